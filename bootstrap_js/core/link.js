@@ -1,0 +1,145 @@
+// This document's line to the probe: numbered events out, requests for page facts in.
+
+import { setNewest } from "./cause.js";
+import { emit, guard, reportLosses, setSink } from "./emit.js";
+import { later, nextTask, now, postOnPort, randomId, toJson } from "./natives.js";
+import { listen } from "./patch.js";
+import { watchWork } from "./work.js";
+
+const HANDOVER_KEY = "__reticle_handover";
+const HANDOVER_EVENTS = 100;
+const HANDOVER_MS = 2000;
+
+/** @typedef {{base: string, via: string, tab?: string}} LinkOptions */
+/** @typedef {Record<string, (args: any) => unknown>} Operations */
+
+export const link = { documentId: "", blocked: "" };
+
+/** The previous document's note. It is stored only between documents: no app or copied tab sees it. */
+function takeHandover() {
+  try {
+    const note = sessionStorage.getItem(HANDOVER_KEY);
+    sessionStorage.removeItem(HANDOVER_KEY);
+    return note ? JSON.parse(note) : null;
+  } catch {
+    return null; // Storage is switched off.
+  }
+}
+
+/** @param {string} base @returns {{port: MessagePort | Worker, outlivesPage: boolean}} */
+function startWorker(base) {
+  const address = `${location.origin}${base}worker.js?v=${BUILD}`;
+  let url = address;
+  try {
+    const { trustedTypes } = /** @type {Scope} */ (window);
+    url = trustedTypes?.createPolicy("reticle", { createScriptURL: () => address }).createScriptURL("") ?? url;
+  } catch {
+    // The page lists its policies. A plain address still works unless it also enforces them.
+  }
+  let outlivesPage = false;
+  const options = {
+    type: /** @type {const} */ ("module"),
+    name: "reticle",
+    get extendedLifetime() {
+      return (outlivesPage = true);
+    },
+  };
+  const worker = typeof SharedWorker === "function" ? new SharedWorker(url, options) : new Worker(url, options);
+  worker.addEventListener("error", () => (link.blocked = "the page's content policy forbids the probe's worker"));
+  return { port: "port" in worker ? worker.port : worker, outlivesPage };
+}
+
+/** @param {LinkOptions} options @param {Operations} operations */
+export function connect(options, operations) {
+  const storeItem = Storage.prototype.setItem;
+  const { port, outlivesPage } = startWorker(options.base);
+  const postNatively = port instanceof MessagePort ? postOnPort : port.postMessage;
+  const post = (/** @type {object} */ message) => Reflect.apply(postNatively, port, [toJson(message)]);
+  let seq = 0;
+  let gone = false;
+  /** @type {{at: number, event: object}[]} */
+  let tail = [];
+
+  /** @param {object | null} handover */
+  const hello = (handover) =>
+    post({
+      kind: "hello",
+      document: link.documentId,
+      url: location.href,
+      title: document.title,
+      via: options.via,
+      tab: options.tab,
+      ready: document.readyState !== "loading",
+      hidden: document.hidden,
+      focused: document.hasFocus(),
+      build: BUILD,
+      handover,
+    });
+
+  function open() {
+    link.documentId = `d${randomId()}`;
+    seq = 0;
+    gone = false;
+    tail = [];
+    setNewest(link.documentId, document.readyState === "complete" ? "lost" : "direct");
+    hello(takeHandover());
+  }
+
+  function close() {
+    reportLosses();
+    emit("document.end", {});
+    gone = true;
+    post({ kind: "bye" });
+    const events = tail.filter(({ at }) => now() - at < HANDOVER_MS).map(({ event }) => event);
+    try {
+      storeItem.call(sessionStorage, HANDOVER_KEY, toJson({ document: link.documentId, events }));
+    } catch {
+      // Storage is off or full: the host joins the documents by their navigation instead.
+    }
+  }
+
+  /** @param {{id: number, op: string, args: unknown}} request */
+  async function answer({ id, op, args }) {
+    try {
+      const result = operations[op](args);
+      post({ kind: "reply", id, result: result instanceof Promise ? await result : result });
+    } catch (error) {
+      post({ kind: "reply", id, error: error instanceof Error ? error.message : String(error) });
+    }
+  }
+
+  setSink((event) => {
+    if (gone) return;
+    const numbered = { ...event, seq: ++seq };
+    post({ kind: "event", event: numbered });
+    if (outlivesPage) return;
+    // What is handed over rests in storage for a moment, so it carries no body and no page content.
+    const kept = /^(net|error|nav|route|document)\./.test(event.type)
+      ? { ...numbered, requestBody: undefined, responseBody: undefined, data: undefined }
+      : { type: "truncated", channel: event.type.split(".")[0], dropped: 1, origin: event.origin, trace: event.trace, seq };
+    if (tail.push({ at: now(), event: kept }) > HANDOVER_EVENTS) tail.shift();
+  });
+
+  let nudging = false;
+  watchWork((cause) => {
+    if (nudging || !cause.origin.startsWith("a")) return;
+    nudging = true;
+    nextTask(() => {
+      nudging = false;
+      post({ kind: "nudge" });
+    });
+  });
+
+  port.onmessage = (/** @type {MessageEvent} */ { data }) => {
+    if (gone) return;
+    if (data === "introduce") hello(null);
+    else answer(JSON.parse(data));
+  };
+  open();
+  listen(window, "pagehide", close);
+  listen(window, "pageshow", (event) => {
+    if (!event.persisted) return;
+    open();
+    later(() => guard("pageshow", () => emit("document.ready", { url: location.href, title: document.title, restored: true })));
+  });
+}

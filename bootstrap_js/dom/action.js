@@ -1,0 +1,81 @@
+// The beginning and end of an action, and the gestures between them.
+
+import { acting } from "../core/acting.js";
+import { enter, setNewest } from "../core/cause.js";
+import { afterTask, cancelLater, later, nextFrame, now } from "../core/natives.js";
+import { rememberHidden, reportShown } from "../taps/mutations.js";
+import { perform } from "./gestures.js";
+import { attached, idOf } from "./nodes.js";
+import { focusedElement } from "./tree.js";
+
+const FRAME_WAIT_MS = 200;
+/** Longer than any hold. If the host dies mid-action, the person's own input is theirs again after this. */
+const ABANDONED_MS = 40000;
+
+/** @type {ReturnType<typeof later> | undefined} */
+let abandon;
+
+/** @param {number | undefined} id */
+function stateOf(id) {
+  const element = id ? attached(id) : undefined;
+  const focused = focusedElement();
+  let value = element?.isContentEditable ? element.innerText : element?.value;
+  if (element?.selectedOptions) value = [...element.selectedOptions].map((option) => option.value).join("\n");
+  const checked = element?.matches("[type=checkbox], [type=radio]") ? String(element.checked) : element?.getAttribute("aria-checked");
+  return { attached: Boolean(element), focused: focused && idOf(focused), value, checked };
+}
+
+function disarm() {
+  cancelLater(abandon);
+  Object.assign(acting, { cause: null, aimedAt: null, missed: false, events: [] });
+}
+
+/** @param {{actionId: string, id?: number, real: boolean, aimedAt?: number, dialog: string}} request */
+export function beginAction({ actionId, id, real, aimedAt, dialog }) {
+  disarm();
+  abandon = later(disarm, ABANDONED_MS);
+  setNewest(actionId);
+  rememberHidden();
+  const cause = { origin: actionId, trace: "direct" };
+  Object.assign(acting, { cause, real, dialog, aimedAt: aimedAt ? attached(aimedAt) : null, startedAt: now() });
+  return stateOf(id);
+}
+
+/** @param {Parameters<typeof perform>[0]} gesture */
+export function gesture(gesture) {
+  if (!acting.cause) throw new Error("no action is under way");
+  enter(acting.cause);
+  return perform(gesture);
+}
+
+/** @returns {Promise<boolean>} whether a frame ran in time */
+export function awaitFrame() {
+  if (document.hidden) return afterTask().then(() => false);
+  return new Promise((resolve) => {
+    nextFrame(() => resolve(true));
+    later(() => resolve(false), FRAME_WAIT_MS);
+  });
+}
+
+/** @param {{id?: number}} request */
+export async function endAction({ id }) {
+  const framed = await awaitFrame();
+  await afterTask();
+  const { cause, missed, events } = acting;
+  disarm();
+  if (cause) enter(cause);
+  reportShown();
+  return { ...stateOf(id), framed, missed, hidden: document.hidden, defaultPrevented: events.some((event) => event.defaultPrevented) };
+}
+
+/** @param {{url?: string, reload?: boolean, actionId: string}} request */
+export function navigate({ url, reload, actionId }) {
+  setNewest(actionId);
+  // In a later task, so that the answer leaves before the document does.
+  later(() => {
+    enter({ origin: actionId, trace: "direct" });
+    if (url) location.assign(url);
+    else if (reload) location.reload();
+    else history.back();
+  });
+}

@@ -1,0 +1,77 @@
+// Where an element is on screen, and what lies on top of it.
+
+import { brief } from "./brief.js";
+import { attached } from "./nodes.js";
+import { contains, documentIn, isFrame, offsetOf, parentOf, styleOf } from "./tree.js";
+
+/** @param {number} x @param {number} y in the top viewport @returns {Element | null} */
+export function elementAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  for (;;) {
+    const root = element && (element.shadowRoot ?? (isFrame(element) ? documentIn(element) : null));
+    if (!root) return element;
+    const offset = offsetOf(root.ownerDocument ?? root);
+    const inner = root.elementFromPoint(x - offset.x, y - offset.y);
+    if (!inner || inner === element) return element;
+    element = inner;
+  }
+}
+
+/** @typedef {{x: number, y: number}} Point */
+
+/** @param {Element} element @param {Point | undefined} position from its top left corner */
+function probe(element, position) {
+  const offset = offsetOf(element.ownerDocument);
+  const whole = element.getBoundingClientRect();
+  const box = { x: whole.x + offset.x, y: whole.y + offset.y, width: whole.width, height: whole.height };
+  // A link that wraps has several boxes, and the middle of their union may be in none.
+  const line = [...element.getClientRects()].find((rect) => rect.width && rect.height) ?? whole;
+  /** @param {number} start @param {number} size @param {number} limit */
+  const middle = (start, size, limit) => (size > limit ? (Math.max(start, 0) + Math.min(start + size, limit)) / 2 : start + size / 2);
+  const x = position ? box.x + position.x : middle(line.x + offset.x, line.width, innerWidth);
+  const y = position ? box.y + position.y : middle(line.y + offset.y, line.height, innerHeight);
+  const hit = elementAt(x, y);
+  const labels = [.../** @type {Iterable<Element>} */ (/** @type {HTMLInputElement} */ (element).labels ?? [])];
+  const receiver = [element, ...labels].find((each) => contains(each, hit));
+  return { x, y, box, hit, receiver };
+}
+
+/** @param {Element} element */
+function isMoving(element) {
+  return element.ownerDocument.getAnimations().some((animation) => {
+    const effect = /** @type {KeyframeEffect} */ (animation.effect);
+    if (animation.playState !== "running" || !effect.target || effect.pseudoElement || !contains(effect.target, element)) return false;
+    const moves = effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => /^(transform|translate|scale|top|left|right|bottom|margin|(max)?height|(max)?width)/i.test(key)));
+    return moves && effect.getComputedTiming().endTime !== Infinity;
+  });
+}
+
+/** @param {{id: number, scroll: boolean, position?: Point}} request */
+export function aim({ id, scroll, position }) {
+  const element = attached(id);
+  if (!element) return null;
+  let spot = probe(element, position);
+  let scrolled = false;
+  // A sticky header or footer may cover one alignment and not another.
+  for (const block of scroll ? ["center", "end", "start"] : []) {
+    if (spot.receiver) break;
+    const before = spot;
+    element.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    spot = probe(element, position);
+    scrolled ||= spot.box.x !== before.box.x || spot.box.y !== before.box.y;
+  }
+  const { x, y, box, hit, receiver } = spot;
+  return { x, y, box, scrolled, reached: Boolean(receiver), viaLabel: receiver && receiver !== element, moving: isMoving(element), cover: hit && !receiver ? brief(hit) : null };
+}
+
+/** Scroll a list by a page, or to a share of its height. @param {{id?: number, share?: number}} request */
+export function scrollList({ id, share }) {
+  const scrolls = (/** @type {Element} */ element) => element.scrollHeight > element.clientHeight + 1 && /auto|scroll/.test(styleOf(element).overflowY);
+  let list = id ? attached(id) : [...document.querySelectorAll("*")].filter(scrolls).sort((a, b) => b.scrollHeight - a.scrollHeight)[0];
+  while (list && !scrolls(list)) list = parentOf(list);
+  list ??= document.scrollingElement;
+  const before = list.scrollTop;
+  const top = typeof share === "number" ? share * list.scrollHeight - list.clientHeight / 2 : before + 0.8 * list.clientHeight;
+  list.scrollTo({ top, behavior: "instant" });
+  return list.scrollTop !== before;
+}

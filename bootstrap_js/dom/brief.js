@@ -1,0 +1,30 @@
+// A small, cheap description of an element, to go with an event.
+
+import { idOf } from "./nodes.js";
+import { isElement, isShown, styleOf, walk } from "./tree.js";
+
+const MAX_CHARS = 200;
+const MAX_NODES = 60;
+const NOT_TEXT = new Set(["script", "style", "template", "noscript", "textarea"]);
+const ATTRIBUTES = ["role", "type", "href", "id", "name", "alt", "title", "autocomplete", "aria-label", "data-testid"];
+
+/** @param {Node} root @param {boolean} shownOnly */
+export function shortText(root, shownOnly) {
+  if (!isElement(root) && NOT_TEXT.has(root.parentElement?.localName ?? "")) return "";
+  let text = "";
+  let nodes = 0;
+  walk(root, (node) => {
+    if (text.length >= MAX_CHARS || nodes++ > MAX_NODES) return false;
+    if (node.nodeType === Node.TEXT_NODE) text += node.nodeValue?.slice(0, 4 * MAX_CHARS).replace(/\s+/g, " ");
+    if (!isElement(node) || NOT_TEXT.has(node.localName) || (shownOnly && !isShown(node))) return false;
+    if (shownOnly && styleOf(node).display !== "inline") text += " ";
+    return true;
+  });
+  return text;
+}
+
+/** @param {Element} element @param {boolean} shownOnly whether to leave out hidden text */
+export function brief(element, shownOnly = false) {
+  const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => element.hasAttribute(name)).map((name) => [name, element.getAttribute(name)?.slice(0, MAX_CHARS)]));
+  return { id: idOf(element), tag: element.localName, attrs, text: shortText(element, shownOnly), shown: shownOnly };
+}

@@ -1,0 +1,132 @@
+// The probe's requests for parts of the page.
+
+import { Facts } from "./facts.js";
+import { attached, idOf } from "./nodes.js";
+import { withNameHint, withText } from "./prefilter.js";
+import { allRoots, contains, documentIn, isElement, isShown, selectIn, styleOf, walk } from "./tree.js";
+
+/** @type {Set<WeakRef<Element>>} */
+export const closedHosts = new Set();
+
+/** @param {string | number | undefined} scope a selector or an element's number @returns {Element[]} */
+function scopeElements(scope) {
+  if (scope === undefined || scope === null) return [document.documentElement];
+  if (typeof scope === "number") return [attached(scope)].filter(Boolean);
+  const all = selectIn(allRoots(document), scope);
+  return all.length > 200 ? all : all.filter((element) => !all.some((other) => other !== element && contains(other, element)));
+}
+
+/**
+ * @param {object} request
+ * @param {string | number} [request.scope]
+ * @param {string} [request.selector] the candidates; with neither this nor `text`, the scope itself
+ * @param {string} [request.nameHint]
+ * @param {string} [request.text]
+ * @param {string} [request.parts] the children that are needed, where not all are
+ * @param {number} request.limit
+ */
+export function search({ scope, selector, nameHint, text, parts, limit }) {
+  const scopes = scopeElements(scope);
+  let found = scopes;
+  if (text !== undefined) {
+    found = scopes.flatMap((root) => withText(root, text));
+  } else if (selector) {
+    const roots = scopes.flatMap(allRoots);
+    found = [...new Set(selectIn(roots, selector))];
+    if (nameHint && found.length > 8) found = withNameHint(found, nameHint, roots);
+  }
+  const facts = new Facts();
+  const kept = found.slice(0, limit);
+  for (const element of kept) {
+    if (parts) facts.addWith(element, (child) => (child.matches(parts) ? "whole" : "none"));
+    else facts.addWhole(element);
+  }
+  return { rows: facts.list(), found: kept.map(idOf), total: found.length, scopeMissing: !scopes.length, modal: openModal() };
+}
+
+function openModal() {
+  const modal = [...document.querySelectorAll("dialog:modal")].at(-1);
+  return modal ? idOf(modal) : null;
+}
+
+/**
+ * All that is rendered, up to a budget; past that, only what is in view or matches `always`.
+ * @param {{scope?: string | number, budget: number, always: string}} request
+ */
+export function capturePage({ scope, budget, always }) {
+  const scopes = scopeElements(scope);
+  const facts = new Facts();
+  const needed = selectIn(scopes.flatMap(allRoots), always).slice(0, 50);
+  let offScreenLeft = budget;
+  let totalLeft = budget * 4;
+  let cut = false;
+  /** @param {Element} element */
+  function choose(element) {
+    if (!element.checkVisibility() && element.localName !== "option" && styleOf(element).display !== "contents") return "none";
+    const box = element.getBoundingClientRect();
+    const offScreen = box.height > 0 && (box.top >= innerHeight || box.bottom <= 0);
+    const affordable = totalLeft > 0 && (!offScreen || offScreenLeft > 0);
+    if (!affordable && !needed.some((other) => element.contains(other) || other.contains(element))) {
+      cut = true;
+      return "none";
+    }
+    totalLeft--;
+    if (offScreen) offScreenLeft--;
+    return "some";
+  }
+  for (const root of scopes) facts.addWith(root, choose);
+  return { rows: facts.list(), found: scopes.map(idOf), total: scopes.length, scopeMissing: !scopes.length, modal: openModal(), cut };
+}
+
+/** How much of a scrolling element's height holds text. @param {Element} element */
+function measureScroller(element) {
+  let [top, bottom, lines] = [Infinity, -Infinity, 0];
+  walk(element, (node) => {
+    if (isElement(node) && !node.firstElementChild && (node.textContent?.trim() || node.localName === "img")) {
+      const box = node.getBoundingClientRect();
+      if (box.height) [top, bottom, lines] = [Math.min(top, box.top), Math.max(bottom, box.bottom), lines + 1];
+    }
+    return true;
+  });
+  return { scrollHeight: element.scrollHeight, clientHeight: element.clientHeight, filled: lines ? bottom - top : 0, lines };
+}
+
+/** Facts about the regions that a search cannot see into. @param {{scope?: string | number}} request */
+export function unreadRegions({ scope }) {
+  const scopes = scopeElements(scope);
+  const roots = scopes.flatMap(allRoots);
+  for (const host of closedHosts) if (!host.deref()) closedHosts.delete(host);
+  const inScope = (/** @type {Element | undefined} */ host) => host?.isConnected && isShown(host) && scopes.some((root) => contains(root, host));
+  const elements = [...scopes, ...selectIn(roots, "div, ul, ol, section, main, table, tbody, [role]")];
+  const scrolls = (/** @type {Element} */ element) =>
+    element.clientHeight > 0 && element.scrollHeight > 2 * element.clientHeight && /auto|scroll/.test(styleOf(element).overflowY);
+  return {
+    closedShadowRoots: [...closedHosts].filter((host) => inScope(host.deref())).length,
+    foreignFrames: selectIn(roots, "iframe, frame").filter((frame) => !documentIn(frame) && isShown(frame) && frame.clientHeight > 1).length,
+    scrollers: elements.filter(scrolls).slice(0, 20).map(measureScroller),
+    declaredRows: elements.filter((element) => element.hasAttribute("aria-rowcount")).map((grid) => [
+      Number(grid.getAttribute("aria-rowcount")),
+      grid.querySelectorAll("tr, [role=row]").length,
+    ]),
+  };
+}
+
+/** @param {{id: number}} request */
+export function inspect({ id }) {
+  const element = attached(id);
+  const { color, backgroundColor, opacity, cursor, display, visibility, overflowY } = styleOf(element);
+  const { scrollTop, scrollHeight, clientHeight } = element;
+  return { styles: { color, backgroundColor, opacity, cursor, display, visibility }, scroll: { scrollTop, scrollHeight, clientHeight, overflowY } };
+}
+
+/** A CSS path, for an element that has no better anchor. @param {{id: number}} request */
+export function cssPath({ id }) {
+  const steps = [];
+  for (let element = attached(id); element; element = element.parentElement) {
+    const ownId = element.getAttribute("id");
+    if (ownId && !/\d{2}|:/.test(ownId)) return [`#${CSS.escape(ownId)}`, ...steps].join(" > ");
+    const twins = [...element.parentNode.children].filter((sibling) => sibling.localName === element.localName);
+    steps.unshift(CSS.escape(element.localName) + (twins.length > 1 ? `:nth-of-type(${twins.indexOf(element) + 1})` : ""));
+  }
+  return steps.join(" > ");
+}

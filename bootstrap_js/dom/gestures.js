@@ -1,0 +1,147 @@
+// Single moves that the probe's action plans are made of. Each runs under the action's cause.
+
+import { announced, committed } from "../taps/input.js";
+import { elementAt } from "./aim.js";
+import { attached, idOf } from "./nodes.js";
+import { focusedElement, offsetOf, parentOf } from "./tree.js";
+
+/** @type {DataTransfer | null} */
+let dragged = null;
+/** @type {Element[]} The element under the synthetic pointer, then its ancestors. */
+let hovered = [];
+
+/** @param {Element} element @returns {Scope} */
+const viewOf = (element) => /** @type {Scope} */ (element.ownerDocument.defaultView);
+
+/** @param {Element} element @param {string} kind an event interface @param {string} type @param {any} init */
+function dispatch(element, kind, type, init = {}) {
+  const view = viewOf(element);
+  const offset = offsetOf(element.ownerDocument);
+  const place = "x" in init ? { clientX: init.x - offset.x, clientY: init.y - offset.y, screenX: init.x, screenY: init.y } : {};
+  const transfer = kind === "DragEvent" ? { dataTransfer: dragged } : {};
+  const event = new view[kind](type, { bubbles: true, cancelable: true, composed: true, view, ...init, ...place, ...transfer });
+  return element.dispatchEvent(event);
+}
+
+/** @param {Element} element */
+const announceChange = (element) => dispatch(element, "Event", "change", { cancelable: false, composed: false });
+
+/** @param {Element} element */
+function announceInput(element) {
+  dispatch(element, "Event", "input", { cancelable: false });
+  announceChange(element);
+}
+
+/** @param {Element | null} element */
+function lineage(element) {
+  const all = [];
+  for (; element; element = parentOf(element)) all.push(element);
+  return all;
+}
+
+/** A window without focus moves it silently, so the events are then ours to send. @param {any} element @param {() => void} move */
+function moveFocus(element, move) {
+  const before = focusedElement();
+  move();
+  const after = focusedElement();
+  if (document.hasFocus() || before === after) return;
+  if (before) {
+    gestures.commit(before);
+    dispatch(before, "FocusEvent", "blur", { bubbles: false, relatedTarget: after });
+    dispatch(before, "FocusEvent", "focusout", { relatedTarget: after });
+  }
+  if (after === element) {
+    dispatch(element, "FocusEvent", "focus", { bubbles: false, relatedTarget: before });
+    dispatch(element, "FocusEvent", "focusin", { relatedTarget: before });
+  }
+}
+
+/** @type {Record<string, (element: any, args?: any) => unknown>} */
+const gestures = {
+  /** Returns false if the app cancelled the event. */
+  fire: (element, { kind, type, init }) => dispatch(element, kind, type, init),
+  hover(element, { init }) {
+    const [left, entered] = [hovered.filter((each) => each.isConnected), lineage(element)];
+    hovered = entered;
+    if (left[0] === element) return;
+    for (const [kind, prefix] of [["PointerEvent", "pointer"], ["MouseEvent", "mouse"]]) {
+      const away = { ...init, relatedTarget: element };
+      const towards = { ...init, relatedTarget: left[0] };
+      if (left[0]) dispatch(left[0], kind, `${prefix}out`, away);
+      for (const each of left) if (!entered.includes(each)) dispatch(each, kind, `${prefix}leave`, { ...away, bubbles: false });
+      dispatch(element, kind, `${prefix}over`, towards);
+      for (const each of entered.toReversed()) if (!left.includes(each)) dispatch(each, kind, `${prefix}enter`, { ...towards, bubbles: false });
+    }
+  },
+  focus(element) {
+    moveFocus(element, () => element.focus({ preventScroll: true }));
+    return focusedElement() === element || element.contains(focusedElement()) || Boolean(element.isContentEditable);
+  },
+  /** What a press does: the nearest element that takes focus gets it, or nothing keeps it. */
+  focusNearest(element) {
+    const taker = lineage(element).find((/** @type {any} */ each) => each.tabIndex >= 0 || each.hasAttribute("tabindex") || each.contentEditable === "true");
+    return taker ? gestures.focus(taker) : gestures.blur(focusedElement() ?? element);
+  },
+  blur: (element) => moveFocus(null, () => element.blur()),
+  selectText(element, { toEnd }) {
+    const selection = viewOf(element).getSelection();
+    if (element.select) element.select();
+    else selection?.selectAllChildren(element);
+    if (!toEnd) return;
+    if (typeof element.selectionStart === "number") element.selectionStart = element.selectionEnd;
+    else if (element.select) selection?.modify("move", "forward", "documentboundary");
+    else selection?.collapseToEnd();
+  },
+  moveCaret: (element, { how }) => viewOf(element).getSelection()?.modify(...how),
+  edit: (element, { command, text }) => element.ownerDocument.execCommand(command, false, text),
+  /** Through the prototype, because React watches the element's own `value`. */
+  setValue(element, { value }) {
+    Reflect.set(Object.getPrototypeOf(element), "value", value, element);
+    announceInput(element);
+  },
+  step(element, { by }) {
+    element.stepUp(by);
+    announceInput(element);
+  },
+  /** Announce an edit, as leaving the field would, and only once. */
+  commit(element) {
+    if (!element.matches("input, textarea") || !committed.has(element) || committed.get(element) === element.value) return;
+    announced.add(element);
+    announceChange(element);
+  },
+  choose(select, { options }) {
+    for (const option of select.options) if (select.multiple || options.includes(idOf(option))) option.selected = options.includes(idOf(option));
+    announceInput(select);
+  },
+  setFiles(input, { name, type, base64 }) {
+    const view = viewOf(input);
+    const transfer = new view.DataTransfer();
+    transfer.items.add(new view.File([Uint8Array.from(atob(base64), (char) => char.charCodeAt(0))], name, { type }));
+    input.files = transfer.files;
+    announceInput(input);
+  },
+  startDrag(element, { data }) {
+    dragged = new (viewOf(element).DataTransfer)();
+    for (const [type, value] of Object.entries(data ?? {})) dragged.setData(type, String(value));
+  },
+  submit: (form, { submitter }) => viewOf(form).HTMLFormElement.prototype.requestSubmit.call(form, submitter ? attached(submitter) : undefined),
+  dismiss(element) {
+    const page = element.ownerDocument;
+    const popover = [...page.querySelectorAll("[popover]:popover-open:not([popover=manual])")].at(-1);
+    const dialog = [...page.querySelectorAll("dialog:modal")].at(-1);
+    if (popover) popover.hidePopover();
+    else if (dialog && dispatch(dialog, "Event", "cancel", { bubbles: false })) dialog.close();
+  },
+  reveal: (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" }),
+};
+
+/**
+ * @param {{name: string, id?: number, at?: {x: number, y: number}}} gesture
+ *   for an element, whatever is at a point, or else the focused element
+ * @returns {unknown} null if the element has left the page
+ */
+export function perform(gesture) {
+  const { name, id, at } = gesture;
+  const element = id ? attached(id) : at ? elementAt(at.x, at.y) : (focusedElement() ?? document.body);
+  return element ? (gestures[name](element, gesture) ?? true) : null;
+}

@@ -1,0 +1,101 @@
+// The bootstrap: installs the taps before the app's first script, and connects to the probe.
+
+import { actedLately } from "./core/acting.js";
+import { guard } from "./core/emit.js";
+import { connect, link } from "./core/link.js";
+import { after, listen } from "./core/patch.js";
+import { closedHosts } from "./dom/capture.js";
+import { allRoots } from "./dom/tree.js";
+import { operations } from "./operations.js";
+import { api } from "./state/api.js";
+import { tapAnimations, tapCssAnimations, tapPerformance } from "./taps/animations.js";
+import { tapConsole } from "./taps/console.js";
+import { tapDialogs } from "./taps/dialogs.js";
+import { tapDownloads } from "./taps/downloads.js";
+import { placeRejections, tapErrors } from "./taps/errors.js";
+import { tapFetch } from "./taps/fetch.js";
+import { tapIndexedDb } from "./taps/indexeddb.js";
+import { tapInput, tapRootInput } from "./taps/input.js";
+import { tapMessages } from "./taps/messages.js";
+import { insertionListeners, tapMutations } from "./taps/mutations.js";
+import { tapNavigation, tapSubmits } from "./taps/navigation.js";
+import { tapPromises } from "./taps/promises.js";
+import { tapResources } from "./taps/resources.js";
+import { tapSockets } from "./taps/sockets.js";
+import { tapStorage } from "./taps/storage.js";
+import { tapTimers } from "./taps/timers.js";
+import { tapWorkers } from "./taps/workers.js";
+import { tapXhr } from "./taps/xhr.js";
+
+const CORE = Symbol.for("reticle");
+// Input comes first: its listeners label the events that the others report.
+const TAPS = [tapInput, tapTimers, tapPromises, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations];
+
+/** @type {WeakSet<Node>} */
+const tappedRoots = new WeakSet();
+
+/** @param {Scope} scope @param {Document | ShadowRoot} root */
+function tapRoot(scope, root) {
+  if (tappedRoots.has(root)) return;
+  tappedRoots.add(root);
+  tapMutations(root);
+  tapResources(scope, root);
+  listen(root, "load", ({ target }) => target.contentDocument && adopt(target.contentWindow));
+  if ("host" in root) {
+    tapRootInput(root);
+    tapSubmits(scope, root);
+    tapCssAnimations(root);
+  }
+}
+
+/** Shadow roots that the parser made, and frames that run no script of ours. @param {ParentNode} parent */
+function tapRootsIn(parent) {
+  for (const root of /** @type {any[]} */ (allRoots(parent).slice(1))) {
+    if (root.host) tapRoot(root.ownerDocument.defaultView, root);
+    else if (root.defaultView) adopt(root.defaultView);
+  }
+}
+
+/** Tap a window. Same-origin frames share the top document's causes and its link. @param {Scope} scope */
+function adopt(scope) {
+  if (!(CORE in scope)) {
+    Object.defineProperty(scope, CORE, { value: { adopt, link } });
+    // Configurable, because the app may have its own use for the name.
+    Object.defineProperty(scope, "reticle", { value: api, configurable: true, writable: true });
+    for (const tap of TAPS) guard(tap.name, () => tap(scope));
+    after(scope.Element.prototype, "attachShadow", (root, host) => {
+      if (root.mode === "closed") closedHosts.add(new WeakRef(host));
+      tapRoot(scope, root);
+    });
+    listen(scope, "DOMContentLoaded", () => tapRootsIn(scope.document));
+  }
+  tapRoot(scope, scope.document);
+}
+
+/** @param {string[]} origins the configured ones, besides loopback */
+function isAllowed(origins) {
+  const loopback = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(location.hostname);
+  return location.protocol.startsWith("http") && (loopback || origins.includes(location.origin));
+}
+
+/** @param {import("./core/link.js").LinkOptions & {origins: string[]}} options */
+export function start(options) {
+  if (window !== window.top) {
+    try {
+      /** @type {any} */ (window.top)[CORE]?.adopt(window);
+    } catch {
+      // A frame of another origin: the top document names it as a blind spot.
+    }
+    return;
+  }
+  if (CORE in window || !isAllowed(options.origins)) return;
+  try {
+    connect(options, operations);
+  } catch (error) {
+    link.blocked = String(error);
+  }
+  adopt(/** @type {Scope} */ (window));
+  guard("performance", tapPerformance);
+  placeRejections(() => options.via === "driven" || actedLately());
+  insertionListeners.add((element) => element.querySelector("iframe") || element.localName === "iframe" ? tapRootsIn(element) : undefined);
+}

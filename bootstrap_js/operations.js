@@ -1,0 +1,54 @@
+// Everything that the probe may ask of the page.
+
+import { reportLosses } from "./core/emit.js";
+import { afterTask } from "./core/natives.js";
+import { pending, scheduledBy } from "./core/work.js";
+import { awaitFrame, beginAction, endAction, gesture, navigate } from "./dom/action.js";
+import { aim, scrollList } from "./dom/aim.js";
+import { capturePage, cssPath, inspect, search, unreadRegions } from "./dom/capture.js";
+import { shortText } from "./dom/brief.js";
+import { idOf } from "./dom/nodes.js";
+import { focusedElement } from "./dom/tree.js";
+import { readCapabilities } from "./state/api.js";
+import { readState, unwatchedStores } from "./state/stores.js";
+import { listAnimations } from "./taps/animations.js";
+import { setClock } from "./taps/clock.js";
+import { readStorage } from "./taps/storage.js";
+
+/** Answered from a later task: every event of the work that it lists as done has been sent by then. @param {{origins: string[]}} request */
+async function status({ origins }) {
+  await afterTask();
+  reportLosses();
+  return {
+    url: location.href,
+    title: document.title,
+    hidden: document.hidden,
+    pending: pending(origins),
+    scheduled: origins.some(scheduledBy),
+    unwatchedStores: unwatchedStores(),
+  };
+}
+
+/** @type {import("./core/link.js").Operations} */
+export const operations = {
+  status,
+  search,
+  capturePage,
+  unreadRegions,
+  inspect,
+  cssPath,
+  aim,
+  scrollList,
+  beginAction,
+  gesture,
+  endAction,
+  awaitFrame,
+  navigate,
+  readState,
+  readStorage,
+  readCapabilities,
+  listAnimations,
+  setClock,
+  focused: () => [focusedElement()].map((element) => element && idOf(element))[0],
+  isBlank: () => !document.body || (!shortText(document.body, true).trim() && !document.body.innerText.trim() && !document.querySelector("img, svg, canvas, video, input, iframe")),
+};

@@ -1,0 +1,24 @@
+/** The page API. It is absent in production: call it as `globalThis.reticle?.signal(...)`. */
+interface Reticle {
+  /** Say that something happened. Fire it where the change is committed. */
+  signal(name: string, data?: unknown): void;
+  /** Report one state change. */
+  state(name: string, value: unknown): void;
+  /**
+   * `source` is a getter, anything with `getState` and `subscribe`, a Svelte or Pinia store,
+   * an XState actor or a TanStack Query client.
+   */
+  registerStore(name: string, source: unknown, subscribe?: (notify: () => void) => unknown): void;
+  unregisterStore(name: string): void;
+  storeNames(): string[];
+  registerCapabilities(capabilities: {
+    testids?: string[];
+    signals?: string[];
+    stores?: string[];
+    flows?: { name: string; steps: string[] }[];
+  }): void;
+  /** Hide dev widgets from the probe. */
+  setIgnoreSelectors(selectors: string[]): void;
+}
+
+declare var reticle: Reticle | undefined;

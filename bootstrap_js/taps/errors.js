@@ -1,0 +1,52 @@
+// Uncaught errors and unhandled rejections.
+
+import { current, untraced, watchTurns } from "../core/cause.js";
+import { emit } from "../core/emit.js";
+import { nextTask } from "../core/natives.js";
+import { listen } from "../core/patch.js";
+import { describe, stackOf } from "./console.js";
+
+// A rejection is reported in a later task, in the order of rejecting. A private rejection at each
+// end of a turn therefore tells which turn the app's ones came from.
+/** @type {WeakMap<Promise<unknown>, Cause | null>} */
+const markers = new WeakMap();
+const reject = Promise.reject.bind(Promise);
+/** @type {Cause | null} */
+let rejectingTurn = null;
+
+/** @param {() => boolean} wanted markers stop a debugger that pauses on rejections, so they are not always on */
+export function placeRejections(wanted) {
+  let turns = 0;
+  let marking = false;
+  /** @param {Cause | null} cause @param {boolean} [isEvent] */
+  function mark(cause, isEvent) {
+    const on = wanted();
+    if (!on && !marking) return;
+    marking = on && cause !== null;
+    markers.set(reject(), on ? cause : null);
+    const turn = ++turns;
+    // Nothing runs when a dispatch ends, so the next task closes an event's turn.
+    if (isEvent) nextTask(() => turn === turns && mark(null));
+  }
+  watchTurns(mark);
+}
+
+/** @param {Scope} scope */
+export function tapErrors(scope) {
+  listen(scope, "error", (event) => {
+    if (typeof event.message !== "string" || event.message.startsWith("ResizeObserver loop")) return;
+    const { message, filename, lineno, error } = event;
+    emit("error.uncaught", () => ({ message, source: filename, line: lineno, stack: stackOf(error), kind: "error" }));
+  });
+  listen(scope, "unhandledrejection", (event) => {
+    if (markers.has(event.promise)) {
+      rejectingTurn = markers.get(event.promise) ?? null;
+      event.stopImmediatePropagation();
+      event.preventDefault();
+      return;
+    }
+    const { reason } = event;
+    const cause = rejectingTurn ?? (scope.document?.readyState === "complete" ? untraced() : current());
+    emit("error.uncaught", () => ({ message: describe(reason), stack: stackOf(reason), kind: "unhandledrejection" }), cause);
+  });
+}

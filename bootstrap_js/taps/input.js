@@ -1,0 +1,75 @@
+// Labels input events: the host's action while one is under way, else the person at the keyboard.
+
+import { acting } from "../core/acting.js";
+import { known, tag } from "../core/cause.js";
+import { emit } from "../core/emit.js";
+import { later } from "../core/natives.js";
+import { listen } from "../core/patch.js";
+import { idOf } from "../dom/nodes.js";
+
+const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
+const OTHER_INPUT = `auxclick contextmenu pointerover pointerenter pointermove pointerout pointerleave mouseover mouseenter
+  mousemove mouseout mouseleave keydown keypress keyup beforeinput input change submit reset invalid formdata cancel
+  focus blur focusin focusout copy cut paste dragstart drag dragenter dragover dragleave drop dragend beforetoggle`.split(/\s+/);
+const CANCELLABLE = new Set(["click", "submit", "keydown", "beforeinput", "drop"]);
+const SCROLL_REPORT_MS = 200;
+
+/** @type {Cause} */
+const USER = { origin: "user", trace: "direct" };
+
+/** @type {WeakMap<EventTarget, string>} Each field's value when it last announced a change. */
+export const committed = new WeakMap();
+/** @type {WeakSet<EventTarget>} Fields whose change we announced, which the browser would announce again on blur. */
+export const announced = new WeakSet();
+
+/** @param {Event} event */
+function swallow(event) {
+  event.stopImmediatePropagation();
+  event.preventDefault();
+}
+
+/** @param {Event} event */
+function onInput(event) {
+  if (!event.isTrusted && !known()) return;
+  const target = /** @type {HTMLInputElement} */ (event.composedPath()[0]);
+  if (event.type === "change") {
+    if (event.isTrusted && announced.delete(target) && committed.get(target) === target.value) return swallow(event);
+    committed.set(target, target.value);
+  }
+  if (event.type === "focus") committed.set(target, target.value);
+  if (acting.aimedAt && event.type === "pointerdown") {
+    acting.missed = !event.composedPath().includes(acting.aimedAt);
+    acting.aimedAt = null;
+  }
+  // The page moved between aiming and pressing: no other control may get the click.
+  if (acting.missed && PRESS.includes(event.type)) return swallow(event);
+  tag(event, (acting.real && acting.cause) || USER);
+  if (acting.cause && CANCELLABLE.has(event.type)) acting.events.push(event);
+}
+
+/** These events do not leave a shadow root. @param {ShadowRoot} root */
+export function tapRootInput(root) {
+  for (const type of ["change", "submit", "reset", "invalid", "beforetoggle"]) listen(root, type, onInput);
+}
+
+/** @param {Scope} scope */
+export function tapInput(scope) {
+  for (const type of [...PRESS, ...OTHER_INPUT]) listen(scope, type, onInput);
+  const idOrNull = (/** @type {any} */ target) => (target?.nodeType === 1 ? idOf(target) : null);
+  listen(scope, "focusin", (event) => emit("focus.change", { from: idOrNull(event.relatedTarget), to: idOrNull(event.target) }));
+  listen(scope, "focusout", (event) => event.relatedTarget || emit("focus.change", { from: idOrNull(event.target), to: null }));
+
+  let reportedY = 0;
+  let waiting = false;
+  listen(scope, "scroll", (event) => {
+    if (waiting || event.target !== scope.document) return;
+    waiting = true;
+    later(() => {
+      const { scrollX: x, scrollY: y } = scope;
+      const range = scope.document.documentElement.scrollHeight - scope.innerHeight;
+      emit("scroll.position", { x, y, percent: range > 0 ? Math.round((100 * y) / range) : 0, direction: y < reportedY ? "up" : "down" });
+      reportedY = y;
+      waiting = false;
+    }, SCROLL_REPORT_MS);
+  });
+}

@@ -1,0 +1,72 @@
+// What the fetch, XHR and beacon taps share: one record for each request.
+
+import { current } from "../core/cause.js";
+import { emit } from "../core/emit.js";
+import { randomId } from "../core/natives.js";
+import { kindOf } from "../core/serialize.js";
+import { begin } from "../core/work.js";
+
+export const MAX_BODY = 65536;
+export const MAX_FRAME = 2000;
+const prefix = randomId();
+let count = 0;
+
+export const nextRequestId = () => `${prefix}-${++count}`;
+
+/** @param {unknown} frame */
+export const frameText = (frame) => (typeof frame === "string" ? frame.slice(0, MAX_FRAME) : undefined);
+
+/** @param {string | null} contentType */
+export const isTextual = (contentType) => !contentType || /^text\/|json|xml|javascript|urlencoded|graphql/i.test(contentType);
+
+/** @param {Scope} scope @param {unknown} url */
+export const absolute = (scope, url) => new URL(String(url), scope.document?.baseURI ?? scope.location.href).href;
+
+/** @param {any} body @returns {{requestBody?: string, requestCut?: boolean}} */
+export function describeBody(body) {
+  if (body === undefined || body === null) return { requestBody: "" };
+  let text;
+  if (kindOf(body) === "FormData") {
+    const fields = [...body].map(([name, value]) => [name, typeof value === "string" ? value : value.name]);
+    text = String(new URLSearchParams(fields));
+  } else if (typeof body === "string" || kindOf(body) === "URLSearchParams") {
+    text = String(body);
+  }
+  return text === undefined ? {} : { requestBody: text.slice(0, MAX_BODY), requestCut: text.length > MAX_BODY };
+}
+
+/** @param {Scope} scope @param {string} initiator @param {string} method @param {unknown} url @param {unknown} body */
+function openRequest(scope, initiator, method, url, body) {
+  const cause = current();
+  const startedAt = scope.performance.now();
+  const request = {
+    id: nextRequestId(),
+    initiator: scope.document ? initiator : "worker",
+    method: method.toUpperCase(),
+    url: absolute(scope, url).slice(0, 8000),
+    ...describeBody(body),
+  };
+  const done = begin(cause, "request");
+  let finished = false;
+  emit("net.pending", request, cause);
+  return {
+    cause,
+    request,
+    /** @param {object} outcome */
+    finish(outcome) {
+      if (finished) return;
+      finished = true;
+      done();
+      emit("net.request", { ...request, ...outcome, durationMs: Math.round(scope.performance.now() - startedAt) }, cause);
+    },
+  };
+}
+
+/** @param {Scope} scope @param {string} initiator @param {string} method @param {unknown} url @param {unknown} body */
+export function tryOpenRequest(scope, initiator, method, url, body) {
+  try {
+    return openRequest(scope, initiator, method, url, body);
+  } catch {
+    return null; // A malformed address: the browser tells the app, and nothing is sent.
+  }
+}

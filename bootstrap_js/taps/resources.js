@@ -1,0 +1,41 @@
+// Images, scripts, styles and frames that the page loads, and those that fail to.
+
+import { current, tag } from "../core/cause.js";
+import { emit } from "../core/emit.js";
+import { listen } from "../core/patch.js";
+import { begin } from "../core/work.js";
+import { nextRequestId } from "./request.js";
+
+const LOADERS = "script[src], link[rel=stylesheet], img[src]:not([loading=lazy]), iframe[src]:not([loading=lazy])";
+const MAX_FOLLOWED = 20;
+const LOAD_MS = 1000;
+
+/** @type {WeakMap<Element, {cause: Cause, done: () => void}>} */
+const loading = new WeakMap();
+
+/** @param {Element} element one that was just inserted or given a new address @param {Cause} cause */
+export function followLoads(element, cause) {
+  const loaders = element.matches(LOADERS) ? [element] : [...element.querySelectorAll(LOADERS)].slice(0, MAX_FOLLOWED);
+  for (const loader of loaders) {
+    if (/** @type {HTMLImageElement} */ (loader).complete) continue;
+    loading.get(loader)?.done();
+    loading.set(loader, { cause, done: begin(cause, "resource", 0, LOAD_MS) });
+  }
+}
+
+/** @param {Scope} scope @param {EventTarget} root a document or a shadow root: `load` never reaches the window */
+export function tapResources(scope, root) {
+  for (const type of ["load", "error"]) {
+    listen(root, type, (event) => {
+      const element = event.target;
+      const load = loading.get(element);
+      load?.done();
+      if (load) tag(event, load.cause);
+      const url = element.currentSrc || element.src || element.href;
+      if (type === "load" || typeof url !== "string" || !url.startsWith("http") || element.getAttribute("src") === "") return;
+      const timing = /** @type {PerformanceResourceTiming | undefined} */ (scope.performance.getEntriesByName(url).at(-1));
+      const outcome = timing?.responseStatus ? { status: timing.responseStatus } : { error: `the ${element.localName} did not load` };
+      emit("net.request", { id: nextRequestId(), initiator: "resource", method: "GET", url, ...outcome }, load?.cause ?? current());
+    });
+  }
+}

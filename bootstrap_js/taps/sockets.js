@@ -1,0 +1,73 @@
+// WebSocket and server-sent event frames. What a server pushes is untraced.
+
+import { current, tagEvents, untraced } from "../core/cause.js";
+import { emit } from "../core/emit.js";
+import { after, afterNew, listen } from "../core/patch.js";
+import { begin } from "../core/work.js";
+import { frameText } from "./request.js";
+
+/** How long a sent frame counts as waiting for its answer. */
+const ANSWER_MS = 300;
+
+/** @type {WeakMap<object, () => void>} */
+const awaitingAnswer = new WeakMap();
+/** @type {WeakMap<object, (type: string) => void>} */
+const followers = new WeakMap();
+
+/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {string} direction @param {unknown} [frame] */
+function report(socket, transport, direction, frame) {
+  const protocol = "protocol" in socket ? socket.protocol : undefined;
+  emit("net.stream", { transport, direction, url: socket.url, protocol, data: frameText(frame) });
+}
+
+/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport */
+function follow(socket, transport) {
+  const opener = current();
+  const opened = begin(opener, "connection", 0, 1000);
+  const followed = new Set(["open", "error", "close"]);
+  tagEvents(socket, ["open"], () => opener);
+  tagEvents(socket, ["error", "close"], untraced);
+  listen(socket, "open", () => {
+    opened();
+    report(socket, transport, "open");
+  });
+  listen(socket, transport === "ws" ? "close" : "error", () => {
+    opened();
+    report(socket, transport, "close");
+  });
+  /** @param {string} type */
+  const followFrames = (type) => {
+    if (followed.has(type)) return;
+    followed.add(type);
+    tagEvents(socket, [type], untraced);
+    listen(socket, type, (event) => {
+      awaitingAnswer.get(socket)?.();
+      report(socket, transport, "in", event.data);
+    });
+  };
+  followFrames("message");
+  if (transport === "sse") followers.set(socket, followFrames);
+}
+
+/** @param {Scope} scope */
+export function tapSockets(scope) {
+  afterNew(scope, "WebSocket", (socket) => follow(socket, "ws"));
+  afterNew(scope, "EventSource", (source) => follow(source, "sse"));
+  after(scope.WebSocket.prototype, "send", (_result, socket, [frame]) => {
+    awaitingAnswer.get(socket)?.();
+    awaitingAnswer.set(socket, begin(current(), "socket answer", 0, ANSWER_MS));
+    report(socket, "ws", "out", frame);
+  });
+  // A named server-sent event reaches only listeners for that name.
+  const { addEventListener } = scope.EventTarget.prototype;
+  Object.defineProperty(scope.EventSource.prototype, "addEventListener", {
+    configurable: true,
+    writable: true,
+    value: new Proxy(addEventListener, {
+      apply(native, source, args) {
+        followers.get(source)?.(args[0]);
+        return Reflect.apply(native, source, args);
+      },
+    }),
+  });
+}

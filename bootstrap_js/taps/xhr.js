@@ -1,0 +1,71 @@
+// XMLHttpRequest: one record for each send, also when the object is used again.
+
+import { current, tagEvents } from "../core/cause.js";
+import { guard } from "../core/emit.js";
+import { toJson } from "../core/natives.js";
+import { after, afterNew, listen, wrap } from "../core/patch.js";
+import { MAX_BODY, isTextual, tryOpenRequest } from "./request.js";
+
+const EVENTS = ["readystatechange", "progress", "load", "error", "abort", "timeout", "loadend"];
+
+/** @typedef {{method: string, url: unknown, call?: ReturnType<typeof tryOpenRequest>}} Exchange */
+/** @type {WeakMap<XMLHttpRequest, Exchange>} */
+const exchanges = new WeakMap();
+
+/** @param {XMLHttpRequest} xhr */
+function outcome(xhr) {
+  const contentType = xhr.getResponseHeader("content-type");
+  const lines = xhr.getAllResponseHeaders().split("\r\n").filter(Boolean);
+  /** @type {string | undefined} */
+  let text;
+  if (xhr.responseType === "json") text = toJson(xhr.response);
+  else if (["", "text"].includes(xhr.responseType) && isTextual(contentType)) text = xhr.responseText;
+  return {
+    status: xhr.status,
+    statusText: xhr.statusText,
+    contentType,
+    headers: Object.fromEntries(lines.map((line) => line.split(/: (.*)/, 2))),
+    responseBody: text?.slice(0, MAX_BODY),
+    responseCut: (text?.length ?? 0) > MAX_BODY,
+    responseSize: text?.length,
+  };
+}
+
+/** @param {Scope} scope */
+export function tapXhr(scope) {
+  afterNew(scope, "XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
+    /** @type {Exchange["call"]} The app may send again from a handler, before the last events of this send. */
+    let ending;
+    const call = () => exchanges.get(xhr)?.call;
+    tagEvents(xhr, EVENTS, () => (call() ?? ending)?.cause ?? current());
+    listen(xhr, "readystatechange", () => {
+      if (xhr.readyState !== xhr.DONE) return;
+      ending = call();
+      if (xhr.status) ending?.finish(outcome(xhr));
+    });
+    listen(xhr, "abort", () => ending?.finish({ aborted: true }));
+    listen(xhr, "error", () => ending?.finish({ error: "network error" }));
+    listen(xhr, "timeout", () => ending?.finish({ error: "timed out" }));
+  });
+  const { prototype } = scope.XMLHttpRequest;
+  wrap(prototype, "open", (native, xhr, args) => {
+    const previous = exchanges.get(xhr);
+    if (xhr.readyState !== xhr.DONE) previous?.call?.finish({ aborted: true });
+    exchanges.set(xhr, { method: String(args[0]), url: args[1] });
+    return Reflect.apply(native, xhr, args);
+  });
+  wrap(prototype, "send", (native, xhr, args) => {
+    const exchange = exchanges.get(xhr);
+    if (!exchange || exchange.call) return Reflect.apply(native, xhr, args);
+    exchange.call = tryOpenRequest(scope, "xhr", exchange.method, exchange.url, args[0]);
+    try {
+      return Reflect.apply(native, xhr, args);
+    } catch (error) {
+      guard("xhr", () => exchange.call?.finish({ error: String(error) }));
+      throw error;
+    }
+  });
+  after(scope.Navigator?.prototype, "sendBeacon", (queued, _self, [url, body]) => {
+    tryOpenRequest(scope, "beacon", "POST", url, body)?.finish(queued ? { status: 0 } : { error: "not queued" });
+  });
+}

@@ -1,0 +1,51 @@
+// Bundles the page's scripts and makes the probe's memory snapshot. build.py runs it.
+// Usage: node bundle.js <output folder> <build hash> <probe wheel> <micropip wheel>
+
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { loadPyodide } from "pyodide";
+
+const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
+const [output, hash, probeWheel, micropipWheel] = process.argv.slice(2);
+const sources = fileURLToPath(new URL("..", import.meta.url));
+const runtime = join(output, "runtime");
+
+async function bundleScripts() {
+  const common = { absWorkingDir: sources, bundle: true, minify: true, keepNames: true, define: { BUILD: JSON.stringify(hash) } };
+  await Promise.all([
+    build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
+    build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife" }),
+    build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
+  ]);
+  copyFileSync(join(sources, "reticle.d.ts"), join(output, "reticle.d.ts"));
+}
+
+/** Install the probe with micropip, and return what that put into site-packages as a zip. */
+async function installProbe() {
+  const pyodide = await loadPyodide();
+  pyodide.unpackArchive(new Uint8Array(readFileSync(micropipWheel)), "wheel");
+  const wheel = `/tmp/${basename(probeWheel)}`;
+  pyodide.FS.writeFile(wheel, readFileSync(probeWheel));
+  await pyodide.pyimport("micropip").install.callKwargs(`emfs:${wheel}`, { deps: false });
+  pyodide.runPython(`
+import shutil, site
+shutil.make_archive("/tmp/probe", "zip", site.getsitepackages()[0], "reticle_probe")`);
+  return pyodide.FS.readFile("/tmp/probe.zip");
+}
+
+/** A snapshot can hold no live JavaScript object, so it is taken where micropip never ran. @param {Uint8Array} probe */
+async function snapshot(probe) {
+  const pyodide = /** @type {any} */ (await loadPyodide(/** @type {any} */ ({ _makeSnapshot: true })));
+  pyodide.FS.writeFile("/tmp/probe.zip", probe);
+  pyodide.runPython('import sys; sys.path.insert(0, "/tmp/probe.zip"); import reticle_probe.relay; del sys.path[0]');
+  return pyodide.makeMemorySnapshot();
+}
+
+mkdirSync(runtime, { recursive: true });
+for (const name of RUNTIME_FILES) copyFileSync(join(sources, "node_modules/pyodide", name), join(runtime, name));
+await bundleScripts();
+const probe = await installProbe();
+writeFileSync(join(runtime, "probe.zip"), probe);
+writeFileSync(join(runtime, "snapshot.bin"), await snapshot(probe));

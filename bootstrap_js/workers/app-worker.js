@@ -1,0 +1,62 @@
+// Runs ahead of an app's dedicated worker, and reports to the page through the worker's own channel.
+
+import { current, setNewest, tag } from "../core/cause.js";
+import { guard, setSink } from "../core/emit.js";
+import { nextTask } from "../core/natives.js";
+import { listen, wrap } from "../core/patch.js";
+import { pending, watchWork } from "../core/work.js";
+import { tapConsole } from "../taps/console.js";
+import { placeRejections, tapErrors } from "../taps/errors.js";
+import { tapFetch } from "../taps/fetch.js";
+import { tapIndexedDb } from "../taps/indexeddb.js";
+import { tapPromises } from "../taps/promises.js";
+import { tapSockets } from "../taps/sockets.js";
+import { tapTimers } from "../taps/timers.js";
+import { tapXhr } from "../taps/xhr.js";
+
+/** @param {Scope} scope */
+function install(scope) {
+  const post = /** @type {(message: unknown) => void} */ (scope.postMessage.bind(scope));
+  const tell = (/** @type {object} */ report) => post({ __reticle: report });
+  let handled = 0;
+  let queued = false;
+  // Always from a later task, so that the page never sees a gap between two pieces of work.
+  function reportWork() {
+    if (queued) return;
+    queued = true;
+    nextTask(() => {
+      queued = false;
+      tell({ work: pending(), handled });
+    });
+  }
+
+  tell({});
+  setNewest("0");
+  setSink((event) => tell({ event }));
+  watchWork(reportWork);
+  listen(scope, "message", (event) => {
+    const origin = String(++handled);
+    setNewest(origin);
+    tag(event, { origin, trace: "direct" });
+    reportWork();
+  });
+  wrap(scope, "postMessage", (native, self, args) => {
+    tell({ replying: current() });
+    return Reflect.apply(native, self, args);
+  });
+  wrap(scope, "close", (native, self, args) => {
+    tell({ work: [], handled: Infinity });
+    return Reflect.apply(native, self, args);
+  });
+  for (const tap of [tapTimers, tapPromises, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb]) {
+    guard(tap.name, () => tap(scope));
+  }
+  placeRejections(() => handled > 0);
+  reportWork();
+}
+
+const INSTALLED = Symbol.for("reticle");
+if (!(INSTALLED in globalThis)) {
+  Object.defineProperty(globalThis, INSTALLED, { value: true });
+  install(/** @type {Scope} */ (globalThis));
+}

@@ -6,6 +6,7 @@ import { connect, link } from "./core/link.js";
 import { after, listen } from "./core/patch.js";
 import { closedHosts } from "./dom/capture.js";
 import { allRoots } from "./dom/tree.js";
+import { tapReactCommits } from "./frameworks/react.js";
 import { operations } from "./operations.js";
 import { api } from "./state/api.js";
 import { tapAnimations, tapCssAnimations, tapPerformance } from "./taps/animations.js";
@@ -96,6 +97,7 @@ export function start(options) {
   }
   adopt(/** @type {Scope} */ (window));
   guard("performance", tapPerformance);
+  guard("react", tapReactCommits);
   placeRejections(() => options.via === "driven" || actedLately());
   insertionListeners.add((element) => element.querySelector("iframe") || element.localName === "iframe" ? tapRootsIn(element) : undefined);
 }

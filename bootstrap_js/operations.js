@@ -4,11 +4,13 @@ import { reportLosses } from "./core/emit.js";
 import { afterTask } from "./core/natives.js";
 import { pending, scheduledBy } from "./core/work.js";
 import { awaitFrame, beginAction, endAction, gesture, navigate } from "./dom/action.js";
-import { aim, scrollList } from "./dom/aim.js";
-import { capturePage, cssPath, inspect, search, unreadRegions } from "./dom/capture.js";
+import { aim, isAt, scrollList } from "./dom/aim.js";
+import { capturePage, cssPath, inspect, search, unreadRegions, visibleText } from "./dom/capture.js";
 import { shortText } from "./dom/brief.js";
 import { idOf } from "./dom/nodes.js";
 import { focusedElement } from "./dom/tree.js";
+import { discoverStores } from "./frameworks/discovery.js";
+import { identify, readComponent } from "./frameworks/origins.js";
 import { readCapabilities } from "./state/api.js";
 import { readState, unwatchedStores } from "./state/stores.js";
 import { listAnimations } from "./taps/animations.js";
@@ -38,17 +40,29 @@ export const operations = {
   inspect,
   cssPath,
   aim,
+  isAt,
+  visibleText,
+  identify,
+  readComponent,
   scrollList,
-  beginAction,
+  beginAction(request) {
+    discoverStores();
+    return beginAction(request);
+  },
   gesture,
   endAction,
   awaitFrame,
   navigate,
-  readState,
+  readState(request) {
+    discoverStores();
+    return readState(request);
+  },
   readStorage,
   readCapabilities,
   listAnimations,
   setClock,
+  whereabouts: () => ({ url: location.href, route: location.pathname + location.search + location.hash, title: document.title }),
+  loadedScripts: () => performance.getEntriesByType("resource").filter((entry) => /^(script|link|css|other)$/.test(/** @type {PerformanceResourceTiming} */ (entry).initiatorType)).map((entry) => entry.name),
   focused: () => [focusedElement()].map((element) => element && idOf(element))[0],
   isBlank: () => !document.body || (!shortText(document.body, true).trim() && !document.body.innerText.trim() && !document.querySelector("img, svg, canvas, video, input, iframe")),
 };

@@ -1,5 +1,25 @@
 /** The page API. It is absent in production: call it as `globalThis.reticle?.signal(...)`. */
+interface ReticleSource {
+  file: string;
+  line?: number;
+  column?: number;
+}
+
+interface ReticleOrigin {
+  /** Innermost first. */
+  componentStack: string[];
+  source?: ReticleSource;
+}
+
+interface ReticleAdapter {
+  name: string;
+  identify(element: Element): ReticleOrigin | null;
+  readState?(element: Element): object | null;
+}
+
 interface Reticle {
+  /** Teach Reticle a framework. The first adapter that answers wins. */
+  registerAdapter(adapter: ReticleAdapter): void;
   /** Say that something happened. Fire it where the change is committed. */
   signal(name: string, data?: unknown): void;
   /** Report one state change. */

@@ -22,3 +22,10 @@ interface PendingWork {
 
 /** Set by the bundler. */
 declare const BUILD: string;
+
+type Source = ReticleSource;
+
+/** Our own adapters may leave the source to be looked up only when it is wanted. */
+interface Adapter extends Omit<ReticleAdapter, "identify"> {
+  identify(element: Element): (ReticleOrigin & { findSource?: () => Promise<Source | undefined> }) | null;
+}

@@ -1,6 +1,6 @@
 // This document's line to the probe: numbered events out, requests for page facts in.
 
-import { setNewest } from "./cause.js";
+import { newest, setNewest } from "./cause.js";
 import { emit, guard, reportLosses, setSink } from "./emit.js";
 import { later, nextTask, now, postOnPort, randomId, toJson } from "./natives.js";
 import { listen } from "./patch.js";
@@ -122,7 +122,7 @@ export function connect(options, operations) {
 
   let nudging = false;
   watchWork((cause) => {
-    if (nudging || !cause.origin.startsWith("a")) return;
+    if (nudging || cause.origin !== newest()) return;
     nudging = true;
     nextTask(() => {
       nudging = false;

@@ -23,3 +23,13 @@ export const afterTask = () => new Promise((resolve) => nextTask(resolve));
 
 export const randomId = () =>
   Array.from(crypto.getRandomValues(new Uint32Array(2)), (part) => part.toString(36)).join("");
+
+const fetchNatively = globalThis.fetch.bind(globalThis);
+const readText = Response.prototype.text;
+
+/** A request of our own, which no tap sees. @param {string} url */
+export async function download(url) {
+  const response = await fetchNatively(url, { signal: AbortSignal.timeout(3000) });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return readText.call(response);
+}

@@ -1,7 +1,7 @@
 // Where an element is on screen, and what lies on top of it.
 
 import { brief } from "./brief.js";
-import { attached } from "./nodes.js";
+import { attached, idOf } from "./nodes.js";
 import { contains, documentIn, isFrame, offsetOf, parentOf, styleOf } from "./tree.js";
 
 /** @param {number} x @param {number} y in the top viewport @returns {Element | null} */
@@ -61,7 +61,16 @@ export function aim({ id, scroll, position }) {
     scrolled ||= spot.box.x !== before.box.x || spot.box.y !== before.box.y;
   }
   const { x, y, box, hit, receiver } = spot;
-  return { x, y, box, scrolled, reached: Boolean(receiver), viaLabel: receiver && receiver !== element, moving: isMoving(element), cover: hit && !receiver ? brief(hit) : null };
+  const cover = hit && !receiver ? brief(hit) : null;
+  // A floating label or an icon lies over a field without blocking it; an overlay comes from further away.
+  const coverIsNear = Boolean(hit && element.parentElement?.contains(hit) && hit.clientHeight <= 2 * box.height);
+  return { x, y, box, scrolled, reached: Boolean(receiver), receiver: receiver && idOf(receiver), moving: isMoving(element), cover, coverIsNear };
+}
+
+/** @param {{id: number} & Point} request */
+export function isAt({ id, x, y }) {
+  const element = attached(id);
+  return Boolean(element) && [element, ...(element.labels ?? [])].some((each) => contains(each, elementAt(x, y)));
 }
 
 /** Scroll a list by a page, or to a share of its height. @param {{id?: number, share?: number}} request */

@@ -1,5 +1,6 @@
 // The probe's requests for parts of the page.
 
+import { withOrigin } from "../frameworks/origins.js";
 import { Facts } from "./facts.js";
 import { attached, idOf } from "./nodes.js";
 import { withNameHint, withText } from "./prefilter.js";
@@ -8,28 +9,32 @@ import { allRoots, contains, documentIn, isElement, isShown, selectIn, styleOf, 
 /** @type {Set<WeakRef<Element>>} */
 export const closedHosts = new Set();
 
-/** @param {string | number | undefined} scope a selector or an element's number @returns {Element[]} */
+/** @param {string | number | number[] | undefined} scope a selector, or elements by number @returns {Element[]} */
 function scopeElements(scope) {
   if (scope === undefined || scope === null) return [document.documentElement];
-  if (typeof scope === "number") return [attached(scope)].filter(Boolean);
+  if (typeof scope !== "string") return [scope].flat().map(attached).filter(Boolean);
   const all = selectIn(allRoots(document), scope);
   return all.length > 200 ? all : all.filter((element) => !all.some((other) => other !== element && contains(other, element)));
 }
 
 /**
  * @param {object} request
- * @param {string | number} [request.scope]
+ * @param {string | number | number[]} [request.scope]
+ * @param {number[]} [request.ids] these very elements
+ * @param {{component?: string}} [request.origin] the elements that a component or a source line may have made
  * @param {string} [request.selector] the candidates; with neither this nor `text`, the scope itself
  * @param {string} [request.nameHint]
  * @param {string} [request.text]
  * @param {string} [request.parts] the children that are needed, where not all are
  * @param {number} request.limit
  */
-export function search({ scope, selector, nameHint, text, parts, limit }) {
-  const scopes = scopeElements(scope);
+export function search({ scope, ids, origin, selector, nameHint, text, parts, limit }) {
+  const scopes = scopeElements(ids ?? scope);
   let found = scopes;
   if (text !== undefined) {
     found = scopes.flatMap((root) => withText(root, text));
+  } else if (origin) {
+    found = withOrigin(selectIn(scopes.flatMap(allRoots), "body *, :host *"), origin.component);
   } else if (selector) {
     const roots = scopes.flatMap(allRoots);
     found = [...new Set(selectIn(roots, selector))];
@@ -129,4 +134,10 @@ export function cssPath({ id }) {
     steps.unshift(CSS.escape(element.localName) + (twins.length > 1 ? `:nth-of-type(${twins.indexOf(element) + 1})` : ""));
   }
   return steps.join(" > ");
+}
+
+/** The beginning of what a scope shows, to quote in a failure. @param {{scope?: string | number}} request */
+export function visibleText({ scope }) {
+  const [root] = /** @type {HTMLElement[]} */ (scopeElements(scope));
+  return (root?.innerText ?? "").slice(0, 2000).replace(/\s+/g, " ").trim();
 }

@@ -3,7 +3,7 @@
 import { idOf } from "./nodes.js";
 import { childrenOf, focusedElement, isElement, isIgnored, offsetOf, parentOf, styleOf } from "./tree.js";
 
-const FLAGS = { unrendered: 1, invisible: 2, transparent: 4, block: 8, clips: 16, inView: 32, focused: 64, disabled: 128, checked: 256, mixed: 512, editable: 1024, modal: 2048, contents: 4096, pointer: 8192, offPage: 16384 };
+const FLAGS = { unrendered: 1, invisible: 2, transparent: 4, block: 8, clips: 16, inView: 32, focused: 64, disabled: 128, checked: 256, mixed: 512, editable: 1024, modal: 2048, contents: 4096, pointer: 8192, offPage: 16384, fixed: 32768, absolute: 65536, positioned: 131072 };
 const NO_CONTENT = new Set(["script", "style", "template", "noscript", "head", "textarea"]);
 const UNBOXED = new Set(["option", "optgroup", "area"]);
 const MAX_ATTRIBUTE = 2000;
@@ -54,6 +54,9 @@ export class Facts {
       modal: element.localName === "dialog" && element.matches(":modal"),
       contents: display === "contents",
       pointer: style.cursor === "pointer",
+      fixed: style.position === "fixed",
+      absolute: style.position === "absolute",
+      positioned: style.position !== "static" || style.transform !== "none",
       offPage:
         positioned && box.width > 0 && box.height > 0 &&
         (style.position === "fixed"
@@ -83,6 +86,7 @@ export class Facts {
     this.rows.set(element, row);
     if (element.matches("input, textarea, select, option, progress, meter")) more.value = String(element.value).slice(0, MAX_TEXT);
     if (element.form && element.matches("input, button, select, textarea")) more.form = this.add(element.form)[0];
+    if (element.localName === "th") more.besideCells = Boolean(element.parentElement?.querySelector(":scope > td:not(:empty)"));
     if (style.textTransform !== "none") more.transform = style.textTransform;
     const related = { labels: [...(element.labels ?? [])], labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };
     for (const [relation, others] of Object.entries(related)) {
@@ -110,6 +114,7 @@ export class Facts {
       const choice = choose(child);
       if (choice !== "none") children.push(this.addWith(child, choice === "whole" ? everything : choose)[0]);
     }
+    if (choose !== everything) row[8].childCount = element.childElementCount;
     if (choose === everything || !this.whole.has(element)) row[7] = children;
     return row;
   }

@@ -113,7 +113,7 @@ const gestures = {
     for (const option of select.options) if (select.multiple || options.includes(idOf(option))) option.selected = options.includes(idOf(option));
     announceInput(select);
   },
-  setFiles(input, { name, type, base64 }) {
+  setFiles(input, { file: { name, type, base64 } }) {
     const view = viewOf(input);
     const transfer = new view.DataTransfer();
     transfer.items.add(new view.File([Uint8Array.from(atob(base64), (char) => char.charCodeAt(0))], name, { type }));

@@ -3,6 +3,7 @@
 import { emit } from "../core/emit.js";
 import { serialize } from "../core/serialize.js";
 import { setIgnoreSelectors } from "../dom/tree.js";
+import { registerAdapter } from "../frameworks/origins.js";
 import { registerStore, reportState, storeNames, unregisterStore } from "./stores.js";
 
 const declared = { testids: new Set(), signals: new Set(), stores: new Set(), flows: new Map() };
@@ -35,4 +36,5 @@ export const api = {
     for (const flow of capabilities.flows ?? []) declared.flows.set(flow.name, flow);
   },
   setIgnoreSelectors,
+  registerAdapter,
 };

@@ -7,10 +7,12 @@ const CHANGE_LIMITS = { depth: 4, items: 20, chars: 500, values: 200 };
 const warn = console.warn.bind(console);
 
 /** @typedef {{read: () => any, subscribe?: (notify: () => void) => any, mutable?: boolean}} Source */
-/** @type {Map<string, {read: () => unknown, stop: () => void, watched: boolean}>} */
+/** @type {Map<string, {read: () => unknown, stop: () => void, watched: boolean, store?: unknown}>} */
 const stores = new Map();
 /** @type {Map<string, unknown>} What `reticle.state` last reported. */
 const reported = new Map();
+/** @type {Set<string>} */
+const discovered = new Set();
 let warned = false;
 
 /** @param {any} client a TanStack Query client */
@@ -85,15 +87,27 @@ export function registerStore(name, store, ownSubscribe) {
       return { __error: String(error) };
     }
   };
-  unregisterStore(name);
+  for (const [other, known] of stores) if (other === name || (known.store === store && discovered.delete(other))) unregisterStore(other);
   if (!subscribe && !warned) {
     warned = true;
     warn(`Reticle can read the store "${name}" but will not see it change: pass a subscribe function.`);
   }
   const report = subscribe && changeReporter(name, read, Boolean(source.mutable));
   const stop = stopper(report && subscribe(() => void guard("store", report)));
-  stores.set(name, { read, stop, watched: Boolean(subscribe) });
+  stores.set(name, { read, stop, watched: Boolean(subscribe), store });
 }
+
+/** A store that the app did not register. It gives way if the app does. @param {string} kind @param {unknown} store */
+export function adoptStore(kind, store) {
+  if ([...stores.values()].some((known) => known.store === store)) return;
+  let name = kind;
+  for (let count = 2; stores.has(name); count++) name = `${kind}-${count}`;
+  registerStore(name, store);
+  discovered.add(name);
+}
+
+/** Stores of our own, which are read only when asked for by name. @type {Map<string, {read: () => unknown}>} */
+export const builtInStores = new Map();
 
 /** @param {string} name */
 export function unregisterStore(name) {
@@ -133,7 +147,7 @@ function follow(value, path) {
 /** @param {{store?: string, path?: string, depth?: number, exact?: boolean}} request */
 export function readState({ store, path, depth, exact }) {
   const limits = exact ? EXACT : { ...SHOWN, depth: Math.min(depth ?? SHOWN.depth, SHOWN.depth) };
-  const wanted = [...stores].filter(([name]) => !store || name === store);
+  const wanted = store ? [...stores, ...builtInStores].filter(([name]) => name === store) : [...stores];
   const results = wanted.map(([name, { read }]) => {
     const state = /** @type {any} */ (read());
     const { found, value, keys } = follow(state, path ? path.split(".") : []);

@@ -122,7 +122,7 @@ function tapLoad() {
   const startUp = newest();
   const ready = () => {
     const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-    const load = { status: entry?.responseStatus, redirects: entry?.redirectCount };
+    const load = { status: entry?.responseStatus, redirects: entry?.redirectCount, serverId: entry?.serverTiming?.find(({ name }) => name === "reticle")?.description };
     emit("document.ready", { url: location.href, title: document.title, ...load });
   };
   listen(window, "DOMContentLoaded", (event) => event.isTrusted && event.target === document && nextTask(ready));

@@ -1,0 +1,1 @@
+"""Plans for the actions that a person can take."""

@@ -1,0 +1,90 @@
+"""Whether an action suits its element, and what stands in a person's way."""
+
+from reticle_probe.actions.fields import PICKED_INPUTS, chosen_options, submitter_of
+from reticle_probe.actions.keyboard import key_of, takes_text
+from reticle_probe.actions.target import Act, unfit
+from reticle_probe.asking import Json, Steps, ask
+from reticle_probe.dom import Flag, Node
+from reticle_probe.events import identity
+from reticle_probe.locate import search
+from reticle_probe.roles import role_of
+from reticle_probe.states import is_disabled
+from reticle_probe.visibility import is_inert, is_restyled, is_visible
+
+POINTER_ACTIONS = ("click", "dblclick", "hover", "drag", "check", "uncheck")
+TEXT_ACTIONS = ("fill", "type", "clear")
+_FIELD_ACTIONS = (*TEXT_ACTIONS, "select", "check", "uncheck", "upload")
+_CHECKABLE = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
+
+
+def field_behind(node: Node, action: str) -> Steps[Node]:
+    """A label stands for its field."""
+    label = next((each for each in node.lineage() if each.tag == "label"), None)
+    if not label or action not in _FIELD_ACTIONS or node.tag in ("input", "select", "textarea"):
+        return node
+    fields = (yield from search(selector="input,select,textarea", limit=2000)).found
+    return next((field for field in fields if label.id in field.more.get("labels", ())), node)
+
+
+def require_fit(act: Act) -> None:
+    node, action, role = act.node, act.action, role_of(act.node)
+    if action in TEXT_ACTIONS and not takes_text(node) and (action == "type" or node.input_type not in PICKED_INPUTS):
+        raise unfit(f"`{action}` needs a text field, and this is a {role}.", "Use fill for a date or range, else select, check or click.")
+    if action == "select":
+        if node.tag != "select":
+            raise unfit(f"`select` needs a <select>, and this is a {role}.", "Click it, then click the option.")
+        chosen_options(act)
+    if action in ("check", "uncheck"):
+        if role not in _CHECKABLE:
+            raise unfit(f"`{action}` needs a checkbox, radio or switch, and this is a {role}.", "Use click.")
+        if action == "uncheck" and role.endswith("radio"):
+            raise unfit("A radio button cannot be unchecked.", "Check another one of its group.")
+    if action == "submit" and not node.form:
+        raise unfit("This element is in no form.", "Click the button that saves, or press Enter.")
+    if action == "upload" and node.input_type != "file":
+        raise unfit(f"`upload` needs a file input, and this is a {role}.", "Target the <input type=file>, even a hidden one.")
+    if action == "press":
+        key_of(act)
+
+
+def _aim(act: Act) -> Steps[Json]:
+    node = act.node
+    stand_ins = [label for label in node.related("labels") if is_visible(label)] if is_restyled(node) else []
+    first: Json = {}
+    for each in [node, *stand_ins]:
+        spot = (yield from ask("aim", id=each.id, scroll=True, position=act.args.get("position"))) or {}
+        if spot.get("reached"):
+            return spot
+        first = first or spot
+    return first
+
+
+def obstacle_to(act: Act) -> Steps[Json | None]:
+    """What keeps a person from doing this now. If nothing does, the act has its point."""
+    node, action = act.node, act.action
+    whole_page = node.tag in ("html", "body")
+    if not is_visible(node) and action not in ("upload", "blur") and not whole_page:
+        return {"kind": "hidden"}
+    if action in ("scrollIntoView", "blur") or (whole_page and action == "press"):
+        return None
+    button = (yield from submitter_of(node)) if action == "submit" else None
+    if action != "hover" and (is_disabled(node) or (button and button.has(Flag.DISABLED))):
+        return {"kind": "disabled"}
+    if action in TEXT_ACTIONS and ("readonly" in node.attrs or node.keyword("aria-readonly") == "true"):
+        return {"kind": "read-only"}
+    if is_inert(node):
+        return {"kind": "inert"}
+    if action in ("upload", "submit", "focus") or (node.has(Flag.FOCUSED) and action not in POINTER_ACTIONS):
+        return None
+    spot = yield from _aim(act)
+    if not spot:
+        return {"kind": "hidden"}
+    act.notes["scrolledIntoView"] = spot["scrolled"]
+    if not spot["reached"] and not (spot["coverIsNear"] and action not in POINTER_ACTIONS):
+        cover = spot["cover"]
+        if not cover:
+            return {"kind": "out of reach"}
+        return {"kind": "covered", "by": {**identity(act.document, cover), "ref": act.document.ref(cover["id"]), "tag": cover["tag"]}}
+    act.point = {"x": spot["x"], "y": spot["y"]}
+    act.notes["aimedAt"] = spot["receiver"]
+    return {"kind": "moving"} if spot["moving"] and action in POINTER_ACTIONS else None

@@ -1,0 +1,109 @@
+"""Readings of the live page, from which the host's engine judges a clause."""
+
+from reticle_probe.asking import Json, Refusal, Steps, ask, compact
+from reticle_probe.describe import describe, near_matches
+from reticle_probe.document import Document
+from reticle_probe.dom import Node
+from reticle_probe.locate import locate, search
+from reticle_probe.roles import is_live
+from reticle_probe.states import STATES
+from reticle_probe.text import normalize, shorten, spellings, text_of
+from reticle_probe.visibility import is_visible
+
+_MAX_TEXT_HOLDERS = 5000
+
+
+def unread_regions(scope: str | int | None) -> Steps[list[str]]:
+    facts = yield from ask("unreadRegions", scope=scope)
+    # A virtual list is mostly empty space, with rows mounted around the view alone.
+    hollow = any(each["lines"] >= 3 and each["filled"] < each["scrollHeight"] / 2 for each in facts["scrollers"])
+    unmounted = hollow or any(declared < 0 or declared > mounted for declared, mounted in facts["declaredRows"])
+    found = {"closed-shadow-root": facts["closedShadowRoots"], "cross-origin-frame": facts["foreignFrames"], "virtual-list": unmounted}
+    return list(compact(**found))
+
+
+def _in_live_region(nodes: list[Node]) -> bool:
+    return any(is_live(each) for node in nodes[:5] for each in node.lineage())
+
+
+def _read_element(document: Document, read: Json, explain: bool) -> Steps[Json]:
+    query, state = read["query"], read.get("state") or "visible"
+    matches = yield from locate(document, query)
+    seen = matches.nodes if state in ("present", "hidden") else list(filter(is_visible, matches.nodes))
+    held = list(filter(STATES[state], seen))
+    if state == "hidden" and len(held) < len(seen):
+        held = []  # One of them still shows.
+    reading = {
+        "count": len(held),
+        "present": len(matches.nodes),
+        "samples": (yield from describe(document, (held or seen or matches.nodes)[:1 if held else 3])),
+        "scopeMissing": matches.scope_missing,
+        "cut": matches.cut,
+        "live": _in_live_region(held),
+    }
+    if explain and not matches.nodes:
+        relaxed = {field: value for field, value in query.items() if field not in ("value", "attrs")}
+        close = (yield from locate(document, relaxed)).nodes if relaxed != query else []
+        attrs = list(query.get("attrs", ()))
+        reading["near"] = (yield from describe(document, close[:3], attrs)) or (yield from near_matches(document, query))[:3]
+    return reading
+
+
+def _holders(nodes: list[Node], wanted: str, fold: bool, hidden_too: bool) -> list[Node]:
+    """The elements that hold the text by themselves, and not only through another of them."""
+    own = {
+        node.id: max((text.casefold() if fold else text).count(wanted) for text in spellings(node, hidden_too=hidden_too))
+        for node in nodes
+    }
+    left = dict(own)
+    for node in nodes:
+        outer = next((each for each in node.lineage() if each is not node and own.get(each.id)), None)
+        if outer:
+            left[outer.id] -= own[node.id]
+    return [node for node in nodes if left[node.id] > 0]
+
+
+def _read_text(document: Document, read: Json, explain: bool) -> Steps[Json]:
+    scope = document.scope(read.get("scope"))
+    fold = bool(read.get("ignoreCase"))
+    wanted = normalize(read["contains"])
+    capture = yield from search(scope=scope, text=wanted, limit=_MAX_TEXT_HOLDERS)
+    wanted = wanted.casefold() if fold else wanted
+    anywhere = read.get("visible") is False
+    held = _holders(capture.found, wanted, fold, hidden_too=anywhere)
+    reading = {
+        "count": len(held),
+        "present": len(held or _holders(capture.found, wanted, fold, hidden_too=True)),
+        "text": shorten(text_of(held[0], hidden_too=anywhere), 200) if held else "",
+        "scopeMissing": capture.scope_missing,
+        "cut": capture.cut,
+        "live": _in_live_region(held),
+    }
+    if explain and not held:
+        other_case = [text_of(node) for node in capture.found[:1]]
+        reading["text"] = shorten(next(filter(None, other_case), "") or (yield from ask("visibleText", scope=scope)), 300)
+    return reading
+
+
+def _read(document: Document, read: Json, explain: bool) -> Steps[Json]:
+    match read["kind"]:
+        case "state":
+            return dict((yield from ask("readState", store=read.get("store"), path=read["path"], exact=True)))
+        case "storage":
+            return {"value": (yield from ask("readStorage", area=read["area"])).get(read["key"])}
+    reading = yield from (_read_text if read["kind"] == "text" else _read_element)(document, read, explain)
+    if (explain or read.get("exhaustive")) and (not reading["count"] or read.get("exhaustive")):
+        scope = read.get("query", read).get("scope")
+        reading["unread"] = yield from unread_regions(document.scope(scope) if isinstance(scope, str) else None)
+    return reading
+
+
+def read_all(document: Document, reads: list[Json], explain: bool = False) -> Steps[list[Json]]:
+    """`explain` adds what is worth knowing only about a final miss."""
+    readings = []
+    for read in reads:
+        try:
+            readings.append((yield from _read(document, read, explain)))
+        except Refusal as refusal:
+            readings.append({"error": str(refusal)})
+    return readings

@@ -1,0 +1,44 @@
+"""Which fields hold secrets. Their values never leave the probe."""
+
+import re
+
+from reticle_probe.dom import Node
+
+WITHHELD = "[REDACTED]"
+_AUTOCOMPLETE = {"current-password", "new-password", "cc-number", "cc-csc", "one-time-code"}
+_NOT_TYPED_INTO = ("checkbox", "radio", "submit", "button", "reset", "image", "file")
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
+
+
+class KeyRule:
+    """The host's rule for sensitive names, as patterns over `snake_case` names."""
+
+    sensitive = re.compile("password")
+    allowed = re.compile("(?!)")
+    added = re.compile("(?!)")
+
+    @classmethod
+    def adopt(cls, patterns: dict[str, str]) -> None:
+        cls.sensitive, cls.allowed, cls.added = (
+            re.compile(patterns[name], re.IGNORECASE) for name in ("sensitive", "allowed", "added")
+        )
+
+
+def is_sensitive_key(name: str) -> bool:
+    key = _WORD_BREAK.sub("_", name).strip("_").lower()
+    if KeyRule.added.search(key) or KeyRule.added.search(name):
+        return True
+    return bool(KeyRule.sensitive.search(key) and not KeyRule.allowed.search(key))
+
+
+def is_sensitive(node: Node) -> bool:
+    is_field = node.tag in ("input", "textarea", "meta") or "contenteditable" in node.attrs
+    if not is_field or node.input_type in _NOT_TYPED_INTO:
+        return False
+    if node.input_type == "password" or _AUTOCOMPLETE.intersection(node.keyword("autocomplete").split()):
+        return True
+    return any(is_sensitive_key(node.attr(name)) for name in ("name", "id", "data-testid", "aria-label"))
+
+
+def shown_attribute(node: Node, name: str, value: str | None) -> str | None:
+    return WITHHELD if value and name in ("value", "content") and is_sensitive(node) else value

@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+"""Set up, try, test and package Reticle. It needs Python 3.11+ and Node 20+, and installs the rest."""
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = BIN / "python"
+SCRIPTS = ROOT / "bootstrap_js"
+PROBE = ROOT / "inpage_py"
+ASSETS = ROOT / "host" / "reticle" / "_assets"
+WORK = ROOT / ".build"
+MICROPIP = "micropip==0.11.1"
+PYODIDE_PYTHON = "3.14"
+
+
+def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> None:
+    program = shutil.which(str(command[0]))
+    if program is None:
+        sys.exit(f"{command[0]} was not found. Install it and run this again (Node 20+ brings npm).")
+    if status := subprocess.call([program, *map(str, command[1:])], cwd=cwd, env={**os.environ, **(env or {})}):
+        print(f"Failed: {' '.join(map(str, command))}", file=sys.stderr)
+        sys.exit(status)
+
+
+def digest(files: Iterable[Path]) -> str:
+    contents = (file.relative_to(ROOT).as_posix().encode() + file.read_bytes() for file in sorted(files))
+    return hashlib.sha256(b"".join(contents)).hexdigest()[:12]
+
+
+def once(stamp: Path, inputs: Iterable[Path], what: str, step: Callable[[], None]) -> None:
+    """Run a step, unless its stamp says that it has run on these very inputs."""
+    wanted = digest(inputs)
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"{what}...", file=sys.stderr)
+        step()
+        stamp.write_text(wanted)
+
+
+def install_npm(folder: Path) -> None:
+    def install() -> None:
+        run("npm", "ci", "--no-audit", "--no-fund", "--loglevel=error", cwd=folder)
+
+    lock = folder / "package-lock.json"
+    once(folder / "node_modules" / ".stamp", [lock], f"Installing npm packages for {folder.name}", install)
+
+
+def asset_sources() -> list[Path]:
+    folders = [each for each in SCRIPTS.iterdir() if each.is_dir() and each.name != "node_modules"]
+    scripts = [*SCRIPTS.glob("*"), *(file for folder in folders for file in folder.rglob("*"))]
+    return [file for file in scripts if file.is_file()] + list(PROBE.rglob("*.py"))
+
+
+def build_assets(python: str | Path = PYTHON, pip: str | Path = PYTHON) -> None:
+    """Bundle the page's scripts and snapshot the probe. The packaging hook calls this too."""
+
+    def bundle() -> None:
+        install_npm(SCRIPTS)
+        download = ["download", "-q", "--no-deps", "--only-binary=:all:", f"--python-version={PYODIDE_PYTHON}"]
+        if not list(WORK.glob("micropip-*.whl")):
+            run(pip, "-m", "pip", "--disable-pip-version-check", *download, "-d", WORK, MICROPIP)
+        with tempfile.TemporaryDirectory() as scratch:
+            run(python, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch, cwd=PROBE)
+            wheels = [next(Path(scratch).glob("*.whl")), next(WORK.glob("micropip-*.whl"))]
+            shutil.rmtree(ASSETS, ignore_errors=True)
+            run("node", SCRIPTS / "tools" / "bundle.js", ASSETS, digest(asset_sources()), *wheels)
+
+    once(ASSETS / "build-id", asset_sources(), "Building the probe", bundle)
+
+
+def install_python() -> None:
+    pip: list[str | Path] = [PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check", "--no-deps"]
+    run(*pip, "-r", "requirements.lock")
+    run(*pip, "--no-build-isolation", "-e", ".")
+
+
+def is_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
+def install_debian(*packages: str) -> bool:
+    if not (is_root() and shutil.which("apt-get")):
+        return False
+    print(f"Installing {', '.join(packages)}...", file=sys.stderr)
+    run("apt-get", "update", "-qq")
+    quiet = ["-y", "-qq", "--no-install-recommends", "-o=Dpkg::Use-Pty=0"]
+    run("apt-get", "install", *quiet, *packages, env={"DEBIAN_FRONTEND": "noninteractive"})
+    return True
+
+
+def install_browser() -> None:
+    if subprocess.call([PYTHON, "-m", "reticle.host.browser.finding"]) == 0:
+        return
+    is_debian = Path("/etc/os-release").exists() and "ID=debian" in Path("/etc/os-release").read_text()
+    if not (is_debian and install_debian("chromium", "fonts-liberation")):
+        run(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium")
+
+
+def set_up() -> None:
+    if not (VENV / "pyvenv.cfg").exists():
+        venv.create(VENV, with_pip=True)
+    once(VENV / ".stamp", [ROOT / "requirements.lock", ROOT / "pyproject.toml"], "Installing Python packages", install_python)
+    build_assets()
+    install_browser()
+
+
+def demo(_arguments: list[str]) -> None:
+    run(PYTHON, "-m", "tests.demo")
+
+
+def test(arguments: list[str]) -> None:
+    install_npm(ROOT / "tests" / "apps")
+    run(PYTHON, "-m", "pytest", *(arguments or ["-q", "-n", "2", "--dist", "loadgroup"]))
+
+
+def check(_arguments: list[str]) -> None:
+    install_npm(SCRIPTS)
+    tools = SCRIPTS / "node_modules" / ".bin"
+    run(BIN / "ruff", "check")
+    run(BIN / "ruff", "format", "--check")
+    run(BIN / "mypy")
+    run(BIN / "lint-imports")
+    run(tools / "oxlint", "--deny-warnings", "-c", SCRIPTS / ".oxlintrc.json", "bootstrap_js", "tests")
+    run(tools / "tsc", "-p", SCRIPTS)
+
+
+def bench(arguments: list[str]) -> None:
+    install_npm(ROOT / "tests" / "apps")
+    run(PYTHON, "-m", "tests.bench", *arguments)
+
+
+COMMANDS = {command.__name__: command for command in (demo, test, check, bench)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", nargs="?", choices=COMMANDS, help="without one, only set up")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to pytest or the benchmark")
+    options = parser.parse_args()
+    set_up()
+    if options.command:
+        COMMANDS[options.command](options.arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Reticle: verdicts on a running web app, for coding agents."""

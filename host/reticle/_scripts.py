@@ -1,0 +1,53 @@
+"""The built scripts that go into a page, and where they may go."""
+
+import ipaddress
+import json
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+ASSETS = Path(__file__).parent / "_assets"
+ROUTE = "/__reticle/"
+
+
+@cache
+def script(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
+
+
+def build_id() -> str:
+    return script("build-id")
+
+
+def bootstrap(*, via: str, origins: Collection[str], base: str = ROUTE, tab: str | None = None) -> str:
+    """The page's script. It holds no token, so another site gains nothing by including it."""
+    options = json.dumps({"base": base, "via": via, "tab": tab, "origins": list(origins)})
+    return f"(()=>{{{script('bootstrap.js')};bootstrap.start({options})}})();"
+
+
+def is_loopback(name: str | None) -> bool:
+    name = (name or "").lower()
+    try:
+        address = ipaddress.ip_address(name)
+    except ValueError:
+        return name == "localhost" or name.endswith(".localhost")
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def origin_of(url: str) -> str:
+    """Empty for anything but a well-formed web address."""
+    try:
+        address = urlsplit(url)
+        host, port = address.hostname, address.port
+    except ValueError:
+        return ""
+    if address.scheme not in ("http", "https") or not host:
+        return ""
+    shown_port = "" if port in (None, {"http": 80, "https": 443}[address.scheme]) else f":{port}"
+    return f"{address.scheme}://{f'[{host}]' if ':' in host else host}{shown_port}"
+
+
+def is_allowed(url: str, origins: Collection[str]) -> bool:
+    origin = origin_of(url)
+    return bool(origin) and (origin in origins or is_loopback(urlsplit(origin).hostname))

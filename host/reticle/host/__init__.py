@@ -1,0 +1,1 @@
+"""The host. Its commands and tools are public; its modules are not."""

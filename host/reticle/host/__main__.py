@@ -1,0 +1,3 @@
+from reticle.host.cli.main import main
+
+main()

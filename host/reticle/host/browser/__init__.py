@@ -1,0 +1,1 @@
+"""The browser that the host drives through Playwright."""

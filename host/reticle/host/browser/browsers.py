@@ -1,0 +1,77 @@
+"""Starts a browser when one is first needed. Playwright is slow to import, so it is not loaded before."""
+
+import asyncio
+import importlib
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from reticle.host.browser.hosting import Hosting
+from reticle.host.tabs.tab import Tab
+
+if TYPE_CHECKING:
+    from playwright.async_api import Playwright
+
+    from reticle.host.browser.chromium import Chromium
+    from reticle.host.browser.page import DrivenPage
+
+MAX_LEASES = 16
+
+
+class Browsers:
+    def __init__(self, hosting: Hosting) -> None:
+        self._hosting = hosting
+        self._playwright: Playwright | None = None
+        self._running: dict[tuple[str | None, bool], Chromium] = {}
+        self._starting = asyncio.Lock()
+        self._leases = asyncio.Semaphore(MAX_LEASES)
+
+    async def _browser(self, env: Mapping[str, str]) -> "Chromium":
+        choice = (env.get("RETICLE_BROWSER") or os.environ.get("RETICLE_BROWSER"), env.get("RETICLE_HEADED") == "1")
+        async with self._starting:
+            if choice not in self._running or not self._running[choice].is_running:
+                await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
+                from playwright.async_api import async_playwright
+
+                from reticle.host.browser.chromium import Chromium
+
+                self._playwright = self._playwright or await async_playwright().start()
+                self._running[choice] = await Chromium.launch(self._playwright, self._hosting, *choice)
+            return self._running[choice]
+
+    async def open(self, env: Mapping[str, str]) -> Tab:
+        return (await (await self._browser(env)).open()).tab
+
+    @property
+    def is_full(self) -> bool:
+        return self._leases.locked()
+
+    async def lease(self, env: Mapping[str, str], storage_state: Any = None) -> "DrivenPage":
+        await self._leases.acquire()
+        try:
+            return await (await self._browser(env)).lease(storage_state)
+        except BaseException:
+            self._leases.release()
+            raise
+
+    async def release(self, page: "DrivenPage") -> None:
+        for browser in self._running.values():
+            if browser.has_leased(page):
+                await browser.release(page)
+        await page.close()
+        self._leases.release()
+
+    @asynccontextmanager
+    async def leased(self, env: Mapping[str, str], storage_state: Any = None) -> AsyncIterator["DrivenPage"]:
+        page = await self.lease(env, storage_state)
+        try:
+            yield page
+        finally:
+            await asyncio.shield(self.release(page))
+
+    async def close(self) -> None:
+        for browser in self._running.values():
+            await browser.close()
+        if self._playwright:
+            await self._playwright.stop()

@@ -1,0 +1,145 @@
+"""One running browser: its contexts, and the probe's files that it is served."""
+
+import asyncio
+import base64
+import json
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright
+
+from reticle._scripts import ROUTE, is_allowed, script
+from reticle.host.browser.finding import installed_browser
+from reticle.host.browser.hosting import Hosting
+from reticle.host.browser.page import DrivenPage, browser_errors
+from reticle.host.errors import Json, ToolError
+
+_MAX_IDLE_CONTEXTS = 8
+
+
+@dataclass
+class _Context:
+    context: BrowserContext
+    pages: list[DrivenPage] = field(default_factory=list)
+
+
+def _executable(playwright: Playwright, chosen: str | None) -> str:
+    own = playwright.chromium.executable_path
+    found = shutil.which(chosen) if chosen else installed_browser() or (own if Path(own).exists() else None)
+    if found is None:
+        raise ToolError(
+            "no_browser",
+            f"RETICLE_BROWSER is {chosen!r}, which is no program." if chosen else "No Chrome, Chromium or Edge was found.",
+            "Install one (`python -m playwright install chromium` does), or set RETICLE_BROWSER to its path.",
+        )
+    return found
+
+
+class Chromium:
+    def __init__(self, browser: Browser, session: CDPSession, hosting: Hosting) -> None:
+        self._browser = browser
+        self._session = session
+        self._hosting = hosting
+        self._shared: _Context | None = None
+        self._idle: list[_Context] = []
+        self._leased: dict[DrivenPage, _Context] = {}
+        session.on("Fetch.requestPaused", self._serve)
+
+    @classmethod
+    async def launch(cls, playwright: Playwright, hosting: Hosting, executable: str | None, headed: bool) -> "Chromium":
+        path = _executable(playwright, executable)
+        try:
+            browser = await playwright.chromium.launch(executable_path=path, headless=not headed, args=["--disable-quic", "--disable-sync"])
+        except Error as error:
+            advice = "Without a screen, run it headless." if headed else "Set RETICLE_BROWSER to a Chrome, Chromium or Edge that runs."
+            raise ToolError("no_browser", f"{path} did not start: {error.message.splitlines()[0]}", advice) from error
+        with browser_errors():
+            session = await browser.new_browser_cdp_session()
+            chromium = cls(browser, session, hosting)
+            # Only this one pattern is paused, so the app keeps its HTTP cache.
+            await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"*{ROUTE}*"}]})
+        return chromium
+
+    @property
+    def is_running(self) -> bool:
+        return self._browser.is_connected()
+
+    async def _serve(self, paused: Json) -> None:
+        url = paused["request"]["url"]
+        name = urlsplit(url).path.rpartition("/")[2]
+        with suppress(Error):
+            if not is_allowed(url, self._hosting.origins()):
+                await self._session.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
+                return
+            # The middleware's own bootstrap is left empty: the page has ours already.
+            body = json.dumps(self._hosting.page_config()) if name == "config" else script(name) if name == "worker.js" else ""
+            headers = {"Content-Type": "application/json" if name == "config" else "text/javascript", "Cache-Control": "no-store"}
+            headers |= {"Cross-Origin-Embedder-Policy": "credentialless"}
+            answer = {"responseCode": 200, "body": base64.b64encode(body.encode()).decode()}
+            listed = [{"name": key, "value": value} for key, value in headers.items()]
+            await self._session.send("Fetch.fulfillRequest", {"requestId": paused["requestId"], "responseHeaders": listed, **answer})
+
+    async def _new_context(self) -> _Context:
+        context = await self._browser.new_context(ignore_https_errors=True)
+        return _Context(context)
+
+    def _wrap(self, owner: _Context, page: Page) -> DrivenPage:
+        driven = DrivenPage(page, self._hosting.tabs, self._hosting.origins())
+        owner.pages = [*(each for each in owner.pages if owner is not self._shared or not each.tab.closed), driven]
+
+        async def adopt(popup: Page) -> None:
+            child = self._wrap(owner, popup)
+            child.tab.leased = driven.tab.leased
+            await child.adopt_popup()
+
+        page.on("popup", adopt)
+        return driven
+
+    async def _new_page(self, owner: _Context) -> DrivenPage:
+        driven = self._wrap(owner, await owner.context.new_page())
+        grants = (owner.context.grant_permissions(["local-network-access"], origin=origin) for origin in driven.origins)
+        await asyncio.gather(driven.start(), *grants)
+        return driven
+
+    async def open(self) -> DrivenPage:
+        with browser_errors():
+            self._shared = self._shared or await self._new_context()
+            return await self._new_page(self._shared)
+
+    async def lease(self, storage_state: Any = None) -> DrivenPage:
+        """A tab with no cookies or storage. Its context is used again, because the probe is warm in it."""
+        with browser_errors():
+            owner = self._idle.pop() if self._idle else await self._new_context()
+            visited = {origin for each in owner.pages for origin in each.visited}
+            owner.pages = []
+            driven = await self._new_page(owner)
+            driven.tab.leased = True
+            self._leased[driven] = owner
+            if visited:
+                await asyncio.gather(owner.context.clear_cookies(), driven.clear_storage(visited))
+            if storage_state and storage_state.get("origins"):
+                await owner.context.set_storage_state(storage_state)
+                driven.visited |= {each["origin"] for each in storage_state["origins"]}
+            elif storage_state:
+                await owner.context.add_cookies(storage_state.get("cookies", []))
+            return driven
+
+    def has_leased(self, driven: DrivenPage) -> bool:
+        return driven in self._leased
+
+    async def release(self, driven: DrivenPage) -> None:
+        owner = self._leased.pop(driven)
+        await asyncio.gather(*(each.close() for each in owner.pages))
+        if len(self._idle) < _MAX_IDLE_CONTEXTS:
+            self._idle.append(owner)
+        else:
+            with suppress(Error):
+                await owner.context.close()
+
+    async def close(self) -> None:
+        with suppress(Error):
+            await self._browser.close()

@@ -1,0 +1,34 @@
+"""Compares two screenshots."""
+
+import io
+from dataclasses import dataclass
+
+from PIL import Image, ImageChops, ImageDraw
+
+from reticle.host.errors import Json
+
+
+@dataclass(frozen=True)
+class Difference:
+    changed: int
+    total: int
+    region: Json | None
+    picture: bytes
+
+
+def compare(baseline: bytes, current: bytes, masks: list[Json], threshold: float) -> Difference | None:
+    """None if their sizes differ. A pixel has changed if any channel moved by more than `threshold` of its range."""
+    before, after = (Image.open(io.BytesIO(each)).convert("RGB") for each in (baseline, current))
+    if before.size != after.size:
+        return None
+    red, green, blue = ImageChops.difference(before, after).split()
+    changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda value: 255 * (value > threshold * 255))
+    for mask in masks:
+        ImageDraw.Draw(changed).rectangle((mask["x"], mask["y"], mask["x"] + mask["width"], mask["y"] + mask["height"]), fill=0)
+    box = changed.getbbox()
+    picture = Image.blend(after, Image.new("RGB", after.size, "white"), 0.6)
+    picture.paste("red", mask=changed)
+    encoded = io.BytesIO()
+    picture.save(encoded, "PNG")
+    region = box and {"x": box[0], "y": box[1], "width": box[2] - box[0], "height": box[3] - box[1]}
+    return Difference(changed.histogram()[255], after.width * after.height, region, encoded.getvalue())

@@ -1,0 +1,174 @@
+"""One tab of the driven browser."""
+
+import asyncio
+import json
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+
+from playwright.async_api import CDPSession, Error, Frame, Page
+from playwright.async_api import TimeoutError as BrowserTimeout
+
+from reticle._scripts import bootstrap, is_allowed, origin_of, script
+from reticle.host.browser.hops import Hops
+from reticle.host.browser.mocks import Mocks
+from reticle.host.errors import Json, ToolError
+from reticle.host.tabs.registry import Tabs
+
+_BLOCKED = "globalThis[Symbol.for('reticle')]?.link.blocked"
+_INPUT_SECONDS = 45
+
+
+@contextmanager
+def browser_errors() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        message = f"The browser failed: {error.message.splitlines()[0]}"
+        raise ToolError("browser_failed", message, "Open the app again with reticle_navigate {url}.") from error
+
+
+class DrivenPage:
+    _session: CDPSession
+
+    def __init__(self, page: Page, tabs: Tabs, origins: Collection[str]) -> None:
+        key = secrets.token_hex(8)
+        self.page = page
+        self.tab = tabs.open("driven", key)
+        self.tab.driver = self
+        self.mocks = Mocks(page)
+        self.visited: set[str] = set()
+        self._tabs = tabs
+        self.origins = list(origins)
+        self._script = bootstrap(via="driven", origins=origins, tab=key)
+        self._hops = Hops(page, self.tab)
+        page.on("close", lambda _page: tabs.close(self.tab))
+        page.on("crash", self._on_crash)
+        page.on("framenavigated", self._on_navigated)
+        page.on("domcontentloaded", self._lift_blocking_policy)
+
+    async def start(self) -> None:
+        self._session, _ = await asyncio.gather(self.page.context.new_cdp_session(self.page), self.page.add_init_script(self._script))
+        self._session.on("Target.attachedToTarget", self._tap_worker)
+        attach = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False, "filter": [{"type": "worker"}]}
+        await self._session.send("Target.setAutoAttach", attach)
+
+    async def adopt_popup(self) -> None:
+        """Its first page is already running, so the taps come late there."""
+        with suppress(Error):
+            await self.start()
+            await self.page.wait_for_load_state("domcontentloaded")
+            await self.page.evaluate(f"() => {{{self._script}}}")
+
+    async def _tap_worker(self, attached: Json) -> None:
+        commands = [("Runtime.evaluate", {"expression": script("app-worker.js")}), ("Runtime.runIfWaitingForDebugger", {})]
+        with suppress(Error):
+            await asyncio.gather(
+                *(
+                    self._session.send(
+                        "Target.sendMessageToTarget",
+                        {"sessionId": attached["sessionId"], "message": json.dumps({"id": number, "method": method, "params": params})},
+                    )
+                    for number, (method, params) in enumerate(commands, 1)
+                )
+            )
+
+    async def _on_crash(self, _page: Page) -> None:
+        await self.close()
+
+    def _on_navigated(self, frame: Frame) -> None:
+        if origin := origin_of(frame.url):
+            self.visited.add(origin)
+            if frame is self.page.main_frame and not is_allowed(frame.url, self.origins):
+                self.tab.load_failure = f"it has left for {origin}, which is not an allowed origin"
+                self.tab.wake()
+
+    async def _lift_blocking_policy(self, _page: Page) -> None:
+        """Only a page whose content policy stops the probe has that policy switched off."""
+        with suppress(Error):
+            for _ in range(10):
+                if await self.tab.until(lambda: not self.tab.navigating, 100) or "policy" in self.tab.notes:
+                    return
+                if await self.page.evaluate(_BLOCKED):
+                    self.tab.notes["policy"] = "the page's content policy blocked the probe, so the driven browser switched it off"
+                    await self._session.send("Page.enable")
+                    await self._session.send("Page.setBypassCSP", {"enabled": True})
+                    if self._hops.was_plain_get:
+                        await self.page.reload(wait_until="commit")
+
+    @property
+    def loading_scripts(self) -> bool:
+        return self._hops.loading_scripts
+
+    async def _click(self, request: Json) -> None:
+        for modifier in request["modifiers"]:
+            await self.page.keyboard.down(modifier)
+        await self.page.mouse.click(request["x"], request["y"], click_count=request["count"], delay=request["ms"])
+        for modifier in request["modifiers"]:
+            await self.page.keyboard.up(modifier)
+
+    async def _send_input(self, request: Json) -> None:
+        mouse, keyboard = self.page.mouse, self.page.keyboard
+        match request["kind"]:
+            case "click":
+                await self._click(request)
+            case "move":
+                await mouse.move(request["x"], request["y"])
+            case "down":
+                await mouse.move(request["x"], request["y"])
+                await mouse.down()
+            case "up":
+                await mouse.move(request["x"], request["y"], steps=5)
+                await mouse.up()
+            case "press":
+                await keyboard.press("+".join([*request.get("modifiers", []), request["text"]]))
+            case "insert":
+                await keyboard.insert_text(request["text"])
+            case "type":
+                await keyboard.type(request["text"])
+
+    async def send_input(self, request: Json) -> None:
+        # If the tab closes or hangs under the input, the verdict says so.
+        with suppress(TimeoutError):
+            try:
+                await asyncio.wait_for(self._send_input(request), _INPUT_SECONDS if request.get("ms") or request["kind"] == "type" else 10)
+            except Error:
+                if not await self.tab.until(lambda: self.tab.closed, 500):
+                    with browser_errors():
+                        raise
+
+    async def go(self, *, url: str | None, back: bool, hard: bool, timeout_ms: float) -> None:
+        try:
+            if hard:
+                await self._session.send("Network.clearBrowserCache")
+            if url:
+                await self.page.goto(url, wait_until="commit", timeout=max(timeout_ms, 1))
+            else:
+                await (self.page.go_back if back else self.page.reload)(wait_until="commit", timeout=max(timeout_ms, 1))
+        except BrowserTimeout:
+            return
+        except Error as error:
+            if "Download is starting" in error.message or "interrupted by another navigation" in error.message:
+                return
+            reason = error.message.splitlines()[0].partition(": ")[2].partition(" at ")[0]
+            raise ToolError(
+                "navigation_failed", f"{url or 'The page'} did not load ({reason}).", "Start the dev server, or check the address."
+            ) from error
+
+    async def catch_up(self) -> None:
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._session.send("Runtime.evaluate", {"expression": "0"}), 1)
+
+    async def cookies(self) -> list[tuple[str, str, bool]]:
+        with browser_errors():
+            return [(each["name"], each["value"], each["httpOnly"]) for each in await self.page.context.cookies(self.page.url)]
+
+    async def clear_storage(self, origins: set[str]) -> None:
+        kinds = "cookies,file_systems,indexeddb,local_storage,service_workers,cache_storage"
+        for origin in origins:
+            await self._session.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": kinds})
+
+    async def close(self) -> None:
+        self._tabs.close(self.tab)
+        with suppress(Error):
+            await self.page.close()

@@ -1,0 +1,142 @@
+"""The decision: an ordered table of small rules, of which the first that applies is the verdict."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reticle.host.engine.evaluate import evaluate, is_news
+from reticle.host.engine.evidence import Evidence
+from reticle.host.engine.finding import Finding, Tier
+from reticle.host.engine.findings import find
+from reticle.host.engine.outcome import Outcome
+from reticle.host.engine.predicates import Clause
+from reticle.host.engine.requests import describe, is_write
+from reticle.host.engine.settling import Outstanding, Patience, outstanding
+
+
+@dataclass(frozen=True)
+class Case:
+    predicate: Clause
+    evidence: Evidence
+    outcome: Outcome
+    findings: list[Finding]
+    outstanding: list[Outstanding]
+
+    def first(self, tier: Tier) -> Finding | None:
+        return next((finding for finding in self.findings if finding.tier == tier), None)
+
+    @property
+    def unsettled(self) -> str | None:
+        return next((each.words for each in self.outstanding if each.unsettles), None)
+
+
+@dataclass(frozen=True)
+class Decision:
+    verified: str
+    reason: str
+    because: str
+
+
+def build_case(predicate: Clause, evidence: Evidence, patience: Patience) -> Case:
+    outcome = evaluate(predicate, evidence)
+    return Case(predicate, evidence, outcome, find(predicate, evidence, outcome), outstanding(predicate, evidence, patience))
+
+
+def _version_skew(case: Case) -> str | None:
+    return case.evidence.skew and f"{case.evidence.skew}; restart the dev server and reload the page"
+
+
+def _not_actionable(case: Case) -> str | None:
+    acted = case.evidence.acted
+    return f"the control stayed {acted.obstacle}, so nothing was sent" if acted and acted.obstacle else None
+
+
+def _vetoed_miss(case: Case) -> str | None:
+    veto = case.first("veto")
+    return f"{veto}; expected {case.outcome.expected}" if veto and case.outcome.missed else None
+
+
+def _vetoed(case: Case) -> str | None:
+    veto = case.first("veto")
+    return veto and f"{'the check held, but ' * case.outcome.passed}{veto}"
+
+
+def _observation_lost(case: Case) -> str | None:
+    return "the tab went away during the wait; open the app again and repeat the check" if case.evidence.gone else None
+
+
+def _inconclusive(case: Case) -> str | None:
+    return None if case.evidence.navigating else case.outcome.inconclusive
+
+
+def _outcome_pending(case: Case) -> str | None:
+    if case.outcome.passed or case.outcome.irreversible:
+        return None
+    own = (seen.event for seen in case.evidence.requests if seen.cause != "ambient")
+    accepted = next((describe(each, case.evidence) for each in own if each.status == 202 and is_write(each)), None)
+    waiting = case.unsettled or accepted or (case.evidence.page.hidden and "a background tab's slowed timers")
+    if not waiting:
+        return None
+    return f"not seen yet, while waiting for {waiting}; raise timeout_ms, or call reticle_assert with action `wait`"
+
+
+def _ambient_match(case: Case) -> str | None:
+    if not case.outcome.missed or not case.outcome.ambient:
+        return None
+    return f"only {case.outcome.ambient} matches, and this action did not cause it; if a standing timer should send it, add `ambient: true`"
+
+
+def _unclean_capture(case: Case) -> str | None:
+    return f"{case.outcome.expected} was not seen, but {case.outcome.gap}" if case.outcome.missed and case.outcome.gap else None
+
+
+def _missed(case: Case) -> str | None:
+    return None if case.outcome.passed else case.outcome.failure_reason
+
+
+def _nothing_declared(case: Case) -> str | None:
+    return "no outcome was named, so nothing is proved; say in `until` what should follow" if case.outcome.grade == "none" else None
+
+
+def _already_true(case: Case) -> str | None:
+    if case.evidence.acted and is_news(case.predicate, case.evidence) is False:
+        return "the check held before the action, so it proves nothing about it; name something that the action changes"
+    return None
+
+
+def _absence_blind_spot(case: Case) -> str | None:
+    if case.outcome.gap:
+        return f"the check rests on finding nothing more, but {case.outcome.gap}"
+    if case.outcome.rests_on_absence and case.unsettled:
+        return f"the check rests on finding nothing more, but {case.unsettled} is outstanding; raise timeout_ms or horizon_ms"
+    return None
+
+
+def _doubted(case: Case) -> str | None:
+    if doubt := case.first("doubt"):
+        return f"the check held, but {doubt}"
+    return "the check held, but the next page has not loaded; raise timeout_ms" if case.evidence.navigating else None
+
+
+_RULES: tuple[tuple[Callable[[Case], str | None], str, str], ...] = (
+    (_version_skew, "unknown", "version_skew"),
+    (_not_actionable, "no", "not_actionable"),
+    (_vetoed_miss, "no", "assertion_failed"),
+    (_vetoed, "no", "contradicted"),
+    (_observation_lost, "unknown", "observation_lost"),
+    (_inconclusive, "unknown", "inconclusive"),
+    (_outcome_pending, "unknown", "outcome_pending"),
+    (_ambient_match, "unknown", "ambient_match"),
+    (_unclean_capture, "unknown", "unclean_capture"),
+    (_missed, "no", "assertion_failed"),
+    (_nothing_declared, "unknown", "nothing_declared"),
+    (_already_true, "unknown", "already_true"),
+    (_absence_blind_spot, "unknown", "absence_blind_spot"),
+    (_doubted, "unknown", "evidence_incomplete"),
+)
+
+
+def decide(case: Case) -> Decision:
+    for rule, verified, reason in _RULES:
+        if because := rule(case):
+            return Decision(verified, reason, because)
+    return Decision("yes", "proved", f"held at {case.outcome.grade} grade, and nothing contradicts it")

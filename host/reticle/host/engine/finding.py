@@ -1,0 +1,31 @@
+"""Something that the evidence holds against a pass."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reticle.host.engine.evidence import Seen
+from reticle.host.errors import Json, compact
+from reticle.host.wire.events import Event
+
+Tier = Literal["veto", "doubt", "warning"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    tier: Tier
+    kind: str
+    claim: str
+    counter: str
+    detail: str = ""
+    server_source: str | None = None
+
+    def to_json(self) -> Json:
+        return {"kind": self.kind, "claim": self.claim, "counter": self.counter, **compact(detail=self.detail)}
+
+    def __str__(self) -> str:
+        return f"{self.counter} ({self.detail})" if self.detail else self.counter
+
+
+def veto_by(seen: Seen[Event]) -> Tier:
+    """An event whose chain is unknown may be someone else's, so it can only raise doubt."""
+    return "veto" if seen.cause == "caused" else "doubt"

@@ -1,0 +1,40 @@
+"""Lost evidence and blind spots, and which kinds of evidence each one hides."""
+
+from reticle.host.engine.evidence import Evidence
+from reticle.host.wire.events import Loss
+
+_EVERYTHING = ("net", "signal", "console", "error", "route", "anim", "storage", "dom", "state")
+_BLIND_SPOTS = {
+    "new-tab": ("a new tab was opened", ("net", "route", "new-tab")),
+    "download": ("the browser fetched a download by itself", ("net",)),
+    "untapped-worker": ("an untapped worker was given work", ("net", "console", "error", "storage")),
+    "page-load": ("a page load's method or redirects were not seen", ("net",)),
+    "frame-load": ("a frame's page load was not seen", ("net",)),
+}
+_SITES = {"fetch": "net", "xhr": "net", "store": "state"}
+
+
+def _meaning(loss: Loss) -> tuple[str, tuple[str, ...]]:
+    if loss.type == "blind-spot":
+        return _BLIND_SPOTS.get(loss.kind or "", (str(loss.kind), _EVERYTHING))
+    if loss.type == "truncated":
+        return f"{loss.dropped} {loss.channel} events were dropped", (loss.channel or "",)
+    if loss.type == "sdk.failed":
+        site = (loss.site or "").partition(".")[0]
+        return f"the {loss.site} tap failed: {loss.message}", (_SITES.get(site, site),)
+    return "events were lost on their way from the page", _EVERYTHING
+
+
+def gaps(evidence: Evidence) -> dict[str, tuple[str, ...]]:
+    """Each gap in words, with the channels that it hides."""
+    found = dict(_meaning(seen.event) for seen in evidence.of(Loss) if evidence.counts(seen))
+    if evidence.evicted:
+        found[f"{', '.join(sorted(evidence.evicted))} events overflowed the host's buffer"] = tuple(evidence.evicted)
+    return found
+
+
+def gap_in(evidence: Evidence, *channels: str) -> str | None:
+    for words, hidden in gaps(evidence).items():
+        if any(channel == each or channel.startswith(f"{each}.") for channel in channels for each in hidden):
+            return words
+    return None

@@ -1,0 +1,68 @@
+"""What a clause came to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reticle.host.errors import Json, compact
+
+GRADES = ("none", "presence", "state", "net", "server", "signal")
+CONSEQUENCES = GRADES[2:]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    passed: bool
+    evidence: Any = None
+    grade: str = "presence"
+    assertion: str = ""
+    expected: str = ""
+    observed: str = ""
+    inconclusive: str | None = None
+    gap: str | None = None
+    """Lost or unseen evidence that could have turned this result around."""
+    rests_on_absence: bool = False
+    """It stands only as long as nothing more is found."""
+    irreversible: bool = False
+    ambient: str | None = None
+    """For a miss, the ambient event that would have met the clause."""
+    traced: bool = True
+    undone: str | None = None
+    """It held for a while, and does not now."""
+
+    @property
+    def missed(self) -> bool:
+        return not self.passed and not self.inconclusive
+
+    @property
+    def failure_reason(self) -> str:
+        return self.inconclusive or f"expected {self.expected}, but {self.observed}"
+
+    def to_json(self) -> Json:
+        result = {"pass": self.passed, **compact(evidence=self.evidence, inconclusive=self.inconclusive)}
+        if self.missed:
+            result |= {"failureReason": self.failure_reason, "expected": self.expected}
+            result |= {"observed": self.observed, "assertion": self.assertion}
+        return result
+
+
+def inconclusive(why: str) -> Outcome:
+    return Outcome(False, inconclusive=why)
+
+
+def tally(found: int, wanted: int | None, *, gap: str | None, cumulative: bool, **details: Any) -> Outcome:
+    """Judge a number of matches. `wanted` is exact, or None for one or more. Events are `cumulative`."""
+    passed = found > 0 if wanted is None else found == wanted
+    decided = found > (wanted or 0)
+    if wanted == 0:
+        details["grade"] = "presence"
+    if passed or decided:
+        details.pop("ambient", None)
+    return Outcome(passed, gap=None if decided else gap, rests_on_absence=not decided, irreversible=decided and cumulative, **details)
+
+
+def amount(wanted: int | None, thing: str) -> str:
+    return {None: f"a {thing}", 0: f"no {thing}"}.get(wanted, f"exactly {wanted} x {thing}")
+
+
+def listing(items: list[str], limit: int = 4) -> str:
+    return "; ".join(items[:limit]) + (f"; and {len(items) - limit} more" if len(items) > limit else "")

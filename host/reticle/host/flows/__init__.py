@@ -1,0 +1,1 @@
+"""Saved journeys: recording, storing and replaying them."""

@@ -1,0 +1,158 @@
+"""Every rule for masking secrets. Evidence stays raw in memory, and passes through here on its way out."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote_plus
+
+MASK = "[REDACTED]"
+
+# Over snake_case names.
+_SENSITIVE = (
+    r"pass_?(word|wd|code)|secret|authorization|session_?id|(api|access|private)_?key|credit_?card|card_?number"
+    r"|(access|refresh|auth|bearer|api|id|session|csrf|client|middleware)_?token"
+    r"|(^|_)(token|sid|pwd|jwt|cookie|cvv|cvc|ssn)\d*(_|$)|(^|_)(signature|sig|credential)$"
+)
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
+_SHAPES = re.compile(
+    r"\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}|\b[sr]k_(?:live|test)_\w{6,}|\bAKIA[0-9A-Z]{12,}|\bgh[pousr]_\w{16,}"
+    r"|\bxox[baprs]-[\w-]{8,}|\bya29\.[\w.-]{10,}|(?<=\b[Bb]earer )[\w.~+/=-]{16,}|(?<=\bBasic )[\w+/=]{16,}"
+)
+_USER_INFO = re.compile(r"(?<=://)[^/\s@\"']{1,300}(?=@)")
+_SIGNED_PATH = re.compile(
+    r"(/(?:reset|verify|verification|confirm|activate|invite|magic|magiclink|token|key|oauth|unsubscribe|password)"
+    r"(?:/[\w-]{1,11})?/)[\w.:~%=-]{12,}",
+    re.IGNORECASE,
+)
+_NAME = r"[\w.%\[\]-]{2,80}"
+_JSON_KEY = re.compile(rf"""(\\?["'])({_NAME})\1\s*:\s*""")
+_JSON_SCALAR = re.compile(r'''"(?:\\.|[^"\\])*"?|\\"(?:(?!\\").)*(?:\\")?|'[^']*'?|-?\d+''')
+_ASSIGNED = re.compile(rf"""(?<![\w.%\[\]-])({_NAME})=(?=("[^"]*"|'[^']*'|[^&\s"'<>;#]+))""")
+_LABELLED = re.compile(r"(?<![\w-])([\w-]{3,40}): +(?=((?:Bearer |Basic )?(?=[^\s\"']*[\d_])[^\s,;\"']{8,}))")
+_HTML_FIELD = re.compile(r"<(?:input|meta)\b[^<>]{0,1000}>?", re.IGNORECASE)
+_HTML_NAME = re.compile(r"""\b(?:name|id|type)=["']?([\w.-]+)""")
+_HTML_VALUE = re.compile(r"""\b(value|content)=("[^"]*"?|'[^']*'?|[^\s>]+)""")
+_NAMING_FIELDS = ("key", "path", "attr")
+_VALUE_FIELDS = ("value", "old", "new", "from", "to", "equals")
+# Our own results have these keys, and what they hold is no secret.
+_OWN_SESSION = re.compile(r"s\d+")
+_REFERENCE = re.compile(r"\{\{(env\.\w+|unique)\}\}")
+_MAX_LITERALS = 500
+
+
+def _snake(name: str) -> str:
+    return _WORD_BREAK.sub("_", name).strip("_").lower()
+
+
+def _either(patterns: Iterable[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns) or "(?!)"
+
+
+class Redactor:
+    def __init__(self, keys: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
+        self._literals: dict[str, None] = {}
+        self.configure(keys, allow)
+
+    def configure(self, keys: Iterable[str], allow: Iterable[str]) -> None:
+        self.patterns = {
+            "sensitive": _SENSITIVE,
+            "allowed": _either(f"^{_snake(key)}$" for key in allow),
+            "added": _either(_snake(key).replace("_", "_?") if re.fullmatch(r"[\w-]+", key) else key for key in keys),
+        }
+        self._sensitive, self._allowed, self._added = (re.compile(each, re.IGNORECASE) for each in self.patterns.values())
+        self._known_keys: dict[str, bool] = {}
+
+    def is_sensitive(self, name: str) -> bool:
+        if name not in self._known_keys:
+            if len(self._known_keys) > 5000:
+                self._known_keys.clear()
+            key = _snake(name)
+            added = self._added.search(key) or self._added.search(name)
+            self._known_keys[name] = bool(added or (self._sensitive.search(key) and not self._allowed.search(key)))
+        return self._known_keys[name]
+
+    def learn(self, secret: str) -> None:
+        """Mask this value wherever it turns up. One so short or common that it is ordinary text is left."""
+        ordinary = secret.isalpha() and (len(secret) < 6 or bool(re.fullmatch(_SENSITIVE, secret.lower())))
+        if len(secret) < 4 or ordinary:
+            return
+        forms = {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]}
+        self._literals |= dict.fromkeys(forms)
+        self._literals = dict.fromkeys(sorted(list(self._literals)[-_MAX_LITERALS:], key=len, reverse=True))
+
+    def _literal_free(self, text: str) -> str:
+        for literal in self._literals:
+            text = text.replace(literal, MASK)
+            if "…" in text:  # A text that the page cut short may end in the middle of a secret.
+                for length in range(len(literal) - 1, 3, -1):
+                    text = text.replace(literal[:length] + "…", MASK)
+        return text
+
+    def _json_spans(self, text: str) -> Iterable[tuple[int, int, str]]:
+        for key in _JSON_KEY.finditer(text):
+            if not self.is_sensitive(key[2]):
+                continue
+            masked = f"{key[1]}{MASK}{key[1]}"
+            if scalar := _JSON_SCALAR.match(text, key.end()):
+                yield scalar.start(), scalar.end(), masked
+            elif text[key.end() : key.end() + 1] in ("{", "["):
+                try:
+                    end = json.JSONDecoder().raw_decode(text, key.end())[1]
+                except (ValueError, RecursionError):
+                    end = len(text)
+                yield key.end(), end, masked
+
+    def _key_free(self, text: str) -> str:
+        spans = list(self._json_spans(text))
+        for pattern in (_ASSIGNED, _LABELLED):
+            spans += [(*pair.span(2), MASK) for pair in pattern.finditer(text) if self.is_sensitive(unquote_plus(pair[1]))]
+        pieces, done = [], 0
+        for start, end, replacement in sorted(spans):
+            if start >= done and not _REFERENCE.search(text, start, end):
+                pieces += [text[done:start], replacement]
+                done = end
+        return "".join(pieces) + text[done:]
+
+    def _html_field(self, tag: re.Match[str]) -> str:
+        sensitive = any(map(self.is_sensitive, _HTML_NAME.findall(tag[0])))
+        return _HTML_VALUE.sub(rf'\1="{MASK}"', tag[0]) if sensitive else tag[0]
+
+    def text(self, text: str) -> str:
+        if len(text) < 4:
+            return text
+        text = _SHAPES.sub(MASK, self._literal_free(text))
+        if "/" in text:
+            text = _SIGNED_PATH.sub(rf"\1{MASK}", _USER_INFO.sub(MASK, text))
+        if "<" in text:
+            text = _HTML_FIELD.sub(self._html_field, text)
+        return self._key_free(text) if ":" in text or "=" in text else text
+
+    def _is_secret(self, key: str, value: Any, of_sensitive: bool) -> bool:
+        if value is None or isinstance(value, bool) or value == "":
+            return False
+        if isinstance(value, str) and (_REFERENCE.fullmatch(value) or (key == "sessionId" and _OWN_SESSION.fullmatch(value))):
+            return False
+        return self.is_sensitive(key) or (of_sensitive and key in _VALUE_FIELDS)
+
+    def scrub(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list | tuple):
+            return [self.scrub(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        names = (value.get(field) for field in _NAMING_FIELDS)
+        of_sensitive = any(isinstance(name, str) and self.is_sensitive(name) for name in names)
+        return {
+            self._literal_free(key): MASK if self._is_secret(key, item, of_sensitive) else self.scrub(item)
+            for key, item in value.items()
+        }
+
+    def quote(self, value: Any, *, key: str = "", limit: int = 200) -> str:
+        """For a message: masked first, so that no cut can hide a secret's shape."""
+        if key and self._is_secret(key, value, of_sensitive=False):
+            return MASK
+        shown = self.scrub(value)
+        text = " ".join(shown.split()) if isinstance(shown, str) and not key else json.dumps(shown, ensure_ascii=False)
+        return text if len(text) <= limit else text[: limit - 1] + "…"

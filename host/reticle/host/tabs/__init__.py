@@ -1,0 +1,1 @@
+"""Connected tabs, their evidence, and the waiting that a verdict needs."""

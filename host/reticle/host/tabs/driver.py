@@ -1,0 +1,24 @@
+"""What a tab may ask of the browser, where the host drives it."""
+
+from typing import Protocol
+
+from reticle.host.errors import Json
+
+
+class Driver(Protocol):
+    @property
+    def loading_scripts(self) -> bool:
+        """A dynamic `import()` is under way, which no tap in the page can see."""
+
+    async def send_input(self, request: Json) -> None: ...
+
+    async def go(self, *, url: str | None, back: bool, hard: bool, timeout_ms: float) -> None:
+        """Go to `url`, or back, or else reload. Returns once the load has committed."""
+
+    async def catch_up(self) -> None:
+        """Returns when all that the browser had to say before this call has arrived."""
+
+    async def cookies(self) -> list[tuple[str, str, bool]]:
+        """Name, value, and whether it is HttpOnly."""
+
+    async def close(self) -> None: ...

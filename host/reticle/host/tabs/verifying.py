@@ -1,0 +1,55 @@
+"""An action and its verdict. Live calls, replay and explore all come through here."""
+
+from dataclasses import dataclass
+
+from reticle.host.engine.decision import Case, Decision, decide
+from reticle.host.engine.live_clauses import is_live
+from reticle.host.engine.predicates import Clause, all_of
+from reticle.host.engine.report import verdict_fields
+from reticle.host.errors import Json
+from reticle.host.tabs.acting import Deed, Intent, perform
+from reticle.host.tabs.judging import judge
+from reticle.host.tabs.navigating import navigate
+from reticle.host.tabs.tab import Tab
+
+
+@dataclass(frozen=True)
+class Verdict:
+    case: Case
+    decision: Decision
+
+    @classmethod
+    def of(cls, case: Case) -> "Verdict":
+        return cls(case, decide(case))
+
+    @property
+    def is_yes(self) -> bool:
+        return self.decision.verified == "yes"
+
+    def to_json(self) -> Json:
+        return verdict_fields(self.case, self.decision)
+
+
+def lasting_part(predicate: Clause) -> Clause | None:
+    """The clauses that must hold again after a reload."""
+    lasting = [clause for clause in predicate.required() if all(is_live(each) or each.children() for each in clause.walk())]
+    return all_of(lasting) if lasting else None
+
+
+async def _after_reload(tab: Tab, verdict: Verdict, timeout_ms: float, horizon_ms: float) -> Verdict:
+    lasting = lasting_part(verdict.case.predicate)
+    if lasting is None:
+        why = "`durable` needs an element, text, state or storage clause to read again after the reload"
+        return Verdict(verdict.case, Decision("unknown", "inconclusive", why))
+    arrival = await navigate(tab)
+    again = Verdict.of(await judge(tab, lasting, arrival.window, timeout_ms=timeout_ms, horizon_ms=horizon_ms))
+    if again.is_yes:
+        return Verdict(verdict.case, Decision("yes", "proved", f"{verdict.decision.because}; it also held after a reload"))
+    return Verdict(again.case, Decision(again.decision.verified, again.decision.reason, f"after a reload, {again.decision.because}"))
+
+
+async def act_and_judge(tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False) -> tuple[Deed, Verdict]:
+    deed = await perform(tab, intent, predicate)
+    case = await judge(tab, predicate, deed.window, timeout_ms=intent.timeout_ms, horizon_ms=horizon_ms, acted=deed.acted)
+    verdict = Verdict.of(case)
+    return deed, await _after_reload(tab, verdict, intent.timeout_ms, horizon_ms) if durable and verdict.is_yes else verdict

@@ -1,0 +1,1 @@
+"""One registry of tools, behind MCP, the command line, explore and pytest."""

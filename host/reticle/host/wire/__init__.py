@@ -1,0 +1,1 @@
+"""Models of every message that enters the host."""

@@ -1,0 +1,66 @@
+"""What the middleware reports about a request that the app's server handled."""
+
+from typing import Literal
+
+from reticle.host.wire.model import Camel
+
+
+class Handler(Camel):
+    file: str | None = None
+    line: int | None = None
+    name: str
+
+
+class Raised(Camel):
+    type: str
+    message: str
+    source: str | None = None
+    traceback: list[str] = []
+    severe: bool = True
+    """False for one that was logged below the error level."""
+
+
+class Logged(Camel):
+    level: str
+    logger: str
+    message: str
+    source: str | None = None
+
+
+class Statement(Camel):
+    op: str
+    table: str | None = None
+    sql: str
+    rows: int | None = None
+    committed: bool | None = None
+    ms: float = 0
+    source: str | None = None
+
+
+class Mail(Camel):
+    to: list[str]
+    subject: str
+    links: list[str] = []
+
+
+class Handled(Camel):
+    kind: Literal["handled"] = "handled"
+    id: str
+    method: str
+    url: str
+    status: int = 0
+    ms: float = 0
+    is_document: bool = False
+    location: str | None = None
+    attachment: bool = False
+    handler: Handler | None = None
+    templates: list[str] = []
+    files: list[str] = []
+    exceptions: list[Raised] = []
+    logs: list[Logged] = []
+    sql: list[Statement] = []
+    mail: list[Mail] = []
+    sql_hooked: bool = False
+    cut: bool = False
+    open: bool = False
+    """Work that the request started is still running; another report will follow."""

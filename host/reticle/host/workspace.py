@@ -1,0 +1,56 @@
+"""Everything that one project's host holds."""
+
+from reticle._config import settings_file
+from reticle._project import Project
+from reticle._scripts import is_allowed, origin_of
+from reticle.host.browser.browsers import Browsers
+from reticle.host.browser.hosting import Hosting
+from reticle.host.errors import Json, ToolError
+from reticle.host.redaction import Redactor
+from reticle.host.settings import Settings, load_settings
+from reticle.host.sources import SourcePaths
+from reticle.host.tabs.registry import Tabs
+from reticle.host.tabs.server_log import ServerLog
+from reticle.host.tabs.tab import Surroundings
+
+
+class Workspace:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.redactor = Redactor()
+        self.around = Surroundings(Settings(), self.redactor, SourcePaths(project), ServerLog())
+        self.tabs = Tabs(self.around)
+        self.page_config: Json = {}
+        self.verified_origins: set[str] = set()
+        """Those given to the `verify` command."""
+        self.refusals: list[str] = []
+        """Why the latest pages were turned away, for `reticle_session` and `doctor`."""
+        self.browsers = Browsers(Hosting(self.tabs, self.origins, lambda: self.page_config))
+        self._settings_stamp: object = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.around.settings
+
+    def refresh_settings(self) -> None:
+        file = settings_file(self.project)
+        stamp = (file, file.stat().st_mtime_ns, file.stat().st_size) if file.exists() else None
+        if stamp != self._settings_stamp:
+            self.around.settings = load_settings(self.project)
+            self.redactor.configure(self.settings.redact.keys, self.settings.redact.allow)
+            self._settings_stamp = stamp
+
+    def origins(self) -> list[str]:
+        """The allowed ones, besides loopback."""
+        return [*self.settings.origins, *self.verified_origins]
+
+    def require_allowed(self, url: str) -> str:
+        if not origin_of(url):
+            raise ToolError("invalid_url", f"{url!r} is not a web address.", "Give a whole one, such as http://localhost:8000/.")
+        if not is_allowed(url, self.origins()):
+            raise ToolError(
+                "origin_not_allowed",
+                f"{origin_of(url)} is not a local origin.",
+                "Reticle drives local apps. If this is your dev server, add it to the `origins` setting.",
+            )
+        return url

@@ -30,6 +30,11 @@ class Project:
     def host_file(self) -> Path:
         return self.folder / "host.json"
 
+    @property
+    def waiting_file(self) -> Path:
+        """The middleware touches it when a page asks for a host. Its content never changes, nor does a watcher care."""
+        return self.folder / "waiting"
+
     def prepare(self) -> Path:
         self.folder.mkdir(exist_ok=True)
         if not (self.folder / ".gitignore").exists():

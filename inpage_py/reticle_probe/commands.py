@@ -88,7 +88,7 @@ def controls(document: Document, scope: str | None, danger_words: list[str]) -> 
     capture = yield from search(scope=document.scope(scope), selector=f"{CONTROLS},[onclick]", limit=500)
     usable = [node for node in capture.found if (role_of(node) in INTERACTIVE or "onclick" in node.attrs) and is_exposed(node)]
     nodes = [node for node in usable if node.tag != "option"]
-    described = yield from describe(document, nodes, ["href", "target", "download"])
+    described = yield from describe(document, nodes, ["href", "target", "download", "type", "aria-current", "aria-selected"])
     for node, descriptor in zip(nodes, described, strict=True):
         submits = node.tag in ("button", "input") and (yield from submitter_of(node)) is node and bool(node.form)
         is_field = takes_text(node) or node.tag == "select" or (node.tag == "input" and role_of(node) != "button") or node.input_type == "file"

@@ -6,6 +6,8 @@ from reticle._scripts import is_allowed, origin_of
 from reticle.host.browser.browsers import Browsers
 from reticle.host.browser.hosting import Hosting
 from reticle.host.errors import Json, ToolError
+from reticle.host.flows.store import FlowStore
+from reticle.host.leases import Leases
 from reticle.host.redaction import Redactor
 from reticle.host.settings import Settings, load_settings
 from reticle.host.sources import SourcePaths
@@ -26,6 +28,8 @@ class Workspace:
         self.refusals: list[str] = []
         """Why the latest pages were turned away, for `reticle_session` and `doctor`."""
         self.browsers = Browsers(Hosting(self.tabs, self.origins, lambda: self.page_config))
+        self.leases = Leases(self.browsers)
+        self.flows = FlowStore(project)
         self._settings_stamp: object = None
 
     @property

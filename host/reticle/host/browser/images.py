@@ -2,10 +2,11 @@
 
 import io
 from dataclasses import dataclass
+from pathlib import Path
 
 from PIL import Image, ImageChops, ImageDraw
 
-from reticle.host.errors import Json
+from reticle.host.errors import Json, ToolError
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,13 @@ class Difference:
     picture: bytes
 
 
-def compare(baseline: bytes, current: bytes, masks: list[Json], threshold: float) -> Difference | None:
+def compare(baseline: Path, current: bytes, masks: list[Json], threshold: float) -> Difference | None:
     """None if their sizes differ. A pixel has changed if any channel moved by more than `threshold` of its range."""
-    before, after = (Image.open(io.BytesIO(each)).convert("RGB") for each in (baseline, current))
+    try:
+        before = Image.open(baseline).convert("RGB")
+    except OSError as error:
+        raise ToolError("baseline_invalid", f"{baseline} is no picture.", "Take it again with reticle_screenshot.") from error
+    after = Image.open(io.BytesIO(current)).convert("RGB")
     if before.size != after.size:
         return None
     red, green, blue = ImageChops.difference(before, after).split()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -25,15 +26,18 @@ class Mock(Strict):
     abort: bool = False
 
 
+Rules = Sequence[tuple[re.Pattern[str], Mock]]
+
+
 class Mocks:
     def __init__(self, page: "Page") -> None:
         self._page = page
-        self._rules: list[tuple[re.Pattern[str], Mock]] = []
+        self.rules: Rules = ()
         self.hits = 0
 
-    async def replace(self, rules: list[tuple[re.Pattern[str], Mock]]) -> None:
+    async def replace(self, rules: Rules) -> None:
         """Routing turns the HTTP cache off, so it is on only while there are mocks."""
-        had_rules, self._rules, self.hits = bool(self._rules), rules, 0
+        had_rules, self.rules, self.hits = bool(self.rules), rules, 0
         if rules and not had_rules:
             await self._page.route(lambda url: ROUTE not in url, self._answer)
         elif had_rules and not rules:
@@ -43,7 +47,7 @@ class Mocks:
         from playwright.async_api import Error
 
         request = route.request
-        fitting = (mock for url, mock in self._rules if url.search(request.url) and (mock.method or request.method).upper() == request.method)
+        fitting = (mock for url, mock in self.rules if url.search(request.url) and (mock.method or request.method).upper() == request.method)
         mock = next(fitting, None)
         with suppress(Error):  # The page has stopped waiting.
             if mock is None:

@@ -6,12 +6,14 @@ import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
+from typing import Any
+
 from playwright.async_api import CDPSession, Error, Frame, Page
 from playwright.async_api import TimeoutError as BrowserTimeout
 
 from reticle._scripts import bootstrap, is_allowed, origin_of, script
 from reticle.host.browser.hops import Hops
-from reticle.host.browser.mocks import Mocks
+from reticle.host.browser.mocks import Mocks, Rules
 from reticle.host.errors import Json, ToolError
 from reticle.host.tabs.registry import Tabs
 
@@ -162,6 +164,24 @@ class DrivenPage:
     async def cookies(self) -> list[tuple[str, str, bool]]:
         with browser_errors():
             return [(each["name"], each["value"], each["httpOnly"]) for each in await self.page.context.cookies(self.page.url)]
+
+    async def mock(self, rules: Rules) -> None:
+        with browser_errors():
+            await self.mocks.replace(rules)
+        self.tab.notes.pop("mocks", None)
+        self.tab.notes |= {"mocks": "some requests are answered by mocks"} if rules else {}
+
+    async def resize(self, width: int, height: int) -> None:
+        with browser_errors():
+            await self.page.set_viewport_size({"width": width, "height": height})
+
+    async def screenshot(self, *, full_page: bool = False, clip: Any = None) -> bytes:
+        with browser_errors():
+            return await self.page.screenshot(full_page=full_page, clip=clip, timeout=10_000)
+
+    async def browser_state(self) -> Json:
+        with browser_errors():
+            return dict(await self.page.context.storage_state(indexed_db=True))
 
     async def clear_storage(self, origins: set[str]) -> None:
         kinds = "cookies,file_systems,indexeddb,local_storage,service_workers,cache_storage"

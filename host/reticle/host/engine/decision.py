@@ -35,6 +35,11 @@ class Decision:
     reason: str
     because: str
 
+    def without_check(self, case: Case) -> "Decision":
+        """For a step that declared nothing, where only a veto is worth naming."""
+        veto = case.first("veto")
+        return Decision("no", "contradicted", str(veto)) if veto and self.reason != "not_actionable" else self
+
 
 def build_case(predicate: Clause, evidence: Evidence, patience: Patience) -> Case:
     outcome = evaluate(predicate, evidence)

@@ -11,12 +11,14 @@ from reticle.host.engine.gaps import gaps
 from reticle.host.engine.predicates import DbClause
 from reticle.host.engine.proposals import stronger_clauses
 from reticle.host.engine.request_findings import has_failed
-from reticle.host.engine.requests import describe, is_write
+from reticle.host.engine.requests import body_excerpt, describe, is_write
 from reticle.host.engine.server_clauses import db_suspect
 from reticle.host.errors import Json, compact
 from reticle.host.wire.events import DomChange, Event, Log, Remark, Request, RouteChange, Signal, StateChange, StorageChange
+from reticle.host.wire.server import Handled
 
 _SHOWN = 5
+_IN_REPORT = 30
 _MAX_APPEARED = 200
 
 
@@ -45,6 +47,26 @@ def timeline(evidence: Evidence, limit: int) -> list[Json]:
     ]
     kept = sorted(sorted(own, key=lambda seen: isinstance(seen.event, DomChange))[:limit], key=lambda seen: seen.event.t)
     return [{"t": seen.event.t, "type": seen.event.type, "what": one_line(seen, evidence), "cause": seen.cause} for seen in kept]
+
+
+def server_side(handled: Handled) -> Json:
+    return handled.model_dump(by_alias=True, exclude_defaults=True, exclude={"id", "files", "is_document", "sql_hooked", "attachment"})
+
+
+def detailed_timeline(evidence: Evidence) -> list[Json]:
+    """For a report: each request with its answer if it failed, and with the server's side of it."""
+    entries = timeline(evidence, _IN_REPORT)
+    requests = {seen.event.t: seen.event for seen in evidence.requests}
+    for entry in entries:
+        if request := requests.get(entry["t"]):
+            served = [server_side(each.handled) for each in evidence.served if each.request.event is request]
+            entry |= compact(failed=has_failed(request), body=has_failed(request) and body_excerpt(request, evidence), server=served)
+        entry["t"] -= evidence.since
+    return entries
+
+
+def headline(case: Case) -> str:
+    return case.outcome.expected if case.outcome.passed else ""
 
 
 def appeared(evidence: Evidence) -> str:

@@ -8,7 +8,7 @@ from reticle.host.engine.requests import describe, is_write
 from reticle.host.errors import compact
 from reticle.host.wire.server import Handled, Logged, Mail, Statement
 
-_NO_CHANNEL = (
+NO_CHANNEL = (
     "no server evidence is reaching Reticle; add its middleware to the app's server "
     '("reticle.inject.django.ReticleMiddleware", or ReticleMiddleware(app) from reticle.inject.wsgi or .asgi)'
 )
@@ -123,7 +123,7 @@ def _judge_mail(clause: MailClause, evidence: Evidence) -> Outcome:
 
 def judge_server(clause: ServerClause, evidence: Evidence) -> Outcome:
     if not evidence.server_seen:
-        return inconclusive(_NO_CHANNEL)
+        return inconclusive(NO_CHANNEL)
     if isinstance(clause, DbClause):
         return _judge_db(clause, evidence)
     if isinstance(clause, LogClause):

@@ -47,6 +47,10 @@ class Deed:
         return dict(self.prepared["element"])
 
     @property
+    def source(self) -> str | None:
+        return place(self.element["source"])
+
+    @property
     def dispatched(self) -> bool:
         return self.acted.obstacle is None
 
@@ -140,7 +144,7 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Deed
             deed = Deed(intent, Window.of(tab.causes.add(action)), acted, prepared, real)
             if prepared["sensitive"] and intent.action in ("fill", "type"):
                 around.redactor.learn(args.get("value", args.get("text")))
-            tab.last_window, tab.last_source = deed.window, place(deed.element["source"])
+            tab.last_window, tab.last_source = deed.window, deed.source
             if deed.dispatched:
                 tab.exercised.add(deed.element["ref"])
                 deed.effect = await _send(tab, document)

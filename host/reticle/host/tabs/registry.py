@@ -28,6 +28,10 @@ class Tabs:
         self._tabs = {key: tab for key, tab in self._tabs.items() if not (tab.closed if tab.driver else tab.gone)}
         return list(self._tabs.values())
 
+    @property
+    def any_seen(self) -> bool:
+        return self._made > 0
+
     def get(self, tab_id: str | None) -> Tab | None:
         return next((tab for tab in self.all() if tab.id == tab_id), None)
 

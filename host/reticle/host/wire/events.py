@@ -1,6 +1,6 @@
 """What a page reports. The host adds the cursor and the document."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field
@@ -190,3 +190,7 @@ AnyEvent = Annotated[
     | Animation | Loss | Health | Remark,
     Field(discriminator="type"),
 ]  # fmt: skip
+
+EVENT_TYPES = frozenset(
+    name for model in get_args(get_args(AnyEvent)[0]) for name in get_args(model.model_fields["type"].annotation)
+)

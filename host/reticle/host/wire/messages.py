@@ -118,7 +118,7 @@ class PageStatus(Camel):
 
 
 class ClientMessage(Camel):
-    kind: Literal["call", "cancel", "status", "stop"]
+    kind: Literal["call", "private", "cancel", "status", "stop"]
     id: int
     client: str = ""
     tool: str = ""

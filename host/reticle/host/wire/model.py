@@ -38,5 +38,7 @@ def describe_mistake(error: ValidationError, model: type[BaseModel]) -> str:
         return f"`{place}` is not a known field{guess}; the valid ones are {', '.join(field_names(model)) or 'none'}"
     if first["type"] == "missing":
         return f"`{place}` is required"
+    if isinstance(inner := first.get("ctx", {}).get("error"), ValidationError):
+        return describe_mistake(inner, model)
     message = first["msg"].removeprefix("Value error, ")
     return f"`{place}`: {message}" if place else message

@@ -1,0 +1,93 @@
+"""The command line. Each command loads its own code, so that all of them start quickly."""
+
+import argparse
+import io
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from reticle._project import Project
+from reticle.host.errors import ToolError
+
+
+def _between(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not text.isdecimal() or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a number from {low} to {high}")
+        return int(text)
+
+    return number
+
+
+def _shard(text: str) -> tuple[int, int]:
+    part, _, parts = text.partition("/")
+    if not (part.isdecimal() and parts.isdecimal() and 1 <= int(part) <= int(parts)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a shard such as 1/3")
+    return int(part), int(parts)
+
+
+def _verify_options(verify: argparse.ArgumentParser) -> None:
+    option = verify.add_argument
+    option("url", help="the running app")
+    option("--headed", action="store_true", help="show the browser")
+    option("--storage-state", type=Path, metavar="FILE", help="load a login saved by Playwright")
+    option("--timeout", type=_between(1, 600_000), default=15000, metavar="MS", help="wait for the page to connect (15000)")
+    option("--port", type=_between(1, 65535), help="the port of a host that this starts")
+    option("--session-id", metavar="ID", help="use this connected tab")
+    option("--explore", action="store_true", help="let a model record flows first, if there are none")
+    option("--persona", metavar="TEXT", help="who explores, and what for; implies --explore")
+    option("--select", action="append", default=[], metavar="LABEL", help="only flows with this label; repeatable")
+    option("--since", metavar="REF", help="only flows that the changes since this git ref affect")
+    option("--expect", metavar="JSON", help="judge one predicate on the page, in place of flows")
+    option("--confirm-dangerous", action="store_true", help="allow destructive steps")
+    option("--parallel", type=_between(1, 16), default=1, metavar="N", help="flows at once")
+    option("--shard", type=_shard, default=(1, 1), metavar="I/N", help="this machine's part of the suite")
+    option("--json", action="store_true", help="print the run as JSON")
+    option("--junit", type=Path, metavar="FILE", help="write JUnit XML")
+    option("--html", type=Path, metavar="FILE", help="write a self-contained report")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(prog="reticle", description="Verdicts on a running web app: yes, no or unknown.")
+    commands = root.add_subparsers(required=True, metavar="command")
+
+    def command(name: str, module: str, words: str) -> argparse.ArgumentParser:
+        made = commands.add_parser(name, help=words, description=words)
+        made.set_defaults(module=module, command=name)
+        return made
+
+    _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
+    call = command("call", "calling", "call one tool; exit 1 on an error or a verdict other than yes")
+    call.add_argument("tool")
+    call.add_argument("args", nargs="?", default="{}", metavar="json", help="its arguments, or - to read them from stdin")
+    affected = command("affected", "calling", "list the flows that changed files affect")
+    affected.add_argument("--since", metavar="REF", help="a git ref (HEAD)")
+    affected.add_argument("files", nargs="*", metavar="file")
+    command("mcp", "mcp", "serve the tools over MCP on stdio")
+    init = command("init", "init", "show the line to add to the dev server, and set up an MCP client")
+    init.add_argument("--client", choices=("claude", "cursor", "vscode"), action="append", help="default: those in use, else claude")
+    init.add_argument("--dry-run", action="store_true", help="write nothing")
+    command("doctor", "doctor", "check each link from page to host, and name the fix").add_argument("url", nargs="?")
+    proxy = command("proxy", "proxy", "put Reticle in front of any dev server")
+    proxy.add_argument("upstream", metavar="upstream-url")
+    proxy.add_argument("--port", type=_between(0, 65535), default=0, help="default: a free one")
+    command("serve", "hosting", "keep this project's host running").add_argument("--port", type=_between(0, 65535))
+    command("status", "hosting", "show the host and its tabs; exit 1 if none runs")
+    command("stop", "hosting", "stop the host")
+    return root
+
+
+def main() -> None:
+    options = parser().parse_args()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    run = getattr(import_module(f"reticle.host.cli.{options.module}"), options.command)
+    try:
+        sys.exit(run(Project.find(), options))
+    except ToolError as error:
+        print(error.explained, file=sys.stderr)
+        sys.exit(2 if error.code == "usage" else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,75 @@
+"""The command verify."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from reticle._project import Project
+from reticle.host.cli.calling import parse_object
+from reticle.host.client import HostClient
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.files import write_atomically
+from reticle.host.reports.html import as_html
+from reticle.host.reports.junit import as_junit
+from reticle.host.reports.terminal import Terminal
+
+
+def read_storage_state(path: Path) -> Json:
+    try:
+        state = parse_object(path.read_bytes(), str(path), "storage_state_invalid")
+    except OSError as error:
+        raise ToolError("storage_state_invalid", f"{path} cannot be read: {error.strerror}.", "Check --storage-state.") from error
+    if not state or not all(key in ("cookies", "origins") and isinstance(value, list) for key, value in state.items()):
+        raise ToolError("storage_state_invalid", f"{path} is no saved login.", "It needs Playwright's `cookies` and `origins` lists.")
+    return state
+
+
+def _explore(client: HostClient, options: Namespace, where: Json, terminal: Terminal) -> Json | None:
+    if not (options.explore or options.persona) or options.expect:
+        return None
+    if client.call("reticle_flow").value()["flows"]:
+        terminal.note("This project has flows, so they are replayed and nothing is explored.")
+        return None
+    client.call("_allow", where, kind="private").value()
+    explored = client.call("reticle_verify", {"action": "explore", "persona": options.persona, **where}, terminal.progress).value()
+    terminal.explored(explored)
+    return explored
+
+
+def _run(client: HostClient, options: Namespace, terminal: Terminal) -> Json:
+    where = compact(url=options.url, sessionId=options.session_id, confirmDangerous=options.confirm_dangerous)
+    args = {"labels": options.select, "parallel": options.parallel, "shard": options.shard, "since": options.since, "timeoutMs": options.timeout}
+    args["expect"] = None if options.expect is None else parse_object(options.expect, "--expect")
+    args["storageState"] = options.storage_state and read_storage_state(options.storage_state)
+    explored = _explore(client, options, where, terminal)
+    run = client.call("_suite", where | args, terminal.progress, kind="private").value() | compact(explore=explored)
+    if explored and (findings := explored.get("findings")):
+        run["verdict"] = {"status": "fail", "reasons": [*(each["because"] for each in findings), *run["verdict"]["reasons"]]}
+    return run
+
+
+def verify(project: Project, options: Namespace) -> int:
+    if options.port:
+        os.environ["RETICLE_PORT"] = str(options.port)
+    client, terminal = HostClient(project), Terminal(sys.stderr if options.json else sys.stdout)
+    client.env |= {"RETICLE_HEADED": "1"} if options.headed else {}
+    try:
+        run = _run(client, options, terminal)
+    except ToolError as error:
+        if error.code == "usage":
+            raise
+        # The reports are written all the same, or CI would show those of an earlier run.
+        run = {"url": options.url, "flows": [], "verdict": {"status": "fail", "reasons": [error.explained]}}
+    finally:
+        client.close()
+    folder = run.pop("folder", None)
+    terminal.summary(run, folder)
+    if options.json:
+        print(json.dumps(run, indent=2, ensure_ascii=False))
+    if options.junit:
+        write_atomically(options.junit, as_junit(run))
+    if options.html:
+        write_atomically(options.html, as_html(run, folder and Path(folder)))
+    return 0 if run["verdict"]["status"] == "pass" else 1

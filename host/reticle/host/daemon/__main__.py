@@ -1,0 +1,12 @@
+"""The host that a client starts. It ends when no one needs it."""
+
+import sys
+
+from reticle._project import Project
+from reticle.host.daemon.running import run_host
+from reticle.host.errors import ToolError
+
+try:
+    run_host(Project.find(), stays=False)
+except ToolError as error:
+    sys.exit(error.explained)

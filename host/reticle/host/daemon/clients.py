@@ -1,0 +1,102 @@
+"""The programs that call tools, and whether any still needs the host."""
+
+import asyncio
+import json
+import os
+from collections import defaultdict
+from contextlib import suppress
+from time import monotonic
+
+from pydantic import ValidationError
+from websockets.asyncio.server import ServerConnection
+from websockets.exceptions import ConnectionClosed
+
+from reticle.host.client import SHELL_CLIENT
+from reticle.host.errors import Json
+from reticle.host.tools.call import Call, Client, listing
+from reticle.host.tools.catalog import TOOLS
+from reticle.host.tools.dispatch import dispatch
+from reticle.host.tools.private import PRIVATE
+from reticle.host.wire.messages import ClientMessage
+from reticle.host.workspace import Workspace
+
+LINGER_SECONDS = 3
+SHELL_IDLE_SECONDS = 600
+
+
+class Clients:
+    def __init__(self, workspace: Workspace) -> None:
+        self.stopping = asyncio.Event()
+        self._workspace = workspace
+        self._clients: dict[str, Client] = defaultdict(Client)
+        self._calls: set[asyncio.Task[None]] = set()
+        self._connected = 0
+        self._left_at: float | None = None
+
+    def _linger_seconds(self) -> float:
+        """One `call` goes on where the last one stopped."""
+        shell = self._clients[SHELL_CLIENT]
+        return SHELL_IDLE_SECONDS if self._workspace.tabs.get(shell.tab_id) or shell.recording else LINGER_SECONDS
+
+    async def until_unneeded(self, first_client_seconds: float) -> None:
+        started = monotonic()
+        while not self.stopping.is_set():
+            ends_at = started + first_client_seconds if self._left_at is None else self._left_at + self._linger_seconds()
+            if not self._connected and monotonic() > ends_at:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.stopping.wait(), 0.25)
+
+    async def cancel_calls(self) -> None:
+        for task in self._calls:
+            task.cancel()
+        await asyncio.gather(*self._calls, return_exceptions=True)
+
+    def _status(self) -> Json:
+        workspace = self._workspace
+        sessions = workspace.redactor.scrub(list(map(listing, workspace.tabs.all())))
+        own = {"pid": os.getpid(), "port": workspace.page_config["port"], "project": str(workspace.project.root)}
+        return {**own, "sessions": sessions, "refusals": workspace.refusals}
+
+    async def _answer(self, message: ClientMessage, outbox: asyncio.Queue[Json]) -> None:
+        def progress(report: Json) -> None:
+            outbox.put_nowait({"id": message.id, "progress": self._workspace.redactor.scrub(report)})
+
+        call = Call(self._workspace, self._clients[message.client], message.env, progress)
+        result, failed = await dispatch(PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args)
+        outbox.put_nowait({"id": message.id, "result": result, "failed": failed})
+
+    @staticmethod
+    async def _deliver(connection: ServerConnection, outbox: asyncio.Queue[Json]) -> None:
+        with suppress(ConnectionClosed):
+            while True:
+                await connection.send(json.dumps(await outbox.get()))
+
+    async def serve(self, connection: ServerConnection) -> None:
+        outbox, names = asyncio.Queue[Json](), set[str]()
+        calls: dict[int, asyncio.Task[None]] = {}
+        delivery = asyncio.create_task(self._deliver(connection, outbox))
+        self._connected += 1
+        try:
+            async for text in connection:
+                try:
+                    message = ClientMessage.model_validate_json(text)
+                except ValidationError:
+                    return await connection.close(1007, "malformed message")
+                names.add(message.client)
+                if message.kind in ("call", "private"):
+                    calls = {number: task for number, task in calls.items() if not task.done()}
+                    self._calls.add(task := calls.setdefault(message.id, asyncio.create_task(self._answer(message, outbox))))
+                    task.add_done_callback(self._calls.discard)
+                elif message.kind == "cancel" and message.id in calls:
+                    calls[message.id].cancel()
+                elif message.kind == "status":
+                    outbox.put_nowait({"id": message.id, "result": self._status(), "failed": False})
+                elif message.kind == "stop":
+                    self.stopping.set()
+        finally:
+            self._connected, self._left_at = self._connected - 1, monotonic()
+            for task in [delivery, *calls.values()]:
+                task.cancel()
+            for client in [self._clients.pop(name) for name in names - {SHELL_CLIENT} if name in self._clients]:
+                await asyncio.gather(*map(self._workspace.leases.release, client.leases))

@@ -1,0 +1,106 @@
+"""Who may reach which of the host's routes."""
+
+import asyncio
+import logging
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from urllib.parse import parse_qs
+
+from pydantic import ValidationError
+from websockets.asyncio.server import ServerConnection
+from websockets.datastructures import Headers
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+
+from reticle._scripts import ASSETS, is_allowed
+from reticle.host.daemon.clients import Clients
+from reticle.host.errors import ToolError
+from reticle.host.tabs.link import ProbeLink
+from reticle.host.wire.messages import PROBE_MESSAGE
+from reticle.host.wire.server import Handled
+from reticle.host.workspace import Workspace
+
+MAX_MESSAGE_BYTES = 64 << 20
+_TYPES = {".mjs": "text/javascript", ".wasm": "application/wasm", ".json": "application/json"}
+
+
+def _only(request: Request, name: str) -> str | None:
+    values = request.headers.get_all(name)
+    return ",".join(values) if values else None
+
+
+def _same(given: str | None, token: str) -> bool:
+    return secrets.compare_digest((given or "").encode(errors="replace"), token.encode())
+
+
+@dataclass
+class Routes:
+    workspace: Workspace
+    clients: Clients
+    page_token: str
+    """Lets a page report and be driven, and never call a tool."""
+    token: str
+
+    async def _runtime_file(self, name: str, origin: str | None) -> Response:
+        file = next((each for each in (ASSETS / "runtime").iterdir() if each.name == name), None)
+        body = await asyncio.to_thread(file.read_bytes) if file else b""
+        headers = Headers({"Content-Type": _TYPES.get(file.suffix if file else "", "application/octet-stream"), "Content-Length": str(len(body))})
+        headers.update({"Cache-Control": "max-age=86400", "Vary": "Origin", "Connection": "close"})
+        headers.update({"Access-Control-Allow-Origin": origin} if origin else {})
+        status = HTTPStatus.OK if file else HTTPStatus.NOT_FOUND
+        return Response(status.value, status.phrase, headers, body)
+
+    def _refuse_page(self, connection: ServerConnection, why: str) -> Response:
+        self.workspace.refusals = [*self.workspace.refusals[-4:], why]
+        return connection.respond(HTTPStatus.FORBIDDEN, f"{why}\n")
+
+    async def admit(self, connection: ServerConnection, request: Request) -> Response | None:
+        config, origin = self.workspace.page_config, _only(request, "Origin")
+        path, _, query = request.path.partition("?")
+        if _only(request, "Host") not in (f"127.0.0.1:{config['port']}", f"localhost:{config['port']}"):
+            return connection.respond(HTTPStatus.FORBIDDEN, "Unknown host.\n")
+        if origin is None and path in ("/client", "/server", "/page") and _same(_only(request, "Authorization"), f"Bearer {self.token}"):
+            return None
+        with suppress(ToolError):
+            self.workspace.refresh_settings()
+        if origin is not None and not is_allowed(origin, self.workspace.origins()):
+            return self._refuse_page(connection, f"A page of {origin[:100]} was refused. If it is yours, add it to the `origins` setting.")
+        if path.startswith(config["runtime"]):
+            return await self._runtime_file(path.removeprefix(config["runtime"]), origin)
+        if path == "/page" and origin:
+            has_token = _same(parse_qs(query).get("token", [""])[0], self.page_token)
+            return None if has_token else self._refuse_page(connection, "A page came with a wrong token. Reload it.")
+        return connection.respond(HTTPStatus.FORBIDDEN, "Refused.\n")
+
+    async def _page(self, connection: ServerConnection) -> None:
+        async def send(text: str) -> None:
+            with suppress(ConnectionClosed):
+                await connection.send(text)
+
+        link, tabs = ProbeLink(send), self.workspace.tabs
+        try:
+            await send(tabs.welcome())
+            async for text in connection:
+                try:
+                    tabs.receive(link, PROBE_MESSAGE.validate_json(text))
+                except ValidationError as error:  # The gap in its document's numbers makes it lost evidence.
+                    logging.warning("A page's message was dropped: %s", error.errors(include_input=False, include_url=False)[:1])
+        finally:
+            tabs.disconnect(link)
+
+    async def _server(self, connection: ServerConnection) -> None:
+        async for text in connection:
+            with suppress(ValidationError):  # The request stays unreported, which no check takes for an absence.
+                self.workspace.around.server.add(Handled.model_validate_json(text))
+
+    async def handle(self, connection: ServerConnection) -> None:
+        assert connection.request
+        handlers = {"/page": self._page, "/server": self._server, "/client": self.clients.serve}
+        try:
+            await handlers[connection.request.path.partition("?")[0]](connection)
+        except ConnectionClosed:
+            return
+        except Exception:
+            logging.exception("A connection failed")

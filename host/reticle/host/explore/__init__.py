@@ -1,0 +1,1 @@
+"""Drives an app with no script: by a model, or control by control."""

@@ -1,0 +1,156 @@
+"""The flow file, format version 1."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from typing import Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from reticle.host.engine.predicates import Clause, SignalClause, all_of
+from reticle.host.errors import Json
+from reticle.host.flows.anchors import Anchor
+from reticle.host.flows.flat_checks import Check
+from reticle.host.flows.going import Destination
+from reticle.host.flows.variables import secret_name
+from reticle.host.tabs.action_args import ActionName, check_args
+from reticle.host.wire.locators import Source
+from reticle.host.wire.model import Strict, describe_mistake
+
+VERSION = 1
+NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+MAX_STEPS = 1000
+MAX_WAIT_MS = 300_000
+_OLD_SECRET = "<redacted: supply at replay>"
+
+
+class Element(Strict):
+    """What the anchor found when it was recorded. Replay uses it only to explain and repair a drift."""
+
+    role: str
+    name: str = ""
+    source: Source | None = None
+
+
+class Step(Strict):
+    tool: Literal["reticle_act", "reticle_act_and_wait", "reticle_act_sequence", "reticle_navigate", "reticle_assert"]
+    anchor: Anchor | None = None
+    action: ActionName | None = None
+    args: Json = {}
+    expect: Check | None = None
+    timeout_ms: int | None = Field(None, ge=0, le=MAX_WAIT_MS)
+    horizon_ms: int | None = Field(None, ge=0, le=MAX_WAIT_MS)
+    durable: bool = False
+    degraded: bool = False
+    since_step: int | None = Field(None, ge=0)
+    """An assert reads the evidence from this step on, and otherwise that of the last action or navigation."""
+    element: Element | None = None
+    steps: list["Step"] = Field([], max_length=MAX_STEPS)
+
+    @property
+    def waits_for_signal(self) -> bool:
+        return bool(self.anchor and self.anchor.kind == "signal" and not self.steps)
+
+    @property
+    def only_reads(self) -> bool:
+        return self.tool == "reticle_assert" or self.waits_for_signal
+
+    def _check_action(self) -> None:
+        if not self.anchor or not self.action:
+            raise ValueError(f"{self.tool} needs an `anchor` and an `action`")
+        field = self.anchor.value or self.anchor.name or ""
+        args = {key: f"{{{{env.{secret_name(field)}}}}}" if value == _OLD_SECRET else value for key, value in self.args.items()}
+        # Consent is given for each run, never by a file.
+        self.args = {key: value for key, value in check_args(self.action, args).items() if key != "confirmDangerous"}
+
+    @model_validator(mode="after")
+    def _fits_tool(self) -> Self:
+        if bool(self.steps) != (self.tool == "reticle_act_sequence"):
+            raise ValueError("reticle_act_sequence, and no other tool, needs `steps`")
+        if any(step.steps for step in self.steps):
+            raise ValueError("a sequence cannot hold a sequence")
+        if self.tool in ("reticle_navigate", "reticle_assert") and (self.anchor or self.action):
+            raise ValueError(f"{self.tool} takes no `anchor` or `action`")
+        if self.tool == "reticle_navigate":
+            try:
+                Destination.model_validate(self.args)
+            except ValidationError as error:
+                raise ValueError(f"args: {describe_mistake(error, Destination)}") from None
+        elif self.tool == "reticle_assert" and not self.expect:
+            raise ValueError("reticle_assert needs `expect`")
+        elif not self.steps and not self.only_reads:
+            self._check_action()
+        return self
+
+    def __str__(self) -> str:
+        if self.tool == "reticle_navigate":
+            return "go to " + (self.args.get("url") or next(iter(self.args)))
+        if self.steps:
+            return ", ".join(map(str, self.steps))
+        return f"{self.action or 'wait for'} {self.anchor}" if self.anchor else "assert"
+
+
+class Quarantine(Strict):
+    reason: str | None = None
+    since: str | int | None = None
+    owner: str | None = None
+    until: str | int | None = None
+
+    @model_validator(mode="after")
+    def _ends_on_a_date(self) -> Self:
+        self.has_ended()
+        return self
+
+    def has_ended(self) -> bool:
+        if isinstance(self.until, int):
+            return self.until < datetime.now().timestamp() * 1000
+        return bool(self.until) and datetime.fromisoformat(self.until or "").date() < date.today()
+
+
+class Flow(Strict):
+    schema_url: str | None = Field(None, alias="$schema")
+    version: Literal[1]
+    name: str = Field(pattern=NAME)
+    created_at: int | float
+    intent: str | None = None
+    status: Literal["active", "quarantined", "draft"] = "active"
+    draft_reasons: list[str] = []
+    quarantine: Quarantine | None = None
+    labels: list[str] = []
+    needs: list[str] = []
+    start_path: str | None = None
+    steps: list[Step] = Field(max_length=MAX_STEPS)
+    success: Check | None = None
+    signal_timeout_ms: int | None = Field(None, ge=0, le=MAX_WAIT_MS)
+    dynamic: list[Anchor | str] = []
+    sources: list[str | Source] = []
+
+    @model_validator(mode="after")
+    def _looks_back_only(self) -> Self:
+        for index, step in enumerate(self.steps):
+            if step.since_step is not None and (step.since_step > index or not step.only_reads):
+                raise ValueError(f"`steps[{index}].sinceStep` belongs on an assert, and must name an earlier step")
+        return self
+
+    @property
+    def left_out_because(self) -> str | None:
+        held = self.quarantine
+        is_held = held and held.reason and held.since and held.owner and not held.has_ended()
+        return "draft" if self.status == "draft" else "quarantined" if self.status == "quarantined" and is_held else None
+
+    def leaves(self) -> Iterator[Step]:
+        for step in self.steps:
+            yield from step.steps or [step]
+
+    def checks(self) -> list[Clause]:
+        steps = [*self.steps, *(child for step in self.steps for child in step.steps)]
+        return [*filter(None, map(check_of, steps)), *filter(None, [self.success])]
+
+    def source_files(self) -> set[str]:
+        places = [each.source for step in self.leaves() for each in (step.anchor, step.element) if each]
+        return {each if isinstance(each, str) else each.file for each in [*self.sources, *places] if each}
+
+
+def check_of(step: Step) -> Clause | None:
+    signal = [SignalClause(kind="signal", name=step.anchor.name)] if step.anchor and step.waits_for_signal else []
+    clauses: list[Clause] = [*signal, *filter(None, [step.expect])]
+    return all_of(clauses) if clauses else None

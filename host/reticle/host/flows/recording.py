@@ -1,0 +1,188 @@
+"""Turns a client's live calls into the steps of a flow."""
+
+import time
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reticle._scripts import origin_of
+from reticle.host.engine.event_clauses import route_of
+from reticle.host.engine.predicates import Clause, EventClause
+from reticle.host.engine.proposals import stronger_clauses
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.anchors import Anchor
+from reticle.host.flows.concealing import Concealer
+from reticle.host.flows.going import Destination
+from reticle.host.flows.model import VERSION, Flow
+from reticle.host.flows.provenance import files_used
+from reticle.host.flows.strength import is_consequence
+from reticle.host.tabs.acting import Deed
+from reticle.host.tabs.causes import Window
+from reticle.host.tabs.gathering import logged
+from reticle.host.tabs.judging import DEFAULT_TIMEOUT_MS, judge
+from reticle.host.tabs.tab import Surroundings, Tab
+from reticle.host.tabs.verifying import Verdict
+
+
+@dataclass
+class Entry:
+    step: Json
+    window: Window
+    check: Clause | None = None
+    deed: Deed | None = None
+    problem: str | None = None
+
+
+def _without_cursors(clause: Json) -> Json:
+    """A cursor means nothing in another run."""
+    kept = {key: value for key, value in clause.items() if key != "since"}
+    if "predicates" in kept:
+        kept["predicates"] = list(map(_without_cursors, kept["predicates"]))
+    if "predicate" in kept:
+        kept["predicate"] = _without_cursors(kept["predicate"])
+    return kept
+
+
+def _unproved(verdict: Verdict) -> str | None:
+    fine = verdict.is_yes or verdict.decision.reason == "nothing_declared"
+    return None if fine else f"its verdict was {verdict.decision.verified}: {verdict.decision.because}"
+
+
+def _names_ref(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(_names_ref, value))
+    if not isinstance(value, dict):
+        return False
+    places = [value.get("scope"), value.get("target")]
+    return any(isinstance(each, str) and each[:1] == "e" and each[1:].isdigit() for each in places) or _names_ref(list(value.values()))
+
+
+class Recording:
+    def __init__(self, name: str, unique: str, around: Surroundings, tab: Tab | None) -> None:
+        self.name = name
+        self.intent: str | None = None
+        self.entries: list[Entry] = []
+        self.problems: list[str] = []
+        self.concealer = Concealer(unique, around.redactor)
+        self._tab = tab
+        self._start_url = tab.url if tab else ""
+        self._success: Entry | None = None
+        self._sources: set[str] = set()
+        self._looked_at = tab.last_window.since if tab else 0
+
+    async def look_around(self) -> None:
+        if self._tab:
+            since, self._looked_at = self._looked_at, self._tab.last_window.since
+            self._sources |= await files_used(self._tab, since)
+
+    async def _add(self, tab: Tab, entry: Entry) -> None:
+        if self.entries and tab is not self._tab:
+            entry.problem = "it ran in another tab, and a flow replays in one"
+        elif tab is not self._tab:
+            self._start_url, self._looked_at = entry.deed.acted.url if entry.deed else tab.url, 0
+        self._tab = tab
+        self.entries.append(entry)
+        await self.look_around()
+
+    def _action(self, written: Json, deed: Deed, tool: str = "reticle_act") -> Json:
+        prepared, element = deed.prepared, deed.element
+        args = {key: value for key, value in written.items() if key != "confirmDangerous"}
+        if "toAnchor" in prepared:
+            args["toRef"] = prepared["toAnchor"]
+        if prepared["sensitive"] and deed.intent.action in ("fill", "type"):
+            args |= {key: self.concealer.secret(args[key], prepared["fieldName"]) for key in ("value", "text") if key in args}
+        anchor = Anchor.of(prepared["anchor"])
+        seen = compact(role=element["role"], name=element["name"][:120], source=element["source"])
+        step = {"tool": tool, "anchor": anchor.to_json(), "action": deed.intent.action, "args": args}
+        return {**step, **compact(degraded=anchor.kind == "css"), "element": seen}
+
+    async def acted(self, tab: Tab, written: Json, deed: Deed) -> None:
+        if deed.dispatched:
+            await self._add(tab, Entry(self._action(written, deed), deed.window, deed=deed))
+
+    async def sequence(self, tab: Tab, done: list[tuple[Json, Deed]], window: Window) -> None:
+        if steps := [self._action(written, deed) for written, deed in done if deed.dispatched]:
+            await self._add(tab, Entry({"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}, window))
+
+    async def judged(self, tab: Tab, written: Json, deed: Deed, check: Clause | None, verdict: Verdict, waits: Json) -> None:
+        step = self._action(written, deed, "reticle_act_and_wait") | waits
+        await self._add(tab, Entry(step, deed.window, check, deed, _unproved(verdict)))
+
+    async def asserted(self, tab: Tab, check: Clause, window: Window, verdict: Verdict, timeout_ms: int) -> None:
+        cursors = [each.since for each in check.walk() if isinstance(each, EventClause) and each.since is not None]
+        since = min(cursors, default=window.since)
+        moves = [index for index, entry in enumerate(self.entries) if entry.step["tool"] != "reticle_assert"]
+        first = next((index for index in moves if self.entries[index].window.since >= since), len(self.entries))
+        step: Json = {"tool": "reticle_assert", **({"timeout_ms": timeout_ms} if timeout_ms > DEFAULT_TIMEOUT_MS else {})}
+        if moves and first != moves[-1]:
+            step["since_step"] = first
+        await self._add(tab, Entry(step, window, check, problem=_unproved(verdict)))
+
+    async def navigated(self, tab: Tab, written: Destination, url: str | None, window: Window) -> None:
+        args = written.model_dump(by_alias=True, include=set(Destination.model_fields), exclude_defaults=True)
+        if url and written.url and not self.entries:
+            self._tab, self._start_url = tab, url
+        if url and written.url:
+            address = written.url if "{{" in written.url else url
+            args["url"] = address.removeprefix(origin_of(self._start_url)) or "/" if origin_of(url) == origin_of(self._start_url) else address
+        await self._add(tab, Entry({"tool": "reticle_navigate", "args": args}, window))
+
+    def _last(self) -> tuple[Tab, Entry]:
+        if not self.entries or not self._tab:
+            raise ToolError("flow_no_recording", "No step has been recorded yet.", "Act first, then annotate.")
+        return self._tab, self.entries[-1]
+
+    async def expect(self, written: Clause, live: Clause) -> Verdict:
+        tab, entry = self._last()
+        verdict = Verdict.of(await judge(tab, live, entry.window))
+        entry.check, entry.problem = written, _unproved(verdict)
+        return verdict
+
+    async def succeed(self, written: Clause, live: Clause) -> Verdict:
+        """It may be declared before the steps that meet it, so only replay can fail it."""
+        tab = self._tab
+        if tab is None:
+            raise ToolError("no_session", "No tab is connected.", "Open the app with reticle_navigate {url}.")
+        window = tab.causes.window_since(self.entries[0].window.since if self.entries else tab.log.tick())
+        self._success = Entry({}, window, written)
+        declared = [entry.check for entry in self.entries if entry.check]
+        return Verdict.of(await judge(tab, live, window, timeout_ms=0, declared=declared))
+
+    def proposals(self) -> list[Json]:
+        """For each step without a consequence check, the strongest that it would have met."""
+        weak = [(index, entry) for index, entry in enumerate(self.entries) if not (entry.check and is_consequence(entry.check))]
+        return [
+            {"step": index, "predicate": self.concealer.conceal(clause)}
+            for index, entry in weak
+            if self._tab and entry.window.holds_action and entry.step["tool"] != "reticle_assert"
+            for clause in stronger_clauses(logged(self._tab, entry.window))[:2]
+        ]
+
+    def part(self, start: int, end: int, start_url: str | None) -> "Recording":
+        def shifted(step: Json) -> Json:
+            return {**step, "since_step": max(step["since_step"] - start, 0)} if "since_step" in step else step
+
+        part = copy(self)
+        part.entries = [replace(entry, step=shifted(entry.step)) for entry in self.entries[start:end]]
+        part._start_url = start_url or self._start_url
+        return part
+
+    def forget_annotations(self) -> None:
+        self.intent = self._success = None
+
+    def all_problems(self) -> list[str]:
+        found = [f"step {index}: {entry.problem}" for index, entry in enumerate(self.entries) if entry.problem]
+        with_refs = [index for index, entry in enumerate(self.entries) if entry.check and _names_ref(entry.check.to_json())]
+        found += [f"step {index}: its check names a ref, which ends with the page; use CSS" for index in with_refs]
+        return list(map(self.concealer.redactor.text, dict.fromkeys([*found, *self.problems])))
+
+    def flow(self, name: str, **more: Any) -> Flow:
+        def check(entry: Entry | None) -> Json | None:
+            return _without_cursors(entry.check.to_json()) if entry and entry.check else None
+
+        journey = compact(intent=self.intent, startPath=self._start_url and route_of(self._start_url), success=check(self._success))
+        journey["steps"] = [entry.step | compact(expect=check(entry)) for entry in self.entries]
+        problems = self.all_problems()
+        head = {"version": VERSION, "name": name, "createdAt": round(time.time() * 1000), **more}
+        head |= compact(status=problems and "draft", draftReasons=problems, sources=sorted(self._sources))
+        return Flow.model_validate(head | self.concealer.conceal(journey))

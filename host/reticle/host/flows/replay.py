@@ -1,0 +1,177 @@
+"""Plays one flow in one tab, with the evaluator that live calls use."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from reticle.host.engine.decision import build_case
+from reticle.host.engine.event_clauses import route_of
+from reticle.host.engine.evidence import Acted
+from reticle.host.engine.predicates import SETTLED, Clause
+from reticle.host.engine.report import detailed_timeline
+from reticle.host.engine.requests import is_first_party
+from reticle.host.engine.settling import Patience
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.anchors import Anchor
+from reticle.host.flows.going import Destination, address_of
+from reticle.host.flows.model import Flow, Step, check_of
+from reticle.host.flows.results import Played, Row
+from reticle.host.flows.strength import declares_something
+from reticle.host.tabs.acting import Intent, perform
+from reticle.host.tabs.causes import Window
+from reticle.host.tabs.gathering import logged
+from reticle.host.tabs.judging import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
+from reticle.host.tabs.log import now_ms
+from reticle.host.tabs.navigating import navigate
+from reticle.host.tabs.tab import Tab
+from reticle.host.tabs.verifying import Verdict, act_and_judge
+
+if TYPE_CHECKING:
+    from reticle.host.workspace import Workspace
+
+FIND_MS = 1200
+_UNCHECKED_MS = 8000
+_LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost")
+_DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_ambiguous"}
+
+
+@dataclass
+class Replay:
+    workspace: "Workspace"
+    tab: Tab
+    flow: Flow
+    """With its variables filled in."""
+    url: str
+    confirm_dangerous: bool
+    connect_ms: float
+    _starts: list[int] = field(default_factory=list)
+    _declared: list[Clause] = field(default_factory=list)
+
+    async def _go(self, destination: Destination) -> Window:
+        url = await address_of(destination, self.tab, self.url, self.workspace)
+        arrival = await navigate(self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms)
+        if not arrival.confirmed:
+            why = self.tab.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
+            raise ToolError("navigation_failed", f"{why}.", "Check that the app serves a page there, or raise --timeout.")
+        return arrival.window
+
+    def _timeout(self, step: Step | None) -> int:
+        return next(ms for ms in (step and step.timeout_ms, self.flow.signal_timeout_ms, DEFAULT_TIMEOUT_MS) if ms is not None)
+
+    def _look_for_vetoes(self, window: Window, acted: Acted | None, declared: Sequence[Clause]) -> Verdict:
+        evidence = replace(logged(self.tab, window), acted=acted, declared=list(declared))
+        return Verdict.of(build_case(SETTLED, evidence, Patience(0, 0)))
+
+    async def _unchecked(self, row: Row, window: Window, acted: Acted | None, is_covered: bool) -> None:
+        await await_requests(self.tab, window, _UNCHECKED_MS)
+        verdict = self._look_for_vetoes(window, acted, self.flow.checks())
+        if verdict.decision.reason in ("not_actionable", "observation_lost") or (verdict.case.first("veto") and not is_covered):
+            row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
+
+    async def _check(self, row: Row, step: Step | None, check: Clause, window: Window, declared: Sequence[Clause] = ()) -> None:
+        horizon = DEFAULT_HORIZON_MS if step is None or step.horizon_ms is None else step.horizon_ms
+        row.take(Verdict.of(await judge(self.tab, check, window, timeout_ms=self._timeout(step), horizon_ms=horizon, declared=declared)))
+
+    async def _act(self, row: Row, step: Step, check: Clause | None, is_covered: bool) -> None:
+        assert step.anchor and step.action
+        known = step.anchor.source or (step.element and step.element.source)
+        row.source, row.drifted = known and str(known), step
+        args = step.args | compact(confirmDangerous=self.confirm_dangerous)
+        intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), find_ms=FIND_MS)
+        if check:
+            horizon = DEFAULT_HORIZON_MS if step.horizon_ms is None else step.horizon_ms
+            deed, verdict = await act_and_judge(self.tab, intent, check, horizon_ms=horizon, durable=step.durable)
+            row.take(verdict)
+        else:
+            deed = await perform(self.tab, intent)
+            await self._unchecked(row, deed.window, deed.acted, is_covered)
+        row.source = deed.source or row.source
+
+    async def _step(self, row: Row, step: Step, is_covered: bool) -> None:
+        """`is_covered`: an assert follows, and judges this step's evidence."""
+        check = check_of(step) if declares_something(check_of(step)) else None
+        if step.only_reads:
+            window = self.tab.last_window if step.since_step is None else self.tab.causes.window_since(self._starts[step.since_step])
+            if check:
+                await self._check(row, step, check, window, self._declared if step.since_step is not None else ())
+        elif step.steps:
+            since = self.tab.log.tick()
+            for row.child, child in enumerate(step.steps):
+                row.anchor, row.title = str(child.anchor or ""), str(child)
+                await self._step(row, child, is_covered or bool(check))
+                if row.status != "ok":
+                    return
+            row.anchor, row.title = str(step.anchor or ""), str(step)
+            self.tab.last_window = self.tab.causes.window_since(since)
+            if check:
+                await self._check(row, step, check, self.tab.last_window)
+        elif step.tool == "reticle_navigate":
+            window = await self._go(Destination.model_validate(step.args))
+            await (self._check(row, step, check, window) if check else self._unchecked(row, window, None, is_covered))
+        else:
+            await self._act(row, step, check, is_covered)
+        self._declared += [check] if check else []
+
+    async def _drift(self, row: Row, error: ToolError) -> None:
+        for candidate in error.details.get("candidates", []):
+            with suppress(ToolError):
+                row.candidates.append({**candidate, "anchor": Anchor.of(await self.tab.ask("anchor", ref=candidate["ref"]))})
+        ambiguous = error.code == "target_ambiguous"
+        row.status, row.error = "drift", f"{'several elements match' if ambiguous else 'nothing matches'} {row.anchor} on {route_of(self.tab.url)}"
+        nearest = str(row.candidates[0]["anchor"]) if row.candidates and not ambiguous else None
+        row.drift = {"reasonKind": _DRIFTS[error.code], "reason": row.error, "anchor": row.anchor, "nearest": nearest, **compact(ambiguous=ambiguous)}
+
+    async def _row(self, index: int, step: Step | None) -> Row:
+        """With no step, the flow's `success`."""
+        began, since = now_ms(), self.tab.log.tick()
+        self._starts.append(since)
+        row = Row(index, step.tool, str(step), str(step.anchor or "")) if step else Row(index, "success", "success")
+        row.page = route_of(self.tab.url)
+        following = self.flow.steps[index + 1 : index + 2]
+        try:
+            if step:
+                await self._step(row, step, any(each.only_reads and declares_something(check_of(each)) for each in following))
+            elif self.flow.success:
+                await self._check(row, None, self.flow.success, self.tab.causes.window_since(self._starts[0]), self._declared)
+        except ToolError as error:
+            if error.code == "destructive_control":
+                error.recovery = "Allow it with --confirm-dangerous (confirmDangerous), or list the flow in the `confirm_dangerous` setting."
+            await self._drift(row, error) if error.code in _DRIFTS else row.refuse(error, "unknown" if error.code in _LOST else "error")
+        row.duration_ms, row.window = round(now_ms() - began), (since, self.tab.log.tick())
+        read = row.verdict and step and step.only_reads and row.verdict.case.evidence
+        row.timeline = detailed_timeline(read or logged(self.tab, self.tab.causes.window_since(since)))
+        return row
+
+    async def _open(self) -> None:
+        first = self.flow.steps[0] if self.flow.steps else None
+        if not (first and first.tool == "reticle_navigate" and "url" in first.args):
+            window = await self._go(Destination(url=urljoin(self.url, self.flow.start_path or "")))
+            await await_requests(self.tab, window, DEFAULT_TIMEOUT_MS)
+
+    def _explain_by_start_page(self, row: Row, since: int) -> None:
+        """A control is missing from a page that failed to load, and that is no drift."""
+        verdict = self._look_for_vetoes(self.tab.causes.window_since(since), None, self.flow.checks())
+        if any(finding.tier == "veto" and finding.kind in ("request-failed", "server-error") for finding in verdict.case.findings):
+            row.drift, row.candidates = None, []
+            row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
+
+    async def run(self, played: Played) -> None:
+        opened_at = self.tab.log.tick()
+        await self._open()
+        steps: list[Step | None] = [*self.flow.steps, *([None] if self.flow.success else [])]
+        for index, step in enumerate(steps):
+            played.rows.append(row := await self._row(index, step))
+            if row.status == "drift" and index == 0:
+                self._explain_by_start_page(row, opened_at)
+            if row.status != "ok":
+                return
+        if not self._starts:
+            return
+        whole = self._look_for_vetoes(self.tab.causes.window_since(self._starts[0]), None, self._declared).case
+        against: list[Json] = [finding.to_json() for finding in whole.findings if finding.tier != "warning"]
+        played.cross_step, played.cross_status = against, "error" if whole.first("veto") else "unknown" if against else "ok"
+        own = [seen.event for seen in whole.evidence.requests if seen.cause == "caused" and is_first_party(seen.event, whole.evidence, SETTLED)]
+        calls = [each for each in own if each.initiator in ("fetch", "xhr") or (each.initiator == "document" and each.method != "GET")]
+        played.endpoints = list(dict.fromkeys((each.method, each.path) for each in calls))

@@ -1,0 +1,150 @@
+"""What a replay came to, and the decision that follows from it."""
+
+from dataclasses import dataclass, field
+
+from reticle.host.engine.report import headline
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.model import Flow, Step
+from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
+from reticle.host.tabs.verifying import Verdict
+
+
+@dataclass
+class Row:
+    index: int
+    tool: str
+    title: str
+    anchor: str = ""
+    status: str = "ok"
+    page: str = ""
+    duration_ms: int = 0
+    window: tuple[int, int] | None = None
+    verdict: Verdict | None = None
+    error: str | None = None
+    recovery: str | None = None
+    drift: Json | None = None
+    source: str | None = None
+    candidates: list[Json] = field(default_factory=list)
+    """For a drift, the elements nearest to the anchor, each with an `anchor` of its own."""
+    drifted: Step | None = None
+    child: int = 0
+    """Which step of a sequence ran last."""
+    timeline: list[Json] = field(default_factory=list)
+
+    def take(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+        self.status = {"yes": "ok", "no": "error", "unknown": "unknown"}[verdict.decision.verified]
+        self.error = None if verdict.is_yes else verdict.decision.because
+
+    def refuse(self, error: ToolError, status: str = "error") -> None:
+        self.status, self.error, self.recovery = status, str(error), error.recovery
+
+    def to_json(self) -> Json:
+        fields = self.verdict.to_json() if self.verdict else {}
+        told = ("verified", "verifiedReason") if self.status == "ok" else ("verified", "verifiedReason", "because", "verdict", "events")
+        return {
+            "step": self.index,
+            "tool": self.tool,
+            "anchor": self.anchor,
+            "ok": self.status == "ok",
+            "durationMs": self.duration_ms,
+            **{key: fields[key] for key in (*told, "contradictions", "serverSource") if key in fields},
+            **compact(page=self.page, consequence=self.verdict and headline(self.verdict.case), error=self.error, drift=self.drift),
+            **compact(source=self.status != "ok" and self.source, window=self.window and {"since": self.window[0], "until": self.window[1]}),
+        }
+
+    def to_run_json(self) -> Json:
+        whole = self.verdict.to_json() if self.verdict else {}
+        return {**whole, **self.to_json(), "title": self.title, "status": self.status, **compact(source=self.source, timeline=self.timeline)}
+
+
+@dataclass
+class Played:
+    flow: Flow
+    rows: list[Row] = field(default_factory=list)
+    could_not_run: ToolError | None = None
+    cross_step: list[Json] = field(default_factory=list)
+    cross_status: str = "ok"
+    duration_ms: int = 0
+    unique: str = ""
+    browser_state: Json | None = None
+    screenshot: bytes | None = None
+    endpoints: list[tuple[str, str]] = field(default_factory=list)
+    """The method and path of each first-party request that its steps caused."""
+    mock_hits: int = 0
+
+    @property
+    def bad_row(self) -> Row | None:
+        return next((row for row in self.rows if row.status != "ok"), None)
+
+    @property
+    def status(self) -> str:
+        return "error" if self.could_not_run else self.bad_row.status if self.bad_row else self.cross_status
+
+    @property
+    def unverifiable(self) -> str | None:
+        if self.status == "unknown":
+            return self.what_changed
+        return ASSERTS_NOTHING if self.status == "ok" and not asserts_something(self.flow) else None
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "ok" and not self.unverifiable
+
+    @property
+    def what_changed(self) -> str:
+        if self.could_not_run:
+            return str(self.could_not_run)
+        if row := self.bad_row:
+            return f"step {row.index} ({row.title}): {row.error}"
+        return "; ".join(each["counter"] for each in self.cross_step)
+
+    def _next_action(self) -> str:
+        row = self.bad_row
+        if self.could_not_run or (row and row.recovery):
+            return self.could_not_run.recovery if self.could_not_run else (row and row.recovery) or ""
+        if self.status == "drift":
+            return f'If the change is meant, run reticle_verify {{"action":"heal","flowName":"{self.flow.name}"}}; else restore the control.'
+        if self.status == "unknown":
+            return "Nothing is proved. Do what the message says, then replay."
+        return "Fix the app, then replay. Do not weaken the check."
+
+    def decision(self) -> Json | None:
+        if self.status == "ok":
+            return {"verdict": "pass", "summary": f"{len(self.flow.steps)} steps replayed", "nextAction": "none"} if self.passed else None
+        row = self.bad_row
+        shown = row.to_json() if row else {}
+        nearest = row and row.drift and row.drift["nearest"]
+        return {
+            "verdict": "drift" if self.status == "drift" else "fail",
+            "summary": "it could not run" if self.could_not_run else f"{self.status} at step {row.index}" if row else "its steps contradict it",
+            "whatChanged": self.what_changed,
+            **compact(whereInSource=shown.get("serverSource") or shown.get("source"), suggestedFix=nearest and f"rebind the step to {nearest}"),
+            "nextAction": self._next_action(),
+        }
+
+    def to_json(self) -> Json:
+        row, error = self.bad_row, self.could_not_run
+        left = len(self.flow.steps) - row.index - 1 if row else 0
+        return {
+            "name": self.flow.name,
+            "status": self.status,
+            "steps": [each.to_json() for each in self.rows],
+            **compact(
+                halted=row and left > 0 and {"atStep": row.index, "notAttempted": left},
+                error=error and {"code": error.code, "message": error.explained},
+                unverifiable=self.status == "ok" and self.unverifiable and {"reason": self.unverifiable},
+                crossStep=self.cross_step,
+                decision=self.decision(),
+            ),
+        }
+
+    def to_run_json(self) -> Json:
+        unreached = [f"{index}: {step}" for index, step in enumerate(self.flow.steps) if index >= len(self.rows)]
+        return {
+            **self.to_json(),
+            "passed": self.passed,
+            "durationMs": self.duration_ms,
+            "steps": [row.to_run_json() for row in self.rows],
+            **compact(intent=self.flow.intent, notReached=unreached, couldNotRun=bool(self.could_not_run)),
+        }

@@ -1,0 +1,134 @@
+"""Gives each flow a clean tab, its variables, and the browser state of the flows that it needs."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from reticle.host.browser.mocks import Rules
+from reticle.host.errors import Json, ToolError
+from reticle.host.flows.model import Flow
+from reticle.host.flows.replay import Replay
+from reticle.host.flows.results import Played
+from reticle.host.flows.variables import Variables, fresh_unique
+from reticle.host.tabs.log import now_ms
+from reticle.host.tabs.navigating import DEFAULT_NAVIGATION_MS
+from reticle.host.tabs.tab import Tab
+
+if TYPE_CHECKING:
+    from reticle.host.workspace import Workspace
+
+RESET_SECONDS = 300
+
+
+def _merged(states: list[Json]) -> Json | None:
+    cookies = {(each["name"], each.get("domain"), each.get("path")): each for state in states for each in state.get("cookies", [])}
+    origins = {each["origin"]: each for state in states for each in state.get("origins", [])}
+    return {"cookies": list(cookies.values()), "origins": list(origins.values())} if states else None
+
+
+@dataclass
+class Runner:
+    workspace: "Workspace"
+    env: Mapping[str, str]
+    url: str
+    confirm_dangerous: bool = False
+    tab: Tab | None = None
+    """A person's own tab to play in. Without one, each flow gets a cleaned tab of the driven browser."""
+    storage_state: Json | None = None
+    connect_ms: float = DEFAULT_NAVIGATION_MS
+    mocks: Rules = ()
+    needed: set[str] = field(default_factory=set)
+    """The flows whose browser state is worth keeping."""
+    _once: dict[str, asyncio.Task[Played]] = field(default_factory=dict)
+
+    async def reset(self) -> None:
+        command = self.workspace.settings.reset
+        if not command:
+            return
+        process = await asyncio.create_subprocess_shell(
+            command,
+            cwd=self.workspace.project.root,
+            env={**os.environ, **self.env},
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+        )
+        try:
+            output, _ = await asyncio.wait_for(process.communicate(), RESET_SECONDS)
+        except TimeoutError:
+            output = f"it took over {RESET_SECONDS} s".encode()
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+        if process.returncode != 0:
+            said = self.workspace.redactor.text(output.decode(errors="replace")).strip()[-300:]
+            raise ToolError("reset_failed", f"The `reset` command failed: {said or process.returncode}", "Fix it; no flow was run.")
+
+    async def afresh(self) -> "Runner":
+        """For another run of the same flows, on a reset app."""
+        await self.reset()
+        return replace(self, _once={})
+
+    def _require(self, flow: Flow, waiting: tuple[str, ...] = ()) -> None:
+        """Everything that can be known to stop a flow, before any of it runs."""
+        if flow.name in waiting:
+            raise ToolError("flow_needs_cycle", f"The flows need each other: {' -> '.join([*waiting, flow.name])}.", "Break the circle in `needs`.")
+        Variables(self.env, "", self.workspace.redactor).require(flow.to_json())
+        for name in flow.needs:
+            self._require(self.workspace.flows.load(name), (*waiting, flow.name))
+
+    async def _set_up(self, flow: Flow) -> list[Played]:
+        done = []
+        for needed in map(self.workspace.flows.load, flow.needs):
+            if needed.name not in self.needed:
+                self.needed.add(needed.name)
+                self._once.pop(needed.name, None)
+            done.append(played := await self.play_once(needed))
+            if played.status != "ok":
+                problem = f"The flow {needed.name!r}, which it needs, did not pass: {played.what_changed}"
+                raise ToolError("flow_setup_failed", problem, "Fix that flow first; this one was not run.")
+        return done
+
+    async def _play_in(self, tab: Tab, played: Played) -> None:
+        flow = Variables(self.env, played.unique, self.workspace.redactor).fill_model(played.flow)
+        allowed = self.confirm_dangerous or flow.name in self.workspace.settings.confirm_dangerous
+        async with tab.lock:
+            await Replay(self.workspace, tab, flow, self.url, allowed, self.connect_ms).run(played)
+
+    async def _play(self, played: Played, faults: Rules) -> None:
+        self._require(played.flow)
+        before = await self._set_up(played.flow)
+        # A flow goes on with the records that the flows before it made.
+        played.unique = before[-1].unique if before else fresh_unique()
+        if self.tab:
+            return await self._play_in(self.tab, played)
+        state = _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
+        async with self.workspace.browsers.leased(self.env, state) as page:
+            await page.mock([*faults, *self.mocks])
+            await self._play_in(page.tab, played)
+            played.mock_hits = page.mocks.hits
+            if played.status != "ok":
+                with suppress(ToolError):
+                    played.screenshot = await page.screenshot()
+            elif played.flow.name in self.needed:
+                played.browser_state = await page.browser_state()
+        return None
+
+    async def play(self, flow: Flow, faults: Rules = ()) -> Played:
+        """`faults` are mocks for this flow alone, not for those that it needs."""
+        played, began = Played(flow), now_ms()
+        try:
+            await self._play(played, faults)
+        except ToolError as error:
+            played.could_not_run = error
+        played.duration_ms = round(now_ms() - began)
+        return played
+
+    async def play_once(self, flow: Flow) -> Played:
+        """A flow that is both in the suite and needed by others runs one time."""
+        if flow.name not in self._once or self._once[flow.name].cancelled():
+            self._once[flow.name] = asyncio.create_task(self.play(flow))
+        return await self._once[flow.name]

@@ -1,0 +1,79 @@
+"""The record of each run, and the history that shows a flow to be flaky."""
+
+import hashlib
+import json
+import logging
+import secrets
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from reticle._project import Project
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.files import write_atomically
+from reticle.host.flows.git import changed_since, git
+from reticle.host.flows.results import Played
+from reticle.host.flows.store import as_text
+
+SCHEMA_VERSION = 1
+KEPT_RUNS = 50
+FLAKY_AFTER = 5
+_REMEMBERED_OUTCOMES = 20
+
+
+def is_source(path: str) -> bool:
+    """Whether a change to this file can change what the app does."""
+    inert = (".md", ".rst", ".log", ".pyc", ".sqlite", ".sqlite3", ".db", "-journal", "-wal", "-shm", ".gitignore", "license")
+    return not path.startswith(".reticle/") and not path.lower().endswith(inert)
+
+
+async def code_state(project: Project) -> tuple[str | None, str | None]:
+    """The commit, and a fingerprint of it with its uncommitted changes."""
+    try:
+        commit = (await git(project, "rev-parse", "HEAD")).strip()
+        changed = [project.root / path for path in await changed_since(project, "HEAD") if is_source(path)]
+    except ToolError:
+        return None, None
+    return commit, f"{commit} {[(str(path), path.exists() and path.stat().st_mtime_ns) for path in changed]}"
+
+
+def describe(head: Json, played: list[Played], verdict: Json) -> Json:
+    run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() // 10**6 % 1000:03}{secrets.token_hex(2)}"
+    flows = [each.to_run_json() | compact(screenshot=each.screenshot and f"{each.flow.name}.png") for each in played]
+    return {"schemaVersion": SCHEMA_VERSION, "runId": run_id, "createdAt": round(time.time() * 1000), **head, "verdict": verdict, "flows": flows}
+
+
+def keep(project: Project, run: Json, played: list[Played]) -> str | None:
+    """Returns the run's folder. A full disk must not cost the verdict."""
+    folder = project.folder / "runs" / run["runId"]
+    try:
+        for each in played:
+            if each.screenshot:
+                write_atomically(folder / f"{each.flow.name}.png", each.screenshot)
+        write_atomically(folder / "run.json", as_text(run))
+    except ToolError as error:
+        logging.warning("%s", error)
+        return None
+    for old in sorted(filter(Path.is_dir, folder.parent.iterdir()))[:-KEPT_RUNS]:
+        shutil.rmtree(old, ignore_errors=True)
+    return str(folder)
+
+
+def note_outcomes(project: Project, fingerprint: str | None, played: list[Played]) -> list[str]:
+    """Returns the flows with mixed results on unchanged code."""
+    if fingerprint is None:
+        return []
+    path, history = project.folder / "history.json", {}
+    with suppress(OSError, ValueError):
+        history = dict(json.loads(path.read_bytes()))
+    flaky = []
+    for each in [one for one in played if not one.could_not_run]:
+        code = hashlib.sha256(f"{fingerprint}{each.flow.to_json()}".encode()).hexdigest()[:16]
+        earlier_code, outcomes = history.get(each.flow.name, (code, []))
+        outcomes = [*(outcomes if earlier_code == code else []), each.passed][-_REMEMBERED_OUTCOMES:]
+        history[each.flow.name] = (code, outcomes)
+        flaky += [each.flow.name] if len(outcomes) >= FLAKY_AFTER and len(set(outcomes)) > 1 else []
+    with suppress(ToolError):
+        write_atomically(path, json.dumps(history))
+    return flaky

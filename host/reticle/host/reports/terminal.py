@@ -1,0 +1,56 @@
+"""Progress and a summary: coloured on a terminal, plain when piped."""
+
+import os
+from collections import defaultdict
+from typing import TextIO
+
+from reticle.host.errors import Json
+from reticle.host.reports.words import explanation, outcome, printable
+
+_COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31}
+
+
+class Terminal:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+
+    def _word(self, status: str, width: int = 8) -> str:
+        word = status.upper().ljust(width)
+        return f"\x1b[1;{_COLOURS.get(status, 33)}m{word}\x1b[0m" if self._coloured else word
+
+    def note(self, text: str, lead: str = "") -> None:
+        print(lead + printable(text), file=self._stream, flush=True)
+
+    def progress(self, report: Json) -> None:
+        if "flow" not in report:
+            self.note(f"[{report['done']}/{report['total']}] {report['message']}")
+        else:
+            self.note(f"{report['flow']} ({report['ms'] / 1000:.1f} s)  [{report['done']}/{report['total']}]", self._word(report["status"]))
+
+    def explored(self, result: Json) -> None:
+        self.note(f"Explored for {result['steps']} turns ({result['stopReason']}). Saved: {', '.join(result['savedFlows']) or 'nothing'}.")
+        drafts = [f"Draft {each['flow']}: {each['reason']}" for each in result.get("drafts", [])]
+        unreached = result.get("notReached") and f"Not reached: {', '.join(result['notReached'])}"
+        for line in filter(None, [result.get("error"), result.get("note"), *drafts, unreached]):
+            self.note(line)
+        for finding in result.get("findings", []):
+            self.note(finding["because"], self._word("no"))
+
+    def summary(self, run: Json, folder: str | None) -> None:
+        flows, verdict = run["flows"], run["verdict"]
+        alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for flow in [each for each in flows if not each["passed"]]:
+            alike[outcome(flow), *explanation(flow)].append(flow["name"])
+        for (status, *lines), names in alike.items():
+            self.note(", ".join(names), f"\n{self._word(status)}")
+            for line in lines:
+                self.note(line, "  ")
+        for left_out in run.get("leftOut", []):
+            self.note(f"Left out: {left_out['flow']} ({left_out['reason']})")
+        if flaky := run.get("suite", {}).get("flaky"):
+            self.note(f"Flaky on unchanged code: {', '.join(flaky)}")
+        counted = flows and f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed in {run['durationMs'] / 1000:.1f} s"
+        self.note(counted or verdict["reasons"][-1], f"{chr(10) * bool(flows)}{self._word(verdict['status'], 0)}  ")
+        if folder and verdict["status"] != "pass":
+            self.note(f"Evidence: {folder}")

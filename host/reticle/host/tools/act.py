@@ -1,0 +1,181 @@
+"""reticle_act and reticle_act_and_wait."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from reticle.host.engine.predicates import SETTLED, Predicate
+from reticle.host.engine.report import summary
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.tabs.acting import Deed, Intent, perform
+from reticle.host.tabs.action_args import ActionName, check_args
+from reticle.host.tabs.causes import Window
+from reticle.host.tabs.gathering import logged
+from reticle.host.tabs.judging import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests
+from reticle.host.tabs.tab import Tab
+from reticle.host.tabs.verifying import act_and_judge
+from reticle.host.tools.call import Call
+from reticle.host.tools.registry import PageArgs, Tool
+from reticle.host.wire.locators import Locator
+from reticle.host.wire.model import Strict, field_names
+
+ACT = Tool(
+    "reticle_act",
+    "Do one action, or a batch of `steps` in one call (fill, fill, click). It proves nothing: `ok` only says that input "
+    "was sent. Batch the set-up here, then prove the outcome with reticle_act_and_wait.",
+    advertised=True,
+)
+ACT_AND_WAIT = Tool(
+    "reticle_act_and_wait",
+    "Do one action and get a verdict on what it caused: `verified` is yes, no or unknown, and only yes is a pass. "
+    "A failed request, an uncaught error or a server exception gives no, whatever the page shows.",
+    advertised=True,
+)
+STEP_TIMEOUT_MS = 8000
+MAX_STEPS = 100
+MAX_WAIT_MS = 300_000
+_UNTIL = (
+    "The outcome, by `kind`: signal{name,dataMatches} net{method,urlContains,status,count,bodyMatches} db{op,table,count} "
+    "mail{to} state{path,equals} storage{area,key} route{pathname} text{contains,absent} element{query,state} "
+    'console{level,absent} allOf/anyOf{predicates} not{predicate}. E.g. {"kind":"net","method":"POST","urlContains":"/tasks"}'
+)
+
+
+class Move(Strict):
+    ref: str | None = None
+    target: Locator | None = Field(None, description="{role,name}, {label}, {text}, {testid} or {placeholder}; scope?")
+    action: ActionName | None = None
+    args: Json = Field({}, description="fill, select: {value}; type, press: {text}; confirmDangerous; dialog")
+
+    def check(self) -> Self:
+        if (self.ref is None) == (self.target is None):
+            raise ValueError("name the element with either `ref` or `target`")
+        if self.action is None:
+            raise ValueError("`action` is required")
+        self.args = check_args(self.action, self.args)
+        return self
+
+    def intent(self, call: Call, timeout_ms: float) -> Intent:
+        assert self.action
+        target = self.target.to_json() if self.target else {"ref": self.ref}
+        args, bounds = self.args, call.client.confinement
+        if bounds and "path" in args:
+            raise ToolError("upload_refused", "The project's files cannot be uploaded while exploring.", "Use args.content.")
+        if bounds and not bounds.may_confirm:
+            args = {**args, "confirmDangerous": False}
+        return Intent(target, self.action, args, timeout_ms, wants_anchor=bool(call.client.recording))
+
+
+class SequenceStep(Move):
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_flat_args(cls, raw: Any) -> Any:
+        if not isinstance(raw, dict) or not isinstance(raw.get("args", {}), dict):
+            return raw
+        own = {key: value for key, value in raw.items() if key in field_names(cls)}
+        return {**own, "args": {**{key: raw[key] for key in raw if key not in own}, **raw.get("args", {})}}
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        return self.check()
+
+
+class ActArgs(PageArgs, Move):
+    steps: list[SequenceStep] | None = Field(None, min_length=1, max_length=MAX_STEPS, description="[{ref|target, action, args}]")
+    timeout_ms: int | None = Field(None, alias="timeout_ms", ge=0, le=MAX_WAIT_MS)
+    refuse_when_throttled: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_or_many(self) -> Self:
+        if self.steps and (self.ref or self.target or self.action or self.args):
+            raise ValueError("give either `steps`, or one action with its `ref` or `target`")
+        return self if self.steps else self.check()
+
+
+class ActAndWaitArgs(PageArgs, Move):
+    until: Predicate | None = Field(None, description=_UNTIL)
+    predicate: Predicate | None = Field(None, description="alias of until")
+    timeout_ms: int = Field(DEFAULT_TIMEOUT_MS, alias="timeout_ms", ge=0, le=MAX_WAIT_MS)
+    horizon_ms: int = Field(DEFAULT_HORIZON_MS, alias="horizon_ms", ge=0, le=MAX_WAIT_MS)
+    durable: bool = Field(False, description="must hold after a reload too")
+    refuse_when_throttled: bool = False
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.until and self.predicate:
+            raise ValueError("`until` and `predicate` are one argument; give one of them")
+        return self.check()
+
+
+async def _tab_to_act_in(call: Call, args: ActArgs | ActAndWaitArgs) -> Tab:
+    tab = await call.tab(args.session_id)
+    if args.refuse_when_throttled and tab.hidden:
+        raise ToolError("tab_throttled", "The tab is in the background. Nothing was sent.", "Bring it to the front, or use reticle_lease.")
+    return tab
+
+
+def _input_mode(tab: Tab, deed: Deed) -> Json:
+    reason = "native: false was asked for" if tab.driver else "only a driven tab takes real input"
+    return {"inputMode": "real"} if deed.real else {"inputMode": "synthetic", "inputModeReason": reason}
+
+
+async def _sequence(call: Call, tab: Tab, steps: list[SequenceStep], timeout_ms: int) -> Json:
+    since, live = tab.log.tick(), list(map(call.resolved, steps))
+    done: list[tuple[Json, Deed]] = []
+    effects, rows = [], []
+    for written, step in zip(steps, live, strict=True):
+        try:
+            deed = await perform(tab, step.intent(call, timeout_ms))
+        except ToolError as error:
+            refusal = {**error.to_json(), **compact(timedOut=error.code == "target_not_found")}
+            rows.append({**compact(ref=step.ref), "action": step.action, "dispatched": False, **refusal})
+            break
+        evidence, in_time = await await_requests(tab, deed.window, timeout_ms)
+        done.append((written.args, deed))
+        effects.append(deed.full_effect(evidence))
+        rows.append(deed.row() | compact(timedOut=not in_time))
+    if done:
+        tab.last_window = Window(since, [action for _, deed in done for action in deed.window.actions])
+    if done and call.client.recording:
+        await call.client.recording.sequence(tab, done, tab.last_window)
+    stalled = len(done) < len(steps)
+    return {
+        "since": since,
+        "dispatched": any(deed.dispatched for _, deed in done),
+        "completed": len(done),
+        **({"stalled_at": len(done)} if stalled else {}),
+        "result": {"ok": all(row["dispatched"] for row in rows), "count": len(done), "effects": effects, "steps": rows},
+    }
+
+
+@ACT.action()
+async def _act(call: Call, args: ActArgs) -> Json:
+    tab = await _tab_to_act_in(call, args)
+    async with tab.lock:
+        if args.steps:
+            return await _sequence(call, tab, args.steps, STEP_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms)
+        deed = await perform(tab, call.resolved(args).intent(call, DEFAULT_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms))
+        result = deed.result(logged(tab, deed.window))
+        if call.client.recording:
+            await call.client.recording.acted(tab, args.args, deed)
+    return {"since": deed.window.since, **deed.settle_fields, **_input_mode(tab, deed), "result": result}
+
+
+@ACT_AND_WAIT.action()
+async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
+    tab, live = await _tab_to_act_in(call, args), call.resolved(args)
+    async with tab.lock:
+        predicate = live.until or live.predicate or SETTLED
+        intent = live.intent(call, live.timeout_ms)
+        deed, verdict = await act_and_judge(tab, intent, predicate, horizon_ms=live.horizon_ms, durable=live.durable)
+        evidence = logged(tab, deed.window, verdict.case.evidence.page) if live.durable else verdict.case.evidence
+        if call.client.recording:
+            waits = args.model_dump(include={"timeout_ms", "horizon_ms", "durable"}, exclude_unset=True)
+            await call.client.recording.judged(tab, args.args, deed, args.until or args.predicate, verdict, waits)
+    return {
+        **verdict.to_json(),
+        "effect": deed.result(evidence),
+        "since": deed.window.since,
+        "summary": summary(evidence),
+        **compact(source=not verdict.is_yes and deed.source),
+    }

@@ -1,0 +1,63 @@
+"""reticle_navigate: load a page, opening the driven browser if no tab is there."""
+
+from urllib.parse import urldefrag
+
+from pydantic import Field
+
+from reticle._scripts import origin_of
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.going import Destination, address_of
+from reticle.host.tabs.navigating import DEFAULT_NAVIGATION_MS, navigate
+from reticle.host.tabs.tab import Tab
+from reticle.host.tools.call import Call
+from reticle.host.tools.registry import PageArgs, Tool
+
+NAVIGATE = Tool(
+    "reticle_navigate",
+    "Load a URL, reload, go back, or follow a link in a mail that the app sent. With no tab connected, it opens a browser.",
+    advertised=True,
+)
+
+
+class NavigateArgs(PageArgs, Destination):
+    timeout_ms: int = Field(DEFAULT_NAVIGATION_MS, alias="timeout_ms", ge=0, le=120_000)
+
+
+async def _tab_for(call: Call, args: NavigateArgs) -> Tab:
+    origin = origin_of(args.url or "")
+    if args.session_id or call.client.confinement or not origin:
+        return await call.tab(args.session_id)
+    call.workspace.require_allowed(args.url or "")
+    own = call.workspace.tabs.get(call.client.tab_id)
+    if own and (own.driver or origin_of(own.url) == origin):
+        return call.use(own)
+    # A person's tab would be lost on an origin that may have no middleware.
+    usable = [tab for tab in await call.shared_tabs() if tab.driver or origin_of(tab.url) == origin]
+    if not usable:
+        return call.use(await call.workspace.browsers.open(call.env))
+    return call.use(usable[0]) if len(usable) == 1 else await call.tab(None)
+
+
+@NAVIGATE.action()
+async def _navigate(call: Call, args: NavigateArgs) -> Json:
+    live = call.resolved(args)
+    if live.url and not origin_of(live.url) and not await call.find_tab(args.session_id):
+        raise ToolError("invalid_url", f"No tab is open to resolve {live.url!r} against.", "Give a whole URL, such as http://localhost:8000/.")
+    tab = await _tab_for(call, live)
+    async with tab.lock:
+        url = await address_of(live, tab, tab.url, call.workspace)
+        if url and (bounds := call.client.confinement) and origin_of(url) != bounds.origin:
+            raise ToolError("origin_not_allowed", f"{origin_of(url)} is outside the app.", f"Stay on {bounds.origin}.")
+        arrival = await navigate(tab, url, back=live.back, hard=live.hard, timeout_ms=live.timeout_ms)
+        if call.client.recording:
+            await call.client.recording.navigated(tab, args, url, arrival.window)
+    why = tab.load_failure or "No new page answered in time. Raise timeout_ms, or see `python -m reticle.host doctor`."
+    moved = arrival.confirmed and url and urldefrag(tab.url).url.rstrip("/") != urldefrag(url).url.rstrip("/")
+    return {
+        "ok": True,
+        "url": url or tab.url,
+        "confirmed": arrival.confirmed,
+        "sessionId": tab.id,
+        "waitedMs": arrival.waited_ms,
+        **compact(landedOn=moved and tab.url, note="; ".join(tab.notes.values()), reason=not arrival.confirmed and why),
+    }

@@ -1,0 +1,87 @@
+"""What the command line and the pytest plugin ask of the host. These are no public tools."""
+
+from pydantic import Field
+
+from reticle._scripts import origin_of
+from reticle.host.engine.predicates import Predicate
+from reticle.host.errors import Json, ToolError
+from reticle.host.flows.affected import affected_by
+from reticle.host.flows.model import Flow, Step
+from reticle.host.flows.runner import Runner
+from reticle.host.flows.suite import Selection, run_suite, select
+from reticle.host.flows.variables import fresh_unique
+from reticle.host.tools.call import Call
+from reticle.host.tools.registry import Tool
+from reticle.host.tools.running import RunArgs, runner_for
+
+SUITE = Tool("_suite", "Replay the suite, and return the whole run.")
+FLOW_TEST = Tool("_flow_test", "Replay one flow as a test.")
+RESET = Tool("_reset", "Run the project's reset command.")
+ALLOW = Tool("_allow", "Allow the origin that a person gave on the command line.")
+BEGIN_TEST = Tool("_begin_test", "Give a test its own unique value.")
+PRIVATE = {tool.name: tool for tool in (SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST)}
+
+
+class SetUp(RunArgs):
+    storage_state: Json | None = None
+    timeout_ms: int = 15000
+
+
+class SuiteArgs(SetUp):
+    labels: list[str] = []
+    parallel: int = 1
+    shard: tuple[int, int] = (1, 1)
+    since: str | None = None
+    expect: Predicate | None = None
+
+
+class FlowTestArgs(SetUp):
+    name: str = Field(min_length=1)
+
+
+@ALLOW.action()
+async def _allow(call: Call, args: RunArgs) -> Json:
+    if origin := origin_of(args.url or ""):
+        call.workspace.verified_origins.add(origin)
+    return {}
+
+
+@BEGIN_TEST.action()
+async def _begin_test(call: Call, args: RunArgs) -> Json:
+    call.client.unique, call.client.recording = fresh_unique(), None
+    return await _allow(call, args)
+
+
+async def _runner(call: Call, args: SetUp) -> Runner:
+    await _allow(call, args)
+    runner = await runner_for(call, args)
+    if args.storage_state and runner.tab:
+        raise ToolError("invalid_arguments", "A saved login cannot be loaded into a person's own tab.", "Leave out --session-id.")
+    runner.storage_state, runner.connect_ms = args.storage_state, args.timeout_ms
+    return runner
+
+
+@SUITE.action()
+async def _suite(call: Call, args: SuiteArgs) -> Json:
+    runner = await _runner(call, args)
+    if args.expect:
+        check = Step.model_validate({"tool": "reticle_assert", "expect": args.expect})
+        chosen = Selection([Flow(version=1, name="expect", created_at=0, steps=[check])], is_saved=False)
+    else:
+        only = (await affected_by(call.workspace.project, [], args.since)).affected if args.since else None
+        chosen = select(call.workspace.flows, labels=args.labels, only=only, shard=args.shard)
+    suite = await run_suite(call.workspace, runner, chosen, args.parallel, call.progress)
+    return {**suite.run, "suite": suite.to_json(), "folder": suite.folder}
+
+
+@FLOW_TEST.action()
+async def _flow_test(call: Call, args: FlowTestArgs) -> Json:
+    call.client.runner = call.client.runner or await _runner(call, args)
+    played = await call.client.runner.play_once(call.workspace.flows.load(args.name))
+    return {"passed": played.passed, "run": played.to_run_json()}
+
+
+@RESET.action()
+async def _reset(call: Call, args: SetUp) -> Json:
+    await (await _runner(call, args)).reset()
+    return {}

@@ -1,0 +1,148 @@
+"""The tools that record, save, manage and replay one flow."""
+
+from typing import Literal, Self
+
+from pydantic import AliasChoices, Field, model_validator
+
+from reticle.host.engine.predicates import Predicate
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.recording import Recording
+from reticle.host.flows.runner import Runner
+from reticle.host.flows.store import check_name
+from reticle.host.flows.strength import assertions
+from reticle.host.flows.variables import fresh_unique, variables_in
+from reticle.host.tabs.causes import remember
+from reticle.host.tools.call import Call
+from reticle.host.tools.registry import PageArgs, Tool
+from reticle.host.tools.running import RunArgs, runner_for
+from reticle.host.wire.model import Strict
+
+RECORD = Tool("reticle_record", "Start or stop recording a journey. Then keep it with reticle_flow_save.")
+ANNOTATE = Tool("reticle_annotate", "While recording, set the last step's check (`expect`), the flow's (`success`) or its `intent`.")
+FLOW_SAVE = Tool("reticle_flow_save", "Save a recording as a flow in .reticle/flows.")
+FLOW_REPLAY = Tool("reticle_flow_replay", "Replay one saved flow with no model, and say what changed if it fails.")
+FLOW = Tool("reticle_flow", "List, load or delete saved flows.", default="list")
+TOOLS = [RECORD, ANNOTATE, FLOW_SAVE, FLOW_REPLAY, FLOW]
+
+
+class RecordArgs(PageArgs):
+    recording_name: str | None = None
+
+
+class AnnotateArgs(PageArgs):
+    kind: Literal["expect", "success", "intent"]
+    predicate: Predicate | None = None
+    text: str | None = None
+
+    @model_validator(mode="after")
+    def _fits_kind(self) -> Self:
+        needed, other = ("text", self.predicate) if self.kind == "intent" else ("predicate", self.text)
+        if getattr(self, needed) is None or other is not None:
+            raise ValueError(f"`{self.kind}` takes `{needed}` alone")
+        return self
+
+
+class NamedFlow(Strict):
+    flow_name: str = Field(validation_alias=AliasChoices("flowName", "flow"))
+
+
+class SaveArgs(PageArgs, NamedFlow):
+    save_as: str | None = None
+    labels: list[str] = []
+    needs: list[str] = Field([], description="flows that must pass first, such as a login")
+
+
+class ReplayArgs(RunArgs, NamedFlow):
+    pass
+
+
+def _in_progress(call: Call) -> Recording:
+    if call.client.recording is None:
+        raise ToolError("flow_no_recording", "Nothing is being recorded.", "Start with reticle_record {action: start, recordingName}.")
+    return call.client.recording
+
+
+def _finish(call: Call) -> Recording:
+    recording = _in_progress(call)
+    remember(call.client.recorded, recording.name, recording, 50)
+    call.client.recording = None
+    return recording
+
+
+@RECORD.action("start")
+async def _start(call: Call, args: RecordArgs) -> Json:
+    name, tab = check_name(args.recording_name or "default"), await call.find_tab(args.session_id)
+    if tab and not tab.gone:
+        await tab.ready()
+    stopped = call.client.recording and _finish(call).name
+    call.client.unique = fresh_unique()
+    call.client.recording = Recording(name, call.client.unique, call.workspace.around, tab and call.use(tab))
+    return {"recordingName": name, "since": tab.log.tick() if tab else 0, **compact(stopped=stopped)}
+
+
+@RECORD.action("stop")
+async def _stop(call: Call, args: RecordArgs) -> Json:
+    name = _in_progress(call).name
+    if args.recording_name not in (None, name):
+        raise ToolError("flow_no_recording", f"The recording in progress is {name!r}.", "Stop that one.")
+    recording = _finish(call)
+    await recording.look_around()
+    program = {"name": name, "steps": [step.to_json() for step in recording.flow(name).steps]}
+    return {"recordingName": name, "program": program, **compact(proposedConsequences=recording.proposals())}
+
+
+@ANNOTATE.action()
+async def _annotate(call: Call, args: AnnotateArgs) -> Json:
+    recording = _in_progress(call)
+    if args.predicate is None:
+        recording.intent = args.text
+        return {"ok": True, "kind": args.kind}
+    live = call.resolved(args).predicate
+    assert live
+    verdict = await (recording.expect if args.kind == "expect" else recording.succeed)(args.predicate, live)
+    return {"ok": True, "kind": args.kind, "holds": verdict.is_yes, **compact(because=not verdict.is_yes and verdict.decision.because)}
+
+
+@FLOW_SAVE.action()
+async def _save(call: Call, args: SaveArgs) -> Json:
+    name, client = check_name(args.save_as or args.flow_name), call.client
+    if client.recording and client.recording.name == check_name(args.flow_name):
+        await _finish(call).look_around()
+    if args.flow_name not in client.recorded:
+        advice = "Give a recording's name as flowName (and the file's as saveAs), or record it with reticle_record."
+        raise ToolError("flow_no_recording", f"Nothing was recorded as {args.flow_name!r}.", advice, recordings=list(client.recorded))
+    recording = client.recorded[args.flow_name]
+    flow = recording.flow(name, **compact(labels=args.labels, needs=list(map(check_name, args.needs))))
+    kept_as = call.workspace.flows.save(flow)
+    return {
+        "name": name,
+        "stepCount": len(flow.steps),
+        "degraded": sum(step.degraded for step in flow.leaves()),
+        "empty": not flow.steps,
+        "assertions": assertions(flow),
+        **compact(variables=variables_in(flow.to_json()), status=flow.status == "draft" and "draft", unproved=recording.all_problems()),
+        **compact(overwritten=bool(kept_as), previous=kept_as),
+    }
+
+
+@FLOW_REPLAY.action()
+async def _replay(call: Call, args: ReplayArgs) -> Json:
+    flow = call.workspace.flows.load(args.flow_name)
+    runner: Runner = await runner_for(call, args)
+    return (await runner.play(flow)).to_json()
+
+
+@FLOW.action("list")
+async def _list(call: Call, _args: Strict) -> Json:
+    store = call.workspace.flows
+    return {"flows": [{"name": name, "path": str(path)} for name, path in store.files().items()]}
+
+
+@FLOW.action("load")
+async def _load(call: Call, args: NamedFlow) -> Json:
+    return call.workspace.flows.load(args.flow_name).to_json()
+
+
+@FLOW.action("delete")
+async def _delete(call: Call, args: NamedFlow) -> Json:
+    return {"deleted": True, "previous": call.workspace.flows.delete(args.flow_name)}

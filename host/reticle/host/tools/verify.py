@@ -1,0 +1,111 @@
+"""reticle_verify: everything that works on whole flows or the whole app."""
+
+from pydantic import Field
+
+from reticle.host.errors import Json
+from reticle.host.explore.crawl import Crawl, coverage
+from reticle.host.flows.affected import affected_by, judge_change
+from reticle.host.flows.heal import heal
+from reticle.host.flows.mutate import mutate
+from reticle.host.flows.suite import MAX_PARALLEL, run_suite, select
+from reticle.host.tools.call import Call
+from reticle.host.tools.recording import NamedFlow
+from reticle.host.tools.registry import PageArgs, Tool
+from reticle.host.tools.running import RunArgs, runner_for
+from reticle.host.wire.model import Strict
+
+VERIFY = Tool(
+    "reticle_verify",
+    "Check the whole app. `flows`: replay the saved flows. `change`: replay those that an edit touches. `affected`: "
+    "only list them. `heal`: repair a flow's anchor. `mutate`: can a flow fail? `crawl`: click every control. "
+    "`coverage`: controls not yet used. `explore`: a model in the host drives a persona's journey and saves flows.",
+    advertised=True,
+)
+
+
+class FlowsArgs(RunArgs):
+    names: list[str] = []
+    labels: list[str] = []
+    parallel: int = Field(1, ge=1, le=MAX_PARALLEL)
+
+
+class AffectedArgs(Strict):
+    files: list[str] = []
+    since: str | None = Field(None, description="a git ref")
+
+
+class ChangeArgs(RunArgs, AffectedArgs):
+    parallel: int = Field(1, ge=1, le=MAX_PARALLEL)
+
+
+class MutateArgs(RunArgs, NamedFlow):
+    pass
+
+
+class HealArgs(MutateArgs):
+    apply: bool = False
+
+
+class CrawlArgs(PageArgs):
+    max_steps: int = Field(25, ge=1, le=1000)
+    settle_ms: int = Field(300, ge=0, le=10000)
+    scope: str | None = None
+    confirm_dangerous: bool = False
+
+
+class ExploreArgs(RunArgs):
+    persona: str | None = Field(None, max_length=2000, description="who, and the outcome that they want")
+    max_steps: int | None = Field(None, ge=1, le=1000)
+
+
+@VERIFY.action("flows")
+async def _flows(call: Call, args: FlowsArgs) -> Json:
+    chosen = select(call.workspace.flows, names=args.names, labels=args.labels)
+    runner = await runner_for(call, args, leased=args.parallel > 1) if chosen.flows else None
+    return (await run_suite(call.workspace, runner, chosen, args.parallel, call.progress)).to_json()
+
+
+@VERIFY.action("change")
+async def _change(call: Call, args: ChangeArgs) -> Json:
+    impact = await affected_by(call.workspace.project, args.files, args.since)
+    if not impact.affected:
+        return judge_change(impact, None)
+    runner = await runner_for(call, args, leased=args.parallel > 1)
+    chosen = select(call.workspace.flows, names=impact.affected)
+    return judge_change(impact, await run_suite(call.workspace, runner, chosen, args.parallel, call.progress))
+
+
+@VERIFY.action("affected")
+async def _affected(call: Call, args: AffectedArgs) -> Json:
+    return (await affected_by(call.workspace.project, args.files, args.since)).to_json()
+
+
+@VERIFY.action("coverage")
+async def _coverage(call: Call, args: PageArgs) -> Json:
+    return await coverage(await call.tab(args.session_id))
+
+
+@VERIFY.action("crawl")
+async def _crawl(call: Call, args: CrawlArgs) -> Json:
+    tab = await call.tab(args.session_id)
+    async with tab.lock:
+        return await Crawl(tab, args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous, call.progress).run()
+
+
+@VERIFY.action("explore")
+async def _explore(call: Call, args: ExploreArgs) -> Json:
+    from reticle.host.tools.exploring import explore
+
+    return await explore(call, args, args.persona, args.max_steps)
+
+
+@VERIFY.action("mutate")
+async def _mutate(call: Call, args: MutateArgs) -> Json:
+    flow = call.workspace.flows.load(args.flow_name)
+    return await mutate(await runner_for(call, args, leased=True), flow, call.progress)
+
+
+@VERIFY.action("heal")
+async def _heal(call: Call, args: HealArgs) -> Json:
+    flow = call.workspace.flows.load(args.flow_name)
+    return await heal(await runner_for(call, args), flow, apply=args.apply)

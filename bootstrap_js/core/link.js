@@ -52,6 +52,9 @@ function startWorker(base) {
 /** @param {LinkOptions} options @param {Operations} operations */
 export function connect(options, operations) {
   const storeItem = Storage.prototype.setItem;
+  const tag = document.currentScript;
+  const notes = [tag?.dataset.note].filter(Boolean);
+  tag?.remove(); // A framework that hydrates the whole document must find only what it rendered.
   const { port, outlivesPage } = startWorker(options.base);
   const postNatively = port instanceof MessagePort ? postOnPort : port.postMessage;
   const post = (/** @type {object} */ message) => Reflect.apply(postNatively, port, [toJson(message)]);
@@ -73,6 +76,7 @@ export function connect(options, operations) {
       hidden: document.hidden,
       focused: document.hasFocus(),
       build: BUILD,
+      notes,
       handover,
     });
 

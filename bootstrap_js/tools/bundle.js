@@ -20,6 +20,7 @@ async function bundleScripts() {
     build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
   ]);
   copyFileSync(join(sources, "reticle.d.ts"), join(output, "reticle.d.ts"));
+  copyFileSync(join(sources, "tools/vite-plugin.js"), join(output, "vite.mjs"));
 }
 
 /** Install the probe with micropip, and return what that put into site-packages as a zip. */

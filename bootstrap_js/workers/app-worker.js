@@ -12,6 +12,7 @@ import { tapIndexedDb } from "../taps/indexeddb.js";
 import { tapPromises } from "../taps/promises.js";
 import { tapSockets } from "../taps/sockets.js";
 import { tapTimers } from "../taps/timers.js";
+import { tapWorkers } from "../taps/workers.js";
 import { tapXhr } from "../taps/xhr.js";
 
 /** @param {Scope} scope */
@@ -48,7 +49,7 @@ function install(scope) {
     tell({ work: [], handled: Infinity });
     return Reflect.apply(native, self, args);
   });
-  for (const tap of [tapTimers, tapPromises, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb]) {
+  for (const tap of [tapTimers, tapPromises, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb, tapWorkers]) {
     guard(tap.name, () => tap(scope));
   }
   placeRejections(() => handled > 0);

@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 ASSETS = Path(__file__).parent / "_assets"
 ROUTE = "/__reticle/"
+PROXY_ID = "proxy-"
+"""Begins the id of a request that was seen only from outside the app's server."""
 
 
 @cache

@@ -52,8 +52,11 @@ class Chromium:
     @classmethod
     async def launch(cls, playwright: Playwright, hosting: Hosting, executable: str | None, headed: bool) -> "Chromium":
         path = _executable(playwright, executable)
+        # A worker that we serve counts as public, and would need the local-network permission to reach the host.
+        # Exempting the host's port instead leaves the app's own permissions as they are.
+        flags = ["--disable-quic", f"--ip-address-space-overrides=127.0.0.1:{hosting.page_config()['port']}=public"]
         try:
-            browser = await playwright.chromium.launch(executable_path=path, headless=not headed, args=["--disable-quic", "--disable-sync"])
+            browser = await playwright.chromium.launch(executable_path=path, headless=not headed, args=flags)
         except Error as error:
             advice = "Without a screen, run it headless." if headed else "Set RETICLE_BROWSER to a Chrome, Chromium or Edge that runs."
             raise ToolError("no_browser", f"{path} did not start: {error.message.splitlines()[0]}", advice) from error
@@ -84,7 +87,7 @@ class Chromium:
             await self._session.send("Fetch.fulfillRequest", {"requestId": paused["requestId"], "responseHeaders": listed, **answer})
 
     async def _new_context(self) -> _Context:
-        context = await self._browser.new_context(ignore_https_errors=True)
+        context = await self._browser.new_context(ignore_https_errors=True, permissions=["clipboard-read", "clipboard-write"])
         return _Context(context)
 
     def _wrap(self, owner: _Context, page: Page) -> DrivenPage:
@@ -101,8 +104,7 @@ class Chromium:
 
     async def _new_page(self, owner: _Context) -> DrivenPage:
         driven = self._wrap(owner, await owner.context.new_page())
-        grants = (owner.context.grant_permissions(["local-network-access"], origin=origin) for origin in driven.origins)
-        await asyncio.gather(driven.start(), *grants)
+        await driven.start()
         return driven
 
     async def open(self) -> DrivenPage:

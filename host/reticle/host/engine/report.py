@@ -50,7 +50,7 @@ def timeline(evidence: Evidence, limit: int) -> list[Json]:
 
 
 def server_side(handled: Handled) -> Json:
-    return handled.model_dump(by_alias=True, exclude_defaults=True, exclude={"id", "files", "is_document", "sql_hooked", "attachment"})
+    return handled.model_dump(by_alias=True, exclude_defaults=True, exclude={"id", "files", "is_document", "sql_hooked", "attachment", "unstamped"})
 
 
 def detailed_timeline(evidence: Evidence) -> list[Json]:

@@ -49,7 +49,7 @@ async def _record_load(tab: Tab, document: Document, ready: Navigation, departur
     if ready.server_id:
         await tab.until(all_reported, _SERVER_MS)
     for number, hop in enumerate(chain or []):
-        tab.record(_hop(document, number, method=hop.method, url=hop.url, status=hop.status, server_id=hop.id))
+        tab.record(_hop(document, number, id=hop.id, method=hop.method, url=hop.url, status=hop.status, server_id=hop.id))
     if chain:
         return
     method = departure.method if departure and not ready.redirects else "GET"
@@ -123,9 +123,12 @@ def arrive(tab: Tab, document: Document) -> None:
     tab.wake()
 
 
-def stayed(tab: Tab, departure: Departure, handled: Handled) -> None:
-    """The server answered a load with a download or with nothing, so the page remains."""
+def answered(tab: Tab, departure: Departure, handled: Handled, *, stays: bool) -> None:
+    """The server answered a load with a download, with nothing, or with an error page that may have no probe."""
     cause = {"origin": departure.origin, "trace": departure.trace}
     answer = {"method": handled.method, "url": handled.url, "status": handled.status, "server_id": handled.id}
     tab.record(Request.model_validate({"type": "net.request", "id": handled.id, "initiator": "document", **cause, **answer}))
-    tab.stay()
+    if stays:
+        tab.stay()
+    elif handled.unstamped:
+        tab.load_failure = f"{handled.url} answered with an error page from outside the middleware"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from reticle._scripts import PROXY_ID
 from reticle.host.engine.evidence import Evidence, Seen, Served
 from reticle.host.engine.live_clauses import reads_for
 from reticle.host.engine.predicates import Clause, EventClause
@@ -9,24 +10,32 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.tabs.causes import Window
 from reticle.host.tabs.link import DocumentGone
 from reticle.host.tabs.log import now_ms
+from reticle.host.tabs.server_log import is_same_url
 from reticle.host.tabs.tab import Tab
 from reticle.host.wire.events import Event, Request, RouteChange
 from reticle.host.wire.messages import PageStatus, Reading, Work
 
 _STREAMED = ("event-stream", "ndjson", "jsonl")
+# How long the report of a crash may lag behind the error page.
+_CRASH_MS = 300
 
 
 def _add_server_side(tab: Tab, evidence: Evidence) -> None:
     server = tab.around.server
     for seen in evidence.requests:
         request = seen.event
-        if not request.server_id:
+        if not request.server_id and request.status == 500:
+            request.server_id = server.claim_crash(request.method, request.url, request.at - (request.duration_ms or 0))
+            tab.server_seen |= bool(request.server_id)
+            if not request.server_id and tab.server_seen and seen.cause != "ambient" and evidence.now < request.at + _CRASH_MS:
+                evidence.awaited.append(seen)
+        if not request.server_id or request.server_id.startswith(PROXY_ID):
             continue
         last = server.get(request.server_id)
         chain = last and [last]
         if last and request.final_url:
             began = request.at - (request.duration_ms or 0) - 100
-            chain = server.hops(last, began, lambda hops, url=request.url: len(hops) > 1 and hops[0].url == url)  # type: ignore[misc]
+            chain = server.hops(last, began, lambda hops, url=request.url: len(hops) > 1 and is_same_url(hops[0].url, url))  # type: ignore[misc]
         evidence.served += [Served(seen, handled) for handled in chain or []]
         is_stream = any(kind in (request.content_type or "") for kind in _STREAMED) or request.response_cut
         if seen.cause != "ambient" and not is_stream and (not chain or any(handled.open for handled in chain)):

@@ -8,6 +8,7 @@ from urllib.parse import urldefrag
 from reticle.host.tabs import documents
 from reticle.host.tabs.causes import remember
 from reticle.host.tabs.link import ProbeLink
+from reticle.host.tabs.server_log import is_same_url
 from reticle.host.tabs.tab import Document, Surroundings, Tab
 from reticle.host.wire.messages import Hello, ProbeMessage, Reply, Report
 from reticle.host.wire.server import Handled
@@ -119,8 +120,9 @@ class Tabs:
                 documents.leave(tab, tab.document)
 
     def _on_served(self, handled: Handled) -> None:
-        stays = handled.is_document and (handled.attachment or handled.status in (204, 205))
+        stays = handled.attachment or handled.status in (204, 205)
+        brings_no_probe = handled.is_document and (stays or handled.status >= 500) and not handled.open
         for tab in self.all():
-            if stays and not tab.driver and tab.departure and urldefrag(tab.departure.url).url == handled.url:
-                documents.stayed(tab, tab.departure, handled)
+            if brings_no_probe and not tab.driver and tab.departure and is_same_url(tab.departure.url, handled.url):
+                documents.answered(tab, tab.departure, handled, stays=stays)
             tab.wake()

@@ -1,7 +1,7 @@
 """What the app's servers have reported, until the tab that made each request asks for it."""
 
 from collections.abc import Callable
-from urllib.parse import urldefrag
+from urllib.parse import unquote, urldefrag
 
 from reticle.host.tabs.causes import remember
 from reticle.host.tabs.log import now_ms
@@ -9,6 +9,12 @@ from reticle.host.wire.server import Handled
 
 _REMEMBERED = 1000
 _MAX_REDIRECTS = 20
+_CLOCK_SLACK_MS = 20
+
+
+def is_same_url(one: str, other: str) -> bool:
+    """A server may escape a path in another way than the browser did."""
+    return unquote(urldefrag(one).url) == unquote(urldefrag(other).url)
 
 
 class ServerLog:
@@ -30,6 +36,16 @@ class ServerLog:
     def get(self, server_id: str | None) -> Handled | None:
         return self._records.get(server_id or "")
 
+    def claim_crash(self, method: str, url: str, after: float) -> str | None:
+        """The id of the one request that raised past the middleware at this address."""
+        crashes = [
+            each
+            for each in self._records.values()
+            if each.unstamped and each.exceptions and each.method == method and is_same_url(each.url, url)
+            if self._arrived.get(each.id, 0) >= after - _CLOCK_SLACK_MS
+        ]
+        return crashes[0].id if len(crashes) == 1 else None
+
     def _redirected_to(self, handled: Handled, after: float) -> Handled | None:
         """A page never sees a redirect's own id. Where two could have led here, neither is guessed at."""
         if handled.id not in self._came_from:
@@ -37,7 +53,7 @@ class ServerLog:
             candidates = [
                 each
                 for each in self._records.values()
-                if each.location and urldefrag(each.location).url == handled.url and each.is_document == handled.is_document
+                if each.location and is_same_url(each.location, handled.url) and each.is_document == handled.is_document
                 if each.id not in taken and each is not handled and self._arrived.get(each.id, 0) >= after
             ]
             if len(candidates) != 1:

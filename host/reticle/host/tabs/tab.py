@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from reticle._scripts import PROXY_ID
 from reticle.host.errors import Json, ToolError
 from reticle.host.redaction import Redactor
 from reticle.host.settings import Settings
@@ -138,7 +139,7 @@ class Tab:
         request.started = self.open_requests.pop(request.id, request).t
         if stamp := _SERVER_ID.search(request.headers.get("server-timing", "")):
             request.server_id = stamp[1]
-        self.server_seen |= bool(request.server_id)
+        self.server_seen |= bool(request.server_id and not request.server_id.startswith(PROXY_ID))
         # Some browsers fail a page's requests as soon as it starts to leave.
         request.cut_off |= bool(request.error and self.departure and request.initiator in ("fetch", "xhr"))
 

@@ -53,6 +53,8 @@ class Handled(Camel):
     is_document: bool = False
     location: str | None = None
     attachment: bool = False
+    unstamped: bool = False
+    """An exception passed the middleware, so the answer that the page got carries no id."""
     handler: Handler | None = None
     templates: list[str] = []
     files: list[str] = []

@@ -1,0 +1,25 @@
+"""Flask's views and exceptions, through its signals."""
+
+from typing import Any
+
+import flask
+
+from reticle.inject._evidence.patching import quietly
+from reticle.inject._evidence.record import current
+
+
+@quietly
+def _note_view(app: flask.Flask, **_signal: Any) -> None:
+    if record := current():
+        record.view = app.view_functions.get(flask.request.endpoint or "")
+
+
+@quietly
+def _note_exception(_app: flask.Flask, exception: BaseException, **_signal: Any) -> None:
+    if record := current():
+        record.raised(exception)
+
+
+def install() -> None:
+    flask.request_started.connect(_note_view)
+    flask.got_request_exception.connect(_note_exception)

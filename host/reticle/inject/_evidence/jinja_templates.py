@@ -1,0 +1,70 @@
+"""Watches Jinja's templates render, through an extension that adds nothing to their output."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from jinja2 import Environment, Template
+from jinja2.ext import Extension
+from jinja2.lexer import Token, TokenStream
+
+from reticle.inject._evidence.patching import quietly, wrap
+from reticle.inject._evidence.places import project_file
+from reticle.inject._evidence.stamping import RENDERS, has_tag, piece_of
+
+
+def _wrote(filename: str, first_line: int, text: str) -> bool:
+    renders = RENDERS.get()
+    if renders and (file := project_file(renders.root, filename)):
+        renders.wrote(piece_of(file, first_line, text))
+    return False
+
+
+def _mark(filename: str, data: Token) -> list[Token]:
+    """`{% if reticle_wrote(filename, line, text) %}{% endif %}`"""
+    call = [("string", filename), ("comma", ","), ("integer", data.lineno), ("comma", ","), ("string", data.value)]
+    opening = [("block_begin", ""), ("name", "if"), ("name", "reticle_wrote"), ("lparen", "(")]
+    closing = [("rparen", ")"), ("block_end", ""), ("block_begin", ""), ("name", "endif"), ("block_end", "")]
+    tokens: list[tuple[str, Any]] = [*opening, *call, *closing]
+    return [Token(data.lineno, kind, value) for kind, value in tokens]
+
+
+class _Watching(Extension):
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        in_translation, previous = False, ""
+        for token in stream:
+            if previous == "block_begin" and token.value in ("trans", "endtrans"):
+                in_translation = token.value == "trans"  # It allows no statement inside.
+            if token.type == "data" and stream.filename and not in_translation and has_tag(token.value):
+                yield from _mark(stream.filename, token)
+            previous = token.type
+            yield token
+
+
+@quietly
+def _prepare(environment: Environment) -> None:
+    # Compiled code that is kept on disk would outlive the middleware.
+    if _Watching.identifier not in environment.extensions and environment.bytecode_cache is None:
+        environment.globals["reticle_wrote"] = _wrote
+        environment.add_extension(_Watching)
+        if environment.cache is not None:
+            environment.cache.clear()
+
+
+def _load(load: Callable[..., Template], environment: Environment, *args: Any, **kwargs: Any) -> Template:
+    if renders := RENDERS.get():
+        _prepare(environment)
+    template = load(environment, *args, **kwargs)
+    if renders and template.filename and template.name:
+        quietly(renders.used)(template.filename, template.name)
+    return template
+
+
+def _render(render: Callable[..., str], /, *args: Any, **kwargs: Any) -> Any:
+    renders = RENDERS.get()
+    return renders.watch(render, *args, **kwargs) if renders else render(*args, **kwargs)
+
+
+def install() -> None:
+    wrap(Environment, "get_template", _load)
+    wrap(Environment, "select_template", _load)
+    wrap(Template, "render", _render)

@@ -1,0 +1,62 @@
+"""Real servers, each in a process of its own."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+APPS = ROOT / "tests" / "apps"
+PYTHON = sys.executable
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    """For what sends no event: another process's port, file or exit."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s in vain"
+        time.sleep(0.03)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Server(str):
+    """Its address."""
+
+    process: subprocess.Popen
+
+
+@contextmanager
+def serving(*command, cwd, port=None, **env):
+    """`{port}` in the command stands for a free port."""
+    port = port or free_port()
+    with tempfile.TemporaryFile() as log:
+        words = [str(word).replace("{port}", str(port)) for word in command]
+        process = subprocess.Popen(words, cwd=cwd, env=os.environ | env, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        try:
+            wait_for(lambda: is_listening(port) or process.poll() is not None)
+            assert process.poll() is None, (log.seek(0), log.read().decode())[1]
+            server = Server(f"http://localhost:{port}")
+            server.process = process
+            yield server
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def uvicorn(app, cwd, *more, **env):
+    options = ["--port", "{port}", "--log-level", "warning", "--timeout-graceful-shutdown", "1"]
+    return serving(PYTHON, "-m", "uvicorn", app, *options, *more, cwd=cwd, **env)

@@ -1,0 +1,40 @@
+"""A copy of the example shop as a project of its own."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from tests.support.servers import APPS, PYTHON, serving
+
+PASSWORD = "shop-keeper-1"
+
+
+class Shop:
+    def __init__(self, root):
+        self.root = root
+        self.url = None
+        shutil.copytree(APPS / "shop", root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.sqlite3", ".reticle"))
+        (root / ".reticle").mkdir(exist_ok=True)
+        self.reset()
+
+    def reset(self):
+        subprocess.run([PYTHON, "manage.py", "reset"], cwd=self.root, check=True)
+
+    @contextmanager
+    def running(self, **env):
+        with serving(PYTHON, "manage.py", "runserver", "--noreload", "{port}", cwd=self.root, **env) as self.url:
+            yield self
+
+    @contextmanager
+    def bugs(self, *names):
+        (self.root / "bugs").write_text("\n".join(names))
+        try:
+            yield
+        finally:
+            (self.root / "bugs").unlink()
+
+
+def line_of(root, file, words):
+    """The `file:line` that holds these words."""
+    lines = (root / file).read_text().splitlines()
+    return f"{file}:{next(number for number, line in enumerate(lines, 1) if words in line)}"

@@ -1,0 +1,95 @@
+"""Bugs in requests, page loads, streams and workers."""
+
+from tests.apps.corpus.case import ONCE, POSTED, SAVED, Case, category
+from tests.support.agent import all_of, clause, net
+
+FAILS = "{status: BUG ? 500 : 200}"
+FORM = '<form method="post" action="{}"><button>Save</button></form>'
+IN_WORKER = {"on_click": "worker.postMessage(1)", "setup": "const worker = new Worker('worker.js'); worker.onmessage = () => say('Saved')"}
+SOCKET = "const socket = new WebSocket(`ws://${location.host}/echo`); const opened = new Promise((r) => (socket.onopen = r));"
+
+# fmt: off
+CASES = [
+    *category(
+        "request status",
+        Case("post-500", f"await save({FAILS}); say('Saved')", says="the database is down"),
+        Case("optimistic-500", "say('Saved'); save({status: BUG ? 500 : 200, delay: 300})", says="500"),
+        Case("xhr-500", f"await xhr(api('save', {FAILS})); say('Saved')", says="500"),
+        Case("second-request-500", f"await save(); say('Saved'); await fetch(api('list', {FAILS}))", says="/api/list"),
+        Case("network-error", "await fetch(BUG ? 'http://127.0.0.1:1/x' : api('save'), {method: 'POST'}).catch(() => {}); say('Saved')"),
+        Case("request-object-500", f"await fetch(new Request(api('save', {FAILS}), {{method: 'PUT', body: 'x'}})); say('Saved')"),
+        Case("refused-422", "await save({status: BUG ? 422 : 201}); say('Saved')", broken="unknown", says="write-refused"),
+        Case("named-request-403", "await save({status: BUG ? 403 : 200})", POSTED, says="403"),
+        Case("wrong-status", "await save({status: BUG ? 200 : 201})", net("/api/save", status=201)),
+        Case("wrong-method", "await fetch(api('save'), {method: BUG ? 'GET' : 'POST'})", POSTED, says="GET"),
+        Case("wrong-url", "await fetch(api(BUG ? 'draft' : 'save'), {method: 'POST'})", POSTED, says="/api/draft"),
+        Case("wrong-payload", "await save({}, JSON.stringify({qty: BUG ? 0 : 2}))", net("/api/save", requestBodyMatches={"qty": {"$gt": 0}})),
+        Case("image-500", f"const image = new Image(); image.src = api('photo', {FAILS}); document.body.append(image); say('Saved')"),
+    ),
+    *category(
+        "request count",
+        Case("never-sent", "BUG || await save(); say('Saved')", POSTED, says="no request"),
+        Case("double-post", "save(); BUG && save()", ONCE),
+        Case("second-post-200ms", "await save(); BUG && setTimeout(save, 200)", ONCE),
+        Case("second-post-600ms", "await save(); BUG && setTimeout(save, 600)", ONCE),
+        Case("second-post-1s", "await save(); setTimeout(() => BUG && save(), 1000)", ONCE),
+        Case("second-post-after-a-read", "await save(); await (await fetch(api('list', {delay: 200}))).json(); BUG && save()", ONCE),
+        Case("duplicate-uncounted", "await save(); BUG && await save(); say('Saved')", broken="unknown", says="duplicate-request"),
+        Case("forbidden-request", "say('Saved'); BUG && setTimeout(() => fetch(api('track')), 300)", all_of(SAVED, net("/api/track", count=0))),
+        Case("forbidden-by-not", "say('Saved'); BUG && setTimeout(() => fetch(api('track')), 300)", all_of(SAVED, clause("not", predicate=net("/api/track")))),
+    ),
+    *category(
+        "hangs",
+        Case("request-hangs", "await save({delay: BUG ? 20000 : 50})", POSTED, broken="unknown", says="pending"),
+        Case("optimistic-hang", "say('Saved'); save({delay: BUG ? 20000 : 50})", broken="unknown", says="write-pending"),
+        Case("only-accepted", "await save({status: BUG ? 202 : 200}); say('Saved')", broken="unknown", says="202"),
+        Case("client-timeout", "await fetch(api('save', {delay: BUG ? 9000 : 0}), {method: 'POST', signal: AbortSignal.timeout(BUG ? 100 : 9000)}).catch(() => {}); say('Saved')"),
+        Case("spinner-stays", "say('Saving'); await save(); BUG || say('Saved')"),
+    ),
+    *category(
+        "errors in a 200",
+        Case("ok-false", "await save({body: JSON.stringify({ok: !BUG})}); say('Saved')", says="failure-in-ok-response"),
+        Case("success-false", "await xhr(api('save', {body: JSON.stringify({success: !BUG})}))", POSTED),
+        Case("graphql-errors", "await save({body: JSON.stringify({data: null, errors: BUG ? [{message: 'denied'}] : []})}, '{\"query\":\"mutation { save }\"}'); say('Saved')", says="denied"),
+        Case("wrong-total", "await save({body: JSON.stringify({total: BUG ? 0 : 30})})", net("/api/save", bodyMatches={"total": 30})),
+        Case("body-too-long", "await save({body: BUG ? 'filler ' : 'receipt', times: BUG ? 20000 : 1})", net("/api/save", bodyContains="receipt"), broken="unknown"),
+    ),
+    *category(
+        "cause",
+        Case("dead-beside-a-poll", "BUG || save()", POSTED, "poll('save', {}, {method: 'POST'})", broken="unknown", says="ambient_match"),
+        Case("dead-beside-a-timeout-poll", "BUG || save()", POSTED, "(async function again() { await save(); setTimeout(again, 40) })()", broken="unknown"),
+        Case("dead-beside-a-poll-that-writes-the-text", "if (!BUG) { await save(); say('Saved') }", SAVED, "let n = 0; addEventListener('click', () => n++, true); setInterval(() => BUG && n && say('Saved'), 40)", broken="unknown"),
+        Case("dead-beside-a-signal-poll", "BUG || reticle.signal('saved')", clause("signal", name="saved"), "setInterval(() => reticle.signal('saved'), 40)", broken="unknown"),
+        Case("earlier-action-sent-it", "BUG || save()", POSTED, "$one('#other').onclick = () => setTimeout(save, 700)", '<button id="other">Other</button><button id="go">Save</button>', before=[{"target": {"text": "Other"}, "action": "click"}], broken="unknown"),
+        Case("own-500-beside-a-healthy-poll", f"await save({FAILS}); say('Saved')", setup="poll('save', {}, {method: 'POST'})"),
+        Case("debounced-500", f"say('Saved'); clearTimeout(window.t); window.t = setTimeout(() => save({FAILS}), 500)"),
+        Case("500-after-frames-and-messages", f"say('Saved'); await new Promise(requestAnimationFrame); const c = new MessageChannel(); c.port1.onmessage = () => save({FAILS}); c.port2.postMessage(0)"),
+        Case("500-after-an-import", f"say('Saved'); await import('/page.js?' + Math.random()); await save({FAILS})", broken="not yes"),
+        Case("500-in-a-queue-shared-with-a-poll", f"say('Saved'); queue = queue.then(() => save({FAILS}))", setup="let queue = Promise.resolve(); setInterval(() => (queue = queue.then(() => fetch(api('ping', {delay: 30})))), 80)", broken="not yes"),
+    ),
+    *category(
+        "page loads",
+        Case("form-500", html=FORM.format("/api/save?status=BUG_STATUS&html=Saved"), says="500"),
+        Case("form-redirect-skipped", until=all_of(net("/api/save", method="POST", status=303), SAVED), html=FORM.format("/api/save?to=/landing"), setup="if (BUG) Object.assign($one('form'), {action: '/landing', method: 'get'})"),
+        Case("landing-page-500", html=FORM.format("/api/save?to=/api/next%3Fhtml=Saved%26status=BUG_STATUS"), says="/api/next"),
+        Case("landing-page-throws", "await save(); location = api('next', {html: `Saved<script>${BUG} && null.x<\\/script>`})", says="uncaught-error"),
+        Case("500-then-leave", f"await save({FAILS}); location = '/landing'", says="500"),
+        Case("write-cut-off-by-leaving", "const sent = save({delay: BUG ? 9000 : 0}); BUG || await sent; location = '/landing'", broken="unknown"),
+        Case("lost-on-reload", "BUG || sessionStorage.setItem('note', 'Saved'); say('Saved')", setup="say(sessionStorage.getItem('note')); sessionStorage.removeItem('note')", options={"durable": True}, says="after a reload"),
+    ),
+    *category(
+        "streams",
+        Case("socket-answers-an-error", "await opened; socket.send(BUG ? 'Refused' : 'Saved')", setup=SOCKET + "socket.onmessage = ({data}) => say(data)"),
+        Case("socket-handler-throws", "await opened; socket.send('Saved')", setup=SOCKET + "socket.onmessage = ({data}) => { say(data); BUG && fail() }", broken="unknown"),
+        Case("events-never-finish", "new EventSource('/events?text=' + (BUG ? 'Working' : 'Saved')).onmessage = ({data}) => say(data)"),
+        Case("stream-reader-throws", "const reader = (await fetch('/events?count=2')).body.getReader(); say('Saved'); await reader.read(); BUG && fail()", broken="not yes"),
+    ),
+    *category(
+        "workers",
+        Case("worker-500", **IN_WORKER, worker=f"onmessage = async () => {{ await save({FAILS}); postMessage(1) }}", says="500"),
+        Case("worker-500-after-its-answer", **IN_WORKER, worker=f"onmessage = () => {{ postMessage(1); setTimeout(() => save({FAILS}), 200) }}"),
+        Case("worker-throws", **IN_WORKER, worker="onmessage = () => { postMessage(1); BUG && fail() }", says="boom"),
+        Case("worker-posts-twice", **IN_WORKER, until=ONCE, worker="onmessage = async () => { await save(); BUG && save() }"),
+        Case("module-worker-500", "new Worker('worker.js', {type: 'module'}).onmessage = () => say('Saved')", worker=f"await save({FAILS}); postMessage(1)"),
+    ),
+]

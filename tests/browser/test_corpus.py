@@ -1,0 +1,20 @@
+import json
+
+import pytest
+
+from tests.apps.corpus.cases import ALL
+from tests.support.corpus import is_right, judge_case, twins
+
+EVERY_TWIN = [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in ALL for twin in twins(case)]
+
+
+def test_the_corpus_is_as_large_as_promised():
+    assert sum(bool(case.broken) for case in ALL) >= 80
+    assert sum(not case.broken for case in ALL) >= 20
+
+
+@pytest.mark.parametrize(("case", "twin", "expected"), EVERY_TWIN)
+def test_verdict_in_a_driven_tab(agent, pages, case, twin, expected):
+    verdict = judge_case(agent, pages, case, twin)
+    assert is_right(verdict["verified"], expected), verdict
+    assert twin == "ok" or case.says in json.dumps(verdict)

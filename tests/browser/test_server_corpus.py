@@ -1,0 +1,51 @@
+import json
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support import postgres
+from tests.support.corpus import twins
+from tests.support.server_corpus import SERVER_CASES, corpus_server, judge_server_case
+
+
+@pytest.fixture(scope="module")
+def server(root):
+    started, ports = {}, []
+
+    def url_of(kind):
+        if kind.endswith("postgres") and not ports:
+            if not postgres.is_available():
+                (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+            ports.append(stack.enter_context(postgres.postgres()))
+        if kind not in started:
+            started[kind] = stack.enter_context(corpus_server(kind, root, *ports))
+        return started[kind]
+
+    with ExitStack() as stack:
+        yield url_of
+
+
+@pytest.mark.parametrize(
+    ("kind", "case", "twin", "expected"),
+    [
+        pytest.param(kind, case, *twin, id=f"{kind}-{case.name}-{twin[0]}")
+        for kind, cases in SERVER_CASES.items()
+        for case in cases
+        for twin in twins(case)
+    ],
+)
+def test_verdict_on_the_servers_side(agent, server, root, kind, case, twin, expected):
+    verdict = judge_server_case(agent, server(kind), case, twin)
+    assert verdict["verified"] == expected, verdict
+    if twin == "bug" and case.blames:
+        file, line = verdict["serverSource"].split(":")
+        assert case.blames in (root / file).read_text().splitlines()[int(line) - 1]
+    assert "private-" not in json.dumps([verdict, agent.observe(action="server", since=verdict["since"])])
+
+
+def test_a_query_in_a_loop_is_a_warning(agent, server):
+    case = SERVER_CASES["django"][7]._replace(until={"kind": "text", "contains": "Saved"})
+    verdicts = [judge_server_case(agent, server("django"), case, twin) for twin in ("ok", "bug")]
+    assert [each["verified"] for each in verdicts] == ["yes", "yes"]
+    assert [[warning["kind"] for warning in each.get("warnings", [])] for each in verdicts] == [[], ["repeated-query"]]

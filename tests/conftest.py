@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("quick")
+pytest_plugins = ["pytester"]
+
+# No test may reach a real model, or depend on this machine's choices.
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "RETICLE_")) and name != "RETICLE_BROWSER"]:
+    del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A module's servers and browser start once, so its tests stay on one worker."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.stem))

@@ -1,0 +1,25 @@
+"""Runs the corpus's pages."""
+
+from tests.support.servers import ROOT, uvicorn
+
+TIMEOUT_MS = 1500
+
+
+def corpus_pages(root, app="app"):
+    return uvicorn(f"tests.apps.corpus.server:{app}", ROOT, RETICLE_PROJECT=str(root))
+
+
+def twins(case):
+    """Each twin, with its right verdict."""
+    return [("ok", "yes"), *([("bug", case.broken)] if case.broken else [])]
+
+
+def is_right(verified, expected):
+    return verified != "yes" if expected == "not yes" else verified == expected
+
+
+def judge_case(agent, url, case, twin):
+    agent.open(f"{url}/case/{case.name}/{twin}/")
+    if case.before:
+        agent.act(steps=case.before)
+    return agent.prove(case.step, case.until, timeout_ms=TIMEOUT_MS, **case.options)

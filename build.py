@@ -58,7 +58,7 @@ def install_npm(folder: Path) -> None:
 def asset_sources() -> list[Path]:
     folders = [each for each in SCRIPTS.iterdir() if each.is_dir() and each.name != "node_modules"]
     scripts = [*SCRIPTS.glob("*"), *(file for folder in folders for file in folder.rglob("*"))]
-    return [file for file in scripts if file.is_file()] + list(PROBE.rglob("*.py"))
+    return [file for file in scripts if file.is_file()] + list((PROBE / "reticle_probe").rglob("*.py"))
 
 
 def build_assets(python: str | Path = PYTHON, pip: str | Path = PYTHON) -> None:

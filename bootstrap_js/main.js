@@ -89,7 +89,8 @@ export function start(options) {
     }
     return;
   }
-  if (CORE in window || !isAllowed(options.origins)) return;
+  if (!isAllowed(options.origins)) return;
+  if (CORE in window) return /** @type {any} */ (window)[CORE].link.offer(options);
   try {
     connect(options, operations);
   } catch (error) {

@@ -29,3 +29,7 @@ type Source = ReticleSource;
 interface Adapter extends Omit<ReticleAdapter, "identify"> {
   identify(element: Element): (ReticleOrigin & { findSource?: () => Promise<Source | undefined> }) | null;
 }
+
+/** The extension APIs. */
+declare const chrome: any;
+declare module "pyodide/pyodide.asm.mjs";

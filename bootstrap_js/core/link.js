@@ -2,7 +2,8 @@
 
 import { newest, setNewest } from "./cause.js";
 import { emit, guard, reportLosses, setSink } from "./emit.js";
-import { later, nextTask, now, postOnPort, randomId, toJson } from "./natives.js";
+import { extensionLine, workerLine } from "./lines.js";
+import { later, nextTask, now, randomId, toJson } from "./natives.js";
 import { listen } from "./patch.js";
 import { watchWork } from "./work.js";
 
@@ -13,7 +14,12 @@ const HANDOVER_MS = 2000;
 /** @typedef {{base: string, via: string, tab?: string}} LinkOptions */
 /** @typedef {Record<string, (args: any) => unknown>} Operations */
 
-export const link = { documentId: "", blocked: "" };
+export const link = {
+  documentId: "",
+  blocked: "",
+  /** For a second bootstrap in this document. @type {(options: LinkOptions) => void} */
+  offer() {},
+};
 
 /** The previous document's note. It is stored only between documents: no app or copied tab sees it. */
 function takeHandover() {
@@ -26,38 +32,16 @@ function takeHandover() {
   }
 }
 
-/** @param {string} base @returns {{port: MessagePort | Worker, outlivesPage: boolean}} */
-function startWorker(base) {
-  const address = `${location.origin}${base}worker.js?v=${BUILD}`;
-  let url = address;
-  try {
-    const { trustedTypes } = /** @type {Scope} */ (window);
-    url = trustedTypes?.createPolicy("reticle", { createScriptURL: () => address }).createScriptURL("") ?? url;
-  } catch {
-    // The page lists its policies. A plain address still works unless it also enforces them.
-  }
-  let outlivesPage = false;
-  const options = {
-    type: /** @type {const} */ ("module"),
-    name: "reticle",
-    get extendedLifetime() {
-      return (outlivesPage = true);
-    },
-  };
-  const worker = typeof SharedWorker === "function" ? new SharedWorker(url, options) : new Worker(url, options);
-  worker.addEventListener("error", () => (link.blocked = "the page's content policy forbids the probe's worker"));
-  return { port: "port" in worker ? worker.port : worker, outlivesPage };
-}
-
 /** @param {LinkOptions} options @param {Operations} operations */
 export function connect(options, operations) {
   const storeItem = Storage.prototype.setItem;
-  const tag = document.currentScript;
-  const notes = [tag?.dataset.note].filter(Boolean);
-  tag?.remove(); // A framework that hydrates the whole document must find only what it rendered.
-  const { port, outlivesPage } = startWorker(options.base);
-  const postNatively = port instanceof MessagePort ? postOnPort : port.postMessage;
-  const post = (/** @type {object} */ message) => Reflect.apply(postNatively, port, [toJson(message)]);
+  /** @type {string[]} */
+  const notes = [];
+  /** @type {import("./lines.js").Line | undefined} */
+  let line;
+  /** @type {Record<string, unknown>[]} */
+  const held = [];
+  const post = (/** @type {Record<string, unknown>} */ message) => (line ? line.send(toJson(message)) : held.push(message));
   let seq = 0;
   let gone = false;
   /** @type {{at: number, event: object}[]} */
@@ -116,7 +100,7 @@ export function connect(options, operations) {
     if (gone) return;
     const numbered = { ...event, seq: ++seq };
     post({ kind: "event", event: numbered });
-    if (outlivesPage) return;
+    if (line?.outlivesPage ?? true) return;
     // What is handed over rests in storage for a moment, so it carries no body and no page content.
     const kept = /^(net|error|nav|route|document)\./.test(event.type)
       ? { ...numbered, requestBody: undefined, responseBody: undefined, data: undefined }
@@ -134,11 +118,29 @@ export function connect(options, operations) {
     });
   });
 
-  port.onmessage = (/** @type {MessageEvent} */ { data }) => {
+  /** @param {string} text */
+  function hear(text) {
     if (gone) return;
-    if (data === "introduce") hello(null);
-    else answer(JSON.parse(data));
-  };
+    if (text === "introduce") hello(null);
+    else answer(JSON.parse(text));
+  }
+
+  /** @param {LinkOptions} chosen */
+  function openLine(chosen) {
+    const tag = chosen.via === "middleware" ? document.currentScript : null;
+    tag?.remove(); // A framework that hydrates the whole document must find only what it rendered.
+    if (line) return;
+    if (tag?.dataset.note) notes.push(tag.dataset.note);
+    options = chosen;
+    const onBlocked = () => (link.blocked = "the page's content policy forbids the probe's worker");
+    line = chosen.via === "extension" ? extensionLine(hear) : workerLine(chosen.base, hear, onBlocked);
+    for (const message of held.splice(0)) post(message.kind === "hello" ? { ...message, via: chosen.via } : message);
+  }
+
+  link.offer = openLine;
+  // The extension gives way to the page's own middleware, which knows its project.
+  if (options.via === "extension") for (const type of ["readystatechange", "pagehide"]) listen(window, type, () => openLine(options));
+  else openLine(options);
   open();
   listen(window, "pagehide", close);
   listen(window, "pageshow", (event) => {

@@ -8,6 +8,7 @@ import { build } from "esbuild";
 import { loadPyodide } from "pyodide";
 
 const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
+const RUNTIME_IMPORTS = { pyodide: "./runtime/pyodide.mjs", "pyodide/pyodide.asm.mjs": "./runtime/pyodide.asm.mjs" };
 const [output, hash, probeWheel, micropipWheel] = process.argv.slice(2);
 const sources = fileURLToPath(new URL("..", import.meta.url));
 const runtime = join(output, "runtime");
@@ -18,8 +19,13 @@ async function bundleScripts() {
     build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
     build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife" }),
     build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
+    ...["page", "bridge"].map((name) => build({ ...common, entryPoints: [`extension/${name}.js`], outfile: join(output, `extension-${name}.js`), format: "iife" })),
+    build({ ...common, entryPoints: ["extension/background.js"], outfile: join(output, "extension-background.js"), format: "esm", alias: RUNTIME_IMPORTS, external: ["./runtime/*"] }),
   ]);
   copyFileSync(join(sources, "reticle.d.ts"), join(output, "reticle.d.ts"));
+  // The whole folder loads as the extension, so the runtime is shipped once.
+  copyFileSync(join(sources, "extension/manifest.json"), join(output, "manifest.json"));
+  copyFileSync(micropipWheel, join(output, basename(micropipWheel)));
   copyFileSync(join(sources, "tools/vite-plugin.js"), join(output, "vite.mjs"));
 }
 
@@ -40,7 +46,7 @@ shutil.make_archive("/tmp/probe", "zip", site.getsitepackages()[0], "reticle_pro
 async function snapshot(probe) {
   const pyodide = /** @type {any} */ (await loadPyodide(/** @type {any} */ ({ _makeSnapshot: true })));
   pyodide.FS.writeFile("/tmp/probe.zip", probe);
-  pyodide.runPython('import sys; sys.path.insert(0, "/tmp/probe.zip"); import reticle_probe.relay; del sys.path[0]');
+  pyodide.runPython('import sys; sys.path.insert(0, "/tmp/probe.zip"); import reticle_probe.entry; del sys.path[0]');
   return pyodide.makeMemorySnapshot();
 }
 

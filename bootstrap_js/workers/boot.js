@@ -3,7 +3,15 @@
 /** `loadPyodide` hangs, rather than fails, where WebAssembly is refused. */
 const DEADLINE_MS = 60000;
 
-/** @typedef {(from: string, text: string) => string} Probe */
+/**
+ * @typedef {object} Probe reticle_probe.entry
+ * @property {(host: string, welcome: string) => Promise<void> | undefined} install_plugins
+ * @property {(host: string) => (from: string, text: string) => string} receiver
+ */
+/** @typedef {() => Promise<{loadPyodide: (options: any) => Promise<any>, createPyodideModule?: unknown}>} Loader */
+
+/** @type {Promise<Probe> | null} */
+let booting = null;
 
 /** @param {string} url */
 async function download(url) {
@@ -11,18 +19,22 @@ async function download(url) {
   return response.ok ? response.arrayBuffer() : undefined;
 }
 
-/** @param {string} runtime @returns {Promise<Probe>} */
-async function load(runtime) {
-  const [{ loadPyodide }, snapshot] = await Promise.all([import(`${runtime}pyodide.mjs`), download(`${runtime}snapshot.bin`)]);
-  const pyodide = await loadPyodide({ indexURL: runtime, _loadSnapshot: snapshot });
+/** @param {string} runtime @param {Loader} loader @returns {Promise<Probe>} */
+async function load(runtime, loader) {
+  const [{ loadPyodide, createPyodideModule }, snapshot] = await Promise.all([loader(), download(`${runtime}snapshot.bin`)]);
+  const pyodide = await loadPyodide({ indexURL: runtime, createPyodideModule, _loadSnapshot: snapshot });
   if (!snapshot) pyodide.unpackArchive(await download(`${runtime}probe.zip`), "wheel");
-  return pyodide.runPython("from reticle_probe.relay import Relay\nRelay().receive");
+  return pyodide.pyimport("reticle_probe.entry");
 }
 
-/** @param {string} runtime the folder's URL @returns {Promise<Probe>} */
-export function bootProbe(runtime) {
-  return new Promise((resolve, reject) => {
+/** Once, unless it fails. @param {string} runtime the folder's URL @param {Loader} loader @returns {Promise<Probe>} */
+export function bootProbe(runtime, loader) {
+  booting ??= new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error("Pyodide did not start")), DEADLINE_MS);
-    load(runtime).then(resolve, reject);
+    load(runtime, loader).then(resolve, reject);
+  }).catch((error) => {
+    booting = null;
+    throw error;
   });
+  return booting;
 }

@@ -1,68 +1,32 @@
-// The probe's home: boots Python once a host is there, and carries text between it, pages and host.
+// The probe's home beside a page: boots Python once a host is there, and owns the socket.
 
 import { bootProbe } from "./boot.js";
+import { Station, admit } from "./stations.js";
 
 const RETRY_MS = 1000;
-const MAX_WAITING_CHARS = 8_000_000;
 
-/** @typedef {{postMessage: (text: string) => void, onmessage: ((event: MessageEvent) => void) | null}} Port */
-/** @type {Map<string, Port>} */
-const ports = new Map();
-/** @type {[string, string][]} What pages said while no host listened, oldest first. */
-const waiting = [];
-let waitingChars = 0;
+/** @type {Station | undefined} */
+let station;
 let portCount = 0;
-/** @type {Promise<import("./boot.js").Probe> | null} */
-let booting = null;
-/** @type {((from: string, text: string) => void) | null} */
-let deliver = null;
+let wake = () => {};
 
-/** @param {Port} port */
-function admit(port) {
-  const name = String(++portCount);
-  ports.set(name, port);
-  port.onmessage = ({ data }) => {
-    if (deliver) return deliver(name, data);
-    waiting.push([name, data]);
-    waitingChars += data.length;
-    // The host finds the gap in the events' numbers.
-    while (waitingChars > MAX_WAITING_CHARS) waitingChars -= waiting.shift()?.[1].length ?? 0;
-  };
-  if (!deliver) wake();
-  // A document that comes back from the back-forward cache speaks on its old port.
-  if (ports.size > 200) ports.delete(/** @type {string} */ (ports.keys().next().value));
+/** @param {{postMessage: (text: string) => void, onmessage: ((event: MessageEvent) => void) | null}} port */
+function welcomePage(port) {
+  const hear = admit(String(++portCount), (text) => port.postMessage(text), () => station);
+  port.onmessage = ({ data }) => hear(data);
+  wake();
 }
 
 /** Serve one host until it goes. @param {{port: number, token: string, runtime: string}} config */
 async function serve(config) {
-  booting ??= bootProbe(`http://127.0.0.1:${config.port}${config.runtime}`);
-  const probe = await booting.catch((error) => {
-    booting = null;
-    throw error;
-  });
+  const runtime = `http://127.0.0.1:${config.port}${config.runtime}`;
+  const probe = await bootProbe(runtime, () => import(`${runtime}pyodide.mjs`));
   const socket = new WebSocket(`ws://127.0.0.1:${config.port}/page?token=${config.token}`);
-  /** @param {string} from @param {string} text */
-  function relay(from, text) {
-    for (const line of probe(from, text).split("\n").filter(Boolean)) {
-      const gap = line.indexOf(" ");
-      const [to, message] = [line.slice(0, gap), line.slice(gap + 1)];
-      if (to === "host") socket.send(message);
-      else ports.get(to)?.postMessage(message);
-    }
-  }
-  socket.onmessage = ({ data }) => {
-    relay("host", data);
-    if (deliver) return;
-    deliver = relay;
-    waitingChars = 0;
-    for (const [from, text] of waiting.splice(0)) relay(from, text);
-    for (const port of ports.values()) port.postMessage("introduce");
-  };
+  const own = (station = new Station("", (text) => socket.send(text)));
+  socket.onmessage = ({ data }) => (own.isOpen ? own.fromHost(data) : own.open(probe, data));
   await new Promise((resolve) => (socket.onclose = resolve));
-  deliver = null;
+  own.close();
 }
-
-let wake = () => {};
 
 async function run() {
   for (;;) {
@@ -80,6 +44,6 @@ async function run() {
 }
 
 const scope = /** @type {any} */ (globalThis);
-if ("onconnect" in scope) scope.onconnect = (/** @type {MessageEvent} */ event) => admit(event.ports[0]);
-else admit(scope);
+if ("onconnect" in scope) scope.onconnect = (/** @type {MessageEvent} */ event) => welcomePage(event.ports[0]);
+else welcomePage(scope);
 run();

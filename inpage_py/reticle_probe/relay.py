@@ -7,6 +7,7 @@ from reticle_probe.asking import Json, Refusal, Steps
 from reticle_probe.commands import COMMANDS
 from reticle_probe.document import Document, RefCounter
 from reticle_probe.events import shape
+from reticle_probe.plugins import Plugins
 from reticle_probe.secrecy import KeyRule
 
 WIRE_VERSION = 1
@@ -26,6 +27,8 @@ def _gone() -> Refusal:
 
 class Relay:
     def __init__(self) -> None:
+        self.plugins = Plugins()
+        self._key_patterns: dict[str, str] = {}
         self._refs = RefCounter()
         self._documents: dict[str, Document] = {}
         self._waiting: dict[int, _Running] = {}
@@ -35,6 +38,7 @@ class Relay:
     def receive(self, sender: str, text: str) -> str:
         """Returns lines of `<recipient> <json>`. A sender is the host or a page's port."""
         message = json.loads(text)
+        KeyRule.adopt(message["keys"] if sender == HOST and "keys" in message else self._key_patterns)
         if sender == HOST:
             self._from_host(message)
         elif message["kind"] == "hello":
@@ -51,7 +55,7 @@ class Relay:
 
     def _from_host(self, message: Json) -> None:
         if message["kind"] == "welcome":
-            KeyRule.adopt(message["keys"])
+            self._key_patterns = message["keys"]
             self._refs.last = max(self._refs.last, message["refFloor"])
             self._waiting.clear()
             for each in self._documents.values():
@@ -71,17 +75,22 @@ class Relay:
             self._part(next(iter(self._documents.values())))
         if handover := hello["handover"]:
             handover["reports"] = [shape(document, event) for event in handover.pop("events")]
-        self._send(HOST, **hello, wire=WIRE_VERSION)
+        tab, in_extension, _ = port.partition("/")
+        known = {"via": "extension", "tab": tab} if in_extension else {}
+        self._send(HOST, **hello | known | {"wire": WIRE_VERSION, "brokenPlugins": self.plugins.broken})
 
     def _from_page(self, document: Document, message: Json) -> None:
         match message["kind"]:
             case "event":
-                self._send(HOST, kind="report", document=document.id, **shape(document, message["event"]))
+                report = shape(document, message["event"])
+                report["events"] += self.plugins.react_to(report["events"])
+                self._send(HOST, kind="report", document=document.id, **report)
             case "nudge":
                 self._send(HOST, kind="nudge", document=document.id)
             case "bye":
                 self._part(document)
-            case "reply" if running := self._waiting.pop(message["id"], None):
+            case "reply" if (running := self._waiting.get(message["id"])) and running.document is document:
+                del self._waiting[message["id"]]
                 failure = message.get("error")
                 refusal = Refusal("page_read_failed", failure, "Check the selector or arguments.") if failure else None
                 self._advance(running, message.get("result"), refusal)

@@ -13,12 +13,17 @@ _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 class KeyRule:
     """The host's rule for sensitive names, as patterns over `snake_case` names."""
 
+    _patterns: dict[str, str] = {}
     sensitive = re.compile("password")
     allowed = re.compile("(?!)")
     added = re.compile("(?!)")
 
     @classmethod
     def adopt(cls, patterns: dict[str, str]) -> None:
+        """The extension's probe serves several hosts, each with its own rule."""
+        if not patterns or patterns is cls._patterns:
+            return
+        cls._patterns = patterns
         cls.sensitive, cls.allowed, cls.added = (
             re.compile(patterns[name], re.IGNORECASE) for name in ("sensitive", "allowed", "added")
         )

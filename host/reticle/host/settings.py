@@ -39,6 +39,7 @@ class Settings(BaseModel):
     danger_words: list[str] = [word.strip() for word in _DANGER_WORDS.split(",")]
     confirm_dangerous: list[str] = []
     reset: str | None = None
+    probe_plugins: list[str] = []
     redact: Redact = Redact()
 
     @field_validator("origins")

@@ -1,5 +1,7 @@
 """Everything that one project's host holds."""
 
+from pathlib import Path
+
 from reticle._config import settings_file
 from reticle._project import Project
 from reticle._scripts import is_allowed, origin_of
@@ -8,6 +10,7 @@ from reticle.host.browser.hosting import Hosting
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.store import FlowStore
 from reticle.host.leases import Leases
+from reticle.host.plugins import plugin_wheels
 from reticle.host.redaction import Redactor
 from reticle.host.settings import Settings, load_settings
 from reticle.host.sources import SourcePaths
@@ -30,6 +33,7 @@ class Workspace:
         self.browsers = Browsers(Hosting(self.tabs, self.origins, lambda: self.page_config))
         self.leases = Leases(self.browsers)
         self.flows = FlowStore(project)
+        self.plugins: list[Path] = []
         self._settings_stamp: object = None
 
     @property
@@ -40,7 +44,9 @@ class Workspace:
         file = settings_file(self.project)
         stamp = (file, file.stat().st_mtime_ns, file.stat().st_size) if file.exists() else None
         if stamp != self._settings_stamp:
-            self.around.settings = load_settings(self.project)
+            settings = load_settings(self.project)
+            self.plugins = plugin_wheels(self.project.root, settings.probe_plugins)
+            self.around.settings = settings
             self.redactor.configure(self.settings.redact.keys, self.settings.redact.allow)
             self._settings_stamp = stamp
 

@@ -3,17 +3,15 @@
 import asyncio
 import base64
 import json
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright
 
 from reticle._scripts import ROUTE, is_allowed, script
-from reticle.host.browser.finding import installed_browser
+from reticle.host.browser.finding import browser_to_run
 from reticle.host.browser.hosting import Hosting
 from reticle.host.browser.page import DrivenPage, browser_errors
 from reticle.host.errors import Json, ToolError
@@ -25,18 +23,6 @@ _MAX_IDLE_CONTEXTS = 8
 class _Context:
     context: BrowserContext
     pages: list[DrivenPage] = field(default_factory=list)
-
-
-def _executable(playwright: Playwright, chosen: str | None) -> str:
-    own = playwright.chromium.executable_path
-    found = shutil.which(chosen) if chosen else installed_browser() or (own if Path(own).exists() else None)
-    if found is None:
-        raise ToolError(
-            "no_browser",
-            f"RETICLE_BROWSER is {chosen!r}, which is no program." if chosen else "No Chrome, Chromium or Edge was found.",
-            "Install one (`python -m playwright install chromium` does), or set RETICLE_BROWSER to its path.",
-        )
-    return found
 
 
 class Chromium:
@@ -51,7 +37,7 @@ class Chromium:
 
     @classmethod
     async def launch(cls, playwright: Playwright, hosting: Hosting, executable: str | None, headed: bool) -> "Chromium":
-        path = _executable(playwright, executable)
+        path = browser_to_run(executable, playwright.chromium.executable_path)
         # A worker that we serve counts as public, and would need the local-network permission to reach the host.
         # Exempting the host's port instead leaves the app's own permissions as they are.
         flags = ["--disable-quic", f"--ip-address-space-overrides=127.0.0.1:{hosting.page_config()['port']}=public"]

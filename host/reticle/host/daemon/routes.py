@@ -1,6 +1,7 @@
 """Who may reach which of the host's routes."""
 
 import asyncio
+import json
 import logging
 import secrets
 from contextlib import suppress
@@ -17,6 +18,7 @@ from websockets.http11 import Request, Response
 from reticle._scripts import ASSETS, is_allowed
 from reticle.host.daemon.clients import Clients
 from reticle.host.errors import ToolError
+from reticle.host.plugins import for_probe
 from reticle.host.tabs.link import ProbeLink
 from reticle.host.wire.messages import PROBE_MESSAGE
 from reticle.host.wire.server import Handled
@@ -81,7 +83,7 @@ class Routes:
 
         link, tabs = ProbeLink(send), self.workspace.tabs
         try:
-            await send(tabs.welcome())
+            await send(json.dumps(tabs.welcome() | for_probe(self.workspace.plugins)))
             async for text in connection:
                 try:
                     tabs.receive(link, PROBE_MESSAGE.validate_json(text))

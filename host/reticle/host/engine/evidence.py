@@ -66,6 +66,7 @@ class Evidence:
     """Requests that the server has not closed yet."""
     server_seen: bool = False
     evicted: frozenset[str] = frozenset()
+    broken_plugins: dict[str, str] = field(default_factory=dict)
     navigating: bool = False
     gone: bool = False
     skew: str | None = None

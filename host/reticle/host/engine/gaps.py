@@ -11,7 +11,7 @@ _BLIND_SPOTS = {
     "page-load": ("a page load's method or redirects were not seen", ("net",)),
     "frame-load": ("a frame's page load was not seen", ("net",)),
 }
-_SITES = {"fetch": "net", "xhr": "net", "store": "state"}
+_SITES = {"fetch": "net", "xhr": "net", "store": "state", "plugin": "signal"}
 
 
 def _meaning(loss: Loss) -> tuple[str, tuple[str, ...]]:
@@ -28,6 +28,7 @@ def _meaning(loss: Loss) -> tuple[str, tuple[str, ...]]:
 def gaps(evidence: Evidence) -> dict[str, tuple[str, ...]]:
     """Each gap in words, with the channels that it hides."""
     found = dict(_meaning(seen.event) for seen in evidence.of(Loss) if evidence.counts(seen))
+    found |= {f"the plugin {name} did not load: {why}": ("signal",) for name, why in evidence.broken_plugins.items()}
     if evidence.evicted:
         found[f"{', '.join(sorted(evidence.evicted))} events overflowed the host's buffer"] = tuple(evidence.evicted)
     return found

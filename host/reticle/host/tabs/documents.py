@@ -26,7 +26,7 @@ def _in_background(tab: Tab, task: asyncio.Task[None]) -> None:
     task.add_done_callback(finished)
 
 
-def _lost(tab: Tab, dropped: int | None) -> None:
+def lost(tab: Tab, dropped: int | None) -> None:
     tab.record(Loss(type="transport.overflow", origin=tab.causes.newest, trace="lost", dropped=dropped))
 
 
@@ -66,7 +66,7 @@ def _follow_navigation(tab: Tab, document: Document, event: Navigation) -> None:
         tab.depart(departure, whole_page=is_current and not event.in_frame)
         if not event.in_frame:
             tab.causes.adopt(f"after {document.id}", event.origin, event.trace)
-        elif not tab.driver:
+        elif not tab.sees_loads:
             tab.record(Loss(type="blind-spot", origin=event.origin, trace=event.trace, kind="frame-load", count=1))
     elif event.type == "nav.cancel" and is_current:
         tab.stay()
@@ -74,7 +74,7 @@ def _follow_navigation(tab: Tab, document: Document, event: Navigation) -> None:
         document.ended = True
     elif event.type == "document.ready":
         tab.title = event.title or ""
-        if not tab.driver and not event.restored:
+        if not tab.sees_loads and not event.restored:
             _in_background(tab, asyncio.create_task(_record_load(tab, document, event, document.came_by)))
         if is_current and not tab.departure:
             tab.loading = False
@@ -84,7 +84,7 @@ def receive(tab: Tab, document: Document, report: Numbered) -> None:
     if report.seq <= document.seq:
         return  # It came twice: by the socket, and handed over by the next document.
     if report.seq > document.seq + 1:
-        _lost(tab, report.seq - document.seq - 1)
+        lost(tab, report.seq - document.seq - 1)
     document.seq, tab.seen_at = report.seq, now_ms()
     event: Event
     for event in report.events:
@@ -96,7 +96,7 @@ def receive(tab: Tab, document: Document, report: Numbered) -> None:
 
 async def _close_accounts(tab: Tab, document: Document) -> None:
     if not await tab.until(lambda: document.ended, _STRAGGLERS_MS):
-        _lost(tab, None)
+        lost(tab, None)
     for request in [each for each in tab.open_requests.values() if each.document_id == document.id]:
         tab.record(request.model_copy(update={"type": "net.request", "cut_off": True}))
 

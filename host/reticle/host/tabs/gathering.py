@@ -62,6 +62,7 @@ def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence
         polls=polls,
         server_seen=tab.server_seen,
         evicted=tab.log.evicted_since(window.since),
+        broken_plugins=tab.latest.hello.broken_plugins if tab.latest else {},
         navigating=tab.navigating,
         gone=tab.gone,
         skew=tab.skew,

@@ -1,16 +1,17 @@
 """All tabs, and the routing of what probes say to them."""
 
 import asyncio
-import json
 from contextlib import suppress
 from urllib.parse import urldefrag
 
+from reticle.host.errors import Json
 from reticle.host.tabs import documents
 from reticle.host.tabs.causes import remember
+from reticle.host.tabs.extension_hops import ExtensionHops
 from reticle.host.tabs.link import ProbeLink
 from reticle.host.tabs.server_log import is_same_url
 from reticle.host.tabs.tab import Document, Surroundings, Tab
-from reticle.host.wire.messages import Hello, ProbeMessage, Reply, Report
+from reticle.host.wire.messages import Hello, Hop, ProbeMessage, Reply, Report
 from reticle.host.wire.server import Handled
 
 
@@ -20,6 +21,7 @@ class Tabs:
         self._tabs: dict[str, Tab] = {}
         self._documents: dict[str, tuple[Tab, Document]] = {}
         self._by_key: dict[str, Tab] = {}
+        self._hops = ExtensionHops()
         self._made = 0
         self._highest_ref = 0
         self._arrival = asyncio.Event()
@@ -57,10 +59,10 @@ class Tabs:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._arrival.wait(), seconds)
 
-    def welcome(self) -> str:
+    def welcome(self) -> Json:
         # Each probe counts refs by itself, so one that joins later starts clear of the others.
         floor = self._highest_ref and (self._highest_ref // 1000 + 1) * 1000
-        return json.dumps({"kind": "welcome", "keys": self.around.redactor.patterns, "refFloor": floor})
+        return {"kind": "welcome", "keys": self.around.redactor.patterns, "refFloor": floor}
 
     def _tab_for(self, hello: Hello) -> Tab | None:
         if hello.via == "driven":
@@ -78,6 +80,8 @@ class Tabs:
     def _greet(self, link: ProbeLink, hello: Hello) -> None:
         if hello.document in self._documents and not self._documents[hello.document][0].gone:
             tab, document = self._documents[hello.document]
+            if document.link is not link:
+                documents.lost(tab, None)
             document.link = link
             if tab.latest is document and not document.ended:
                 tab.document = document
@@ -101,6 +105,9 @@ class Tabs:
             link.deliver(message)
         elif isinstance(message, Hello):
             self._greet(link, message)
+        elif isinstance(message, Hop):
+            if (own := self._by_key.get(message.tab)) and own.via == "extension":
+                self._hops.receive(own, message)
         elif message.document in self._documents:
             tab, document = self._documents[message.document]
             if document.link is not link:
@@ -123,6 +130,6 @@ class Tabs:
         stays = handled.attachment or handled.status in (204, 205)
         brings_no_probe = handled.is_document and (stays or handled.status >= 500) and not handled.open
         for tab in self.all():
-            if brings_no_probe and not tab.driver and tab.departure and is_same_url(tab.departure.url, handled.url):
+            if brings_no_probe and not tab.sees_loads and tab.departure and is_same_url(tab.departure.url, handled.url):
                 documents.answered(tab, tab.departure, handled, stays=stays)
             tab.wake()

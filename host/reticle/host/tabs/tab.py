@@ -87,6 +87,11 @@ class Tab:
         return not self.gone and (self.loading or self.unfinished > 0 or self.document is None)
 
     @property
+    def sees_loads(self) -> bool:
+        """Whether the browser itself reports each hop of a page load."""
+        return self.via in ("driven", "extension")
+
+    @property
     def gone(self) -> bool:
         if self.closed or self.document:
             return self.closed

@@ -29,7 +29,7 @@ async def _tab_for(call: Call, args: NavigateArgs) -> Tab:
         return await call.tab(args.session_id)
     call.workspace.require_allowed(args.url or "")
     own = call.workspace.tabs.get(call.client.tab_id)
-    if own and (own.driver or origin_of(own.url) == origin):
+    if own and (own.via != "middleware" or origin_of(own.url) == origin):
         return call.use(own)
     # A person's tab would be lost on an origin that may have no middleware.
     usable = [tab for tab in await call.shared_tabs() if tab.driver or origin_of(tab.url) == origin]

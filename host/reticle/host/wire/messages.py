@@ -34,6 +34,7 @@ class Hello(Camel):
     build: str
     wire: int
     notes: list[str] = []
+    broken_plugins: dict[str, str] = {}
     handover: Handover | None = None
 
 
@@ -62,7 +63,23 @@ class Reply(Camel):
     refs: int = 0
 
 
-ProbeMessage = Hello | Report | Notice | Reply
+class Hop(Camel):
+    """From the extension: a page load's request, or with `status` or `error`, its end."""
+
+    kind: Literal["hop"]
+    tab: str
+    id: str
+    method: str
+    url: str
+    in_frame: bool
+    form: dict[str, list[Any]] | None = None
+    status: int | None = None
+    error: str | None = None
+    server_timing: str = ""
+    disposition: str = ""
+
+
+ProbeMessage = Hop | Hello | Report | Notice | Reply
 PROBE_MESSAGE: TypeAdapter[ProbeMessage] = TypeAdapter(
     Annotated[ProbeMessage, Field(discriminator="kind")], config=ConfigDict(defer_build=True)
 )

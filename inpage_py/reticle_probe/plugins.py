@@ -1,0 +1,39 @@
+"""A project's own code in the probe: it sees each event, and may answer with signals."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from reticle_probe.asking import Json
+
+Plugin = Callable[[Json], Iterable[tuple[str, Any]] | None]
+MAX_SIGNALS = 100
+_ENVELOPE = ("type", "origin", "trace", "seq")
+
+
+class Plugins:
+    def __init__(self) -> None:
+        self.loaded: dict[str, Plugin] = {}
+        self.broken: dict[str, str] = {}
+
+    def _signals(self, plugin: Plugin, event: Json) -> list[Json]:
+        # Through JSON both ways: a plugin can change no evidence, and can send nothing but data.
+        shown = {"type": event["type"], "data": {key: value for key, value in event.items() if key not in _ENVELOPE}}
+        signals: list[Json] = []
+        for name, data in plugin(json.loads(json.dumps(shown))) or ():
+            if len(signals) == MAX_SIGNALS:
+                raise ValueError(f"more than {MAX_SIGNALS} signals for one event")
+            signals.append({"type": "signal", "name": str(name), "data": json.loads(json.dumps(data, allow_nan=False))})
+        return signals
+
+    def react_to(self, events: list[Json]) -> list[Json]:
+        """What they add has the cause of the event that it came from."""
+        added = []
+        for event in events:
+            for name, plugin in self.loaded.items():
+                try:
+                    own = self._signals(plugin, event)
+                except (Exception, SystemExit) as error:
+                    own = [{"type": "sdk.failed", "site": f"plugin.{name}", "message": repr(error)[:300]}]
+                added += [{**each, "origin": event["origin"], "trace": event["trace"]} for each in own]
+        return added

@@ -21,7 +21,7 @@ import { tapMessages } from "./taps/messages.js";
 import { insertionListeners, tapMutations } from "./taps/mutations.js";
 import { tapNavigation, tapSubmits } from "./taps/navigation.js";
 import { tapPromises } from "./taps/promises.js";
-import { tapResources } from "./taps/resources.js";
+import { tapImports, tapResources } from "./taps/resources.js";
 import { tapSockets } from "./taps/sockets.js";
 import { tapStorage } from "./taps/storage.js";
 import { tapTimers } from "./taps/timers.js";
@@ -98,6 +98,7 @@ export function start(options) {
   }
   adopt(/** @type {Scope} */ (window));
   guard("performance", tapPerformance);
+  if (options.via !== "driven") guard("imports", tapImports);
   guard("react", tapReactCommits);
   placeRejections(() => options.via === "driven" || actedLately());
   insertionListeners.add((element) => element.querySelector("iframe") || element.localName === "iframe" ? tapRootsIn(element) : undefined);

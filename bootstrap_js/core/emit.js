@@ -22,6 +22,9 @@ export function setSink(receiver) {
   sink = receiver;
 }
 
+/** @type {Set<() => void>} What must be reported now, if the page is leaving. */
+export const lastWords = new Set();
+
 export function reportLosses() {
   for (const { channel, cause, dropped } of losses.values()) {
     sink({ type: "truncated", origin: cause.origin, trace: cause.trace, channel, dropped });

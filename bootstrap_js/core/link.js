@@ -1,7 +1,7 @@
 // This document's line to the probe: numbered events out, requests for page facts in.
 
 import { newest, setNewest } from "./cause.js";
-import { emit, guard, reportLosses, setSink } from "./emit.js";
+import { emit, guard, lastWords, reportLosses, setSink } from "./emit.js";
 import { extensionLine, workerLine } from "./lines.js";
 import { later, nextTask, now, randomId, toJson } from "./natives.js";
 import { listen } from "./patch.js";
@@ -74,6 +74,7 @@ export function connect(options, operations) {
   }
 
   function close() {
+    for (const report of lastWords) report();
     reportLosses();
     emit("document.end", {});
     gone = true;

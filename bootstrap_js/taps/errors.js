@@ -14,6 +14,17 @@ const reject = Promise.reject.bind(Promise);
 /** @type {Cause | null} */
 let rejectingTurn = null;
 
+/** @type {WeakSet<object>} */
+const unmuted = new WeakSet();
+
+/** Chromium fires no `unhandledrejection` for a body that is no JSON, but it does for a copy of that error. @param {any} error */
+export function unmute(error) {
+  if (!(error instanceof SyntaxError) || !("userAgentData" in navigator)) return error;
+  const copy = Object.assign(new SyntaxError(error.message), { stack: error.stack });
+  unmuted.add(copy);
+  return copy;
+}
+
 /** @param {() => boolean} wanted markers stop a debugger that pauses on rejections, so they are not always on */
 export function placeRejections(wanted) {
   let turns = 0;
@@ -46,6 +57,7 @@ export function tapErrors(scope) {
       return;
     }
     const { reason } = event;
+    if (unmuted.has(reason)) event.stopImmediatePropagation(); // Without us, the app would not hear of it.
     const cause = rejectingTurn ?? (scope.document?.readyState === "complete" ? untraced() : current());
     emit("error.uncaught", () => ({ message: describe(reason), stack: stackOf(reason), kind: "unhandledrejection" }), cause);
   });

@@ -1,7 +1,7 @@
 // fetch, with its bodies and streamed answers.
 
 import { carry, current, nativeThen, newest, resume, untraced } from "../core/cause.js";
-import { emit, guard } from "../core/emit.js";
+import { emit, guard, lastWords } from "../core/emit.js";
 import { later } from "../core/natives.js";
 import { after, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
@@ -78,8 +78,11 @@ function record(response, call, signal) {
   if (/event-stream|ndjson|jsonl/i.test(contentType ?? "")) becomeStream();
   if (answer.isStream || !isTextual(contentType) || response.status === 0) return call.finish(head);
   let read = false;
+  const reportHead = () => call.finish({ ...head, responseCut: true });
+  lastWords.add(reportHead);
   const giveUp = readCopy(bodyOf.call(response.clone()), (responseBody, responseCut, error) => {
     read = true;
+    lastWords.delete(reportHead);
     const body = { responseBody, responseCut, responseSize: responseCut ? undefined : responseBody.length };
     call.finish({ ...head, ...body, ...(error ? failure(error, signal) : {}) });
   });

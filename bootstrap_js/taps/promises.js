@@ -3,6 +3,7 @@
 import { carry, current, enter, known, newest, tagEvents, untraced } from "../core/cause.js";
 import { after, wrap } from "../core/patch.js";
 import { begin } from "../core/work.js";
+import { unmute } from "./errors.js";
 import { isPoll } from "./timers.js";
 
 const BODY_READS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
@@ -58,7 +59,10 @@ function awaited(native, self, args) {
   const promise = Reflect.apply(native, self, args);
   const cause = current();
   const done = begin(cause, "task");
-  return carry(promise, cause, done, done);
+  return carry(promise, cause, done, (error) => {
+    done();
+    throw unmute(error);
+  });
 }
 
 /** @type {import("../core/patch.js").Around} */

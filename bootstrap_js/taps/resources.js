@@ -1,6 +1,7 @@
 // Images, scripts, styles and frames that the page loads, and those that fail to.
 
-import { current, tag } from "../core/cause.js";
+import { acting } from "../core/acting.js";
+import { current, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { listen } from "../core/patch.js";
 import { begin } from "../core/work.js";
@@ -9,6 +10,7 @@ import { nextRequestId } from "./request.js";
 const LOADERS = "script[src], link[rel=stylesheet], img[src]:not([loading=lazy]), iframe[src]:not([loading=lazy])";
 const MAX_FOLLOWED = 20;
 const LOAD_MS = 1000;
+const IMPORT_MS = 150;
 
 /** @type {WeakMap<Element, {cause: Cause, done: () => void}>} */
 const loading = new WeakMap();
@@ -21,6 +23,14 @@ export function followLoads(element, cause) {
     loading.get(loader)?.done();
     loading.set(loader, { cause, done: begin(cause, "resource", 0, LOAD_MS) });
   }
+}
+
+/** A module that has just arrived may bring others, and then runs under no known cause. */
+export function tapImports() {
+  new PerformanceObserver((list) => {
+    const entries = /** @type {PerformanceResourceTiming[]} */ (list.getEntries());
+    if (entries.some((entry) => entry.initiatorType === "script" && entry.startTime > acting.startedAt && acting.startedAt > 0)) begin(untraced(), "script", 0, IMPORT_MS);
+  }).observe({ type: "resource" });
 }
 
 /** @param {Scope} scope @param {EventTarget} root a document or a shadow root: `load` never reaches the window */

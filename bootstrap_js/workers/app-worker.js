@@ -32,7 +32,7 @@ function install(scope) {
   }
 
   tell({});
-  setNewest("0");
+  setNewest("0", "direct");
   setSink((event) => tell({ event }));
   watchWork(reportWork);
   listen(scope, "message", (event) => {

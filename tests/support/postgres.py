@@ -32,7 +32,7 @@ def postgres():
             command = [_programs() / program, "-D", folder, *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL, env={"PATH": os.defpath})
 
-        run("initdb", "--auth=trust", "--username=postgres", "--no-sync")
+        run("initdb", "--auth=trust", "--username=postgres", "--no-sync", "--encoding=UTF8")
         run("pg_ctl", "start", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}", "-l", f"{folder}/log")
         try:
             yield port

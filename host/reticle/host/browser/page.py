@@ -1,7 +1,6 @@
 """One tab of the driven browser."""
 
 import asyncio
-import json
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -11,9 +10,10 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Frame, Page
 from playwright.async_api import TimeoutError as BrowserTimeout
 
-from reticle._scripts import bootstrap, is_allowed, origin_of, script
+from reticle._scripts import bootstrap, is_allowed, origin_of
 from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks, Rules
+from reticle.host.browser.workers import tap_workers
 from reticle.host.errors import Json, ToolError
 from reticle.host.tabs.registry import Tabs
 
@@ -51,9 +51,7 @@ class DrivenPage:
 
     async def start(self) -> None:
         self._session, _ = await asyncio.gather(self.page.context.new_cdp_session(self.page), self.page.add_init_script(self._script))
-        self._session.on("Target.attachedToTarget", self._tap_worker)
-        attach = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": False, "filter": [{"type": "worker"}]}
-        await self._session.send("Target.setAutoAttach", attach)
+        await tap_workers(self._session)
 
     async def adopt_popup(self) -> None:
         """Its first page is already running, so the taps come late there."""
@@ -61,19 +59,6 @@ class DrivenPage:
             await self.start()
             await self.page.wait_for_load_state("domcontentloaded")
             await self.page.evaluate(f"() => {{{self._script}}}")
-
-    async def _tap_worker(self, attached: Json) -> None:
-        commands = [("Runtime.evaluate", {"expression": script("app-worker.js")}), ("Runtime.runIfWaitingForDebugger", {})]
-        with suppress(Error):
-            await asyncio.gather(
-                *(
-                    self._session.send(
-                        "Target.sendMessageToTarget",
-                        {"sessionId": attached["sessionId"], "message": json.dumps({"id": number, "method": method, "params": params})},
-                    )
-                    for number, (method, params) in enumerate(commands, 1)
-                )
-            )
 
     async def _on_crash(self, _page: Page) -> None:
         await self.close()

@@ -111,11 +111,12 @@ def leave(tab: Tab, document: Document) -> None:
 def arrive(tab: Tab, document: Document) -> None:
     hello, previous = document.hello, tab.latest
     if previous:
+        tab.earlier_polls = previous.polls
         leave(tab, previous)
         _in_background(tab, asyncio.create_task(_close_accounts(tab, previous)))
     # The old page's word on why it left may still be on its way, so the link is made by name.
     tab.causes.adopt(document.id, f"after {previous.id if previous else tab.id}", "direct")
-    document.came_by = tab.departure
+    document.came_by, document.arrived = tab.departure, tab.log.tick()
     tab.document = tab.latest = document
     tab.departure, tab.loading, tab.load_failure = None, not hello.ready, None
     tab.url, tab.title, tab.hidden, tab.focused, tab.seen_at = hello.url, hello.title, hello.hidden, hello.focused, now_ms()

@@ -44,7 +44,8 @@ def _add_server_side(tab: Tab, evidence: Evidence) -> None:
 
 def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence:
     own = {action.id for action in window.actions}
-    polls = frozenset(endpoint for endpoint, first in tab.polls.items() if first < window.since)
+    known = tab.latest.polls if tab.latest and tab.latest.arrived <= window.since else tab.earlier_polls
+    polls = known.repeated_before(window.since)
 
     def classify(event: Event) -> Seen[Event]:
         seen = tab.causes.classify(event, own)
@@ -59,7 +60,8 @@ def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence
         since=window.since,
         started_at=window.actions[-1].at if window.actions else 0,
         holds_action=window.holds_action,
-        polls=polls,
+        polls=known.called_before(window.since),
+        sees_scripts=bool(tab.driver),
         server_seen=tab.server_seen,
         evicted=tab.log.evicted_since(window.since),
         broken_plugins=tab.latest.hello.broken_plugins if tab.latest else {},

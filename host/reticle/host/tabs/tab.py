@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from reticle._scripts import PROXY_ID
@@ -16,6 +16,7 @@ from reticle.host.tabs.causes import Action, Causes, Departure, Window, remember
 from reticle.host.tabs.driver import Driver
 from reticle.host.tabs.link import DocumentGone, ProbeLink
 from reticle.host.tabs.log import EventLog, now_ms
+from reticle.host.tabs.polls import Polls
 from reticle.host.tabs.server_log import ServerLog
 from reticle.host.wire.events import Event, Health, Navigation, Request, RouteChange, Stream
 from reticle.host.wire.messages import WIRE_VERSION, Hello
@@ -43,6 +44,8 @@ class Document:
     hello: Hello
     link: ProbeLink
     came_by: Departure | None = None
+    polls: Polls = field(default_factory=Polls)
+    arrived: int = 0
     seq: int = 0
     ended: bool = False
     """Its last marker has come, so none of its events is missing."""
@@ -67,6 +70,8 @@ class Tab:
         self.hidden = self.focused = self.closed = self.leased = self.server_seen = False
         self.departure: Departure | None = None
         self.loading = False
+        self.earlier_polls = Polls()
+        """Those of the document before, which an action that loads a page began on."""
         self.unfinished = 0
         """Pieces of evidence that are known to be on their way."""
         self.load_failure: str | None = None
@@ -75,8 +80,6 @@ class Tab:
         self.last_source: str | None = None
         self.exercised: set[str] = set()
         self.open_requests: dict[str, Request] = {}
-        self.polls: dict[tuple[str, str], int] = {}
-        """When each endpoint was first called by something other than an action."""
         self.seen_at = self.left_at = now_ms()
         self.version = 0
         self.lock = asyncio.Lock()
@@ -138,15 +141,16 @@ class Tab:
         if request.type == "net.pending":
             request.started = request.t
             remember(self.open_requests, request.id, request)
-            if request.trace != "direct" or request.origin not in self.causes.actions:
-                remember(self.polls, request.endpoint, self.polls.get(request.endpoint, request.t), 200)
+            if self.latest and self.latest.id == request.document_id:
+                self.latest.polls.note(request, self.causes.actions.get(request.origin))
             return
         request.started = self.open_requests.pop(request.id, request).t
         if stamp := _SERVER_ID.search(request.headers.get("server-timing", "")):
             request.server_id = stamp[1]
         self.server_seen |= bool(request.server_id and not request.server_id.startswith(PROXY_ID))
         # Some browsers fail a page's requests as soon as it starts to leave.
-        request.cut_off |= bool(request.error and self.departure and request.initiator in ("fetch", "xhr"))
+        if request.error and self.departure and request.initiator in ("fetch", "xhr"):
+            request.cut_off, request.error = not request.status, None
 
     def record(self, event: Event) -> None:
         if isinstance(event, Request | Stream) and _DEV_TOOLING.search(event.url):

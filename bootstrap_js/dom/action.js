@@ -3,6 +3,7 @@
 import { acting } from "../core/acting.js";
 import { enter, setNewest } from "../core/cause.js";
 import { afterTask, cancelLater, later, nextFrame, now } from "../core/natives.js";
+import { fenceRejections } from "../taps/errors.js";
 import { rememberHidden, reportShown } from "../taps/mutations.js";
 import { perform } from "./gestures.js";
 import { attached, idOf } from "./nodes.js";
@@ -34,6 +35,7 @@ function disarm() {
 export function beginAction({ actionId, id, real, aimedAt, dialog }) {
   disarm();
   abandon = later(disarm, ABANDONED_MS);
+  fenceRejections();
   setNewest(actionId);
   rememberHidden();
   const cause = { origin: actionId, trace: "direct" };

@@ -13,9 +13,11 @@ export const closedHosts = new Set();
 function scopeElements(scope) {
   if (scope === undefined || scope === null) return [document.documentElement];
   if (typeof scope !== "string") return [scope].flat().map(attached).filter(Boolean);
-  const all = selectIn(allRoots(document), scope);
-  return all.length > 200 ? all : all.filter((element) => !all.some((other) => other !== element && contains(other, element)));
+  return selectIn(allRoots(document), scope);
 }
+
+/** @param {Element[]} all */
+const outermost = (all) => (all.length > 200 ? all : all.filter((element) => !all.some((other) => other !== element && contains(other, element))));
 
 /**
  * @param {object} request
@@ -32,9 +34,9 @@ export function search({ scope, ids, origin, selector, nameHint, text, parts, li
   const scopes = scopeElements(ids ?? scope);
   let found = scopes;
   if (text !== undefined) {
-    found = scopes.flatMap((root) => withText(root, text));
+    found = [...new Set(outermost(scopes).flatMap((root) => withText(root, text)))];
   } else if (origin) {
-    found = withOrigin(selectIn(scopes.flatMap(allRoots), "body *, :host *"), origin.component);
+    found = withOrigin(selectIn(outermost(scopes).flatMap(allRoots), "body *, :host *"), origin.component);
   } else if (selector) {
     const roots = scopes.flatMap(allRoots);
     found = [...new Set(selectIn(roots, selector))];
@@ -59,7 +61,7 @@ function openModal() {
  * @param {{scope?: string | number, budget: number, always: string}} request
  */
 export function capturePage({ scope, budget, always }) {
-  const scopes = scopeElements(scope);
+  const scopes = outermost(scopeElements(scope));
   const facts = new Facts();
   const needed = selectIn(scopes.flatMap(allRoots), always).slice(0, 50);
   let offScreenLeft = budget;

@@ -14,6 +14,12 @@ const reject = Promise.reject.bind(Promise);
 /** @type {Cause | null} */
 let rejectingTurn = null;
 
+/** Whatever was rejected before now, and is not yet reported, is not the coming action's. */
+export function fenceRejections() {
+  rejectingTurn ??= untraced();
+  markers.set(reject(), null);
+}
+
 /** @type {WeakSet<object>} */
 const unmuted = new WeakSet();
 

@@ -42,7 +42,7 @@ def _descriptor(document: Document, node: Node, origin: Json, attrs: list[str]) 
 def describe(document: Document, nodes: list[Node], attrs: list[str] | None = None) -> Steps[list[Json]]:
     if not nodes:
         return []
-    lacking = [node.id for node in nodes if not node.parts and role_of(node) in NAMED_BY_CONTENT and node.tag != "input"]
+    lacking = [node.id for node in nodes if "childCount" in node.more and role_of(node) in NAMED_BY_CONTENT and node.tag != "input"]
     whole = {node.id: node for node in (yield from fetch(lacking))}
     origins = yield from ask("identify", ids=[node.id for node in nodes])
     return [

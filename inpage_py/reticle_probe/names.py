@@ -40,8 +40,6 @@ class _Computation:
         self.visited: set[int] = set()
 
     def name(self, node: Node, path: _Path) -> str:
-        if node.id in self.visited:
-            return ""
         if path.inside and not path.hidden_too:
             if node.has(Flag.UNRENDERED) or node.keyword("aria-hidden") == "true":
                 return ""
@@ -52,6 +50,8 @@ class _Computation:
             text = " ".join(self.name(other, _Path(_is_hidden(other), referenced=True)) for other in others)
             if not _is_blank(text):
                 return text
+        if node.id in self.visited:
+            return ""
         self.visited.add(node.id)
         if node is not self.root and (value := self.embedded_value(node, path)) is not None:
             return value
@@ -124,7 +124,7 @@ def name_of(node: Node, *, styled: bool = True) -> str:
     key = "name" if styled else "plain name"
     if key not in node.memo:
         text = _Computation(node, styled).name(node, _Path(node.has(Flag.UNRENDERED | Flag.INVISIBLE)))
-        node.memo[key] = _SPACES.sub(" ", text).strip(" ")
+        node.memo[key] = _SPACES.sub(" ", text).strip()
     return str(node.memo[key])
 
 

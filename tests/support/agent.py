@@ -43,7 +43,7 @@ class Agent:
         assert verdict["verified"] == "yes", verdict
         return verdict
 
-    def find(self, **locator):
+    def find(self, /, **locator):
         return self.look(action="find", **locator)["elements"]
 
     def stop_host(self):

@@ -1,5 +1,7 @@
 """Runs the corpus's pages."""
 
+import zlib
+
 from tests.support.servers import ROOT, uvicorn
 
 TIMEOUT_MS = 1500
@@ -23,3 +25,11 @@ def judge_case(agent, url, case, twin):
     if case.before:
         agent.act(steps=case.before)
     return agent.prove(case.step, case.until, timeout_ms=TIMEOUT_MS, **case.options)
+
+
+def write_page(root, body):
+    """Returns its path on the corpus's server, which serves the project's files."""
+    name = f"page-{zlib.crc32(body.encode())}.html"
+    head = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script src="/page.js"></script>'
+    (root / name).write_text(f'{head}{body}<p id="out"></p>', encoding="utf-8")
+    return f"/files/{name}"

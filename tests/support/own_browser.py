@@ -1,22 +1,25 @@
 """A person's own browser: Reticle did not start it, and can reach it only through the page."""
 
+import os
 import subprocess
 import tempfile
 from contextlib import contextmanager
 
-from reticle.host.browser.finding import installed_browser
+from playwright.sync_api import sync_playwright
+
+from reticle.host.browser.finding import browser_to_run, installed_browser
 from tests.support.servers import wait_for
 
 _FLAGS = "--headless --no-sandbox --no-first-run --disable-background-networking --disable-component-update --disable-sync"
 
 
-def chromium_path():
-    if found := installed_browser():
+def chromium_path(playwright=None):
+    if playwright:
+        return browser_to_run(os.environ.get("RETICLE_BROWSER"), playwright.chromium.executable_path)
+    if found := os.environ.get("RETICLE_BROWSER") or installed_browser():
         return found
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
-        return playwright.chromium.executable_path
+        return chromium_path(playwright)
 
 
 @contextmanager

@@ -29,6 +29,7 @@ _NAME = r"[\w.%\[\]-]{2,80}"
 _JSON_KEY = re.compile(rf"""(\\?["'])({_NAME})\1\s*:\s*""")
 _JSON_SCALAR = re.compile(r'''"(?:\\.|[^"\\])*"?|\\"(?:(?!\\").)*(?:\\")?|'[^']*'?|-?\d+''')
 _ASSIGNED = re.compile(rf"""(?<![\w.%\[\]-])({_NAME})=(?=("[^"]*"|'[^']*'|[^&\s"'<>;#]+))""")
+_ESCAPED_SEPARATOR = re.compile("%(25)?(3A|3D|2F)", re.IGNORECASE)
 _LABELLED = re.compile(r"(?<![\w-])([\w-]{3,40}): +(?=((?:Bearer |Basic )?(?=[^\s\"']*[\d_])[^\s,;\"']{8,}))")
 _HTML_FIELD = re.compile(r"<(?:input|meta)\b[^<>]{0,1000}>?", re.IGNORECASE)
 _HTML_NAME = re.compile(r"""\b(?:name|id|type)=["']?([\w.-]+)""")
@@ -103,10 +104,17 @@ class Redactor:
                     end = len(text)
                 yield key.end(), end, masked
 
+    def _hides_secret(self, escaped: str) -> bool:
+        """A query's value may be a whole URL or JSON text."""
+        plain = unquote_plus(escaped.replace("%25", "%")).replace("%", "")
+        return self.text(plain) != plain
+
     def _key_free(self, text: str) -> str:
         spans = list(self._json_spans(text))
         for pattern in (_ASSIGNED, _LABELLED):
             spans += [(*pair.span(2), MASK) for pair in pattern.finditer(text) if self.is_sensitive(unquote_plus(pair[1]))]
+        escaped = (pair for pair in _ASSIGNED.finditer(text) if _ESCAPED_SEPARATOR.search(pair[2]))
+        spans += [(*pair.span(2), MASK) for pair in escaped if self._hides_secret(pair[2])]
         pieces, done = [], 0
         for start, end, replacement in sorted(spans):
             if start >= done and not _REFERENCE.search(text, start, end):

@@ -3,6 +3,7 @@
 import asyncio
 import html
 import json
+import os
 import subprocess
 from collections import Counter
 from functools import cache
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response, StreamingResponse
-from starlette.routing import Route, WebSocketRoute
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
 
 from reticle.inject.asgi import ReticleMiddleware
 from tests.apps.corpus.cases import CASES
@@ -97,6 +99,7 @@ app = Starlette(
         Route("/page.js", lambda _request: FileResponse(HERE / "page.js")),
         Route("/htmx.js", lambda _request: FileResponse(MODULES / "htmx.org" / "dist" / "htmx.min.js")),
         Route("/libraries.js", lambda _request: Response(_libraries(), media_type="text/javascript")),
+        Mount("/files", StaticFiles(directory=os.environ["RETICLE_PROJECT"], html=True, follow_symlink=True)),
         WebSocketRoute("/echo", echo),
     ]
 )

@@ -65,8 +65,7 @@ class Evidence:
     awaited: list[Seen[Request]] = field(default_factory=list)
     """Requests that the server has not closed yet."""
     server_seen: bool = False
-    sees_scripts: bool = True
-    """Whether a pending `import()` would be known. A page sees one only once it has arrived."""
+    is_driven: bool = True
     evicted: frozenset[str] = frozenset()
     broken_plugins: dict[str, str] = field(default_factory=dict)
     navigating: bool = False

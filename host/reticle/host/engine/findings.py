@@ -26,7 +26,9 @@ def _error_findings(evidence: Evidence, required: list[Clause]) -> Iterator[Find
         if log.level != "error" or any(console_fits(clause, log) and (clause.level or clause.contains) for clause in expected):
             continue
         message = evidence.redactor.quote(log.message)
-        if log.type == "error.uncaught":
+        if log.type == "error.uncaught" and "NotAllowedError" in log.message and not evidence.is_driven:
+            yield Finding("doubt", "uncaught-error", "the page's code ran to its end", message, "this needs real input: use reticle_lease")
+        elif log.type == "error.uncaught":
             place = f"{short_url(log.source, evidence)}:{log.line}" if log.source else ""
             yield Finding(veto_by(seen), "uncaught-error", "the page's code ran to its end", message, place)
         else:

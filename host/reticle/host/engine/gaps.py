@@ -5,7 +5,8 @@ from reticle.host.wire.events import Loss
 
 _EVERYTHING = ("net", "signal", "console", "error", "route", "anim", "storage", "dom", "state")
 _BLIND_SPOTS = {
-    "new-tab": ("a new tab was opened", ("net", "route", "new-tab")),
+    "new-tab": ("a new tab was opened", ("net", "route", "view")),
+    "css-hover": ("CSS :hover needs the real input of a driven tab (reticle_lease)", ("view", "anim")),
     "download": ("the browser fetched a download by itself", ("net",)),
     "untapped-worker": ("an untapped worker was given work", ("net", "console", "error", "storage")),
     "page-load": ("a page load's method or redirects were not seen", ("net",)),

@@ -34,8 +34,7 @@ def _gap(reading: Reading, evidence: Evidence, absence: bool) -> str | None:
     if reading.cut:
         return "too many elements matched to check them all"
     unread = next((_UNREAD.get(kind, kind) for kind in reading.unread), None)
-    opened_tab = gap_in(evidence, "new-tab")
-    return unread or (None if absence else opened_tab)
+    return unread or (None if absence else gap_in(evidence, "view"))
 
 
 def _name(element: Json, evidence: Evidence) -> str:
@@ -63,7 +62,7 @@ def judge_element(clause: ElementClause, reading: Reading, evidence: Evidence) -
     return tally(
         reading.count,
         wanted,
-        gap=None if reading.present and not clause.absent else _gap(reading, evidence, clause.absent),
+        gap=gap_in(evidence, "view") if reading.present and not clause.absent else _gap(reading, evidence, clause.absent),
         cumulative=False,
         evidence=compact(**{key: first.get(key) for key in ("ref", "role", "name", "value")}),
         assertion="element.absent" if clause.absent else f"element.{clause.state or 'visible'}" if reading.present else "element.present",

@@ -12,6 +12,7 @@ from reticle.host.engine.requests import describe, is_first_party, is_write
 
 QUIET_MS = 50
 QUIET_AFTER_UNTRACED_MS = 300
+# Only a driven browser tells of a pending `import()`. Elsewhere a pass waits for one to arrive.
 IMPORT_MS = 150
 # A timer that is due at the very horizon needs a moment to run, and to report.
 _GRACE_MS = 250
@@ -97,6 +98,6 @@ def wait_until(outcome: Outcome, findings: list[Finding], waiting_for: list[Outs
     horizon = patience.held_at + patience.horizon_ms
     if any(finding.kind in ("route-rendered-nothing", "transient") for finding in findings):
         return max(blocked_until, horizon)
-    if evidence.holds_action and not evidence.sees_scripts:
+    if evidence.holds_action and not evidence.is_driven:
         blocked_until = max(blocked_until, min(patience.held_at + IMPORT_MS, horizon))
     return max(blocked_until, min(_quiet_at(evidence), horizon) if outcome.rests_on_absence else 0)

@@ -16,7 +16,7 @@ from reticle.host.tabs.gathering import with_cookies
 from reticle.host.tabs.link import DocumentGone
 from reticle.host.tabs.log import now_ms
 from reticle.host.tabs.tab import Document, Tab
-from reticle.host.wire.events import DomChange
+from reticle.host.wire.events import DomChange, Loss
 from reticle.host.wire.messages import Reading
 
 _RETRY_MS = 50
@@ -148,6 +148,8 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Deed
             if deed.dispatched:
                 tab.exercised.add(deed.element["ref"])
                 deed.effect = await _send(tab, document)
+            if intent.action == "hover" and not real:
+                tab.record(Loss(type="blind-spot", origin=action.id, kind="css-hover", count=1))
             action.at = now_ms()
             if not deed.effect.get("missed"):
                 return deed

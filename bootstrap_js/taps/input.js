@@ -44,6 +44,7 @@ function onInput(event) {
   // The page moved between aiming and pressing: no other control may get the click.
   if (acting.missed && PRESS.includes(event.type)) return swallow(event);
   tag(event, (acting.real && acting.cause) || USER);
+  if (event.type === "invalid") emit("form.invalid", { field: target.name || target.id || target.localName, message: target.validationMessage });
   if (acting.cause && CANCELLABLE.has(event.type)) acting.events.push(event);
 }
 

@@ -92,7 +92,7 @@ def controls(document: Document, scope: str | None, danger_words: list[str]) -> 
     for node, descriptor in zip(nodes, described, strict=True):
         submits = node.tag in ("button", "input") and (yield from submitter_of(node)) is node and bool(node.form)
         is_field = takes_text(node) or node.tag == "select" or (node.tag == "input" and role_of(node) != "button") or node.input_type == "file"
-        descriptor |= compact(field=is_field, submits=submits, dangerous=dangerous_word(node, danger_words, submits))
+        descriptor |= compact(field=is_field, dangerous=dangerous_word(node, danger_words, submits))
     return described
 
 

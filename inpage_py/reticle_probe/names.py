@@ -124,7 +124,7 @@ def name_of(node: Node, *, styled: bool = True) -> str:
     key = "name" if styled else "plain name"
     if key not in node.memo:
         text = _Computation(node, styled).name(node, _Path(node.has(Flag.UNRENDERED | Flag.INVISIBLE)))
-        node.memo[key] = _SPACES.sub(" ", text).strip()
+        node.memo[key] = _SPACES.sub(" ", text).strip(" " if "aria-label" in node.attrs else None)
     return str(node.memo[key])
 
 

@@ -1,13 +1,17 @@
 """Real servers, each in a process of its own."""
 
+import http.client
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parents[2]
 APPS = ROOT / "tests" / "apps"
@@ -60,3 +64,33 @@ def serving(*command, cwd, port=None, **env):
 def uvicorn(app, cwd, *more, **env):
     options = ["--port", "{port}", "--log-level", "warning", "--timeout-graceful-shutdown", "1"]
     return serving(PYTHON, "-m", "uvicorn", app, *options, *more, cwd=cwd, **env)
+
+
+def gunicorn(app, cwd, *more, **env):
+    return serving(PYTHON, "-m", "gunicorn", "--bind=127.0.0.1:{port}", "--graceful-timeout=1", "--threads=2", *more, app, cwd=cwd, **env)
+
+
+def proxy(upstream, cwd):
+    return serving(PYTHON, "-m", "reticle.host", "proxy", upstream, "--port", "{port}", cwd=cwd)
+
+
+def copy_app(name, folder):
+    shutil.copytree(APPS / name, folder, dirs_exist_ok=True)
+    (folder / "node_modules").symlink_to(APPS / "node_modules")
+    return folder
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+
+def fetch(url, method="GET", body=None, **headers):
+    """As a browser asks for a page. `Sec_Fetch_Dest=` sets that header."""
+    address = urlsplit(url)
+    with closing(http.client.HTTPConnection("127.0.0.1", address.port, timeout=60)) as connection:
+        given = {"Host": address.netloc, "Accept": "text/html"} | {name.replace("_", "-"): value for name, value in headers.items()}
+        connection.request(method, url.partition(address.netloc)[2] or "/", body, given)
+        reply = connection.getresponse()
+        return Reply(reply.status, reply.headers, b"" if reply.status == 101 else reply.read())

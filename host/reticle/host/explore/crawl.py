@@ -51,9 +51,8 @@ def _shape(url: str) -> str:
 
 
 def _did_nothing(deed: Deed, control: Json, case: Case) -> bool:
-    # A form that the browser finds invalid only moves the focus, and a reset button only clears fields.
-    invalid = control.get("submits") and not (deed.effect.get("focusMoved") or "").endswith(control["ref"]) and deed.effect.get("focusMoved")
-    if invalid or deed.effect.get("valueChanged") or control.get("attrs", {}).get("type") == "reset" or case.evidence.page.scheduled:
+    # A reset button only clears fields.
+    if deed.effect.get("valueChanged") or control.get("attrs", {}).get("type") == "reset" or case.evidence.page.scheduled:
         return False
     if {"checked", "selected", "pressed"} & set(control["states"]) or {"aria-current", "aria-selected"} & set(control.get("attrs", {})):
         return False

@@ -182,7 +182,7 @@ class Remark(Event):
     """Shown to the caller as it came."""
 
     model_config = ConfigDict(extra="allow")
-    type: Literal["focus.change", "scroll.position", "perf", "render.commit", "download", "dialog"]
+    type: Literal["focus.change", "scroll.position", "perf", "render.commit", "download", "dialog", "form.invalid"]
 
 
 AnyEvent = Annotated[

@@ -1,0 +1,133 @@
+"""A verdict with the right `file:line` from each kind of dev server, in a person's own tab."""
+
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+import build
+from reticle._scripts import ASSETS
+from tests.support.agent import all_of, clause, click, db, fill, net, text
+from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
+from tests.support.own_browser import attach, browser_process, own_tab
+from tests.support.servers import APPS, PYTHON, copy_app, fetch, proxy, serving, uvicorn
+from tests.support.shop import Shop, line_of
+
+VITE = ["node", APPS / "node_modules" / "vite" / "bin" / "vite.js"]
+PLUGIN = {"RETICLE_PLUGIN": (ASSETS / "vite.mjs").as_uri()}
+
+
+def blamed_line(agent):
+    agent.assert_(action="wait", predicate=text("Count 0"), timeout_ms=30_000)
+    agent.proved(click("Add"), text("Count 1"))
+    verdict = agent.prove(click("Add"), text("Count 9"), timeout_ms=300)
+    assert verdict["verified"] == "no", verdict
+    return verdict["source"]
+
+
+@pytest.fixture(scope="module")
+def vite(root, agent):
+    folder = copy_app("frontends", root / "web")
+    with serving(*VITE, "--host", "127.0.0.1", "--port", "{port}", cwd=folder, **PLUGIN) as url, own_tab(agent, f"{url}/react.html"):
+        agent.assert_(action="wait", predicate=text("Count 0"), timeout_ms=30_000)
+        yield url
+
+
+@pytest.mark.parametrize(("page", "file"), [("react", "Counter.jsx"), ("vue", "Counter.vue"), ("svelte", "Counter.svelte")])
+def test_vite(root, agent, vite, page, file):
+    agent.open(f"{vite}/{page}.html")
+    assert blamed_line(agent) == line_of(root, f"web/src/{file}", ">Add<")
+    assert agent.find(role="button")[0]["component"] == "Counter"
+
+
+def test_stores_are_found_with_no_change_to_the_app(agent, vite):
+    def state(store, path, equals):
+        return clause("state", store=store, path=path, equals=equals)
+
+    agent.open(f"{vite}/react.html")
+    agent.proved(click("Add"), all_of(state("redux", "count", 1), state("zustand", "bears", 1), state("query", "greeting/1.data", "hello")))
+    assert agent.look(action="state", ref=agent.find(role="button")[0]["ref"])["component"]["hooks"][0] == 1
+    assert agent.look(action="state", store="__reticle_renders", path="commits")["value"] >= 2
+    agent.open(f"{vite}/vue.html")
+    agent.proved(click("Add"), state("counter", "count", 1))
+
+
+def test_vite_leaves_no_trace_in_a_build_or_for_a_forwarded_request(root, vite):
+    subprocess.run([*VITE, "build", "--logLevel=error"], cwd=root / "web", env=os.environ | PLUGIN, check=True)
+    assert not [path for path in (root / "web" / "dist").rglob("*.*") if "reticle" in path.read_text()]
+    assert [b"reticle" in fetch(f"{vite}/vue.html", **more).body for more in ({}, {"X_Forwarded_For": "127.0.0.1"})] == [True, False]
+
+
+def test_next_through_the_proxy(root, agent):
+    folder = copy_app("next", root / "site")
+    command = ["node", "node_modules/next/dist/bin/next", "dev", "-H", "127.0.0.1", "-p", "{port}"]
+    with serving(*command, cwd=folder, NEXT_TELEMETRY_DISABLED="1") as upstream, proxy(upstream, root) as url:
+        fetch(url)
+        with own_tab(agent, url):
+            agent.assert_(action="wait", predicate=clause("console", contains="[HMR] connected", since=0), timeout_ms=30_000)
+            assert blamed_line(agent) == line_of(root, "site/app/Counter.jsx", ">Add<")
+            assert agent.find(role="heading")[0]["source"] == line_of(root, "site/app/page.jsx", "<h1>")
+            assert agent.observe(action="console", level="error")["logs"] == []
+            page = folder / "app" / "Counter.jsx"
+            page.write_text(page.read_text().replace("Count {", "Total {"))
+            assert agent.assert_(action="wait", predicate=text("Total 2"), timeout_ms=30_000)["pass"]
+
+
+@pytest.fixture(scope="module")
+def python_apps(root):
+    return copy_app("python", root / "api")
+
+
+def flask(folder):
+    return serving(PYTHON, "-m", "flask", "--app", "on_flask", "run", "--debug", "--no-reload", "-p", "{port}", cwd=folder)
+
+
+@pytest.mark.parametrize("server", [flask, lambda folder: uvicorn("on_fastapi:app", folder)], ids=["flask", "fastapi"])
+def test_jinja_with_htmx(root, agent, python_apps, server):
+    with server(python_apps) as url, own_tab(agent, url):
+        assert blamed_line(agent) == line_of(root, "api/templates/page.html", "<button")
+        assert agent.find(role="link")[0]["source"] == "api/templates/count.html:1"
+        page = fetch(url).body
+        assert b"<b>text</b>" in page and b"<b>script</b>" in page and b"reticle" not in fetch(f"{url}/as-json").body
+
+
+def test_a_crash_under_flasks_debugger_is_still_a_no(root, agent, python_apps):
+    with flask(python_apps) as url, own_tab(agent, f"{url}/form"):
+        verdict = agent.prove(click("Save"), text("Saved"))
+    assert (verdict["verified"], verdict["serverSource"]) == ("no", line_of(root, "api/on_flask.py", "out of ink"))
+
+
+def check_out(agent, shop):
+    agent.act(steps=[click("Add Mug"), click("Cart", "link"), fill("Email", "ada@example.test")])
+    return agent.prove(click("Check out"), all_of(net("/checkout/", method="POST", status=302), db("insert", "shop_order"), text("Thank you")))
+
+
+@contextmanager
+def firefox(agent, url, profile):
+    program = shutil.which("firefox") or shutil.which("firefox-esr") or (build.install_debian("firefox-esr") and "firefox-esr")
+    if not program:
+        pytest.skip("Firefox is not installed")
+    (profile / "user.js").write_text('user_pref("datareporting.policy.dataSubmissionEnabled", false);\n')
+    with browser_process(program, "--headless", "--no-remote", "--profile", profile, url):
+        tab = attach(agent, url)
+        yield
+        agent.session(action="end", sessionId=tab["sessionId"])
+
+
+@pytest.mark.parametrize("browser", ["chromium", "firefox"])
+def test_django(agent, shop, tmp_path, browser):
+    with firefox(agent, shop.url, tmp_path) if browser == "firefox" else own_tab(agent, shop.url):
+        assert (healthy := check_out(agent, shop))["verified"] == "yes", healthy
+        with shop.bugs("order-not-saved"):
+            verdict = check_out(agent, shop)
+    assert (verdict["verified"], verdict["source"]) == ("no", line_of(shop.root, "shop/templates/shop/cart.html", "Check out"))
+    assert verdict["serverSource"] == line_of(shop.root, "shop/store.py", "Order.objects.create")
+
+
+def test_the_proxy_keeps_csrf_cookies_and_redirects_whole(root, agent, tmp_path):
+    with Shop(tmp_path).running(SHOP_DEBUG="0") as shop, proxy(shop.url, root) as url, own_tab(agent, f"{url}/admin/"):
+        assert "reticle" not in str(fetch(shop.url)).lower() and fetch(f"{shop.url}/__reticle/config").status == 404
+        drive(agent, [*ADMIN_LOGIN, {"url": "/admin/auth/user/add/"}, *ADD_USER])
+        assert agent.assert_(predicate=clause("mail", absent=True))["verifiedReason"] == "inconclusive"

@@ -61,6 +61,7 @@ export function connect(options, operations) {
       focused: document.hasFocus(),
       build: BUILD,
       notes,
+      seq,
       handover,
     });
 

@@ -16,16 +16,21 @@ const stations = new Map();
 let projects = [];
 /** @type {Map<number, string>} Each tab's newest page. */
 const pages = new Map();
+/** @type {Map<number, string>} Each tab's project. */
+const owners = new Map();
 /** @type {any} */
 let native = null;
 let portCount = 0;
 
 const boot = () => bootProbe(chrome.runtime.getURL("runtime/"), async () => ({ loadPyodide, createPyodideModule }));
 
-/** A project that lists the origin has it to itself. @param {string} origin */
-function stationFor(origin) {
+/** A project that lists the origin has it to itself. Otherwise a tab stays with its project. @param {number} tab @param {string} origin */
+function stationFor(tab, origin) {
   const claimed = projects.filter(({ origins }) => origins.includes(origin));
-  return (claimed.length ? claimed : projects).map(({ name }) => stations.get(name)).find((station) => station?.isOpen);
+  const open = (claimed.length ? claimed : projects).map(({ name }) => stations.get(name)).filter((station) => station?.isOpen);
+  const chosen = open.find((station) => station?.name === owners.get(tab)) ?? open[0];
+  if (chosen) owners.set(tab, chosen.name);
+  return chosen;
 }
 
 function showBadges() {
@@ -75,7 +80,7 @@ chrome.runtime.onConnect.addListener((/** @type {any} */ port) => {
   // The probe takes a page's tab from this name, never from what the page says.
   const name = `${tab.id}/${++portCount}`;
   pages.set(tab.id, name);
-  port.onMessage.addListener(admit(name, (text) => port.postMessage(text), () => stationFor(origin)));
+  port.onMessage.addListener(admit(name, (text) => port.postMessage(text), () => stationFor(tab.id, origin)));
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;
     forget(name);
@@ -83,6 +88,6 @@ chrome.runtime.onConnect.addListener((/** @type {any} */ port) => {
   connect();
   showBadges();
 });
-chrome.tabs.onRemoved.addListener((/** @type {number} */ tabId) => pages.delete(tabId));
+chrome.tabs.onRemoved.addListener((/** @type {number} */ tabId) => [pages, owners].forEach((byTab) => byTab.delete(tabId)));
 chrome.action.setBadgeText({ text: "off" });
 watchHops((tab, hop) => stationOf(pages.get(tab) ?? "")?.send(JSON.stringify({ ...hop, tab: String(tab) })));

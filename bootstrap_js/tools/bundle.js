@@ -9,6 +9,7 @@ import { loadPyodide } from "pyodide";
 
 const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
 const RUNTIME_IMPORTS = { pyodide: "./runtime/pyodide.mjs", "pyodide/pyodide.asm.mjs": "./runtime/pyodide.asm.mjs" };
+const ON_ONE_LINE = { "template-literal": false };
 const [output, hash, probeWheel, micropipWheel] = process.argv.slice(2);
 const sources = fileURLToPath(new URL("..", import.meta.url));
 const runtime = join(output, "runtime");
@@ -17,7 +18,7 @@ async function bundleScripts() {
   const common = { absWorkingDir: sources, bundle: true, minify: true, keepNames: true, define: { BUILD: JSON.stringify(hash) } };
   await Promise.all([
     build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
-    build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife" }),
+    build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife", supported: ON_ONE_LINE }),
     build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
     ...["page", "bridge"].map((name) => build({ ...common, entryPoints: [`extension/${name}.js`], outfile: join(output, `extension-${name}.js`), format: "iife" })),
     build({ ...common, entryPoints: ["extension/background.js"], outfile: join(output, "extension-background.js"), format: "esm", alias: RUNTIME_IMPORTS, external: ["./runtime/*"] }),

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import threading
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from tests.support.agent import agent_in, cli, click, text
 from tests.support.corpus import is_right, judge_case, twins, write_page
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
 from tests.support.own_browser import attach, own_chromium
+from tests.support.processes import processes
 from tests.support.servers import copy_app, gunicorn, wait_for
 from tests.support.shop import Shop
 
@@ -69,9 +69,8 @@ def test_a_large_upload_arrives_whole(root, agent, show):
 
 def test_a_broken_line_makes_an_open_verdict_unknown_and_then_heals(agent, show, profile):
     def kill_the_relay():
-        listed = subprocess.run(["ps", "-eo", "pid,args", "-ww"], capture_output=True, text=True).stdout.splitlines()
-        [relay] = [line for line in listed if f"native --bindings {profile}" in line]
-        os.kill(int(relay.split()[0]), signal.SIGKILL)
+        [relay] = [pid for pid, _, command in processes() if f"native --bindings {profile}" in command]
+        os.kill(relay, signal.SIGKILL)
 
     show("<button onclick=\"save({delay: 1500}).then(() => say('Saved'))\">Save</button><button onclick=\"say('Again')\">More</button>")
     threading.Timer(0.5, kill_the_relay).start()
@@ -86,7 +85,7 @@ def test_a_project_that_lists_an_origin_gets_its_tabs(root, agent, pages, profil
         for project in (tmp_path, root):
             cli(project, "extension", "install", "--user-data-dir", profile)
         agent.open(pages + write_page(root, f'<a href="{theirs}/landing">Leave</a>'))
-        wait_for((tmp_path / ".reticle" / "waiting").exists)
+        wait_for(lambda: cli(tmp_path, "doctor").returncode == 0)  # By then the relay has found that host.
         agent.act(**click("Leave", "link"))
         assert attach(other, theirs, "extension")
     assert json.loads(next(Path(profile).rglob("*.projects")).read_text()) == [str(root), str(tmp_path)]

@@ -128,6 +128,7 @@ def test_django(agent, shop, tmp_path, browser):
 
 def test_the_proxy_keeps_csrf_cookies_and_redirects_whole(root, agent, tmp_path):
     with Shop(tmp_path).running(SHOP_DEBUG="0") as shop, proxy(shop.url, root) as url, own_tab(agent, f"{url}/admin/"):
-        assert "reticle" not in str(fetch(shop.url)).lower() and fetch(f"{shop.url}/__reticle/config").status == 404
+        direct = fetch(f"{shop.url}/contact/")
+        assert "reticle" not in f"{direct.headers}{direct.body}".lower() and fetch(f"{shop.url}/__reticle/config").status == 404
         drive(agent, [*ADMIN_LOGIN, {"url": "/admin/auth/user/add/"}, *ADD_USER])
         assert agent.assert_(predicate=clause("mail", absent=True))["verifiedReason"] == "inconclusive"

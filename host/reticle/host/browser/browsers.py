@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import os
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from reticle.host.browser.hosting import Hosting
@@ -30,7 +30,11 @@ class Browsers:
     async def _browser(self, env: Mapping[str, str]) -> "Chromium":
         choice = (env.get("RETICLE_BROWSER") or os.environ.get("RETICLE_BROWSER"), env.get("RETICLE_HEADED") == "1")
         async with self._starting:
-            if choice not in self._running or not self._running[choice].is_running:
+            if choice in self._running and not await self._running[choice].is_running():
+                del self._running[choice]
+                if not self._running:
+                    await self.close()
+            if choice not in self._running:
                 await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
                 from playwright.async_api import async_playwright
 
@@ -74,4 +78,6 @@ class Browsers:
         for browser in self._running.values():
             await browser.close()
         if self._playwright:
-            await self._playwright.stop()
+            with suppress(Exception):  # Its process may have died.
+                await self._playwright.stop()
+            self._playwright = None

@@ -53,9 +53,11 @@ class Chromium:
             await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"*{ROUTE}*"}]})
         return chromium
 
-    @property
-    def is_running(self) -> bool:
-        return self._browser.is_connected()
+    async def is_running(self) -> bool:
+        try:
+            return bool(await self._session.send("Browser.getVersion"))
+        except Exception:  # Playwright raises a bare one when its own process has died.
+            return False
 
     async def _serve(self, paused: Json) -> None:
         url = paused["request"]["url"]
@@ -129,5 +131,5 @@ class Chromium:
                 await owner.context.close()
 
     async def close(self) -> None:
-        with suppress(Error):
+        with suppress(Exception):
             await self._browser.close()

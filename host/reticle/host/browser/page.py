@@ -143,8 +143,11 @@ class DrivenPage:
             ) from error
 
     async def catch_up(self) -> None:
-        with suppress(Error, TimeoutError):
+        try:
             await asyncio.wait_for(self._session.send("Runtime.evaluate", {"expression": "0"}), 1)
+        except Exception as error:  # Playwright raises a bare one when its own process has died.
+            if "Connection closed" in str(error):
+                self._tabs.close(self.tab)
 
     async def cookies(self) -> list[tuple[str, str, bool]]:
         with browser_errors():
@@ -175,5 +178,5 @@ class DrivenPage:
 
     async def close(self) -> None:
         self._tabs.close(self.tab)
-        with suppress(Error):
+        with suppress(Exception):
             await self.page.close()

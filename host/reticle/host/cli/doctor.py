@@ -86,9 +86,9 @@ def _page_connects(client: HostClient, url: str, executable: str) -> Findings:
     try:
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=executable).new_page(ignore_https_errors=True)
-            page.on("console", lambda message: complaints.append(message.text) if "__reticle" in message.text else None)
+            page.on("console", lambda message: complaints.append(message.text) if "/__reticle/" in message.text and "inline" not in message.text else None)
             page.goto(url, wait_until="commit")
-            while not (tabs := new_tabs()) and time.monotonic() < deadline and not complaints:
+            while not (tabs := new_tabs()) and time.monotonic() < deadline:
                 page.wait_for_timeout(100)
     except Error as error:
         raise ToolError("browser", f"The browser failed: {error.message.splitlines()[0]}", "Set RETICLE_BROWSER to one that runs.") from error

@@ -128,7 +128,7 @@ def judge_net(clause: NetClause, evidence: Evidence) -> Outcome:
     return tally(
         len(found),
         clause.count,
-        gap=gap_in(evidence, "net"),
+        gap=gap_in(evidence, "net", "load"),
         cumulative=True,
         grade="net",
         evidence=first and {"method": first.method, "url": requests.short_url(first.url, evidence), "status": first.status},

@@ -13,7 +13,7 @@ from reticle.host.engine.predicates import Clause, ConsoleClause
 from reticle.host.engine.request_findings import request_findings
 from reticle.host.engine.requests import short_url
 from reticle.host.engine.server_findings import server_findings
-from reticle.host.wire.events import DomChange, Log, Loss, RouteChange, StorageChange
+from reticle.host.wire.events import DomChange, Log, RouteChange, StorageChange
 
 BACKGROUND = ("focus.change", "scroll.position", "perf", "page.health", "render.commit", "anim.start", "anim.end")
 _MAX_OF_A_KIND = 3
@@ -59,9 +59,8 @@ def _had_no_effect(predicate: Clause, evidence: Evidence) -> bool:
 
 def _hidden_failures(evidence: Evidence) -> Iterator[Finding]:
     """A dropped request or error might have vetoed the pass."""
-    blind = {seen.event.kind for seen in evidence.own(Loss)}
     for words, channels in gaps(evidence).items():
-        if {"net", "error"} & set(channels) and ("error" in channels or not blind):
+        if {"net", "error"} & set(channels):
             yield Finding("doubt", "evidence-lost", "nothing failed", words)
 
 

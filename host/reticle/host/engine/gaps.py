@@ -4,13 +4,15 @@ from reticle.host.engine.evidence import Evidence
 from reticle.host.wire.events import Loss
 
 _EVERYTHING = ("net", "signal", "console", "error", "route", "anim", "storage", "dom", "state")
+# "load" hides requests that cannot have been a failed write; "view" hides what the page would show.
 _BLIND_SPOTS = {
-    "new-tab": ("a new tab was opened", ("net", "route", "view")),
+    "new-tab": ("a new tab was opened", ("load", "route", "view")),
     "css-hover": ("CSS :hover needs the real input of a driven tab (reticle_lease)", ("view", "anim")),
-    "download": ("the browser fetched a download by itself", ("net",)),
+    "download": ("the browser fetched a download by itself", ("load",)),
     "untapped-worker": ("an untapped worker was given work", ("net", "console", "error", "storage")),
-    "page-load": ("a page load's method or redirects were not seen", ("net",)),
-    "frame-load": ("a frame's page load was not seen", ("net",)),
+    "page-load": ("a page load's method or redirects were not seen", ("load",)),
+    "frame-load": ("a frame's page load was not seen", ("load",)),
+    "frame-write": ("the answer to a form in a frame was not seen", ("net",)),
 }
 _SITES = {"fetch": "net", "xhr": "net", "store": "state", "plugin": "signal"}
 

@@ -29,7 +29,7 @@ def _gap(evidence: Evidence) -> str | None:
         request = seen.event
         if evidence.counts(seen) and request.id not in reported and is_write(request) and not request.error:
             return f"no middleware reported on {describe(request, evidence)}"
-    return gap_in(evidence, "net")
+    return gap_in(evidence, "net", "load")
 
 
 def _is_addressed(clause: DbClause, statement: Statement) -> bool:

@@ -67,7 +67,8 @@ def _follow_navigation(tab: Tab, document: Document, event: Navigation) -> None:
         if not event.in_frame:
             tab.causes.adopt(f"after {document.id}", event.origin, event.trace)
         elif not tab.sees_loads:
-            tab.record(Loss(type="blind-spot", origin=event.origin, trace=event.trace, kind="frame-load", count=1))
+            kind = "frame-load" if departure.method == "GET" else "frame-write"
+            tab.record(Loss(type="blind-spot", origin=event.origin, trace=event.trace, kind=kind, count=1))
     elif event.type == "nav.cancel" and is_current:
         tab.stay()
     elif event.type == "document.end":

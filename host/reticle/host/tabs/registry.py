@@ -80,9 +80,9 @@ class Tabs:
     def _greet(self, link: ProbeLink, hello: Hello) -> None:
         if hello.document in self._documents and not self._documents[hello.document][0].gone:
             tab, document = self._documents[hello.document]
-            if document.link is not link:
-                documents.lost(tab, None)
-            document.link = link
+            if document.link is not link or hello.seq > document.seq:
+                documents.lost(tab, hello.seq - document.seq or None)
+            document.link, document.seq = link, max(document.seq, hello.seq)
             if tab.latest is document and not document.ended:
                 tab.document = document
                 tab.wake()
@@ -93,10 +93,12 @@ class Tabs:
         if hello.handover and hello.handover.document in self._documents:
             for report in hello.handover.reports:
                 documents.receive(*self._documents[hello.handover.document], report)
-        document = Document(hello, link)
+        document = Document(hello, link, seq=hello.seq)
         self._tabs[own.id] = own
         remember(self._documents, document.id, (own, document), 300)
         documents.arrive(own, document)
+        if hello.seq:
+            documents.lost(own, hello.seq)
         self._arrival.set()
 
     def receive(self, link: ProbeLink, message: ProbeMessage) -> None:

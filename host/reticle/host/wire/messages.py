@@ -33,6 +33,8 @@ class Hello(Camel):
     focused: bool = False
     build: str
     wire: int
+    seq: int = 0
+    """How many reports it has made so far."""
     notes: list[str] = []
     broken_plugins: dict[str, str] = {}
     handover: Handover | None = None

@@ -1,0 +1,225 @@
+"""Reticle through real MCP, beside a Playwright script and @playwright/mcp."""
+
+import asyncio
+import json
+import os
+import re
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+from playwright.async_api import Page, async_playwright, expect
+
+from tests.bench.measuring import heading, medians, row, timed
+from tests.support.agent import all_of, button, cli, click, net, text
+from tests.support.corpus import corpus_pages, write_page
+from tests.support.journeys import ADD_USER, ADMIN_LOGIN, SECRETS
+from tests.support.mcp_client import call, mcp_session
+from tests.support.own_browser import chromium_path
+from tests.support.servers import APPS
+from tests.support.shop import PASSWORD, Shop
+
+SAVING = "<button id=go>Save</button><script>let n = 0; go.onclick = async () => { await (await save()).json(); say(`Saved ${++n}.`) }</script>"
+BUSY = """<script>const cells = [...document.querySelectorAll("span")]; let turn = 0; setInterval(() => fetch("/api/ping"), 250);
+setInterval(() => { for (let n = 0; n < 30; n++) cells[(turn += 97) % cells.length].textContent = turn }, 50)</script>"""
+
+
+def rows_page(elements):
+    return "<ul>" + "".join(f"<li><span>Item {n}</span> <button>Edit {n}</button></li>" for n in range(elements // 3)) + "</ul>"
+
+
+@asynccontextmanager
+async def playwright_mcp(root, browser):
+    args = [str(APPS / "node_modules/@playwright/mcp/cli.js"), "--headless", "--isolated", "--no-sandbox", "--executable-path", browser]
+    async with Client(StdioServerParameters(command="node", args=args, cwd=root, env=os.environ | {"DO_NOT_TRACK": "1"})) as client:
+        yield client
+
+
+async def peer_call(client, tool, **args):
+    result = await client.call_tool(f"browser_{tool}", args)
+    assert not result.is_error, result
+    return result.content[0].text
+
+
+@dataclass
+class Bench:
+    root: Path
+    url: str
+    browser: str
+    ours: Client
+    page: Page
+    runs: int
+
+    async def open(self, body):
+        url = self.url + write_page(self.root, body)
+        assert (await call(self.ours, "navigate", url=url))["confirmed"]
+        await self.page.goto(url)
+        return url
+
+
+async def clicking(bench):
+    url, counts = await bench.open(SAVING), {"ours": 0, "script": 0, "peer": 0}
+
+    def next_text(who):
+        counts[who] += 1
+        return f"Saved {counts[who]}."
+
+    async def ours(**more):
+        verdict = await call(bench.ours, "act_and_wait", **click("Save"), until=all_of(net("/api/save", status=200, **more), text(next_text("ours"))))
+        assert verdict["verified"] == "yes", verdict
+
+    async def script():
+        async with bench.page.expect_response("**/api/save*") as answer:
+            await bench.page.get_by_role("button", name="Save").click()
+        assert (await answer.value).status == 200
+        await expect(bench.page.get_by_text(next_text("script"))).to_be_visible()
+
+    async with playwright_mcp(bench.root, bench.browser) as peer:
+        await peer_call(peer, "navigate", url=url)
+        ref = re.search(r'"Save".*?ref=(\w+)', await peer_call(peer, "snapshot"))[1]
+
+        async def by_mcp():
+            await peer_call(peer, "click", element="Save", target=ref)
+            assert next_text("peer") in await peer_call(peer, "snapshot")
+            assert "/api/save" in await peer_call(peer, "network_requests", static=False)
+
+        plain, counted, scripted, mcp = await medians(bench.runs, *map(timed, (ours, partial(ours, count=1), script, by_mcp)))
+    row("Click and verdict, beside the script", plain, scripted, 1.0)
+    row("Click and verdict, beside Playwright MCP", plain, mcp, 0.1)
+    row("The same with `count: 1`, beside the script", counted, scripted, 2.0)
+
+
+async def looking(bench):
+    for elements, target in ((3000, 0.5), (30_000, 0.25)):
+        await bench.open(rows_page(elements))
+        name, runs = f"Edit {elements // 3 - 7}", max(5, bench.runs * 3000 // elements)
+        find = partial(call, bench.ours, "look", action="find", **button(name))
+        assert (await find())["count"] == 1
+        row(f"Find, {elements:,} elements", *await medians(runs, timed(find), timed(bench.page.get_by_role("button", name=name, exact=True).count)), target)
+        look = partial(call, bench.ours, "look")
+        size = len(json.dumps(await look(), separators=(",", ":")))
+        row(f"Snapshot, {elements:,} elements ({size:,} bytes)", *await medians(runs, timed(look), timed(bench.page.locator("body").aria_snapshot)), 0.5)
+
+
+async def loading(bench):
+    """By the page's own clock, on Django admin's login page."""
+    took = "performance.getEntriesByType('navigation')[0].loadEventStart"
+    shop = Shop(bench.root / "loading")
+    page, settings = shop.root / "shop/templates/admin/base_site.html", shop.root / "shop/settings.py"
+    page.parent.mkdir()
+    page.write_text(f'{{% extends "admin/base.html" %}}{{% block footer %}}<script>onload = () => console.log({took})</script>{{% endblock %}}')
+    settings.write_text(settings.read_text() + "\nINSTALLED_APPS.reverse()\n")
+    with shop.running(SHOP_MIDDLEWARE="0"):
+
+        async def ours():
+            await call(bench.ours, "navigate", url=f"{shop.url}/admin/login/")
+            logged = await call(bench.ours, "assert", action="wait", predicate={"kind": "console", "level": "log"})
+            return float(logged["evidence"].removeprefix("log: "))
+
+        async def bare():
+            await bench.page.goto(f"{shop.url}/admin/login/")
+            return await bench.page.evaluate(took)
+
+        def at_rest(measure):
+            async def rested():
+                await asyncio.sleep(0.3)  # Or each would pay for the other's first paint.
+                return await measure()
+
+            return rested
+
+        row("Page load with the probe warm", *await medians(bench.runs, at_rest(ours), at_rest(bare)), 1.15)
+
+
+async def main_thread(bench):
+    """Through the middleware, where one kind of browser can be measured with and without the probe."""
+    path = write_page(bench.root, rows_page(9000) + BUSY)
+    session = await bench.page.context.new_cdp_session(bench.page)
+    await session.send("Performance.enable")
+
+    async def busy_share(url):
+        async def spent():
+            return {each["name"]: each["value"] for each in (await session.send("Performance.getMetrics"))["metrics"]}
+
+        await bench.page.goto(url + path)
+        await asyncio.sleep(2)
+        before, _, after = await spent(), await asyncio.sleep(3), await spent()
+        return 100 * (after["TaskDuration"] - before["TaskDuration"]) / (after["Timestamp"] - before["Timestamp"])
+
+    with corpus_pages(bench.root, "with_middleware") as probed:
+        ours, bare = await medians(5, partial(busy_share, probed), partial(busy_share, bench.url))
+    await bench.page.goto("about:blank")
+    print(f"| Main-thread time on a busy page | {ours:.1f}% | {bare:.1f}% | {ours - bare:+.1f} points | 2 | {'met' if ours - bare <= 2 else 'missed'} |")
+
+
+async def replaying(bench):
+    with Shop(bench.root / "replaying").running(SHOP_MIDDLEWARE="0") as shop:
+        start = f"{shop.url}/admin/auth/user/add/"
+        await call(bench.ours, "navigate", url=start)
+        await call(bench.ours, "record", action="start", recordingName="add")
+        await call(bench.ours, "act", steps=ADMIN_LOGIN[0])
+        await call(bench.ours, "act_and_wait", **click("Log in"), until=all_of(net("/admin/login/", status=302), text("Add user")))
+        await call(bench.ours, "act", steps=ADD_USER[0])
+        await call(bench.ours, "act_and_wait", **ADD_USER[1][0], until=ADD_USER[1][1])
+        await call(bench.ours, "flow_save", flowName="add")
+
+        async def ours():
+            assert (await call(bench.ours, "flow_replay", flowName="add"))["status"] == "ok"
+
+        async def script():
+            page = await bench.page.context.browser.new_page()
+            await page.goto(start)
+            for fields, press, shown in (
+                ({"Username": "admin", "Password": PASSWORD}, "Log in", "Add user"),
+                ({"Username": os.urandom(6).hex(), "Password:": PASSWORD, "Password confirmation": PASSWORD}, "Save", "was added successfully"),
+            ):
+                for label, value in fields.items():
+                    await page.get_by_label(label).fill(value)
+                await page.get_by_role("button", name=press, exact=True).click()
+                await expect(page.get_by_text(shown).last).to_be_visible()
+            await page.close()
+
+        row("Replay of an admin login and add", *await medians(max(5, bench.runs // 3), timed(ours), timed(script)), 1.25)
+
+
+async def starting(bench):
+    url, folder = bench.url + write_page(bench.root, SAVING), bench.root / "starting"
+    (folder / ".reticle").mkdir(parents=True)
+    clock = asyncio.get_running_loop().time
+
+    async def ours():
+        began = clock()
+        async with mcp_session(folder) as client:
+            await client.list_tools()
+            await call(client, "navigate", url=url)
+            assert "Save" in (await call(client, "look"))["tree"]
+            took = clock() - began
+        cli(folder, "stop")
+        return took * 1000
+
+    async def peer():
+        began = clock()
+        async with playwright_mcp(folder, bench.browser) as client:
+            await client.list_tools()
+            await peer_call(client, "navigate", url=url)
+            assert "Save" in await peer_call(client, "snapshot")
+            return (clock() - began) * 1000
+
+    row("Process start to first snapshot", *await medians(5, ours, peer), 1.5)
+
+
+async def _run(root, url, options):
+    async with async_playwright() as playwright, mcp_session(root, **SECRETS) as ours:
+        path = chromium_path(playwright)
+        page = await (await playwright.chromium.launch(executable_path=path)).new_page()
+        heading()
+        for part in (clicking, looking, replaying, starting, loading, main_thread):
+            if options.only in part.__name__:
+                await part(Bench(root, url, path, ours, page, options.runs or 30))
+
+
+def run(root, options):
+    with corpus_pages(root) as url:
+        asyncio.run(_run(root, url, options))
+    cli(root, "stop")

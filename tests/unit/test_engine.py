@@ -1,0 +1,148 @@
+"""The engine alone: evidence and a predicate in, a verdict out."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reticle.host.engine.decision import build_case, decide
+from reticle.host.engine.evaluate import evaluate
+from reticle.host.engine.evidence import Acted, Evidence, Seen
+from reticle.host.engine.matching import matches
+from reticle.host.engine.predicates import parse_predicate
+from reticle.host.engine.settling import Patience
+from reticle.host.wire.events import Log, Loss, Request, Signal
+from reticle.host.wire.messages import PageStatus, Reading
+from tests.support.agent import all_of, clause, net, text
+
+PAGE = "http://localhost:8000"
+SAVED, POSTED, QUIET = clause("signal", name="saved"), net("/save"), clause("console", level="error", absent=True)
+CHANNELS = {"net.request": "net", "net.pending": "net", "signal": "signal", "error.uncaught": "error", "console.error": "console.error"}
+
+
+def post(status, cause="caused", path="/save", **more):
+    kind = "net.request" if status else "net.pending"
+    fields = {"id": f"{path}{status}{cause}", "initiator": "fetch", "method": "POST", "url": PAGE + path, "status": status}
+    return Seen(Request(type=kind, origin="a", **fields | more), cause)
+
+
+def signal(cause="caused"):
+    return Seen(Signal(type="signal", origin="a", name="saved"), cause)
+
+
+def error(cause="caused", kind="error.uncaught"):
+    return Seen(Log(type=kind, origin="a", message="boom"), cause)
+
+
+def lost(channel):
+    return Seen(Loss(type="truncated", origin="a", channel=channel, dropped=1), "caused")
+
+
+def verdict(predicate, events, hidden=False, **more):
+    evidence = Evidence(list(events), PageStatus(url=PAGE, hidden=hidden, scheduled=True), **{"acted": Acted("click", PAGE)} | more)
+    decision = decide(build_case(parse_predicate(predicate), evidence, Patience(0, 0)))
+    return decision.verified, decision.reason
+
+
+def shown(count):
+    return {parse_predicate(text("Saved")).key: Reading(count=count)}
+
+
+@pytest.mark.parametrize(
+    ("predicate", "events", "more", "expected"),
+    [
+        (SAVED, [signal()], {"skew": "versions differ"}, ("unknown", "version_skew")),
+        (SAVED, [], {"acted": Acted("click", PAGE, obstacle="disabled")}, ("no", "not_actionable")),
+        (SAVED, [signal(), post(500)], {}, ("no", "contradicted")),
+        (SAVED, [error()], {"gone": True}, ("no", "assertion_failed")),
+        (SAVED, [signal()], {"gone": True}, ("unknown", "observation_lost")),
+        (clause("db", op="insert"), [], {}, ("unknown", "inconclusive")),
+        (POSTED, [post(None)], {}, ("unknown", "outcome_pending")),
+        (SAVED, [], {"hidden": True}, ("unknown", "outcome_pending")),
+        (SAVED, [signal()], {"hidden": True}, ("yes", "proved")),
+        (SAVED, [signal("ambient")], {}, ("unknown", "ambient_match")),
+        (SAVED, [lost("signal")], {}, ("unknown", "unclean_capture")),
+        (SAVED, [lost("console.log")], {}, ("no", "assertion_failed")),
+        (clause("settled", quietMs=0), [signal()], {}, ("unknown", "nothing_declared")),
+        (text("Saved"), [], {"readings": shown(1), "acted": Acted("click", PAGE, shown(1))}, ("unknown", "already_true")),
+        (text("Saved"), [], {"readings": shown(1), "acted": Acted("click", PAGE, shown(0))}, ("yes", "proved")),
+        (all_of(SAVED, QUIET), [signal(), lost("console.error")], {}, ("unknown", "absence_blind_spot")),
+        (SAVED, [signal(), post(400)], {}, ("unknown", "evidence_incomplete")),
+        (SAVED, [signal(), error("untraced")], {}, ("unknown", "evidence_incomplete")),
+        (SAVED, [signal(), post(500, url="https://ads.example.test/x")], {}, ("yes", "proved")),
+        (SAVED, [signal(), post(500)], {"ignore": ["/save"]}, ("yes", "proved")),
+        (all_of(SAVED, net("/save", status=500)), [signal(), post(500)], {}, ("yes", "proved")),
+        (clause("anyOf", of=[SAVED, net("/save", status=500)]), [post(500)], {}, ("no", "contradicted")),
+    ],
+)
+def test_the_decision_table(predicate, events, more, expected):
+    assert verdict(predicate, events, **more) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "value", "expected"),
+    [
+        (1, True, False), ("1", 1, False), (1, 1.0, True), ("*", None, True), ({"a": 1}, {"a": 1, "b": 2}, False),
+        ({"a.0.b": "*"}, {"a": [{"b": 0}]}, True), ({"a.b": "*"}, {"a": {}}, False), ({"$gt": 1, "$lt": 3}, 3, False),
+        ({"$gte": 1}, "2", False), ({"$contains": "el"}, "hello", True), ({"$contains": 2}, [1, 2], True), ({"$length": 0}, [], True),
+    ],
+)  # fmt: skip
+def test_matching(pattern, value, expected):
+    assert matches(pattern, value) is expected
+
+
+def nested(depth):
+    return clause("not", of=nested(depth - 1)) if depth else SAVED
+
+
+@pytest.mark.parametrize(
+    ("predicate", "words"),
+    [
+        ({"kind": "net", "urlContain": "/x"}, "did you mean `urlContains`"),
+        ({"kind": "txet"}, "must be one of signal"),
+        (all_of(), "at least 1"),
+        (text(" "), "blank"),
+        (clause("state", path="a", equals={"$eq": 1}), "is not an operator"),
+        (nested(16), "nested 16 deep"),
+        (all_of(*[SAVED] * 100), "100 clauses"),
+    ],
+)
+def test_a_malformed_predicate_is_refused_with_an_example(predicate, words):
+    with pytest.raises(ValueError, match="A predicate looks like") as refusal:
+        parse_predicate(predicate)
+    assert words in str(refusal.value)
+
+
+def events_of(causes):
+    cause = st.sampled_from(causes)
+    posts = st.builds(post, st.sampled_from([None, 200, 202, 400, 500]), cause, st.sampled_from(["/save", "/other"]))
+    kinds = st.sampled_from(["error.uncaught", "console.error"])
+    return st.lists(posts | st.builds(signal, cause) | st.builds(error, cause, kinds), max_size=5, unique_by=repr)
+
+
+LEAVES = [SAVED, POSTED, QUIET, net("/save", count=1), net("/other", count=0), net("/save", status=500), clause("signal", count=1)]
+PREDICATES = st.recursive(
+    st.sampled_from(LEAVES),
+    lambda inner: st.builds(clause, st.just("not"), of=inner) | st.builds(clause, st.sampled_from(["allOf", "anyOf"]), of=st.lists(inner, min_size=1, max_size=3)),
+    max_leaves=5,
+)
+
+
+@given(PREDICATES, events_of(["caused", "untraced"]), st.integers(0, 4))
+def test_losing_evidence_never_turns_a_verdict_into_yes(predicate, events, index):
+    thinned = [lost(CHANNELS[each.event.type]) if at == index else each for at, each in enumerate(events)]
+    assert verdict(predicate, thinned)[0] != "yes" or verdict(predicate, events)[0] == "yes"
+
+
+@given(PREDICATES, events_of(["caused"]), events_of(["ambient"]))
+def test_ambient_events_neither_veto_nor_prove(predicate, own, ambient):
+    alone, beside = verdict(predicate, own)[0], verdict(predicate, own + ambient)[0]
+    assert beside in (alone, "unknown")
+
+
+@given(st.integers(1, 6))
+def test_inconclusive_survives_not(depth):
+    predicate = clause("state", path="a")
+    for _ in range(depth):
+        predicate = clause("not", of=predicate)
+    outcome = evaluate(parse_predicate(predicate), Evidence([], PageStatus(url=PAGE)))
+    assert outcome.inconclusive and not outcome.passed

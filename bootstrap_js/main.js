@@ -30,7 +30,7 @@ import { tapXhr } from "./taps/xhr.js";
 
 const CORE = Symbol.for("reticle");
 // Input comes first: its listeners label the events that the others report.
-const TAPS = [tapInput, tapTimers, tapPromises, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations];
+const TAPS = { tapInput, tapTimers, tapPromises, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations };
 
 /** @type {WeakSet<Node>} */
 const tappedRoots = new WeakSet();
@@ -63,7 +63,7 @@ function adopt(scope) {
     Object.defineProperty(scope, CORE, { value: { adopt, link } });
     // Configurable, because the app may have its own use for the name.
     Object.defineProperty(scope, "reticle", { value: api, configurable: true, writable: true });
-    for (const tap of TAPS) guard(tap.name, () => tap(scope));
+    for (const [name, tap] of Object.entries(TAPS)) guard(name, () => tap(scope));
     after(scope.Element.prototype, "attachShadow", (root, host) => {
       if (root.mode === "closed") closedHosts.add(new WeakRef(host));
       tapRoot(scope, root);

@@ -1,9 +1,10 @@
 // Everything that the probe may ask of the page.
 
+import { awaitFrame } from "./core/acting.js";
 import { reportLosses } from "./core/emit.js";
 import { afterTask } from "./core/natives.js";
 import { pending, scheduledBy } from "./core/work.js";
-import { awaitFrame, beginAction, endAction, gesture, navigate } from "./dom/action.js";
+import { beginAction, endAction, gesture, navigate } from "./dom/action.js";
 import { aim, isAt, scrollList } from "./dom/aim.js";
 import { capturePage, cssPath, inspect, search, unreadRegions, visibleText } from "./dom/capture.js";
 import { shortText } from "./dom/brief.js";

@@ -1,9 +1,10 @@
 // The action that the host is performing now, as the taps need to know it.
 
-import { now } from "./natives.js";
+import { afterTask, later, nextFrame, now } from "./natives.js";
 
 /** How long after an action the costlier observations go on. */
 const WATCH_MS = 30000;
+const FRAME_WAIT_MS = 200;
 
 export const acting = {
   /** @type {Cause | null} Set from just before the input until a frame after it. */
@@ -16,9 +17,20 @@ export const acting = {
   missed: false,
   /** @type {Event[]} */
   events: [],
+  /** @type {Promise<boolean> | null} The frame after the last real input, asked for as that came. */
+  frame: null,
   /** How to answer a native dialog: "accept", "dismiss" or a prompt's text. */
   dialog: "dismiss",
   startedAt: -Infinity,
 };
 
 export const actedLately = () => now() - acting.startedAt < WATCH_MS;
+
+/** @returns {Promise<boolean>} whether a frame ran in time */
+export function awaitFrame() {
+  if (document.hidden) return afterTask().then(() => false);
+  return new Promise((resolve) => {
+    nextFrame(() => resolve(true));
+    later(() => resolve(false), FRAME_WAIT_MS);
+  });
+}

@@ -1,15 +1,14 @@
 // The beginning and end of an action, and the gestures between them.
 
-import { acting } from "../core/acting.js";
+import { acting, awaitFrame } from "../core/acting.js";
 import { enter, setNewest } from "../core/cause.js";
-import { afterTask, cancelLater, later, nextFrame, now } from "../core/natives.js";
+import { afterTask, cancelLater, later, now } from "../core/natives.js";
 import { fenceRejections } from "../taps/errors.js";
 import { rememberHidden, reportShown } from "../taps/mutations.js";
 import { perform } from "./gestures.js";
 import { attached, idOf } from "./nodes.js";
 import { focusedElement } from "./tree.js";
 
-const FRAME_WAIT_MS = 200;
 /** Longer than any hold. If the host dies mid-action, the person's own input is theirs again after this. */
 const ABANDONED_MS = 40000;
 
@@ -28,7 +27,7 @@ function stateOf(id) {
 
 function disarm() {
   cancelLater(abandon);
-  Object.assign(acting, { cause: null, aimedAt: null, missed: false, events: [] });
+  Object.assign(acting, { cause: null, aimedAt: null, missed: false, events: [], frame: null });
 }
 
 /** @param {{actionId: string, id?: number, real: boolean, aimedAt?: number, dialog: string}} request */
@@ -46,22 +45,14 @@ export function beginAction({ actionId, id, real, aimedAt, dialog }) {
 /** @param {Parameters<typeof perform>[0]} gesture */
 export function gesture(gesture) {
   if (!acting.cause) throw new Error("no action is under way");
+  acting.frame = null;
   enter(acting.cause);
   return perform(gesture);
 }
 
-/** @returns {Promise<boolean>} whether a frame ran in time */
-export function awaitFrame() {
-  if (document.hidden) return afterTask().then(() => false);
-  return new Promise((resolve) => {
-    nextFrame(() => resolve(true));
-    later(() => resolve(false), FRAME_WAIT_MS);
-  });
-}
-
 /** @param {{id?: number}} request */
 export async function endAction({ id }) {
-  const framed = await awaitFrame();
+  const framed = await (acting.frame ?? awaitFrame());
   await afterTask();
   const { cause, missed, events } = acting;
   disarm();

@@ -57,28 +57,28 @@ function openModal() {
 }
 
 /**
- * All that is rendered, up to a budget; past that, only what is in view or matches `always`.
+ * All that is rendered, up to a budget of likely lines; past that, only what is in view or matches `always`.
  * @param {{scope?: string | number, budget: number, always: string}} request
  */
 export function capturePage({ scope, budget, always }) {
   const scopes = outermost(scopeElements(scope));
   const facts = new Facts();
   const needed = selectIn(scopes.flatMap(allRoots), always).slice(0, 50);
-  let offScreenLeft = budget;
-  let totalLeft = budget * 4;
+  let linesLeft = budget;
+  let totalLeft = budget * 10;
   let cut = false;
   /** @param {Element} element */
   function choose(element) {
     if (!element.checkVisibility() && element.localName !== "option" && styleOf(element).display !== "contents") return "none";
     const box = element.getBoundingClientRect();
     const offScreen = box.height > 0 && (box.top >= innerHeight || box.bottom <= 0);
-    const affordable = totalLeft > 0 && (!offScreen || offScreenLeft > 0);
+    const affordable = totalLeft > 0 && (!offScreen || linesLeft > 0);
     if (!affordable && !needed.some((other) => element.contains(other) || other.contains(element))) {
       cut = true;
       return "none";
     }
     totalLeft--;
-    if (offScreen) offScreenLeft--;
+    if (!element.firstElementChild || element.matches("li, tr, a, button")) linesLeft--;
     return "some";
   }
   for (const root of scopes) facts.addWith(root, choose);

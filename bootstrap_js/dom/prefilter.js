@@ -4,10 +4,11 @@ import { referencedBy } from "./facts.js";
 import { childrenOf, contains, isElement, isIgnored, isShown, parentOf, walk } from "./tree.js";
 
 const NOT_TEXT = new Set(["script", "style", "template", "noscript", "head", "textarea"]);
+const NOT_ASCII = /\P{ASCII}/u;
 const NAMING_ATTRIBUTES = ["aria-label", "alt", "title", "placeholder", "aria-placeholder", "label", "aria-valuetext", "aria-valuenow"];
 
 /** Drops what the probe's own comparisons may ignore: case, spacing and Unicode form. @param {string} text */
-const squash = (text) => text.toUpperCase().normalize("NFD").replace(/[\s\u200b\u00ad\u0085]+/g, "");
+const squash = (text) => (NOT_ASCII.test(text) ? text.toUpperCase().normalize("NFD") : text.toUpperCase()).replace(/[\s\u200b\u00ad\u0085]+/g, "");
 
 /** @param {CSSRuleList} rules @param {string[]} selectors @param {boolean} nested */
 function collectGenerating(rules, selectors, nested) {
@@ -44,7 +45,11 @@ function generatingSelector(roots) {
  */
 export function withNameHint(elements, hint, roots) {
   const wanted = squash(hint);
-  const generating = generatingSelector(roots);
+  // A submit button without a value has a name that only the probe knows.
+  const beyondUs = `${generatingSelector(roots)}, [aria-owns], input:is([type=submit i], [type=reset i], [type=image i])`;
+  const wholeRoots = [...new Set(roots.map((root) => /** @type {Document} */ (root.getRootNode())))];
+  const unknowable = new Set(wholeRoots.flatMap((root) => [...root.querySelectorAll(beyondUs)]));
+  const hasLabels = wholeRoots.some((root) => root.querySelector("label"));
   let found = 0;
   let unsure = false;
   /** @param {string | null} raw */
@@ -56,14 +61,15 @@ export function withNameHint(elements, hint, roots) {
   function visit(node, hops) {
     if (unsure || found >= wanted.length) return;
     if (!isElement(node)) return read(node.nodeValue);
-    // A submit button without a value has a name that only the probe knows.
-    unsure = hops > 2 || node.matches(`${generating}, [aria-owns], input:is([type=submit i], [type=reset i], [type=image i])`);
+    unsure = hops > 2 || unknowable.has(node);
+    const hasAttributes = node.hasAttributes();
     const field = /** @type {HTMLInputElement} */ (node);
-    for (const other of referencedBy(node, "aria-labelledby")) visit(other, hops + 1);
-    if (hops === 0) for (const label of field.labels ?? []) visit(label, hops + 1);
-    for (const name of NAMING_ATTRIBUTES) read(node.getAttribute(name));
+    if (hasAttributes && node.hasAttribute("aria-labelledby")) for (const other of referencedBy(node, "aria-labelledby")) visit(other, hops + 1);
+    if (hops === 0 && hasLabels) for (const label of field.labels ?? []) visit(label, hops + 1);
+    if (hasAttributes) for (const name of NAMING_ATTRIBUTES) read(node.getAttribute(name));
     if (field.value !== undefined) read(String(field.value));
-    for (const child of childrenOf(node)) visit(child, hops);
+    if (node.firstElementChild || node.shadowRoot || node.localName === "slot") for (const child of childrenOf(node)) visit(child, hops);
+    else read(node.textContent);
   }
   return elements.filter((element) => {
     found = 0;

@@ -1,6 +1,6 @@
 // Labels input events: the host's action while one is under way, else the person at the keyboard.
 
-import { acting } from "../core/acting.js";
+import { acting, awaitFrame } from "../core/acting.js";
 import { known, tag } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { later } from "../core/natives.js";
@@ -45,6 +45,7 @@ function onInput(event) {
   if (acting.missed && PRESS.includes(event.type)) return swallow(event);
   tag(event, (acting.real && acting.cause) || USER);
   if (event.type === "invalid") emit("form.invalid", { field: target.name || target.id || target.localName, message: target.validationMessage });
+  if (acting.real && acting.cause) acting.frame = awaitFrame();
   if (acting.cause && CANCELLABLE.has(event.type)) acting.events.push(event);
 }
 

@@ -9,6 +9,7 @@ import { isElement, isIgnored, isShown, parentOf, walk } from "../dom/tree.js";
 import { followLoads } from "./resources.js";
 
 const SAMPLES = 10;
+const POLL_SAMPLES = 2;
 const MAX_INSPECTED = 200;
 const MAX_HIDDEN_SEARCH = 5000;
 /** An animation begins within a frame or two of the change that starts it, unless it has a delay. */
@@ -49,13 +50,13 @@ export function reportShown() {
   for (const element of shown.slice(0, SAMPLES)) emit("visible.shown", () => ({ node: brief(element, true) }));
 }
 
-/** @param {MutationRecord[]} records @param {boolean} closely whether to ask what is visible, which costs a style pass */
-function summarize(records, closely) {
+/** @param {MutationRecord[]} records @param {boolean} closely whether to ask what is visible, which costs a style pass @param {number} room for samples of each kind */
+function summarize(records, closely, room) {
   /** @type {Record<string, unknown[]>} */
   const samples = { added: [], removed: [], attrs: [], texts: [] };
   const totals = /** @type {Record<string, number>} */ ({ added: 0, removed: 0, attrs: 0, texts: 0 });
   /** @param {string} kind @param {() => unknown} describe */
-  const note = (kind, describe) => totals[kind]++ < SAMPLES && samples[kind].push(describe());
+  const note = (kind, describe) => totals[kind]++ < room && samples[kind].push(describe());
   /** @param {Node} text @param {Element} parent @param {string | null | undefined} old */
   const noteText = (text, parent, old) =>
     note("texts", () => ({ node: brief(parent), text: shortText(text, false), shown: closely && isShown(parent), old: old?.slice(0, 200) }));
@@ -100,7 +101,7 @@ function onMutations(all) {
     }
   }
   const closely = actedLately() && cause.origin === newest() && cause.trace !== "poll";
-  emit("dom.batch", () => summarize(records, closely), cause);
+  emit("dom.batch", () => summarize(records, closely, cause.trace === "poll" ? POLL_SAMPLES : SAMPLES), cause);
   if (closely) reportShown();
 }
 

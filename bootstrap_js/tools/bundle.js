@@ -15,7 +15,7 @@ const sources = fileURLToPath(new URL("..", import.meta.url));
 const runtime = join(output, "runtime");
 
 async function bundleScripts() {
-  const common = { absWorkingDir: sources, bundle: true, minify: true, keepNames: true, define: { BUILD: JSON.stringify(hash) } };
+  const common = { absWorkingDir: sources, bundle: true, minify: true, define: { BUILD: JSON.stringify(hash) } };
   await Promise.all([
     build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
     build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife", supported: ON_ONE_LINE }),

@@ -49,8 +49,8 @@ function install(scope) {
     tell({ work: [], handled: Infinity });
     return Reflect.apply(native, self, args);
   });
-  for (const tap of [tapTimers, tapPromises, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb, tapWorkers]) {
-    guard(tap.name, () => tap(scope));
+  for (const [name, tap] of Object.entries({ tapTimers, tapPromises, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb, tapWorkers })) {
+    guard(name, () => tap(scope));
   }
   placeRejections(() => handled > 0);
   reportWork();

@@ -13,17 +13,11 @@ const DEADLINE_MS = 60000;
 /** @type {Promise<Probe> | null} */
 let booting = null;
 
-/** @param {string} url */
-async function download(url) {
-  const response = await fetch(url);
-  return response.ok ? response.arrayBuffer() : undefined;
-}
-
 /** @param {string} runtime @param {Loader} loader @returns {Promise<Probe>} */
 async function load(runtime, loader) {
-  const [{ loadPyodide, createPyodideModule }, snapshot] = await Promise.all([loader(), download(`${runtime}snapshot.bin`)]);
-  const pyodide = await loadPyodide({ indexURL: runtime, createPyodideModule, _loadSnapshot: snapshot });
-  if (!snapshot) pyodide.unpackArchive(await download(`${runtime}probe.zip`), "wheel");
+  const [{ loadPyodide, createPyodideModule }, snapshot] = await Promise.all([loader(), fetch(`${runtime}snapshot.bin`)]);
+  const pyodide = await loadPyodide({ indexURL: runtime, createPyodideModule, _loadSnapshot: snapshot.ok ? snapshot.arrayBuffer() : undefined });
+  if (!snapshot.ok) pyodide.unpackArchive(await (await fetch(`${runtime}probe.zip`)).arrayBuffer(), "wheel");
   return pyodide.pyimport("reticle_probe.entry");
 }
 

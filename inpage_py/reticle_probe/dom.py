@@ -1,13 +1,14 @@
 """Captured elements. The layout of a row is written by bootstrap_js/dom/facts.js."""
 
 from collections.abc import Iterator
-from enum import IntEnum
 from typing import Any
 
 from reticle_probe.asking import Json
 
 
-class Flag(IntEnum):
+class Flag:
+    """Plain numbers: an enum costs a snapshot a good part of its time."""
+
     UNRENDERED = 1
     INVISIBLE = 2
     TRANSPARENT = 4

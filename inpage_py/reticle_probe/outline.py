@@ -15,7 +15,7 @@ from reticle_probe.visibility import is_visible, shows_text
 
 MAX_NODES = 400
 MAX_CHARS = 14000
-_OFF_SCREEN_BUDGET = 700
+_LINE_BUDGET = MAX_NODES + 30
 _DIALOGS = "dialog[open],[role=dialog],[role=alertdialog]"
 _URGENT = f"{_DIALOGS},[role=alert],[role=status],[aria-live]"
 _INLINE = {"generic", "none", "strong", "emphasis", "code", "time", "mark", "insertion", "deletion", "subscript", "superscript"}
@@ -184,7 +184,7 @@ def snapshot(document: Document, mode: str, scope: str | None = None, diff: bool
     if mode == "status":
         dialogs = Capture((yield from ask("search", selector=_DIALOGS, limit=10)))
         return {"tree": "", "nodes": 0, "truncated": False, "status": _status(dialogs, page)}
-    request = {"scope": document.scope(scope), "budget": _OFF_SCREEN_BUDGET, "always": _URGENT}
+    request = {"scope": document.scope(scope), "budget": _LINE_BUDGET, "always": _URGENT}
     capture = Capture((yield from ask("capturePage", **request)))
     lines, truncated = _outline(document, capture, mode)
     result: Json = {"tree": "\n".join(lines), "nodes": len(lines), "truncated": truncated, "status": _status(capture, page)}

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import re
 from contextlib import asynccontextmanager
@@ -136,7 +137,7 @@ async def main_thread(bench):
     """Through the middleware, where one kind of browser can be measured with and without the probe."""
     path = write_page(bench.root, rows_page(9000) + BUSY)
     session = await bench.page.context.new_cdp_session(bench.page)
-    await session.send("Performance.enable")
+    await session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
     async def busy_share(url):
         async def spent():
@@ -220,6 +221,7 @@ async def _run(root, url, options):
 
 
 def run(root, options):
+    logging.disable(logging.WARNING)  # The client warns of each unadvertised tool.
     with corpus_pages(root) as url:
         asyncio.run(_run(root, url, options))
     cli(root, "stop")

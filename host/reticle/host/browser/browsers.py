@@ -27,6 +27,18 @@ class Browsers:
         self._starting = asyncio.Lock()
         self._leases = asyncio.Semaphore(MAX_LEASES)
 
+    async def _started_playwright(self) -> "Playwright":
+        await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
+        from playwright.async_api import async_playwright
+
+        self._playwright = self._playwright or await async_playwright().start()
+        return self._playwright
+
+    async def warm_up(self) -> None:
+        """All but the browser itself, which may never be needed."""
+        async with self._starting:
+            await self._started_playwright()
+
     async def _browser(self, env: Mapping[str, str]) -> "Chromium":
         choice = (env.get("RETICLE_BROWSER") or os.environ.get("RETICLE_BROWSER"), env.get("RETICLE_HEADED") == "1")
         async with self._starting:
@@ -35,13 +47,10 @@ class Browsers:
                 if not self._running:
                     await self.close()
             if choice not in self._running:
-                await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
-                from playwright.async_api import async_playwright
-
+                playwright = await self._started_playwright()
                 from reticle.host.browser.chromium import Chromium
 
-                self._playwright = self._playwright or await async_playwright().start()
-                self._running[choice] = await Chromium.launch(self._playwright, self._hosting, *choice)
+                self._running[choice] = await Chromium.launch(playwright, self._hosting, *choice)
             return self._running[choice]
 
     async def open(self, env: Mapping[str, str]) -> Tab:

@@ -146,7 +146,7 @@ class DrivenPage:
         try:
             await asyncio.wait_for(self._session.send("Runtime.evaluate", {"expression": "0"}), 1)
         except Exception as error:  # Playwright raises a bare one when its own process has died.
-            if "Connection closed" in str(error):
+            if "closed" in str(error):
                 self._tabs.close(self.tab)
 
     async def cookies(self) -> list[tuple[str, str, bool]]:

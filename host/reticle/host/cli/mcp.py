@@ -4,18 +4,16 @@ import asyncio
 import json
 import threading
 from argparse import Namespace
-from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
 from reticle._project import Project
 from reticle.host.client import HostClient
-from reticle.host.errors import Json, ToolError
+from reticle.host.errors import Json
 
 
 def _warm_up(client: HostClient) -> None:
-    with suppress(ToolError):  # The first call says what is wrong.
-        client.connect()
+    client.submit("_warm_up", kind="private")  # If it fails, the first real call says why.
 
 
 async def _serve(client: HostClient) -> None:

@@ -28,9 +28,9 @@ async def _tab_for(call: Call, args: NavigateArgs) -> Tab:
     if args.session_id or call.client.confinement or not origin:
         return await call.tab(args.session_id)
     call.workspace.require_allowed(args.url or "")
-    for silent in call.workspace.tabs.all():
-        if silent.driver and not silent.document:
-            await silent.driver.catch_up()  # It closes the tab if the browser has gone.
+    for each in call.workspace.tabs.all():
+        if each.driver and (each.id == call.client.tab_id or not each.document):
+            await each.driver.catch_up()  # It closes the tab if the browser has gone.
     own = call.workspace.tabs.get(call.client.tab_id)
     if own and (own.via != "middleware" or origin_of(own.url) == origin):
         return call.use(own)

@@ -1,5 +1,7 @@
 """What the command line and the pytest plugin ask of the host. These are no public tools."""
 
+import asyncio
+
 from pydantic import Field
 
 from reticle._scripts import origin_of
@@ -19,7 +21,8 @@ FLOW_TEST = Tool("_flow_test", "Replay one flow as a test.")
 RESET = Tool("_reset", "Run the project's reset command.")
 ALLOW = Tool("_allow", "Allow the origin that a person gave on the command line.")
 BEGIN_TEST = Tool("_begin_test", "Give a test its own unique value.")
-PRIVATE = {tool.name: tool for tool in (SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST)}
+WARM_UP = Tool("_warm_up", "Get ready to open a browser.")
+PRIVATE = {tool.name: tool for tool in (SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)}
 
 
 class SetUp(RunArgs):
@@ -37,6 +40,12 @@ class SuiteArgs(SetUp):
 
 class FlowTestArgs(SetUp):
     name: str = Field(min_length=1)
+
+
+@WARM_UP.action()
+async def _warm_up(call: Call, _args: RunArgs) -> Json:
+    await asyncio.shield(call.workspace.browsers.warm_up())
+    return {}
 
 
 @ALLOW.action()

@@ -7,8 +7,11 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+import tarfile
 import tempfile
 import venv
+import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -21,7 +24,10 @@ PROBE = ROOT / "inpage_py"
 ASSETS = ROOT / "host" / "reticle" / "_assets"
 WORK = ROOT / ".build"
 MICROPIP = "micropip==0.11.1"
+PYODIDE_BUILD = "pyodide-build==0.39.2"
 PYODIDE_PYTHON = "3.14"
+COMPILER = "RETICLE_BUILD_COMPILER"
+"""Tells the packaging hook where pyodide-build is."""
 
 
 def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> None:
@@ -61,6 +67,20 @@ def asset_sources() -> list[Path]:
     return [file for file in scripts if file.is_file()] + list((PROBE / "reticle_probe").rglob("*.py"))
 
 
+def write_notices() -> None:
+    """For all that the wheel bundles."""
+    with zipfile.ZipFile(next(WORK.glob("micropip-*.whl"))) as micropip:
+        mozilla = micropip.read(next(name for name in micropip.namelist() if name.endswith("LICENSE"))).decode()
+    notices = {"Pyodide and micropip, unmodified (source: https://github.com/pyodide)": mozilla}
+    python = Path(sysconfig.get_path("stdlib"), "LICENSE.txt")
+    summary = "Copyright (c) Python Software Foundation. See https://docs.python.org/3/license.html"
+    notices["CPython, as part of Pyodide"] = python.read_text(encoding="utf-8") if python.exists() else summary
+    for name in ("trace-mapping", "sourcemap-codec", "resolve-uri"):
+        notices[f"@jridgewell/{name}"] = (SCRIPTS / "node_modules/@jridgewell" / name / "LICENSE").read_text("utf-8")
+    text = "\n\n".join(f"===== {name} =====\n\n{terms}" for name, terms in notices.items())
+    (ASSETS / "THIRD_PARTY_NOTICES.txt").write_text(text, encoding="utf-8")
+
+
 def build_assets(python: str | Path = PYTHON, pip: str | Path = PYTHON) -> None:
     """Bundle the page's scripts and snapshot the probe. The packaging hook calls this too."""
 
@@ -70,10 +90,15 @@ def build_assets(python: str | Path = PYTHON, pip: str | Path = PYTHON) -> None:
         if not list(WORK.glob("micropip-*.whl")):
             run(pip, "-m", "pip", "--disable-pip-version-check", *download, "-d", WORK, MICROPIP)
         with tempfile.TemporaryDirectory() as scratch:
-            run(python, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch, cwd=PROBE)
-            wheels = [next(Path(scratch).glob("*.whl")), next(WORK.glob("micropip-*.whl"))]
+            run(python, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch, cwd=PROBE, env={"HATCH_QUIET": "1"})
+            library = Path(shutil.copy(SCRIPTS / "node_modules" / "pyodide" / "python_stdlib.zip", scratch))
+            if compiler := os.environ.get(COMPILER):
+                for archive in (library, next(Path(scratch).glob("*.whl"))):
+                    run(compiler, "py-compile", "--silent", archive)
+            parts = [next(Path(scratch).glob("*.whl")), next(WORK.glob("micropip-*.whl")), library]
             shutil.rmtree(ASSETS, ignore_errors=True)
-            run("node", SCRIPTS / "tools" / "bundle.js", ASSETS, digest(asset_sources()), *wheels)
+            run("node", SCRIPTS / "tools" / "bundle.js", ASSETS, digest(asset_sources()), *parts)
+        write_notices()
 
     once(ASSETS / "build-id", asset_sources(), "Building the probe", bundle)
 
@@ -109,7 +134,12 @@ def install_browser() -> None:
 def set_up() -> None:
     if not (VENV / "pyvenv.cfg").exists():
         venv.create(VENV, with_pip=True)
-    once(VENV / ".stamp", [ROOT / "requirements.lock", ROOT / "pyproject.toml"], "Installing Python packages", install_python)
+    once(
+        VENV / ".stamp",
+        [ROOT / "requirements.lock", ROOT / "pyproject.toml"],
+        "Installing Python packages",
+        install_python,
+    )
     build_assets()
     install_browser()
 
@@ -139,13 +169,47 @@ def bench(arguments: list[str]) -> None:
     run(PYTHON, "-m", "tests.bench", *arguments)
 
 
-COMMANDS = {command.__name__: command for command in (demo, test, check, bench)}
+def pyodide_python() -> Path:
+    """An environment of Pyodide's own minor version. Any other writes bytecode that it cannot import."""
+    folder = WORK / f"python{PYODIDE_PYTHON}"
+    if not folder.exists():
+        conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+        if shutil.which(f"python{PYODIDE_PYTHON}"):
+            run(f"python{PYODIDE_PYTHON}", "-m", "venv", folder)
+        elif conda:
+            channel = ["--override-channels", "-c", "conda-forge"]
+            run(conda, "create", "-y", "-q", "-p", folder, *channel, f"python={PYODIDE_PYTHON}", "pip")
+        elif shutil.which("uv"):
+            run("uv", "venv", "--seed", "--python", PYODIDE_PYTHON, folder)
+        else:
+            sys.exit(f"This needs Python {PYODIDE_PYTHON}. Install it, or uv or micromamba, and run this again.")
+    return next(folder.glob("bin/python" if os.name != "nt" else "**/python.exe"))
+
+
+def dist(arguments: list[str]) -> None:
+    output, python = Path(*arguments[:1] or [ROOT / "dist"]).resolve(), pyodide_python()
+    run(python, "-m", "pip", "install", "-q", "--disable-pip-version-check", PYODIDE_BUILD)
+    compiler = next(python.parent.glob("pyodide" if os.name != "nt" else "**/pyodide.exe"))
+    with tempfile.TemporaryDirectory() as scratch:
+        run(PYTHON, "-m", "hatchling", "build", "-t", "sdist", "-d", scratch)
+        # The wheel is made from the sdist, which shows that to be whole and leaves this checkout as it is.
+        sdist = next(Path(scratch).glob("*.tar.gz"))
+        with tarfile.open(sdist) as archive:
+            archive.extractall(scratch, filter="data")
+        source = Path(scratch, sdist.name.removesuffix(".tar.gz"))
+        run(PYTHON, "-m", "hatchling", "build", "-t", "wheel", "-d", output, cwd=source, env={COMPILER: str(compiler)})
+        shutil.copy(sdist, output)
+
+
+COMMANDS = {command.__name__: command for command in (demo, test, check, bench, dist)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", nargs="?", choices=COMMANDS, help="without one, only set up")
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to pytest or the benchmark")
+    parser.add_argument(
+        "arguments", nargs=argparse.REMAINDER, help="for pytest or the benchmark, or the folder for dist"
+    )
     options = parser.parse_args()
     set_up()
     if options.command:

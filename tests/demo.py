@@ -17,7 +17,9 @@ def record(agent, url):
     agent.record(action="start", recordingName="order-a-kettle")
     prove("Add Kettle", click("Add Kettle"), clause("signal", name="cart:added"))
     agent.act(steps=[click("Cart", "link"), fill("Email", "{{unique}}@example.test")])
-    prove("Check out", click("Check out"), all_of(text("Thank you for your order"), db("insert", "shop_order", count=1)))
+    prove(
+        "Check out", click("Check out"), all_of(text("Thank you for your order"), db("insert", "shop_order", count=1))
+    )
     agent.flow_save(flowName="order-a-kettle")
 
 
@@ -28,7 +30,11 @@ def replay(shop):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Shop(Path(folder).resolve()).running() as shop, agent_in(shop.root) as agent:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Shop(Path(folder).resolve()).running() as shop,
+        agent_in(shop.root) as agent,
+    ):
         print(f"1. An agent drives the example shop at {shop.url}, and saves the journey.")
         record(agent, shop.url)
         print("\n2. `reticle verify` replays it, with no model.")

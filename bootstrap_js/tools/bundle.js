@@ -1,5 +1,5 @@
 // Bundles the page's scripts and makes the probe's memory snapshot. build.py runs it.
-// Usage: node bundle.js <output folder> <build hash> <probe wheel> <micropip wheel>
+// Usage: node bundle.js <output folder> <build hash> <probe wheel> <micropip wheel> <standard library zip>
 
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -7,10 +7,10 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { loadPyodide } from "pyodide";
 
-const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
+const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json"];
 const RUNTIME_IMPORTS = { pyodide: "./runtime/pyodide.mjs", "pyodide/pyodide.asm.mjs": "./runtime/pyodide.asm.mjs" };
 const ON_ONE_LINE = { "template-literal": false };
-const [output, hash, probeWheel, micropipWheel] = process.argv.slice(2);
+const [output, hash, probeWheel, micropipWheel, library] = process.argv.slice(2);
 const sources = fileURLToPath(new URL("..", import.meta.url));
 const runtime = join(output, "runtime");
 
@@ -32,7 +32,7 @@ async function bundleScripts() {
 
 /** Install the probe with micropip, and return what that put into site-packages as a zip. */
 async function installProbe() {
-  const pyodide = await loadPyodide();
+  const pyodide = await loadPyodide({ stdLibURL: library });
   pyodide.unpackArchive(new Uint8Array(readFileSync(micropipWheel)), "wheel");
   const wheel = `/tmp/${basename(probeWheel)}`;
   pyodide.FS.writeFile(wheel, readFileSync(probeWheel));
@@ -45,7 +45,7 @@ shutil.make_archive("/tmp/probe", "zip", site.getsitepackages()[0], "reticle_pro
 
 /** A snapshot can hold no live JavaScript object, so it is taken where micropip never ran. @param {Uint8Array} probe */
 async function snapshot(probe) {
-  const pyodide = /** @type {any} */ (await loadPyodide(/** @type {any} */ ({ _makeSnapshot: true })));
+  const pyodide = /** @type {any} */ (await loadPyodide(/** @type {any} */ ({ _makeSnapshot: true, stdLibURL: library })));
   pyodide.FS.writeFile("/tmp/probe.zip", probe);
   pyodide.runPython('import sys; sys.path.insert(0, "/tmp/probe.zip"); import reticle_probe.entry; del sys.path[0]');
   return pyodide.makeMemorySnapshot();
@@ -53,6 +53,7 @@ async function snapshot(probe) {
 
 mkdirSync(runtime, { recursive: true });
 for (const name of RUNTIME_FILES) copyFileSync(join(sources, "node_modules/pyodide", name), join(runtime, name));
+copyFileSync(library, join(runtime, "python_stdlib.zip"));
 await bundleScripts();
 const probe = await installProbe();
 writeFileSync(join(runtime, "probe.zip"), probe);

@@ -44,6 +44,8 @@ class Project:
     def relative(self, path: str | Path) -> str | None:
         """A file's path within the project, unless it is outside or belongs to a library."""
         full = Path(os.path.normpath(self.root / path))
-        if not full.is_relative_to(self.root) or {"site-packages", "node_modules"} & set(full.relative_to(self.root).parts):
+        if not full.is_relative_to(self.root) or {"site-packages", "node_modules"} & set(
+            full.relative_to(self.root).parts
+        ):
             return None
         return full.relative_to(self.root).as_posix()

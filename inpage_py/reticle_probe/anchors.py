@@ -13,7 +13,18 @@ from reticle_probe.targets import preferred
 from reticle_probe.text import normalize, text_of
 
 _MAX_TEXT = 120
-_SCOPE_ROLES = ("dialog", "alertdialog", "form", "navigation", "main", "region", "group", "table", "banner", "contentinfo")
+_SCOPE_ROLES = (
+    "dialog",
+    "alertdialog",
+    "form",
+    "navigation",
+    "main",
+    "region",
+    "group",
+    "table",
+    "banner",
+    "contentinfo",
+)
 
 
 def _own_locators(node: Node) -> Iterator[Json]:
@@ -22,7 +33,12 @@ def _own_locators(node: Node) -> Iterator[Json]:
         yield {"testid": testid}
     if name and role != "generic" and len(name) <= _MAX_TEXT:
         yield {"role": role, "name": name}
-    texts = {"label": next(iter(labels_of(node)), ""), "placeholder": node.attr("placeholder"), "text": text_of(node), "alt": node.attr("alt")}
+    texts = {
+        "label": next(iter(labels_of(node)), ""),
+        "placeholder": node.attr("placeholder"),
+        "text": text_of(node),
+        "alt": node.attr("alt"),
+    }
     yield from ({field: text} for field, text in texts.items() if 0 < len(text) <= _MAX_TEXT)
     if role not in ("generic", "none") and not name:
         yield {"role": role}
@@ -32,7 +48,11 @@ def _scopes(node: Node) -> Steps[list[Json]]:
     scopes: list[Json] = []
     row = enclosing_row(node)
     for whole in (yield from fetch([row.id] if row else [])):
-        own_texts = (text_of(each) for each in [whole, *whole.descendants()] if any(isinstance(p, str) and p.strip() for p in each.parts))
+        own_texts = (
+            text_of(each)
+            for each in [whole, *whole.descendants()]
+            if any(isinstance(p, str) and p.strip() for p in each.parts)
+        )
         scopes += [{"role": role_of(whole), "text": text} for text in own_texts if 0 < len(text) <= _MAX_TEXT][:3]
     for outer in list(node.lineage())[1:]:
         if testid := outer.attr("data-testid"):

@@ -86,12 +86,21 @@ def anchor(document: Document, ref: str) -> Steps[Json]:
 
 def controls(document: Document, scope: str | None, danger_words: list[str]) -> Steps[list[Json]]:
     capture = yield from search(scope=document.scope(scope), selector=f"{CONTROLS},[onclick]", limit=500)
-    usable = [node for node in capture.found if (role_of(node) in INTERACTIVE or "onclick" in node.attrs) and is_exposed(node)]
+    usable = [
+        node for node in capture.found if (role_of(node) in INTERACTIVE or "onclick" in node.attrs) and is_exposed(node)
+    ]
     nodes = [node for node in usable if node.tag != "option"]
-    described = yield from describe(document, nodes, ["href", "target", "download", "type", "aria-current", "aria-selected"])
+    described = yield from describe(
+        document, nodes, ["href", "target", "download", "type", "aria-current", "aria-selected"]
+    )
     for node, descriptor in zip(nodes, described, strict=True):
         submits = node.tag in ("button", "input") and (yield from submitter_of(node)) is node and bool(node.form)
-        is_field = takes_text(node) or node.tag == "select" or (node.tag == "input" and role_of(node) != "button") or node.input_type == "file"
+        is_field = (
+            takes_text(node)
+            or node.tag == "select"
+            or (node.tag == "input" and role_of(node) != "button")
+            or node.input_type == "file"
+        )
         descriptor |= compact(field=is_field, dangerous=dangerous_word(node, danger_words, submits))
     return described
 
@@ -102,6 +111,18 @@ def page(_document: Document, op: str, args: Json) -> Steps[Any]:
 
 
 _ALL: list[Callable[..., Steps[Any]]] = [
-    snapshot, find, element, read, prepare, proceed, component_state, animations, scroll, box, anchor, controls, page
+    snapshot,
+    find,
+    element,
+    read,
+    prepare,
+    proceed,
+    component_state,
+    animations,
+    scroll,
+    box,
+    anchor,
+    controls,
+    page,
 ]
 COMMANDS = {command.__name__: command for command in _ALL}

@@ -42,7 +42,11 @@ def _descriptor(document: Document, node: Node, origin: Json, attrs: list[str]) 
 def describe(document: Document, nodes: list[Node], attrs: list[str] | None = None) -> Steps[list[Json]]:
     if not nodes:
         return []
-    lacking = [node.id for node in nodes if "childCount" in node.more and role_of(node) in NAMED_BY_CONTENT and node.tag != "input"]
+    lacking = [
+        node.id
+        for node in nodes
+        if "childCount" in node.more and role_of(node) in NAMED_BY_CONTENT and node.tag != "input"
+    ]
     whole = {node.id: node for node in (yield from fetch(lacking))}
     origins = yield from ask("identify", ids=[node.id for node in nodes])
     return [
@@ -75,7 +79,9 @@ def similarity(one: str, other: str) -> float:
 def near_matches(document: Document, locator: Json) -> Steps[list[Json]]:
     """The visible elements that come closest to a locator that found nothing, best first."""
     by_testid = "testid" in locator
-    wanted = next((locator[field] for field in ("testid", "name", "label", "placeholder", "alt", "text") if field in locator), "")
+    wanted = next(
+        (locator[field] for field in ("testid", "name", "label", "placeholder", "alt", "text") if field in locator), ""
+    )
     selector = "[data-testid]" if by_testid else f"{CONTROLS},h1,h2,h3,img[alt]"
     if locator.get("role") in NAMED_BY_CONTENT and not by_testid:
         selector += "," + selector_for(locator["role"])
@@ -102,7 +108,9 @@ def page_hint() -> Steps[Json]:
             {
                 "role": role_of(node),
                 "childCount": node.more.get("childCount", 0),
-                **compact(name=shorten(name_of(node)), sample=[shorten(text_of(each), 40) for each in node.children()[:3]]),
+                **compact(
+                    name=shorten(name_of(node)), sample=[shorten(text_of(each), 40) for each in node.children()[:3]]
+                ),
             }
             for node in shown[:6]
         ],

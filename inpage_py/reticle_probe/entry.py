@@ -41,7 +41,9 @@ async def _install(plugins: Plugins, installer: Json, wheels: list[Json]) -> Non
     # Only now, because one wheel may need another.
     for name in [wheel["name"] for wheel in wheels if wheel["name"] not in plugins.broken]:
         try:
-            for entry in importlib.metadata.distribution(name.partition("-")[0]).entry_points.select(group=ENTRY_POINTS):
+            for entry in importlib.metadata.distribution(name.partition("-")[0]).entry_points.select(
+                group=ENTRY_POINTS
+            ):
                 sys.modules.pop(entry.module, None)
                 plugins.loaded[entry.name] = entry.load()
         except Exception as error:

@@ -10,8 +10,10 @@ from reticle_probe.roles import role_of
 from reticle_probe.secrecy import WITHHELD, is_sensitive, shown_attribute
 from reticle_probe.text import normalize, shorten
 
-_WATCHED = frozenset("""class style hidden disabled open src href value data-state aria-hidden aria-expanded
-    aria-selected aria-checked""".split())
+_WATCHED = frozenset(
+    """class style hidden disabled open src href value data-state aria-hidden aria-expanded
+    aria-selected aria-checked""".split()
+)
 _NO_PAGE = Capture({"rows": [], "found": [], "total": 0, "scopeMissing": False, "modal": None})
 
 
@@ -59,14 +61,23 @@ def _shaped(document: Document, raw: Json) -> list[Json]:
         return [_element_event(document, kind, raw["node"])]
     if kind.startswith("anim."):
         node = raw["node"]
-        target = compact(ref=document.ref(node["id"]), testid=node["attrs"].get("data-testid"), id=node["attrs"].get("id"))
+        target = compact(
+            ref=document.ref(node["id"]), testid=node["attrs"].get("data-testid"), id=node["attrs"].get("id")
+        )
         return [{"type": kind, "name": raw["name"], "element": node["id"], **target}]
     if kind == "focus.change":
         ends = {side: raw[side] and document.ref(raw[side]) for side in ("from", "to")}
         return [{"type": kind, **ends, "toBody": raw["to"] is None}]
     if kind == "route.change":
         url = urlsplit(raw["to"])
-        return [{**raw, "pathname": url.path, "search": url.query and f"?{url.query}", "hash": url.fragment and f"#{url.fragment}"}]
+        return [
+            {
+                **raw,
+                "pathname": url.path,
+                "search": url.query and f"?{url.query}",
+                "hash": url.fragment and f"#{url.fragment}",
+            }
+        ]
     return [raw]
 
 

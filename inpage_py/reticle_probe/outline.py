@@ -18,7 +18,19 @@ MAX_CHARS = 14000
 _LINE_BUDGET = MAX_NODES + 30
 _DIALOGS = "dialog[open],[role=dialog],[role=alertdialog]"
 _URGENT = f"{_DIALOGS},[role=alert],[role=status],[aria-live]"
-_INLINE = {"generic", "none", "strong", "emphasis", "code", "time", "mark", "insertion", "deletion", "subscript", "superscript"}
+_INLINE = {
+    "generic",
+    "none",
+    "strong",
+    "emphasis",
+    "code",
+    "time",
+    "mark",
+    "insertion",
+    "deletion",
+    "subscript",
+    "superscript",
+}
 _UNLISTED = _INLINE | {"paragraph", "rowgroup", "term", "definition", "caption", "separator"}
 _MAX_OPTIONS = 12
 
@@ -81,7 +93,9 @@ def _line(node: Node, role: str) -> _Line:
         _collect(node, run, line.children)
         _flush(run, node, line.children)
     only_text = all(child.role in ("text", "img") for child in line.children)
-    repeats_content = role in ("row", "cell", "gridcell", "columnheader", "rowheader") and "aria-label" not in node.attrs
+    repeats_content = (
+        role in ("row", "cell", "gridcell", "columnheader", "rowheader") and "aria-label" not in node.attrs
+    )
     if only_text or not repeats_content:
         line.name = normalize(name_of(node))
     if only_text and role in NAMED_BY_CONTENT:
@@ -157,7 +171,9 @@ def _outline(document: Document, capture: Capture, mode: str) -> tuple[list[str]
 
 
 def _status(capture: Capture, page: Json) -> Json:
-    dialogs = [node for node in capture.nodes.values() if role_of(node) in ("dialog", "alertdialog") and is_visible(node)]
+    dialogs = [
+        node for node in capture.nodes.values() if role_of(node) in ("dialog", "alertdialog") and is_visible(node)
+    ]
     covering = bool(capture.modal) or any(node.keyword("aria-modal") == "true" for node in dialogs)
     names = [shorten(name_of(node) or text_of(node)) for node in dialogs]
     return {"route": page["route"], "title": page["title"], **compact(visibleDialogs=names, overlayHidingPage=covering)}
@@ -187,11 +203,18 @@ def snapshot(document: Document, mode: str, scope: str | None = None, diff: bool
     request = {"scope": document.scope(scope), "budget": _LINE_BUDGET, "always": _URGENT}
     capture = Capture((yield from ask("capturePage", **request)))
     lines, truncated = _outline(document, capture, mode)
-    result: Json = {"tree": "\n".join(lines), "nodes": len(lines), "truncated": truncated, "status": _status(capture, page)}
+    result: Json = {
+        "tree": "\n".join(lines),
+        "nodes": len(lines),
+        "truncated": truncated,
+        "status": _status(capture, page),
+    }
     if capture.scope_missing:
         result |= {"scopeMissing": True, "note": f"Nothing on the page matches the scope {scope!r}."}
     elif truncated:
-        result["note"] = "Cut short, with dialogs and what is in view first. Narrow it with `scope`, or use action `find`."
+        result["note"] = (
+            "Cut short, with dialogs and what is in view first. Narrow it with `scope`, or use action `find`."
+        )
     elif not lines:
         result["note"] = "Nothing here is visible" + (" and interactive." if mode == "interactive" else ".")
     previous = document.snapshots.get((scope or "", mode))

@@ -18,7 +18,11 @@ def unread_regions(scope: str | int | None) -> Steps[list[str]]:
     # A virtual list is mostly empty space, with rows mounted around the view alone.
     hollow = any(each["lines"] >= 3 and each["filled"] < each["scrollHeight"] / 2 for each in facts["scrollers"])
     unmounted = hollow or any(declared < 0 or declared > mounted for declared, mounted in facts["declaredRows"])
-    found = {"closed-shadow-root": facts["closedShadowRoots"], "cross-origin-frame": facts["foreignFrames"], "virtual-list": unmounted}
+    found = {
+        "closed-shadow-root": facts["closedShadowRoots"],
+        "cross-origin-frame": facts["foreignFrames"],
+        "virtual-list": unmounted,
+    }
     return list(compact(**found))
 
 
@@ -36,7 +40,7 @@ def _read_element(document: Document, read: Json, explain: bool) -> Steps[Json]:
     reading = {
         "count": len(held),
         "present": len(matches.nodes),
-        "samples": (yield from describe(document, (held or seen or matches.nodes)[:1 if held else 3])),
+        "samples": (yield from describe(document, (held or seen or matches.nodes)[: 1 if held else 3])),
         "scopeMissing": matches.scope_missing,
         "cut": matches.cut,
         "live": _in_live_region(held),
@@ -45,14 +49,18 @@ def _read_element(document: Document, read: Json, explain: bool) -> Steps[Json]:
         relaxed = {field: value for field, value in query.items() if field not in ("value", "attrs")}
         close = (yield from locate(document, relaxed)).nodes if relaxed != query else []
         attrs = list(query.get("attrs", ()))
-        reading["near"] = (yield from describe(document, close[:3], attrs)) or (yield from near_matches(document, query))[:3]
+        reading["near"] = (yield from describe(document, close[:3], attrs)) or (
+            yield from near_matches(document, query)
+        )[:3]
     return reading
 
 
 def _holders(nodes: list[Node], wanted: str, fold: bool, hidden_too: bool) -> list[Node]:
     """The elements that hold the text by themselves, and not only through another of them."""
     own = {
-        node.id: max((text.casefold() if fold else text).count(wanted) for text in spellings(node, hidden_too=hidden_too))
+        node.id: max(
+            (text.casefold() if fold else text).count(wanted) for text in spellings(node, hidden_too=hidden_too)
+        )
         for node in nodes
     }
     left = dict(own)
@@ -81,7 +89,9 @@ def _read_text(document: Document, read: Json, explain: bool) -> Steps[Json]:
     }
     if explain and not held:
         other_case = [text_of(node) for node in capture.found[:1]]
-        reading["text"] = shorten(next(filter(None, other_case), "") or (yield from ask("visibleText", scope=scope)), 300)
+        reading["text"] = shorten(
+            next(filter(None, other_case), "") or (yield from ask("visibleText", scope=scope)), 300
+        )
     return reading
 
 

@@ -13,11 +13,16 @@ INTERACTIVE = _words("""button link textbox searchbox checkbox radio combobox li
 NAMED_BY_CONTENT = _words("""button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox
     menuitemradio option radio row rowheader switch tab tooltip treeitem""")
 LIVE = _words("alert status log alertdialog")
-KNOWN = INTERACTIVE | NAMED_BY_CONTENT | LIVE | _words("""application article banner blockquote caption code
+KNOWN = (
+    INTERACTIVE
+    | NAMED_BY_CONTENT
+    | LIVE
+    | _words("""application article banner blockquote caption code
     complementary contentinfo definition deletion dialog document emphasis feed figure form generic grid group img
     insertion list listitem main mark marquee math menu menubar meter navigation none note paragraph progressbar
     radiogroup region rowgroup scrollbar search separator strong subscript superscript table tablist tabpanel term
     time timer toolbar tree treegrid""")
+)
 SYNONYMS = {"image": "img", "presentation": "none", "directory": "list"}
 
 _TAGS_OF = {

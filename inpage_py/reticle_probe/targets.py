@@ -33,7 +33,9 @@ def resolve(document: Document, target: Json, explain: bool = True) -> Steps[Nod
             "Use one candidate's ref, or narrow the target with `scope`.",
             candidates=(yield from candidates(document, nodes[:5])),
         )
-    for node in (yield from fetch([each.id for each in nodes])):
+    if nodes and "childCount" not in nodes[0].more:
+        return nodes[0]
+    for node in (yield from fetch([each.id for each in nodes])):  # It was captured without its contents.
         return node
     near = (yield from near_matches(document, target)) if explain else []
     raise Refusal(

@@ -23,7 +23,10 @@ async def medians(runs, *measures):
 
 def row(work, ours, theirs, target, unit="ms"):
     ratio = ours / theirs
-    print(f"| {work} | {ours:,.1f} {unit} | {theirs:,.1f} {unit} | {ratio:.2f} | {target} | {'met' if ratio <= target else 'missed'} |", flush=True)
+    print(
+        f"| {work} | {ours:,.1f} {unit} | {theirs:,.1f} {unit} | {ratio:.2f} | {target} | {'met' if ratio <= target else 'missed'} |",
+        flush=True,
+    )
 
 
 def heading():

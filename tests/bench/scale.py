@@ -14,7 +14,7 @@ from tests.support.processes import family_of
 from tests.support.servers import PYTHON, fetch
 from tests.support.shop import Shop
 
-SAVING = "<button onclick=\"save().then(() => say(Math.random()))\">Save</button>"
+SAVING = '<button onclick="save().then(() => say(Math.random()))">Save</button>'
 SESSION = """from django.contrib.auth.models import User; from django.test import Client
 User.objects.bulk_create(User(username=n) for n in range(100))
 client = Client(); client.force_login(User.objects.get(username="admin")); print(client.cookies["sessionid"].value)"""
@@ -52,7 +52,9 @@ def memory(root, agent, url):
         agent.proved(click("Save"), net("/api/save"))
         readings += [_megabytes(pid)] if number % 1000 == 0 else []
     for name, sizes in zip(("host", "worker's process"), zip(*readings, strict=True), strict=True):
-        print(f"| Memory of the {name}, each 1,000 actions | {', '.join(map(str, sizes))} MB | | | 200 | {'met' if max(sizes) < 200 else 'missed'} |")
+        print(
+            f"| Memory of the {name}, each 1,000 actions | {', '.join(map(str, sizes))} MB | | | 200 | {'met' if max(sizes) < 200 else 'missed'} |"
+        )
 
 
 def middleware(root, _agent, _url):

@@ -23,18 +23,31 @@ from tests.support.servers import APPS
 from tests.support.shop import PASSWORD, Shop
 
 SAVING = "<button id=go>Save</button><script>let n = 0; go.onclick = async () => { await (await save()).json(); say(`Saved ${++n}.`) }</script>"
-BUSY = """<script>const cells = [...document.querySelectorAll("span")]; let turn = 0; setInterval(() => fetch("/api/ping"), 250);
+BUSY = """<style>li { contain: strict; height: 24px }</style><script>const cells = [...document.querySelectorAll("span")]; let turn = 0; setInterval(() => fetch("/api/ping"), 250);
 setInterval(() => { for (let n = 0; n < 30; n++) cells[(turn += 97) % cells.length].textContent = turn }, 50)</script>"""
 
 
 def rows_page(elements):
-    return "<ul>" + "".join(f"<li><span>Item {n}</span> <button>Edit {n}</button></li>" for n in range(elements // 3)) + "</ul>"
+    return (
+        "<ul>"
+        + "".join(f"<li><span>Item {n}</span> <button>Edit {n}</button></li>" for n in range(elements // 3))
+        + "</ul>"
+    )
 
 
 @asynccontextmanager
 async def playwright_mcp(root, browser):
-    args = [str(APPS / "node_modules/@playwright/mcp/cli.js"), "--headless", "--isolated", "--no-sandbox", "--executable-path", browser]
-    async with Client(StdioServerParameters(command="node", args=args, cwd=root, env=os.environ | {"DO_NOT_TRACK": "1"})) as client:
+    args = [
+        str(APPS / "node_modules/@playwright/mcp/cli.js"),
+        "--headless",
+        "--isolated",
+        "--no-sandbox",
+        "--executable-path",
+        browser,
+    ]
+    async with Client(
+        StdioServerParameters(command="node", args=args, cwd=root, env=os.environ | {"DO_NOT_TRACK": "1"})
+    ) as client:
         yield client
 
 
@@ -68,7 +81,12 @@ async def clicking(bench):
         return f"Saved {counts[who]}."
 
     async def ours(**more):
-        verdict = await call(bench.ours, "act_and_wait", **click("Save"), until=all_of(net("/api/save", status=200, **more), text(next_text("ours"))))
+        verdict = await call(
+            bench.ours,
+            "act_and_wait",
+            **click("Save"),
+            until=all_of(net("/api/save", status=200, **more), text(next_text("ours"))),
+        )
         assert verdict["verified"] == "yes", verdict
 
     async def script():
@@ -86,7 +104,9 @@ async def clicking(bench):
             assert next_text("peer") in await peer_call(peer, "snapshot")
             assert "/api/save" in await peer_call(peer, "network_requests", static=False)
 
-        plain, counted, scripted, mcp = await medians(bench.runs, *map(timed, (ours, partial(ours, count=1), script, by_mcp)))
+        plain, counted, scripted, mcp = await medians(
+            bench.runs, *map(timed, (ours, partial(ours, count=1), script, by_mcp))
+        )
     row("Click and verdict, beside the script", plain, scripted, 1.0)
     row("Click and verdict, beside Playwright MCP", plain, mcp, 0.1)
     row("The same with `count: 1`, beside the script", counted, scripted, 2.0)
@@ -98,10 +118,18 @@ async def looking(bench):
         name, runs = f"Edit {elements // 3 - 7}", max(5, bench.runs * 3000 // elements)
         find = partial(call, bench.ours, "look", action="find", **button(name))
         assert (await find())["count"] == 1
-        row(f"Find, {elements:,} elements", *await medians(runs, timed(find), timed(bench.page.get_by_role("button", name=name, exact=True).count)), target)
+        row(
+            f"Find, {elements:,} elements",
+            *await medians(runs, timed(find), timed(bench.page.get_by_role("button", name=name, exact=True).count)),
+            target,
+        )
         look = partial(call, bench.ours, "look")
         size = len(json.dumps(await look(), separators=(",", ":")))
-        row(f"Snapshot, {elements:,} elements ({size:,} bytes)", *await medians(runs, timed(look), timed(bench.page.locator("body").aria_snapshot)), 0.5)
+        row(
+            f"Snapshot, {elements:,} elements ({size:,} bytes)",
+            *await medians(runs, timed(look), timed(bench.page.locator("body").aria_snapshot)),
+            0.5,
+        )
 
 
 async def loading(bench):
@@ -110,7 +138,9 @@ async def loading(bench):
     shop = Shop(bench.root / "loading")
     page, settings = shop.root / "shop/templates/admin/base_site.html", shop.root / "shop/settings.py"
     page.parent.mkdir()
-    page.write_text(f'{{% extends "admin/base.html" %}}{{% block footer %}}<script>onload = () => console.log({took})</script>{{% endblock %}}')
+    page.write_text(
+        f'{{% extends "admin/base.html" %}}{{% block footer %}}<script>onload = () => console.log({took})</script>{{% endblock %}}'
+    )
     settings.write_text(settings.read_text() + "\nINSTALLED_APPS.reverse()\n")
     with shop.running(SHOP_MIDDLEWARE="0"):
 
@@ -151,7 +181,9 @@ async def main_thread(bench):
     with corpus_pages(bench.root, "with_middleware") as probed:
         ours, bare = await medians(5, partial(busy_share, probed), partial(busy_share, bench.url))
     await bench.page.goto("about:blank")
-    print(f"| Main-thread time on a busy page | {ours:.1f}% | {bare:.1f}% | {ours - bare:+.1f} points | 2 | {'met' if ours - bare <= 2 else 'missed'} |")
+    print(
+        f"| Main-thread time on a busy page | {ours:.1f}% | {bare:.1f}% | {ours - bare:+.1f} points | 2 | {'met' if ours - bare <= 2 else 'missed'} |"
+    )
 
 
 async def replaying(bench):
@@ -160,7 +192,12 @@ async def replaying(bench):
         await call(bench.ours, "navigate", url=start)
         await call(bench.ours, "record", action="start", recordingName="add")
         await call(bench.ours, "act", steps=ADMIN_LOGIN[0])
-        await call(bench.ours, "act_and_wait", **click("Log in"), until=all_of(net("/admin/login/", status=302), text("Add user")))
+        await call(
+            bench.ours,
+            "act_and_wait",
+            **click("Log in"),
+            until=all_of(net("/admin/login/", status=302), text("Add user")),
+        )
         await call(bench.ours, "act", steps=ADD_USER[0])
         await call(bench.ours, "act_and_wait", **ADD_USER[1][0], until=ADD_USER[1][1])
         await call(bench.ours, "flow_save", flowName="add")
@@ -173,7 +210,11 @@ async def replaying(bench):
             await page.goto(start)
             for fields, press, shown in (
                 ({"Username": "admin", "Password": PASSWORD}, "Log in", "Add user"),
-                ({"Username": os.urandom(6).hex(), "Password:": PASSWORD, "Password confirmation": PASSWORD}, "Save", "was added successfully"),
+                (
+                    {"Username": os.urandom(6).hex(), "Password:": PASSWORD, "Password confirmation": PASSWORD},
+                    "Save",
+                    "was added successfully",
+                ),
             ):
                 for label, value in fields.items():
                     await page.get_by_label(label).fill(value)
@@ -181,7 +222,11 @@ async def replaying(bench):
                 await expect(page.get_by_text(shown).last).to_be_visible()
             await page.close()
 
-        row("Replay of an admin login and add", *await medians(max(5, bench.runs // 3), timed(ours), timed(script)), 1.25)
+        row(
+            "Replay of an admin login and add",
+            *await medians(max(5, bench.runs // 3), timed(ours), timed(script)),
+            1.25,
+        )
 
 
 async def starting(bench):

@@ -28,7 +28,11 @@ def run(root, options):
     wrong = 0
     with Shop(root).running() as shop, agent_in(root) as agent:
         record_suite(agent, shop)
-        ways = {"serial": lambda: _failures(shop, 1), "parallel": lambda: _failures(shop, 3), "xdist": lambda: _under_xdist(shop)}
+        ways = {
+            "serial": lambda: _failures(shop, 1),
+            "parallel": lambda: _failures(shop, 3),
+            "xdist": lambda: _under_xdist(shop),
+        }
         for name in [name for name in ways if options.only in name]:
             began, results = time.monotonic(), Counter(str(ways[name]() or "pass") for _ in range(options.runs or 20))
             print(f"{name}: {dict(results)}, {(time.monotonic() - began) / results.total():.1f} s a run", flush=True)

@@ -23,13 +23,18 @@ def _trials(stack, root, agent, options):
     port = postgres.is_available() and stack.enter_context(postgres.postgres())
     for kind in [kind for kind in SERVER_CASES if port or not kind.endswith("postgres")]:
         url = stack.enter_context(corpus_server(kind, root, port))
-        trials += [(f"server: {kind}", case, partial(judge_server_case, agent, url, case)) for case in SERVER_CASES[kind]]
+        trials += [
+            (f"server: {kind}", case, partial(judge_server_case, agent, url, case)) for case in SERVER_CASES[kind]
+        ]
     return [trial for trial in trials if options.only in f"{trial[0]} {trial[1].name}"]
 
 
 def _judge(agent, judge, twin, is_own_tab):
     if is_own_tab:  # A tab is not sent to another origin unless it is named.
-        agent.navigate(url=judge.args[1] + ("/landing" if judge.func is judge_case else "/a/ok"), sessionId=agent.session()["sessions"][0]["sessionId"])
+        agent.navigate(
+            url=judge.args[1] + ("/landing" if judge.func is judge_case else "/a/ok"),
+            sessionId=agent.session()["sessions"][0]["sessionId"],
+        )
     return judge(twin)
 
 
@@ -45,9 +50,15 @@ def run(root, options):
                 if expected not in (verdict["verified"], "not yes"):
                     print(f"{case.name} ({twin}): {verdict['verified']}, {verdict['because']}", flush=True)
     for (category, _, twin), given in answers.items():
-        wrong = {"yes": "false yes", "unknown": "unknown on a bug"} if twin == "bug" else {"no": "false no", "unknown": "unknown on a healthy app"}
+        wrong = (
+            {"yes": "false yes", "unknown": "unknown on a bug"}
+            if twin == "bug"
+            else {"no": "false no", "unknown": "unknown on a healthy app"}
+        )
         for row in (category, "~all"):
-            table[row].update(["bugs" if twin == "bug" else "healthy", *(wrong[each] for each in given if each in wrong)])
+            table[row].update(
+                ["bugs" if twin == "bug" else "healthy", *(wrong[each] for each in given if each in wrong)]
+            )
     print(f"| category | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
     for category in sorted(table):
         print(f"| {category.lstrip('~')} | {' | '.join(str(table[category][column]) for column in COLUMNS)} |")

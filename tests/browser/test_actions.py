@@ -95,7 +95,10 @@ def test_a_native_dialog_is_answered_and_reported(root, either, answer, shown):
 
 def test_css_hover_needs_real_input_and_says_so(root, either):
     agent, url = either
-    agent.open(url + write_page(root, "<style>i {display:none} b:hover + i {display:inline}</style><br><br><b>Menu</b><i>Item</i>"))
+    agent.open(
+        url
+        + write_page(root, "<style>i {display:none} b:hover + i {display:inline}</style><br><br><b>Menu</b><i>Item</i>")
+    )
     verdict = agent.prove({"target": {"text": "Menu"}, "action": "hover"}, text("Item"), timeout_ms=300)
     assert verdict["verified"] == "yes" if "warning" not in verdict["effect"] else verdict["verified"] == "unknown"
 
@@ -113,7 +116,9 @@ def test_css_hover_needs_real_input_and_says_so(root, either):
     ],
 )  # fmt: skip
 def test_a_refusal_sends_nothing(agent, show, body, step, code):
-    show(f"{body}<script>for (const type of ['click', 'keydown', 'change']) addEventListener(type, () => say('sent'), true)</script>")
+    show(
+        f"{body}<script>for (const type of ['click', 'keydown', 'change']) addEventListener(type, () => say('sent'), true)</script>"
+    )
     refusal = agent.refusal("act", **step, timeout_ms=0)
     assert (refusal["code"], bool(refusal["recovery"])) == (code, True)
     assert not agent.find(text="sent")
@@ -135,7 +140,10 @@ def test_the_guard_lets_these_through(agent, show, body, step):
 
 def test_a_soft_failure_is_reported_and_the_steps_go_on(agent, show):
     show("<input aria-label=Locked readonly><input aria-label=Digits oninput=\"value = ''\"><input aria-label=Name>")
-    run = agent.act(steps=[fill("Locked", "a"), fill("Digits", "a"), fill("Name", "a"), click("Gone"), fill("Name", "b")], timeout_ms=100)
+    run = agent.act(
+        steps=[fill("Locked", "a"), fill("Digits", "a"), fill("Name", "a"), click("Gone"), fill("Name", "b")],
+        timeout_ms=100,
+    )
     steps = run["result"]["steps"]
     assert [each["valueChanged"] for each in run["result"]["effects"]] == [False, False, True]
     assert "read-only" in steps[0]["warning"] and "did not keep" in steps[1]["warning"]
@@ -145,6 +153,10 @@ def test_a_soft_failure_is_reported_and_the_steps_go_on(agent, show):
 def test_a_link_that_opens_a_tab_gives_a_session(agent, show):
     opener = show("<a href=/landing target=_blank>Open</a>")["sessionId"]
     assert agent.prove(click("Open", "link"), text("Saved"), timeout_ms=500)["verified"] == "unknown"
-    [new] = [each for each in agent.session()["sessions"] if each["via"] == "driven" and not each["leased"] and each["sessionId"] != opener]
+    [new] = [
+        each
+        for each in agent.session()["sessions"]
+        if each["via"] == "driven" and not each["leased"] and each["sessionId"] != opener
+    ]
     assert agent.assert_(predicate=text("Saved"), sessionId=new["sessionId"])["verified"] == "yes"
     agent.session(action="end", sessionId=new["sessionId"])

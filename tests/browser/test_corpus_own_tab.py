@@ -8,7 +8,8 @@ SAMPLE = [case for index, case in enumerate(ALL) if case.category in ("page load
 
 
 @pytest.mark.parametrize(
-    ("case", "twin", "expected"), [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)]
+    ("case", "twin", "expected"),
+    [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)],
 )
 def test_verdict_in_a_persons_own_tab(agent, own_pages, case, twin, expected):
     verdict = judge_case(agent, own_pages, case, twin)

@@ -13,7 +13,9 @@ def test_a_mock_answers_until_it_is_cleared(agent, show):
 
 
 def test_a_picture_differs_only_where_the_page_changed(agent, show):
-    show("<div role=button aria-label=Box style='position:fixed;left:10px;top:10px;width:20px;height:20px' onclick=\"style.background='red'\"></div>")
+    show(
+        "<div role=button aria-label=Box style='position:fixed;left:10px;top:10px;width:20px;height:20px' onclick=\"style.background='red'\"></div>"
+    )
     agent.viewport(width=400, height=300)
     assert agent.screenshot(name="box")["bytes"] > 0
     assert agent.visual_diff(baseline="box")["matched"]
@@ -23,12 +25,18 @@ def test_a_picture_differs_only_where_the_page_changed(agent, show):
     assert (changed["matched"], changed["changedPixels"], changed["region"]) == (False, 400, area)
     assert agent.visual_diff(baseline="box", masks=[area])["matched"]
     agent.viewport(width=1280, height=720)
-    assert [agent.visual_diff(baseline=name)["reason"] for name in ("box", "none")] == ["dimension-mismatch", "baseline-missing"]
+    assert [agent.visual_diff(baseline=name)["reason"] for name in ("box", "none")] == [
+        "dimension-mismatch",
+        "baseline-missing",
+    ]
     assert agent.refusal("screenshot", name="../out")["code"] == "invalid_arguments"
 
 
 def test_leased_tabs_share_no_cookies_storage_or_evidence(root, agent, pages):
-    url = pages + write_page(root, f"{SAVING}<script>onclick = () => {{ document.cookie = 'who=me'; localStorage.setItem('who', 'me') }}</script>")
+    url = pages + write_page(
+        root,
+        f"{SAVING}<script>onclick = () => {{ document.cookie = 'who=me'; localStorage.setItem('who', 'me') }}</script>",
+    )
     one, other = Agent(root), Agent(root)
     for each in (one, other):
         each.lease(action="acquire", url=url)

@@ -78,7 +78,12 @@ def test_a_model_that_claims_success_over_a_broken_app_fails(shop):
 def test_a_proved_journey_is_kept_though_the_model_never_saves(shop):
     result, requests = explore(shop, forgetful(), persona="sign up")
     assert (result["stopReason"], result["savedFlows"]) == ("finished", ["sign-up"])
-    assert result["usage"] == {"input": 10 * len(requests), "output": 5 * len(requests), "cacheRead": 100 * len(requests), "cacheWrite": 0}
+    assert result["usage"] == {
+        "input": 10 * len(requests),
+        "output": 5 * len(requests),
+        "cacheRead": 100 * len(requests),
+        "cacheWrite": 0,
+    }
 
 
 @pytest.mark.parametrize(
@@ -104,11 +109,24 @@ def test_a_drive_that_saves_nothing_ends_cleanly_and_proves_nothing(shop, move, 
 
 def test_the_model_is_confined_and_never_sees_a_secret(shop):
     def probing():
-        assert (yield "reticle_navigate", {"url": shop.url.replace("localhost", "127.0.0.1")})["code"] == "origin_not_allowed"
+        assert (yield "reticle_navigate", {"url": shop.url.replace("localhost", "127.0.0.1")})[
+            "code"
+        ] == "origin_not_allowed"
         yield "reticle_act", {"steps": [click("Add Mug"), click("Cart", "link")]}
         assert (yield "reticle_act", click("Remove", confirmDangerous=True))["code"] == "destructive_control"
-        yield "reticle_act", {"steps": [click("Log in", "link"), fill("Username", "admin"), fill("Password", "{{env.RETICLE_SECRET_ADMIN}}")]}
-        assert (yield "reticle_act_and_wait", {**click("Log in"), "until": text("Signed in as admin")})["verified"] == "yes"
+        yield (
+            "reticle_act",
+            {
+                "steps": [
+                    click("Log in", "link"),
+                    fill("Username", "admin"),
+                    fill("Password", "{{env.RETICLE_SECRET_ADMIN}}"),
+                ]
+            },
+        )
+        assert (yield "reticle_act_and_wait", {**click("Log in"), "until": text("Signed in as admin")})[
+            "verified"
+        ] == "yes"
         yield "reticle_observe", {"action": "network", "method": "POST"}
         yield FINISH
 
@@ -132,7 +150,11 @@ def test_a_crawl_finds_a_dead_control_and_a_hidden_500(agent, shop):
     with shop.bugs("theme-button-dead", "stock-crashes"):
         anomalies = crawl(agent, shop.url, maxSteps=40)["anomalies"]
     found = {(each["kind"], each["desc"]) for each in anomalies}
-    assert found == {("dead-control", 'button "Switch theme"'), ("failed-request", 'button "Check stock"'), ("server-error", 'button "Check stock"')}
+    assert found == {
+        ("dead-control", 'button "Switch theme"'),
+        ("failed-request", 'button "Check stock"'),
+        ("server-error", 'button "Check stock"'),
+    }
     assert anomalies[0]["source"] == line_of(shop.root, "shop/templates/shop/catalogue.html", "Switch theme")
 
 

@@ -18,7 +18,11 @@ from tests.support.servers import copy_app, gunicorn, wait_for
 from tests.support.shop import Shop
 
 # The extension cannot tap an app's worker, so those verdicts are unknown there.
-SAMPLE = [case for index, case in enumerate(ALL) if case.category != "workers" and (case.category == "page loads" or index % 8 == 1)]
+SAMPLE = [
+    case
+    for index, case in enumerate(ALL)
+    if case.category != "workers" and (case.category == "page loads" or index % 8 == 1)
+]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +55,8 @@ def test_the_admin_journey(agent, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("case", "twin", "expected"), [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)]
+    ("case", "twin", "expected"),
+    [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)],
 )
 def test_the_corpus_gives_the_same_verdicts(agent, pages, case, twin, expected):
     verdict = judge_case(agent, pages, case, twin)
@@ -64,7 +69,9 @@ def test_a_large_upload_arrives_whole(root, agent, show):
     summing = "files[0].bytes().then((all) => say(`${all.length} ${all.reduce((sum, byte, at) => (sum + byte * at) % 999983, 0)}`))"
     show(f'<input type=file aria-label=File onchange="{summing}">')
     total = sum(byte * at for at, byte in enumerate(data)) % 999983
-    agent.proved({"target": {"label": "File"}, "action": "upload", "args": {"path": "large.bin"}}, text(f"{len(data)} {total}"))
+    agent.proved(
+        {"target": {"label": "File"}, "action": "upload", "args": {"path": "large.bin"}}, text(f"{len(data)} {total}")
+    )
 
 
 def test_a_broken_line_makes_an_open_verdict_unknown_and_then_heals(agent, show, profile):
@@ -72,7 +79,9 @@ def test_a_broken_line_makes_an_open_verdict_unknown_and_then_heals(agent, show,
         [relay] = [pid for pid, _, command in processes() if f"native --bindings {profile}" in command]
         os.kill(relay, signal.SIGKILL)
 
-    show("<button onclick=\"save({delay: 1500}).then(() => say('Saved'))\">Save</button><button onclick=\"say('Again')\">More</button>")
+    show(
+        "<button onclick=\"save({delay: 1500}).then(() => say('Saved'))\">Save</button><button onclick=\"say('Again')\">More</button>"
+    )
     threading.Timer(0.5, kill_the_relay).start()
     assert agent.prove(click("Save"), text("Saved"), timeout_ms=8000)["verified"] == "unknown"
     agent.proved(click("More"), text("Again"))

@@ -34,7 +34,9 @@ VICTIMS = {
 
 def pending_save(agent):
     """An action whose request is under way."""
-    answer = agent.client.submit("reticle_act_and_wait", {**click("Save"), "until": text("Saved"), "timeout_ms": 20_000})
+    answer = agent.client.submit(
+        "reticle_act_and_wait", {**click("Save"), "until": text("Saved"), "timeout_ms": 20_000}
+    )
     wait_for(lambda: agent.observe(action="network", method="POST")["calls"])
     return answer
 
@@ -115,7 +117,11 @@ def test_the_hosts_sockets(host, route, origin, token, admitted):
 def test_the_hosts_files(host):
     page = address_of(host.root)["page"]
     runtime = f"http://127.0.0.1:{page['port']}{page['runtime']}"
-    asked = [fetch(f"{runtime}pyodide.mjs"), fetch(f"{runtime}pyodide.mjs", Host="example.test"), fetch(f"{runtime}../worker.js")]
+    asked = [
+        fetch(f"{runtime}pyodide.mjs"),
+        fetch(f"{runtime}pyodide.mjs", Host="example.test"),
+        fetch(f"{runtime}../worker.js"),
+    ]
     assert [each.status for each in asked] == [200, 403, 404]
     assert stat.S_IMODE((host.root / ".reticle" / "host.json").stat().st_mode) == 0o600
 

@@ -30,12 +30,17 @@ def blamed_line(agent):
 @pytest.fixture(scope="module")
 def vite(root, agent):
     folder = copy_app("frontends", root / "web")
-    with serving(*VITE, "--host", "127.0.0.1", "--port", "{port}", cwd=folder, **PLUGIN) as url, own_tab(agent, f"{url}/react.html"):
+    with (
+        serving(*VITE, "--host", "127.0.0.1", "--port", "{port}", cwd=folder, **PLUGIN) as url,
+        own_tab(agent, f"{url}/react.html"),
+    ):
         agent.assert_(action="wait", predicate=text("Count 0"), timeout_ms=30_000)
         yield url
 
 
-@pytest.mark.parametrize(("page", "file"), [("react", "Counter.jsx"), ("vue", "Counter.vue"), ("svelte", "Counter.svelte")])
+@pytest.mark.parametrize(
+    ("page", "file"), [("react", "Counter.jsx"), ("vue", "Counter.vue"), ("svelte", "Counter.svelte")]
+)
 def test_vite(root, agent, vite, page, file):
     agent.open(f"{vite}/{page}.html")
     assert blamed_line(agent) == line_of(root, f"web/src/{file}", ">Add<")
@@ -47,7 +52,10 @@ def test_stores_are_found_with_no_change_to_the_app(agent, vite):
         return clause("state", store=store, path=path, equals=equals)
 
     agent.open(f"{vite}/react.html")
-    agent.proved(click("Add"), all_of(state("redux", "count", 1), state("zustand", "bears", 1), state("query", "greeting/1.data", "hello")))
+    agent.proved(
+        click("Add"),
+        all_of(state("redux", "count", 1), state("zustand", "bears", 1), state("query", "greeting/1.data", "hello")),
+    )
     assert agent.look(action="state", ref=agent.find(role="button")[0]["ref"])["component"]["hooks"][0] == 1
     assert agent.look(action="state", store="__reticle_renders", path="commits")["value"] >= 2
     agent.open(f"{vite}/vue.html")
@@ -57,7 +65,9 @@ def test_stores_are_found_with_no_change_to_the_app(agent, vite):
 def test_vite_leaves_no_trace_in_a_build_or_for_a_forwarded_request(root, vite):
     subprocess.run([*VITE, "build", "--logLevel=error"], cwd=root / "web", env=os.environ | PLUGIN, check=True)
     assert not [path for path in (root / "web" / "dist").rglob("*.*") if "reticle" in path.read_text()]
-    assert [b"reticle" in fetch(f"{vite}/vue.html", **more).body for more in ({}, {"X_Forwarded_For": "127.0.0.1"})] == [True, False]
+    assert [
+        b"reticle" in fetch(f"{vite}/vue.html", **more).body for more in ({}, {"X_Forwarded_For": "127.0.0.1"})
+    ] == [True, False]
 
 
 def test_next_through_the_proxy(root, agent):
@@ -66,7 +76,9 @@ def test_next_through_the_proxy(root, agent):
     with serving(*command, cwd=folder, NEXT_TELEMETRY_DISABLED="1") as upstream, proxy(upstream, root) as url:
         fetch(url)
         with own_tab(agent, url):
-            agent.assert_(action="wait", predicate=clause("console", contains="[HMR] connected", since=0), timeout_ms=30_000)
+            agent.assert_(
+                action="wait", predicate=clause("console", contains="[HMR] connected", since=0), timeout_ms=30_000
+            )
             assert blamed_line(agent) == line_of(root, "site/app/Counter.jsx", ">Add<")
             assert agent.find(role="heading")[0]["source"] == line_of(root, "site/app/page.jsx", "<h1>")
             assert agent.observe(action="console", level="error")["logs"] == []
@@ -81,7 +93,9 @@ def python_apps(root):
 
 
 def flask(folder):
-    return serving(PYTHON, "-m", "flask", "--app", "on_flask", "run", "--debug", "--no-reload", "-p", "{port}", cwd=folder)
+    return serving(
+        PYTHON, "-m", "flask", "--app", "on_flask", "run", "--debug", "--no-reload", "-p", "{port}", cwd=folder
+    )
 
 
 @pytest.mark.parametrize("server", [flask, lambda folder: uvicorn("on_fastapi:app", folder)], ids=["flask", "fastapi"])
@@ -101,12 +115,19 @@ def test_a_crash_under_flasks_debugger_is_still_a_no(root, agent, python_apps):
 
 def check_out(agent, shop):
     agent.act(steps=[click("Add Mug"), click("Cart", "link"), fill("Email", "ada@example.test")])
-    return agent.prove(click("Check out"), all_of(net("/checkout/", method="POST", status=302), db("insert", "shop_order"), text("Thank you")))
+    return agent.prove(
+        click("Check out"),
+        all_of(net("/checkout/", method="POST", status=302), db("insert", "shop_order"), text("Thank you")),
+    )
 
 
 @contextmanager
 def firefox(agent, url, profile):
-    program = shutil.which("firefox") or shutil.which("firefox-esr") or (build.install_debian("firefox-esr") and "firefox-esr")
+    program = (
+        shutil.which("firefox")
+        or shutil.which("firefox-esr")
+        or (build.install_debian("firefox-esr") and "firefox-esr")
+    )
     if not program:
         pytest.skip("Firefox is not installed")
     (profile / "user.js").write_text('user_pref("datareporting.policy.dataSubmissionEnabled", false);\n')
@@ -122,13 +143,19 @@ def test_django(agent, shop, tmp_path, browser):
         assert (healthy := check_out(agent, shop))["verified"] == "yes", healthy
         with shop.bugs("order-not-saved"):
             verdict = check_out(agent, shop)
-    assert (verdict["verified"], verdict["source"]) == ("no", line_of(shop.root, "shop/templates/shop/cart.html", "Check out"))
+    assert (verdict["verified"], verdict["source"]) == (
+        "no",
+        line_of(shop.root, "shop/templates/shop/cart.html", "Check out"),
+    )
     assert verdict["serverSource"] == line_of(shop.root, "shop/store.py", "Order.objects.create")
 
 
 def test_the_proxy_keeps_csrf_cookies_and_redirects_whole(root, agent, tmp_path):
     with Shop(tmp_path).running(SHOP_DEBUG="0") as shop, proxy(shop.url, root) as url, own_tab(agent, f"{url}/admin/"):
         direct = fetch(f"{shop.url}/contact/")
-        assert "reticle" not in f"{direct.headers}{direct.body}".lower() and fetch(f"{shop.url}/__reticle/config").status == 404
+        assert (
+            "reticle" not in f"{direct.headers}{direct.body}".lower()
+            and fetch(f"{shop.url}/__reticle/config").status == 404
+        )
         drive(agent, [*ADMIN_LOGIN, {"url": "/admin/auth/user/add/"}, *ADD_USER])
         assert agent.assert_(predicate=clause("mail", absent=True))["verifiedReason"] == "inconclusive"

@@ -20,7 +20,11 @@ def servers(root):
     (root / ".reticle").mkdir(exist_ok=True)
     with ExitStack() as stack:
         urls = {
-            name: stack.enter_context(gunicorn(f"awkward_pages:{name}", root) if "wsgi" in name else uvicorn(f"awkward_pages:{name}", root, "--lifespan=off"))
+            name: stack.enter_context(
+                gunicorn(f"awkward_pages:{name}", root)
+                if "wsgi" in name
+                else uvicorn(f"awkward_pages:{name}", root, "--lifespan=off")
+            )
             for name in [*KINDS[:-1], "bare_wsgi"]
         }
         yield urls | {"proxy": stack.enter_context(proxy(urls["bare_wsgi"], root))}
@@ -54,13 +58,21 @@ def test_a_page_gains_one_tag_and_nothing_else(servers, url, name):
 def test_anything_else_passes_whole(servers, url, name, request_with):
     reply, bare = (fetch(f"{each}/{name}", **request_with) for each in (url, servers["bare_wsgi"]))
     assert (reply.status, reply.body) == (bare.status, bare.body)
-    assert all(reply.headers[key] == bare.headers[key] for key in ("ETag", "Content-Encoding", "Content-Security-Policy"))
+    assert all(
+        reply.headers[key] == bare.headers[key] for key in ("ETag", "Content-Encoding", "Content-Security-Policy")
+    )
     assert name != "brotli" or "encoded as br" in reply.headers["X-Reticle"]
 
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "localhost.example.test"}, {"Origin": "http://localhost:1"}, {"Origin": "null"}, {"Sec_Fetch_Site": "cross-site"}, {"X_Real_IP": "127.0.0.1"}],
+    [
+        {"Host": "localhost.example.test"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"Sec_Fetch_Site": "cross-site"},
+        {"X_Real_IP": "127.0.0.1"},
+    ],
     ids=str,
 )
 def test_the_token_is_only_for_the_apps_own_pages(agent, url, headers):
@@ -101,7 +113,9 @@ def test_an_open_tab_finds_a_host_that_comes_later_or_again(tmp_path):
             agent.stop_host()
 
 
-@pytest.mark.parametrize(("server", "status", "words"), [("on_asgi", 0, "a page connected"), ("bare_wsgi", 1, "FAIL  injected")])
+@pytest.mark.parametrize(
+    ("server", "status", "words"), [("on_asgi", 0, "a page connected"), ("bare_wsgi", 1, "FAIL  injected")]
+)
 def test_doctor(root, agent, servers, server, status, words):
     run = cli(root, "doctor", f"{servers[server]}/closed")
     assert (run.returncode, words in run.stdout) == (status, True), run.stdout + run.stderr

@@ -9,7 +9,9 @@ SHADOW = "<div><template shadowrootmode=open><button onclick='this.append(1)'>In
 
 
 def test_a_snapshot_and_its_diff(agent, show):
-    show('<form aria-label="New task"><label>Title <input value=Milk></label><button disabled>Add</button>2 open</form><p hidden>No')
+    show(
+        '<form aria-label="New task"><label>Title <input value=Milk></label><button disabled>Add</button>2 open</form><p hidden>No'
+    )
     tree = agent.look()["tree"]
     form, field, add = (each["ref"] for role in ("form", "textbox", "button") for each in agent.find(role=role))
     assert tree.splitlines() == [
@@ -57,10 +59,15 @@ def test_a_locator_finds_exactly_one(agent, show, body, locator):
 
 
 def test_a_miss_says_what_is_there(agent, show):
-    show("<main><button data-testid=save>Save draft</button></main><li>Tea <a href=#>Edit</a><li>Milk <a href=#>Edit</a>")
+    show(
+        "<main><button data-testid=save>Save draft</button></main><li>Tea <a href=#>Edit</a><li>Milk <a href=#>Edit</a>"
+    )
     hint = agent.look(action="find", **button("Save"))["hint"]
     assert (hint["presentTestids"], hint["near"][0]["name"]) == (["save"], "Save draft")
-    assert agent.look(action="find", role="button", scope="#gone")["scopeMissing"] and agent.look(scope="#gone")["scopeMissing"]
+    assert (
+        agent.look(action="find", role="button", scope="#gone")["scopeMissing"]
+        and agent.look(scope="#gone")["scopeMissing"]
+    )
     candidates = agent.refusal("act", **click("Edit", "link"))["candidates"]
     assert [each["within"] for each in candidates] == ['listitem "Tea Edit"', 'listitem "Milk Edit"']
 
@@ -76,7 +83,9 @@ def test_a_ref_never_passes_to_another_element(agent, show):
 
 
 def test_an_element_in_detail(agent, show):
-    show("<body style=margin:0><button style='width:80px;height:20px;color:red'>Go</button><div style=position:fixed;inset:0></div>")
+    show(
+        "<body style=margin:0><button style='width:80px;height:20px;color:red'>Go</button><div style=position:fixed;inset:0></div>"
+    )
     element = agent.look(action="element", ref=agent.find(role="button")[0]["ref"])
     assert (element["box"]["width"], element["styles"]["color"], element["occluded"]) == (80, "rgb(255, 0, 0)", True)
 
@@ -97,7 +106,10 @@ def _random_content(chance, depth=0):
         "{}", "<b>{}</b>", "<div>{}</div>", "<i hidden>{}</i>", "<i class=more>{}</i>", "<i style=text-transform:uppercase>{}</i>",
         f"<img alt='{word}'>{{}}", f"<i aria-label='{word}'>{{}}</i>", "<i aria-labelledby=far>{}</i>", f"<input value='{word}'>{{}}",
     ]  # fmt: skip
-    parts = (_random_content(chance, depth + 1) if depth < 2 and chance.random() < 0.5 else word for _ in range(chance.randint(1, 3)))
+    parts = (
+        _random_content(chance, depth + 1) if depth < 2 and chance.random() < 0.5 else word
+        for _ in range(chance.randint(1, 3))
+    )
     return "".join(chance.choice(shapes).format(part) for part in parts)
 
 

@@ -5,7 +5,9 @@ from tests.support.names import WPT, differences_from_chromium, wpt_names
 from tests.support.shop import PASSWORD
 
 
-@pytest.mark.skipif(not WPT.exists(), reason="the web-platform-tests pages are not beside the project, in ../shared/wpt")
+@pytest.mark.skipif(
+    not WPT.exists(), reason="the web-platform-tests pages are not beside the project, in ../shared/wpt"
+)
 def test_names_by_the_web_platform_tests(agent, root, pages):
     results = wpt_names(agent, root, pages)
     wrong = [each for each in results if each[1] != each[2]]

@@ -73,7 +73,9 @@ def test_the_app_cannot_tell(root, either, peer, pages):
     (agent, url), path = either, write_page(root, SAME_FOR_THE_APP)
     peer.goto(pages + path)
     agent.open(url + path)
-    assert agent.assert_(action="wait", predicate=clause("signal", name="done"))["evidence"]["data"] == peer.evaluate("finished")
+    assert agent.assert_(action="wait", predicate=clause("signal", name="done"))["evidence"]["data"] == peer.evaluate(
+        "finished"
+    )
 
 
 LOGIN = """<input aria-label=Email data-testid=login-email><input aria-label=Password type=password><button id=go>Sign in</button><script>
@@ -85,12 +87,18 @@ go.onclick = async () => { say("Signing in…"); const [email, password] = [...d
 def test_steps_send_a_wrong_password_and_prove_nothing(agent, show):
     show(LOGIN)
     email, password = (each["ref"] for each in agent.find(role="textbox"))
-    steps = [{"ref": email, "action": "fill", "args": {"value": "ada@example.test"}}, {"ref": password, "action": "fill", "value": "wrong-horse"}]
+    steps = [
+        {"ref": email, "action": "fill", "args": {"value": "ada@example.test"}},
+        {"ref": password, "action": "fill", "value": "wrong-horse"},
+    ]
     run = agent.act_sequence(steps=[*steps, click("Sign in")])
     effects = run["result"]["effects"]
     assert (run["result"]["ok"], run["result"]["count"], "verified" in run) == (True, 3, False)
     assert [each["focusMoved"] for each in effects[:2]] == [f"null->{email}", f"{email}->{password}"]
-    assert (effects[2]["appeared"], run["result"]["steps"][0]["testid"]) == ("Signing in… | Invalid email or password", "login-email")
+    assert (effects[2]["appeared"], run["result"]["steps"][0]["testid"]) == (
+        "Signing in… | Invalid email or password",
+        "login-email",
+    )
 
 
 def test_the_right_password_is_proved_at_signal_grade(agent, show):
@@ -142,13 +150,23 @@ SECRETS = """<input aria-label=Password type=password id=pw><input type=hidden n
 def test_no_planted_secret_reaches_a_reply_a_log_or_a_file(root, agent, show):
     show(SECRETS)
     agent.record(action="start", recordingName="secrets")
-    replies = [agent.act(**fill("Password", "planted-typed")), agent.prove(click("Go"), clause("state", path="session.accessToken", equals="planted-state"))]
+    replies = [
+        agent.act(**fill("Password", "planted-typed")),
+        agent.prove(click("Go"), clause("state", path="session.accessToken", equals="planted-state")),
+    ]
     assert replies[1]["verdict"]["pass"], "masking must not change what is judged"
     replies += [agent.observe(action=action, since=0) for action in ("events", "network", "console")]
     replies += [agent.look(), agent.look(action="state"), agent.storage(), agent.session(), agent.record(action="stop")]
-    replies += [agent.find(scope="input, a", self=True, attrs=["value", "href"]), saved := agent.flow_save(flowName="secrets")]
+    replies += [
+        agent.find(scope="input, a", self=True, attrs=["value", "href"]),
+        saved := agent.flow_save(flowName="secrets"),
+    ]
     agent.client.env |= dict.fromkeys(saved["variables"], "planted-typed")
     replies.append(agent.verify(action="flows", names=["secrets"]))
     files = [path.read_text(errors="replace") for path in (root / ".reticle").rglob("*") if path.is_file()]
-    leaks = [each[max(0, at - 90) : at + 30] for each in [*map(json.dumps, replies), *files] if (at := each.find("planted")) >= 0]
+    leaks = [
+        each[max(0, at - 90) : at + 30]
+        for each in [*map(json.dumps, replies), *files]
+        if (at := each.find("planted")) >= 0
+    ]
     assert not leaks, "\n".join(leaks)

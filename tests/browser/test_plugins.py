@@ -12,11 +12,17 @@ const opened = new Promise((resolve) => (socket.onopen = resolve)); go.onclick =
 
 @pytest.fixture(scope="module", autouse=True)
 def plugins(root):
-    subprocess.run([PYTHON, "-m", "hatchling", "build", "-t", "wheel", "-d", root], cwd=ROOT / "inpage_py" / "example_plugin", check=True)
+    subprocess.run(
+        [PYTHON, "-m", "hatchling", "build", "-t", "wheel", "-d", root],
+        cwd=ROOT / "inpage_py" / "example_plugin",
+        check=True,
+    )
     with zipfile.ZipFile(root / "broken-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("broken.py", "")
     (root / ".reticle").mkdir(exist_ok=True)
-    (root / ".reticle" / "config.toml").write_text(f"probe_plugins = {sorted(path.name for path in root.glob('*.whl'))}")
+    (root / ".reticle" / "config.toml").write_text(
+        f"probe_plugins = {sorted(path.name for path in root.glob('*.whl'))}"
+    )
 
 
 def test_a_plugin_turns_a_frame_into_a_signal_though_another_failed_to_load(agent, show):

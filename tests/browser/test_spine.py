@@ -60,7 +60,11 @@ def test_record_over_mcp_then_replay_from_the_command_line(admin):
 def test_the_tool_list_is_plain_and_small(tmp_path, mode):
     async def ask():
         async with mcp_session(tmp_path, mode) as client:
-            return (await client.list_tools()).tools, await client.call_tool("reticle_look", {"mode": "all"}), await call(client, "sessions")
+            return (
+                (await client.list_tools()).tools,
+                await client.call_tool("reticle_look", {"mode": "all"}),
+                await call(client, "sessions"),
+            )
 
     tools, refused, sessions = asyncio.run(ask())
     listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools], separators=(",", ":"))
@@ -91,7 +95,12 @@ def other_project(tmp_path_factory):
         (flow(steps=[]), {}, 1, "asserts nothing"),
         (flow(), {"url": f"http://localhost:{free_port()}"}, 1, "Start the dev server"),
         (flow(), {"RETICLE_BROWSER": "no-such-browser"}, 1, "is no program"),
-        (flow(steps=[{"tool": "reticle_assert", "expcet": {}}]), {}, 1, "a.json: `steps[0].expcet` is not a known field"),
+        (
+            flow(steps=[{"tool": "reticle_assert", "expcet": {}}]),
+            {},
+            1,
+            "a.json: `steps[0].expcet` is not a known field",
+        ),
         ("{", {}, 1, "not valid JSON at line 1"),
     ],
     ids=["healthy", "no flows", "no check", "dead URL", "no browser", "misspelt", "malformed"],
@@ -108,5 +117,8 @@ def test_calls_from_a_shell_go_on_where_the_last_one_stopped(admin, other_projec
         return cli(other_project, "call", tool, json.dumps(args)).returncode
 
     assert status("navigate", url=f"{admin.url}/admin/") == 0
-    assert [status("assert", predicate={"kind": "text", "contains": words}) for words in ("Username", "Kettle")] == [0, 1]
+    assert [status("assert", predicate={"kind": "text", "contains": words}) for words in ("Username", "Kettle")] == [
+        0,
+        1,
+    ]
     assert cli(other_project, "call", "look", "{").returncode == 2

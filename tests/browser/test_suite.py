@@ -28,7 +28,10 @@ def test_all_pass_with_a_short_reply_and_no_password_on_disk(agent, shop):
 
 
 def test_shards_in_parallel_cover_the_suite_once(shop):
-    runs = [cli(shop.root, "verify", shop.url, "--parallel", 3, "--shard", f"{part}/2", "--json", **SECRETS) for part in (1, 2)]
+    runs = [
+        cli(shop.root, "verify", shop.url, "--parallel", 3, "--shard", f"{part}/2", "--json", **SECRETS)
+        for part in (1, 2)
+    ]
     assert [run.returncode for run in runs] == [0, 0], runs
     assert sorted(flow["name"] for run in runs for flow in json.loads(run.stdout)["flows"]) == sorted(JOURNEYS)
 
@@ -49,8 +52,23 @@ def test_ten_bugs_fail_their_own_flows_and_no_others(shop, tmp_path, peer):
     """All at once. `build.py bench suite` switches them on one by one."""
     assert len(COVERED_BY) == 10
     with shop.bugs(*COVERED_BY):
-        run = cli(shop.root, "verify", shop.url, "--parallel", 3, "--html", tmp_path / "r.html", "--junit", tmp_path / "r.xml", **SECRETS)
-    failed = {case.get("name") for case in ElementTree.parse(tmp_path / "r.xml").iter("testcase") if case.find("failure") is not None}
+        run = cli(
+            shop.root,
+            "verify",
+            shop.url,
+            "--parallel",
+            3,
+            "--html",
+            tmp_path / "r.html",
+            "--junit",
+            tmp_path / "r.xml",
+            **SECRETS,
+        )
+    failed = {
+        case.get("name")
+        for case in ElementTree.parse(tmp_path / "r.xml").iter("testcase")
+        if case.find("failure") is not None
+    }
     assert (run.returncode, failed) == (1, set(COVERED_BY.values())), run.stdout
     peer.goto((tmp_path / "r.html").as_uri())
     report = peer.locator(".flow", has_text="check-out")
@@ -67,7 +85,10 @@ def test_a_renamed_button_heals_and_a_removed_one_does_not(agent, shop):
         assert agent.verify(action="heal", apply=True, **where)["status"] == "consequence_broken"
     with shop.bugs("subscribe-renamed"):
         decision = agent.flow_replay(**where)["decision"]
-        assert (decision["verdict"], decision["whereInSource"]) == ("drift", line_of(shop.root, "shop/templates/shop/catalogue.html", "Subscribe now"))
+        assert (decision["verdict"], decision["whereInSource"]) == (
+            "drift",
+            line_of(shop.root, "shop/templates/shop/catalogue.html", "Subscribe now"),
+        )
         assert agent.verify(action="heal", **where)["status"] == "drift"
         assert file.read_text() == before
         assert agent.verify(action="heal", apply=True, **where)["status"] == "healed"
@@ -77,7 +98,9 @@ def test_a_renamed_button_heals_and_a_removed_one_does_not(agent, shop):
 
 
 def test_mutating_shows_that_a_flow_can_fail(agent, shop):
-    assert agent.verify(action="mutate", flowName="subscribe", url=shop.url)["targets"] == [{"target": "POST /subscribe/", "outcome": "killed"}]
+    assert agent.verify(action="mutate", flowName="subscribe", url=shop.url)["targets"] == [
+        {"target": "POST /subscribe/", "outcome": "killed"}
+    ]
 
 
 def test_a_change_runs_only_the_flows_that_it_touches(agent, shop):
@@ -98,6 +121,8 @@ def test_a_missing_secret_stops_the_flow_and_those_that_need_it(shop):
 def test_consent_is_never_taken_from_a_flow(agent, shop):
     flows = shop.root / ".reticle" / "flows"
     (flows / "copy.json").write_text((flows / "remove.json").read_text())
-    statuses = [agent.flow_replay(flowName="copy", url=shop.url, confirmDangerous=given)["status"] for given in (False, True)]
+    statuses = [
+        agent.flow_replay(flowName="copy", url=shop.url, confirmDangerous=given)["status"] for given in (False, True)
+    ]
     agent.flow(action="delete", flowName="copy")
     assert statuses == ["error", "ok"]

@@ -26,7 +26,10 @@ def route(path):
     return clause("route", pathname=path)
 
 
-ADMIN_LOGIN = [[fill("Username", "admin"), fill("Password", PASSWORD)], (click("Log in"), all_of(route("/admin/"), net("/admin/login/", status=302)))]
+ADMIN_LOGIN = [
+    [fill("Username", "admin"), fill("Password", PASSWORD)],
+    (click("Log in"), all_of(route("/admin/"), net("/admin/login/", status=302))),
+]
 ADD_USER = [
     [fill("Username", "{{unique}}"), fill("Password:", NEW_PASSWORD), fill("Password confirmation", NEW_PASSWORD)],
     (click("Save"), all_of(net("/user/add/", method="POST", status=302), text("was added successfully"))),
@@ -37,7 +40,11 @@ SIGN_UP = [
     {"mail": {"to": ADDRESS}},
 ]
 INVITE = [[fill("Teammate's email", FRIEND)], (click("Invite"), clause("mail", to=FRIEND, count=1))]
-JOIN = [{"mail": {"to": FRIEND}}, [fill("Password", NEW_PASSWORD)], (click("Join"), all_of(text("Welcome"), db("update", "shop_invitation")))]
+JOIN = [
+    {"mail": {"to": FRIEND}},
+    [fill("Password", NEW_PASSWORD)],
+    (click("Join"), all_of(text("Welcome"), db("update", "shop_invitation"))),
+]
 FILL_CART = [click("Add Mug"), link("Cart")]
 
 # fmt: off

@@ -12,7 +12,9 @@ def _check(request, previous):
     messages = request["messages"]
     assert request["max_tokens"] <= 4096 and request["cache_control"] and "tool_choice" not in request
     for tool in request["tools"]:
-        assert tool["input_schema"]["type"] == "object" and not {"oneOf", "anyOf", "allOf"} & tool["input_schema"].keys()
+        assert (
+            tool["input_schema"]["type"] == "object" and not {"oneOf", "anyOf", "allOf"} & tool["input_schema"].keys()
+        )
     for asked, answered in zip(messages, [*messages[1:], {"content": []}], strict=True):
         if asked["role"] == "assistant":
             results = [block["tool_use_id"] for block in answered["content"] if block["type"] == "tool_result"]
@@ -28,7 +30,11 @@ class _Api(BaseHTTPRequestHandler):
 
     def _reply(self, request):
         model, last = self.server, request["messages"][-1]["content"]
-        result = json.loads(last[-1]["content"].partition("… [cut")[0]) if isinstance(last, list) and model.requests[1:] else None
+        result = (
+            json.loads(last[-1]["content"].partition("… [cut")[0])
+            if isinstance(last, list) and model.requests[1:]
+            else None
+        )
         move = model.policy.send(result) if model.requests[1:] else next(model.policy)
         if isinstance(move, int):
             return move, {"type": "error", "error": {"type": "api_error", "message": "refused"}}
@@ -36,7 +42,14 @@ class _Api(BaseHTTPRequestHandler):
             use = {"type": "tool_use", "id": f"use{len(model.requests)}", "name": move[0], "input": move[1]}
             move = {"content": [use], "stop_reason": move[2] if move[2:] else "tool_use"}
         usage = {"input_tokens": 10, "output_tokens": 5, "cache_read_input_tokens": 100}
-        return 200, {"id": "m", "type": "message", "role": "assistant", "model": request["model"], "usage": usage, **move}
+        return 200, {
+            "id": "m",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "usage": usage,
+            **move,
+        }
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -51,7 +64,11 @@ class _Api(BaseHTTPRequestHandler):
             status, reply = 400, {}
         body = json.dumps(reply).encode()
         self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), "Retry-After-Ms": 1}.items():
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            "Retry-After-Ms": 1,
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

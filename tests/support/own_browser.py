@@ -10,7 +10,9 @@ from playwright.sync_api import sync_playwright
 from reticle.host.browser.finding import browser_to_run, installed_browser
 from tests.support.servers import wait_for
 
-_FLAGS = "--headless --no-sandbox --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+_FLAGS = (
+    "--headless --no-sandbox --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+)
 
 
 def chromium_path(playwright=None):
@@ -43,7 +45,9 @@ def own_chromium(url, *flags, profile=None):
 
 def attach(agent, url, via="middleware"):
     """Wait for the tab at this address, and make it the agent's."""
-    [tab] = wait_for(lambda: [each for each in agent.session()["sessions"] if each["via"] == via and each["url"].startswith(url)])
+    [tab] = wait_for(
+        lambda: [each for each in agent.session()["sessions"] if each["via"] == via and each["url"].startswith(url)]
+    )
     agent.look(mode="status", sessionId=tab["sessionId"])
     return tab
 

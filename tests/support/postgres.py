@@ -30,7 +30,9 @@ def postgres():
 
         def run(program, *arguments):
             command = [_programs() / program, "-D", folder, *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL, env={"PATH": os.defpath})
+            subprocess.run(
+                command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL, env={"PATH": os.defpath}
+            )
 
         run("initdb", "--auth=trust", "--username=postgres", "--no-sync", "--encoding=UTF8")
         run("pg_ctl", "start", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}", "-l", f"{folder}/log")

@@ -4,8 +4,14 @@ import subprocess
 
 
 def processes():
-    lines = subprocess.run(["ps", "-eo", "pid=,ppid=,stat=,args=", "-ww"], capture_output=True, text=True).stdout.splitlines()
-    return [(int(pid), int(parent), command) for pid, parent, state, command in (line.split(None, 3) for line in lines) if state[0] != "Z"]
+    lines = subprocess.run(
+        ["ps", "-eo", "pid=,ppid=,stat=,args=", "-ww"], capture_output=True, text=True
+    ).stdout.splitlines()
+    return [
+        (int(pid), int(parent), command)
+        for pid, parent, state, command in (line.split(None, 3) for line in lines)
+        if state[0] != "Z"
+    ]
 
 
 def family_of(pid):

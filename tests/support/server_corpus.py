@@ -53,7 +53,10 @@ _FASTAPI = [
 SERVER_CASES = {
     "django": _DJANGO,
     "django-asgi": [_DJANGO[index] for index in (0, 2, 9)],
-    "django-postgres": [*(_DJANGO[index] for index in (2, 3, 4, 5, 11)), ServerCase("aborted_transaction", db("insert", "note"))],
+    "django-postgres": [
+        *(_DJANGO[index] for index in (2, 3, 4, 5, 11)),
+        ServerCase("aborted_transaction", db("insert", "note")),
+    ],
     "flask": _FLASK,
     "flask-postgres": [_FLASK[0], _FLASK[1], _FLASK[4], ServerCase("aborted_transaction", db("insert", "memo"))],
     "fastapi": _FASTAPI,

@@ -67,7 +67,18 @@ def uvicorn(app, cwd, *more, **env):
 
 
 def gunicorn(app, cwd, *more, **env):
-    return serving(PYTHON, "-m", "gunicorn", "--bind=127.0.0.1:{port}", "--graceful-timeout=1", "--threads=2", *more, app, cwd=cwd, **env)
+    return serving(
+        PYTHON,
+        "-m",
+        "gunicorn",
+        "--bind=127.0.0.1:{port}",
+        "--graceful-timeout=1",
+        "--threads=2",
+        *more,
+        app,
+        cwd=cwd,
+        **env,
+    )
 
 
 def proxy(upstream, cwd):
@@ -90,7 +101,9 @@ def fetch(url, method="GET", body=None, **headers):
     """As a browser asks for a page. `Sec_Fetch_Dest=` sets that header."""
     address = urlsplit(url)
     with closing(http.client.HTTPConnection("127.0.0.1", address.port, timeout=60)) as connection:
-        given = {"Host": address.netloc, "Accept": "text/html"} | {name.replace("_", "-"): value for name, value in headers.items()}
+        given = {"Host": address.netloc, "Accept": "text/html"} | {
+            name.replace("_", "-"): value for name, value in headers.items()
+        }
         connection.request(method, url.partition(address.netloc)[2] or "/", body, given)
         reply = connection.getresponse()
         return Reply(reply.status, reply.headers, b"" if reply.status == 101 else reply.read())

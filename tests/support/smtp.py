@@ -12,7 +12,13 @@ class _Conversation(socketserver.StreamRequestHandler):
             if line.lower().startswith(b"data"):
                 self.wfile.write(b"354 go on\r\n")
                 list(iter(self.rfile.readline, b".\r\n"))
-            self.wfile.write(b"550 no\r\n" if b"nobody" in line else b"221 bye\r\n" if line.lower().startswith(b"quit") else b"250 ok\r\n")
+            self.wfile.write(
+                b"550 no\r\n"
+                if b"nobody" in line
+                else b"221 bye\r\n"
+                if line.lower().startswith(b"quit")
+                else b"250 ok\r\n"
+            )
 
 
 @contextmanager

@@ -16,12 +16,24 @@ from tests.support.agent import all_of, clause, net, text
 
 PAGE = "http://localhost:8000"
 SAVED, POSTED, QUIET = clause("signal", name="saved"), net("/save"), clause("console", level="error", absent=True)
-CHANNELS = {"net.request": "net", "net.pending": "net", "signal": "signal", "error.uncaught": "error", "console.error": "console.error"}
+CHANNELS = {
+    "net.request": "net",
+    "net.pending": "net",
+    "signal": "signal",
+    "error.uncaught": "error",
+    "console.error": "console.error",
+}
 
 
 def post(status, cause="caused", path="/save", **more):
     kind = "net.request" if status else "net.pending"
-    fields = {"id": f"{path}{status}{cause}", "initiator": "fetch", "method": "POST", "url": PAGE + path, "status": status}
+    fields = {
+        "id": f"{path}{status}{cause}",
+        "initiator": "fetch",
+        "method": "POST",
+        "url": PAGE + path,
+        "status": status,
+    }
     return Seen(Request(type=kind, origin="a", **fields | more), cause)
 
 
@@ -38,7 +50,9 @@ def lost(channel):
 
 
 def verdict(predicate, events, hidden=False, **more):
-    evidence = Evidence(list(events), PageStatus(url=PAGE, hidden=hidden, scheduled=True), **{"acted": Acted("click", PAGE)} | more)
+    evidence = Evidence(
+        list(events), PageStatus(url=PAGE, hidden=hidden, scheduled=True), **{"acted": Acted("click", PAGE)} | more
+    )
     decision = decide(build_case(parse_predicate(predicate), evidence, Patience(0, 0)))
     return decision.verified, decision.reason
 
@@ -63,7 +77,12 @@ def shown(count):
         (SAVED, [lost("signal")], {}, ("unknown", "unclean_capture")),
         (SAVED, [lost("console.log")], {}, ("no", "assertion_failed")),
         (clause("settled", quietMs=0), [signal()], {}, ("unknown", "nothing_declared")),
-        (text("Saved"), [], {"readings": shown(1), "acted": Acted("click", PAGE, shown(1))}, ("unknown", "already_true")),
+        (
+            text("Saved"),
+            [],
+            {"readings": shown(1), "acted": Acted("click", PAGE, shown(1))},
+            ("unknown", "already_true"),
+        ),
         (text("Saved"), [], {"readings": shown(1), "acted": Acted("click", PAGE, shown(0))}, ("yes", "proved")),
         (all_of(SAVED, QUIET), [signal(), lost("console.error")], {}, ("unknown", "absence_blind_spot")),
         (SAVED, [signal(), post(400)], {}, ("unknown", "evidence_incomplete")),
@@ -119,10 +138,21 @@ def events_of(causes):
     return st.lists(posts | st.builds(signal, cause) | st.builds(error, cause, kinds), max_size=5, unique_by=repr)
 
 
-LEAVES = [SAVED, POSTED, QUIET, net("/save", count=1), net("/other", count=0), net("/save", status=500), clause("signal", count=1)]
+LEAVES = [
+    SAVED,
+    POSTED,
+    QUIET,
+    net("/save", count=1),
+    net("/other", count=0),
+    net("/save", status=500),
+    clause("signal", count=1),
+]
 PREDICATES = st.recursive(
     st.sampled_from(LEAVES),
-    lambda inner: st.builds(clause, st.just("not"), of=inner) | st.builds(clause, st.sampled_from(["allOf", "anyOf"]), of=st.lists(inner, min_size=1, max_size=3)),
+    lambda inner: (
+        st.builds(clause, st.just("not"), of=inner)
+        | st.builds(clause, st.sampled_from(["allOf", "anyOf"]), of=st.lists(inner, min_size=1, max_size=3))
+    ),
     max_leaves=5,
 )
 

@@ -22,7 +22,9 @@ def test_a_dry_run_shows_the_line_and_writes_nothing(tmp_path, file, content, wo
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [tmp_path / file]
 
 
-@pytest.mark.parametrize(("file", "key"), [(".mcp.json", "mcpServers"), (".cursor/mcp.json", "mcpServers"), (".vscode/mcp.json", "servers")])
+@pytest.mark.parametrize(
+    ("file", "key"), [(".mcp.json", "mcpServers"), (".cursor/mcp.json", "mcpServers"), (".vscode/mcp.json", "servers")]
+)
 def test_it_keeps_what_is_there_and_is_safe_to_repeat(tmp_path, file, key):
     (tmp_path / file).parent.mkdir(exist_ok=True)
     (tmp_path / file).write_text(json.dumps({"inputs": [], key: {"other": {}}}), encoding="utf-8-sig")
@@ -34,4 +36,8 @@ def test_it_keeps_what_is_there_and_is_safe_to_repeat(tmp_path, file, key):
 def test_a_file_with_comments_is_left_alone(tmp_path):
     (tmp_path / ".mcp.json").write_text("// mine\n{}")
     run = cli(tmp_path, "init")
-    assert (run.returncode, (tmp_path / ".mcp.json").read_text(), '"reticle": {' in run.stderr) == (1, "// mine\n{}", True)
+    assert (run.returncode, (tmp_path / ".mcp.json").read_text(), '"reticle": {' in run.stderr) == (
+        1,
+        "// mine\n{}",
+        True,
+    )

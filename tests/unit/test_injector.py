@@ -37,14 +37,33 @@ def test_the_script_goes_after_the_doctype_and_before_any_other(page):
         assert TAG.sub(b"|", rewrite(chunks)[0]) == page
 
 
-PIECES = [b"<!doctype html>", b"<html", b"<head>", b">", b"<!--", b"-->", b" a='", b"'", b'"', b"<meta charset=x>", b"\n", b"\xe9", b"<?", b"\0"]
+PIECES = [
+    b"<!doctype html>",
+    b"<html",
+    b"<head>",
+    b">",
+    b"<!--",
+    b"-->",
+    b" a='",
+    b"'",
+    b'"',
+    b"<meta charset=x>",
+    b"\n",
+    b"\xe9",
+    b"<?",
+    b"\0",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), max_size=12), st.booleans())
 def test_any_body_in_any_chunks_gains_at_most_one_tag_and_a_true_length(chunks, zipped):
     page = b"".join(chunks)
     sent = [gzip.compress(page)] if zipped else chunks
-    given = [("Content-Type", "text/html"), ("Content-Length", str(sum(map(len, sent)))), *[("Content-Encoding", "gzip")] * zipped]
+    given = [
+        ("Content-Type", "text/html"),
+        ("Content-Length", str(sum(map(len, sent)))),
+        *[("Content-Encoding", "gzip")] * zipped,
+    ]
     body, headers = rewrite(sent, headers=given)
     assert header(headers, "content-length") in ("", str(len(body)))
     assert TAG.sub(b"", gzip.decompress(body) if header(headers, "content-encoding") else body, count=1) == page
@@ -58,7 +77,11 @@ def test_an_endless_comment_is_not_held_for_ever():
 @pytest.mark.parametrize(("code", "strict"), [(b"/* a */\n'use strict'; x", True), (b"x = 1", False)])
 def test_a_workers_mode_and_line_numbers_are_kept(code, strict):
     body, _ = rewrite([code], "worker", [("Content-Type", "text/javascript")])
-    assert (body.startswith(b'"use strict"'), body.endswith(code), body.count(b"\n")) == (strict, True, code.count(b"\n"))
+    assert (body.startswith(b'"use strict"'), body.endswith(code), body.count(b"\n")) == (
+        strict,
+        True,
+        code.count(b"\n"),
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,7 +91,11 @@ def test_a_workers_mode_and_line_numbers_are_kept(code, strict):
         ("img-src 'none'", None, None),
         ("script-src 'nonce-a' 'strict-dynamic'", None, "a"),
         ("script-src 'nonce-a'", "script-src 'nonce-a'; worker-src /r/worker.js", "a"),
-        ("script-src 'unsafe-inline'; worker-src blob:", "script-src 'unsafe-inline' /r/bootstrap.js; worker-src blob: /r/worker.js", None),
+        (
+            "script-src 'unsafe-inline'; worker-src blob:",
+            "script-src 'unsafe-inline' /r/bootstrap.js; worker-src blob: /r/worker.js",
+            None,
+        ),
         ("default-src 'self'; trusted-types 'none'", "default-src 'self'; trusted-types reticle", None),
     ],
 )

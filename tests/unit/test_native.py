@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from reticle.host.native.frames import MAX_TO_BROWSER, BrokenFrame, encode, encode_text, read_frames
 
 
-@pytest.mark.parametrize("text", ["", "short", '"' * 3_000_000, "🙂" * 200_000], ids=["empty", "short", "quotes", "astral"])
+@pytest.mark.parametrize(
+    "text", ["", "short", '"' * 3_000_000, "🙂" * 200_000], ids=["empty", "short", "quotes", "astral"]
+)
 def test_a_long_text_is_split_under_the_browsers_limit(text):
     frames = list(read_frames(io.BytesIO(encode_text("project", text))))
     assert "".join(each["text"] for each in frames) == text
@@ -16,7 +18,9 @@ def test_a_long_text_is_split_under_the_browsers_limit(text):
     assert max(len(encode(each)) for each in frames) <= MAX_TO_BROWSER
 
 
-@pytest.mark.parametrize("data", [b"\1", struct.pack("=I", 2**31), struct.pack("=I", 9) + b"{}", struct.pack("=I", 2) + b"[]"])
+@pytest.mark.parametrize(
+    "data", [b"\1", struct.pack("=I", 2**31), struct.pack("=I", 9) + b"{}", struct.pack("=I", 2) + b"[]"]
+)
 def test_a_broken_frame_ends_the_line(data):
     with pytest.raises(BrokenFrame):
         list(read_frames(io.BytesIO(data)))

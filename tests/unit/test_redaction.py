@@ -16,13 +16,17 @@ def test_a_secret_is_masked(template):
     assert MASK in masked and "s3cr3t" not in masked
 
 
-@pytest.mark.parametrize("text", ['{"tokens_used":5,"author":"Ada"}', "/reset/done/", "Enter your password", "designer=1&inside=2"])
+@pytest.mark.parametrize(
+    "text", ['{"tokens_used":5,"author":"Ada"}', "/reset/done/", "Enter your password", "designer=1&inside=2"]
+)
 def test_ordinary_text_is_left(text):
     assert Redactor().text(text) == text
 
 
 def test_settings_add_and_allow_keys():
-    shown = Redactor(keys=["iban", "sid"], allow=["signature", "sid"]).scrub({"userIban": "a", "signature": "b", "sid": "c"})
+    shown = Redactor(keys=["iban", "sid"], allow=["signature", "sid"]).scrub(
+        {"userIban": "a", "signature": "b", "sid": "c"}
+    )
     assert shown == {"userIban": MASK, "signature": "b", "sid": MASK}
 
 

@@ -15,7 +15,10 @@ ONE_ROW = SimpleNamespace(rowcount=1, description=None)
 @pytest.mark.parametrize(
     ("sql", "shape"),
     [
-        ("INSERT OR IGNORE INTO \"a1\" (x) VALUES ('it''s', 42)", ("insert", "a1", 'INSERT OR IGNORE INTO "a1" (x) VALUES (?, ?)')),
+        (
+            "INSERT OR IGNORE INTO \"a1\" (x) VALUES ('it''s', 42)",
+            ("insert", "a1", 'INSERT OR IGNORE INTO "a1" (x) VALUES (?, ?)'),
+        ),
         ("/* 7 */ update public.b set x = $$7$$ -- 7", ("update", "b", "update public.b set x = ?")),
         ("WITH c AS (SELECT x FROM d) DELETE FROM `e`", ("delete", "e", "WITH c AS (SELECT x FROM d) DELETE FROM `e`")),
         ("SELECT x FROM f WHERE y = $1 FOR UPDATE", ("select", "f", "SELECT x FROM f WHERE y = $1 FOR UPDATE")),

@@ -24,7 +24,10 @@ from reticle.host.wire.messages import PROBE_MESSAGE
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = (SAMPLES / "flow-v1.json").read_text()
-JSON = st.recursive(st.none() | st.booleans() | st.integers() | st.text(max_size=5), lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["kind", "of", "a"]), inner))
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["kind", "of", "a"]), inner),
+)
 SAVED_AS = {
     "clean": lambda text: text.encode(),
     "BOM": lambda text: text.encode("utf-8-sig"),
@@ -58,7 +61,10 @@ def test_the_flat_form_reads_as_predicates():
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (SAMPLE.replace('"count"', '"cuont"', 1), "`steps[1].expect`: allOf: `predicates[0]`: db: `cuont` is not a known field"),
+        (
+            SAMPLE.replace('"count"', '"cuont"', 1),
+            "`steps[1].expect`: allOf: `predicates[0]`: db: `cuont` is not a known field",
+        ),
         (SAMPLE.replace('"version": 1', '"version": 2'), "upgrade Reticle"),
         (SAMPLE.replace('"version": 1', '"steps": [], "version": 1'), "`steps` is given twice"),
         ("[" * 100_000, "nested 64 deep"),
@@ -78,7 +84,10 @@ def test_a_bad_file_is_named_and_the_others_still_run(store, content, words):
     ("fields", "runs"),
     [
         ({"status": "draft"}, False),
-        ({"status": "quarantined", "quarantine": {"reason": "flaky", "since": "2026-01-01", "owner": "shop team"}}, False),
+        (
+            {"status": "quarantined", "quarantine": {"reason": "flaky", "since": "2026-01-01", "owner": "shop team"}},
+            False,
+        ),
         ({"status": "quarantined", "quarantine": {"reason": "flaky"}}, True),
     ],
 )
@@ -142,7 +151,16 @@ def test_any_edit_gives_a_flow_that_can_be_saved_or_a_message(data):
         assert parse_flow(json.dumps(flow.to_json()).encode()) == flow
 
 
-@given(mutated({"kind": "report", "document": "d", "seq": 1, "events": [{"type": "signal", "origin": "a", "name": "x", "data": {}}]}))
+@given(
+    mutated(
+        {
+            "kind": "report",
+            "document": "d",
+            "seq": 1,
+            "events": [{"type": "signal", "origin": "a", "name": "x", "data": {}}],
+        }
+    )
+)
 def test_any_wire_message_is_parsed_or_refused(data):
     try:
         assert PROBE_MESSAGE.validate_json(data).kind == "report"
@@ -162,7 +180,10 @@ def test_settings_as_people_save_them(store, tmp_path, encode):
     assert load_settings(Project(tmp_path)).origins == ["http://app.test"]
 
 
-@pytest.mark.parametrize(("content", "words"), [("origin = []", "did you mean `origins`"), ("reset = ", "Invalid value"), ('origins = ["app"]', "not an origin")])
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [("origin = []", "did you mean `origins`"), ("reset = ", "Invalid value"), ('origins = ["app"]', "not an origin")],
+)
 def test_a_mistake_in_the_settings_is_named(store, tmp_path, content, words):
     (tmp_path / ".reticle" / "config.toml").write_text(content)
     with pytest.raises(ToolError, match=words):

@@ -43,13 +43,20 @@ class Answer(NamedTuple):
     def is_good(self) -> bool:
         """Neither an error, nor a verdict other than a pass."""
         result = self.result
-        failed_flow = isinstance(result.get("status"), str) and result["status"] not in ("ok", "pass", "healed", "nothing_to_heal")
+        failed_flow = isinstance(result.get("status"), str) and result["status"] not in (
+            "ok",
+            "pass",
+            "healed",
+            "nothing_to_heal",
+        )
         return not (self.failed or result.get("verified", "yes") != "yes" or failed_flow or result.get("unverifiable"))
 
 
 def _spawn(project: Project) -> "subprocess.Popen[bytes]":
     # One client's secrets must not reach another through the host's environment.
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("RETICLE_SECRET_", "RETICLE_VAR_"))}
+    env = {
+        name: value for name, value in os.environ.items() if not name.startswith(("RETICLE_SECRET_", "RETICLE_VAR_"))
+    }
     with (project.folder / "host.log").open("wb") as log:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "reticle.host.daemon"],
@@ -95,10 +102,14 @@ class HostClient:
         with self._lock:
             if self._socket is None:
                 try:
-                    self._socket = connect_to_host(self.project, "/client") or (_start_host(self.project) if start else None)
+                    self._socket = connect_to_host(self.project, "/client") or (
+                        _start_host(self.project) if start else None
+                    )
                 except OSError as error:
                     advice = "Run this in a project folder that you can write to, or set RETICLE_PROJECT."
-                    raise ToolError("host_failed", f"No host could be started in {self.project.root}: {error}.", advice) from error
+                    raise ToolError(
+                        "host_failed", f"No host could be started in {self.project.root}: {error}.", advice
+                    ) from error
                 if self._socket:
                     threading.Thread(target=self._listen, args=(self._socket,), daemon=True).start()
             return self._socket is not None
@@ -113,7 +124,11 @@ class HostClient:
                     future.set_result(Answer(message["result"], message["failed"]))
         with self._lock:
             self._socket = None
-            lost = ToolError("host_lost", "The host went away during the call.", "An action may have been sent. Look at the page before you repeat it.")
+            lost = ToolError(
+                "host_lost",
+                "The host went away during the call.",
+                "An action may have been sent. Look at the page before you repeat it.",
+            )
             for future, _ in list(self._waiting.values()):
                 if not future.done() and future.set_running_or_notify_cancel():
                     future.set_result(Answer(lost.to_json(), True))
@@ -123,7 +138,9 @@ class HostClient:
             if socket := self._socket:
                 socket.send(text)
 
-    def submit(self, tool: str = "", args: Json | None = None, progress: Progress | None = None, *, kind: str = "call") -> Future[Answer]:
+    def submit(
+        self, tool: str = "", args: Json | None = None, progress: Progress | None = None, *, kind: str = "call"
+    ) -> Future[Answer]:
         """Cancelling the future cancels the call."""
         number, future = next(self._numbers), Future[Answer]()
 
@@ -135,7 +152,9 @@ class HostClient:
         wanted = ("RETICLE_", "ANTHROPIC_API_KEY") if "explore" in f"{tool} {args}" else ("RETICLE_",)
         env = {name: value for name, value in os.environ.items() if name.startswith(wanted)} | self.env
         try:
-            text = json.dumps({"kind": kind, "id": number, "client": self._name, "tool": tool, "args": args or {}, "env": env})
+            text = json.dumps(
+                {"kind": kind, "id": number, "client": self._name, "tool": tool, "args": args or {}, "env": env}
+            )
             if len(text) > MAX_CALL_CHARS:
                 raise ToolError("invalid_arguments", f"A call may have {MAX_CALL_CHARS:,} characters.", "Send less.")
             with self._lock:
@@ -147,7 +166,9 @@ class HostClient:
             future.set_result(Answer(error.to_json(), True))
         return future
 
-    def call(self, tool: str = "", args: Json | None = None, progress: Progress | None = None, *, kind: str = "call") -> Answer:
+    def call(
+        self, tool: str = "", args: Json | None = None, progress: Progress | None = None, *, kind: str = "call"
+    ) -> Answer:
         return self.submit(tool, args, progress, kind=kind).result()
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The wheels that a project wants in its probe."""
 
 import base64
+from collections.abc import Callable
 from pathlib import Path
 
 from reticle._scripts import ASSETS
@@ -12,14 +13,16 @@ MAX_WHEEL_BYTES = 10_000_000
 def plugin_wheels(root: Path, listed: list[str]) -> list[Path]:
     paths = [(root / name).resolve() for name in listed]
     for name, path in zip(listed, paths, strict=True):
-        problems = {
+        problems: dict[str, Callable[[Path], bool]] = {
             "is outside the project": lambda path: not path.is_relative_to(root),
             "does not exist": lambda path: not path.is_file(),
             "is no pure-Python wheel": lambda path: not path.name.endswith("-none-any.whl"),
             f"is over {MAX_WHEEL_BYTES:,} bytes": lambda path: path.stat().st_size > MAX_WHEEL_BYTES,
         }
         if problem := next((words for words, applies in problems.items() if applies(path)), None):
-            raise ToolError("settings_invalid", f"The probe plugin {name} {problem}.", "Correct the `probe_plugins` setting.")
+            raise ToolError(
+                "settings_invalid", f"The probe plugin {name} {problem}.", "Correct the `probe_plugins` setting."
+            )
     return paths
 
 
@@ -30,4 +33,8 @@ def _packed(path: Path) -> Json:
 def for_probe(wheels: list[Path]) -> Json:
     """They travel in the welcome, which reaches the probe by every kind of link."""
     wheels = list(filter(Path.is_file, wheels))
-    return {"plugins": list(map(_packed, wheels)), "installer": _packed(next(ASSETS.glob("micropip-*.whl")))} if wheels else {}
+    return (
+        {"plugins": list(map(_packed, wheels)), "installer": _packed(next(ASSETS.glob("micropip-*.whl")))}
+        if wheels
+        else {}
+    )

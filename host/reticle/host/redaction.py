@@ -27,7 +27,7 @@ _SIGNED_PATH = re.compile(
 )
 _NAME = r"[\w.%\[\]-]{2,80}"
 _JSON_KEY = re.compile(rf"""(\\?["'])({_NAME})\1\s*:\s*""")
-_JSON_SCALAR = re.compile(r'''"(?:\\.|[^"\\])*"?|\\"(?:(?!\\").)*(?:\\")?|'[^']*'?|-?\d+''')
+_JSON_SCALAR = re.compile(r""""(?:\\.|[^"\\])*"?|\\"(?:(?!\\").)*(?:\\")?|'[^']*'?|-?\d+""")
 _ASSIGNED = re.compile(rf"""(?<![\w.%\[\]-])({_NAME})=(?=("[^"]*"|'[^']*'|[^&\s"'<>;#]+))""")
 _ESCAPED_SEPARATOR = re.compile("%(25)?(3A|3D|2F)", re.IGNORECASE)
 _LABELLED = re.compile(r"(?<![\w-])([\w-]{3,40}): +(?=((?:Bearer |Basic )?(?=[^\s\"']*[\d_])[^\s,;\"']{8,}))")
@@ -61,7 +61,9 @@ class Redactor:
             "allowed": _either(f"^{_snake(key)}$" for key in allow),
             "added": _either(_snake(key).replace("_", "_?") if re.fullmatch(r"[\w-]+", key) else key for key in keys),
         }
-        self._sensitive, self._allowed, self._added = (re.compile(each, re.IGNORECASE) for each in self.patterns.values())
+        self._sensitive, self._allowed, self._added = (
+            re.compile(each, re.IGNORECASE) for each in self.patterns.values()
+        )
         self._known_keys: dict[str, bool] = {}
 
     def is_sensitive(self, name: str) -> bool:
@@ -112,7 +114,9 @@ class Redactor:
     def _key_free(self, text: str) -> str:
         spans = list(self._json_spans(text))
         for pattern in (_ASSIGNED, _LABELLED):
-            spans += [(*pair.span(2), MASK) for pair in pattern.finditer(text) if self.is_sensitive(unquote_plus(pair[1]))]
+            spans += [
+                (*pair.span(2), MASK) for pair in pattern.finditer(text) if self.is_sensitive(unquote_plus(pair[1]))
+            ]
         escaped = (pair for pair in _ASSIGNED.finditer(text) if _ESCAPED_SEPARATOR.search(pair[2]))
         spans += [(*pair.span(2), MASK) for pair in escaped if self._hides_secret(pair[2])]
         pieces, done = [], 0
@@ -139,7 +143,9 @@ class Redactor:
     def _is_secret(self, key: str, value: Any, of_sensitive: bool) -> bool:
         if value is None or isinstance(value, bool) or value == "":
             return False
-        if isinstance(value, str) and (_REFERENCE.fullmatch(value) or (key == "sessionId" and _OWN_SESSION.fullmatch(value))):
+        if isinstance(value, str) and (
+            _REFERENCE.fullmatch(value) or (key == "sessionId" and _OWN_SESSION.fullmatch(value))
+        ):
             return False
         return self.is_sensitive(key) or (of_sensitive and key in _VALUE_FIELDS)
 

@@ -28,7 +28,9 @@ class SourcePaths:
         if name not in self._by_name and monotonic() - self._indexed_at > _INDEX_SECONDS:
             index, count = defaultdict(list), 0
             for folder, folders, files in os.walk(self._project.root):
-                folders[:] = [each for each in folders if each not in _SKIPPED and each[0] != "." and count < _MAX_FILES]
+                folders[:] = [
+                    each for each in folders if each not in _SKIPPED and each[0] != "." and count < _MAX_FILES
+                ]
                 count += len(files)
                 for file in files:
                     index[file].append(f"{folder}/{file}")

@@ -56,7 +56,9 @@ class Workspace:
 
     def require_allowed(self, url: str) -> str:
         if not origin_of(url):
-            raise ToolError("invalid_url", f"{url!r} is not a web address.", "Give a whole one, such as http://localhost:8000/.")
+            raise ToolError(
+                "invalid_url", f"{url!r} is not a web address.", "Give a whole one, such as http://localhost:8000/."
+            )
         if not is_allowed(url, self.origins()):
             raise ToolError(
                 "origin_not_allowed",

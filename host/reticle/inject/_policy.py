@@ -62,7 +62,9 @@ class Loosening:
         self._allow_script(policy)
         if not {"*", "reticle"} & set(policy.get("trusted-types", ["*"])):
             self._add(policy, "trusted-types", policy["trusted-types"], "reticle")
-        return text if len(self.changes) == before else "; ".join(" ".join([name, *each]) for name, each in policy.items())
+        return (
+            text if len(self.changes) == before else "; ".join(" ".join([name, *each]) for name, each in policy.items())
+        )
 
     def apply(self, headers: Headers) -> Headers:
         """A policy in a <meta> needs no change: our script comes before it."""

@@ -17,7 +17,16 @@ from reticle.inject._rewriting import Rewriter
 from reticle.inject._site import Site
 
 MAX_HEADER_BYTES = 65536
-_HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade", "expect")
+_HOP_BY_HOP = (
+    "connection",
+    "keep-alive",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "expect",
+)
 _HANDSHAKE = ("sec-websocket-key", "sec-websocket-version", "sec-websocket-extensions", "sec-websocket-protocol")
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
 
@@ -67,13 +76,17 @@ class Proxy:
 
     async def _tunnel(self, incoming: web.BaseRequest, url: URL, headers: Headers) -> web.StreamResponse:
         offered = [each.strip() for each in header(headers, "sec-websocket-protocol").split(",") if each.strip()]
-        async with self.session.ws_connect(url, headers=without(headers, *_HANDSHAKE), protocols=offered, max_msg_size=0) as far:
+        async with self.session.ws_connect(
+            url, headers=without(headers, *_HANDSHAKE), protocols=offered, max_msg_size=0
+        ) as far:
             near = web.WebSocketResponse(protocols=[far.protocol] if far.protocol else (), max_msg_size=0)
             await near.prepare(incoming)
             await asyncio.gather(_pump(near, far), _pump(far, near))
         return near
 
-    async def _relay(self, incoming: web.BaseRequest, request: Request, answer: aiohttp.ClientResponse, served: bool) -> web.StreamResponse:
+    async def _relay(
+        self, incoming: web.BaseRequest, request: Request, answer: aiohttp.ClientResponse, served: bool
+    ) -> web.StreamResponse:
         headers = [
             (name, self._returning(request, value) if name.lower() == "location" else value)
             for name, value in without(list(answer.headers.items()), *_HOP_BY_HOP)
@@ -105,12 +118,16 @@ class Proxy:
         if request.headers.get("upgrade", "").lower() == "websocket":
             return await self._tunnel(incoming, url, headers)
         body = incoming.content if incoming.body_exists else None
-        async with self.session.request(request.method, url, headers=headers, data=body, allow_redirects=False) as answer:
+        async with self.session.request(
+            request.method, url, headers=headers, data=body, allow_redirects=False
+        ) as answer:
             return await self._relay(incoming, request, answer, served)
 
     async def handle(self, incoming: web.BaseRequest) -> web.StreamResponse:
         headers, address = {name.lower(): value for name, value in incoming.headers.items()}, incoming.rel_url
-        request = Request(incoming.method, "http", address.raw_path, address.raw_query_string, "", incoming.remote, headers)
+        request = Request(
+            incoming.method, "http", address.raw_path, address.raw_query_string, "", incoming.remote, headers
+        )
         if not self._site.allows(request.origin):
             return web.Response(status=403, text="Unknown host. Add it to Reticle's `origins` setting.\n")
         served = self._site.serves(request)
@@ -123,4 +140,6 @@ class Proxy:
         except (aiohttp.ClientError, ConnectionError):
             if incoming.writer.output_size and incoming.transport:
                 incoming.transport.abort()  # The page must see a broken answer as broken.
-            return web.Response(status=502, text=f"{self._upstream} does not answer. Start the dev server, then reload.\n")
+            return web.Response(
+                status=502, text=f"{self._upstream} does not answer. Start the dev server, then reload.\n"
+            )

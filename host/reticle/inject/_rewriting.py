@@ -19,7 +19,9 @@ _WORKER_START_BYTES = 4096
 class Rewriter:
     """The headers are held, with the start of the body, until `is_decided`."""
 
-    def __init__(self, request: Request, status: int, headers: Headers, stamp: Callable[[bytes], bytes] | None = None) -> None:
+    def __init__(
+        self, request: Request, status: int, headers: Headers, stamp: Callable[[bytes], bytes] | None = None
+    ) -> None:
         self.headers = headers
         self._request = request
         self._stamp = stamp
@@ -55,7 +57,9 @@ class Rewriter:
 
     def _change_headers(self, length: int | None, is_page: bool) -> None:
         # With no validator, no browser can go on using this body once the middleware is gone.
-        kept = without(self._loosened if is_page else self.headers, "content-length", "content-encoding", "etag", "last-modified")
+        kept = without(
+            self._loosened if is_page else self.headers, "content-length", "content-encoding", "etag", "last-modified"
+        )
         self.headers = kept + ([] if length is None else [("Content-Length", str(length))])
         if is_page:
             self.headers.append((REPORT_HEADER, "; ".join(["injected", *self._loosening.changes])))

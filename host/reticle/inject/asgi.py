@@ -79,10 +79,14 @@ class ReticleMiddleware:
             await send({"type": "http.response.start", "status": answer.status, "headers": _encoded(answer.headers)})
             return await send({"type": "http.response.body", "body": answer.body})
         hidden = hidden_headers(request)
-        scope["headers"] = [(name, value) for name, value in scope["headers"] if name.decode("latin-1").lower() not in hidden]
+        scope["headers"] = [
+            (name, value) for name, value in scope["headers"] if name.decode("latin-1").lower() not in hidden
+        ]
         scope[FOLLOWED] = True
         # A file that the server sends by itself could not be rewritten.
-        scope["extensions"] = {name: each for name, each in (scope.get("extensions") or {}).items() if not name.endswith("send")}
+        scope["extensions"] = {
+            name: each for name, each in (scope.get("extensions") or {}).items() if not name.endswith("send")
+        }
         exchange = Exchange(self._site, request)
         if exchange.record:
             follow_tasks()

@@ -15,7 +15,9 @@ __all__ = ["ReticleMiddleware"]
 
 
 def _request(environ: WSGIEnvironment) -> Request:
-    prefix, path = (quote(environ.get(key, ""), PATH_SAFE, "latin-1", "replace") for key in ("SCRIPT_NAME", "PATH_INFO"))
+    prefix, path = (
+        quote(environ.get(key, ""), PATH_SAFE, "latin-1", "replace") for key in ("SCRIPT_NAME", "PATH_INFO")
+    )
     return Request(
         method=environ["REQUEST_METHOD"],
         scheme=environ.get("wsgi.url_scheme", "http"),

@@ -55,6 +55,7 @@ def guard(act: Act, words: list[str]) -> Steps[None]:
         if word := dangerous_word(node, words, submits or node is submitter):
             raise Refusal(
                 "destructive_control",
-                f'{role_of(node)} "{shorten(name_of(node) or text_of(node))}" looks destructive ("{word}"). Nothing was sent.',
+                f'{role_of(node)} "{shorten(name_of(node) or text_of(node))}" '
+                f'looks destructive ("{word}"). Nothing was sent.',
                 "If this is meant, repeat the call with args.confirmDangerous: true.",
             )

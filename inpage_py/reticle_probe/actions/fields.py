@@ -14,7 +14,9 @@ PICKED_INPUTS = ("date", "time", "datetime-local", "month", "week", "color", "ra
 
 def _focus(act: Act) -> Steps[None]:
     if not (yield from gesture("focus", id=act.node.id)):
-        raise unfit("The field did not take the focus, so nothing was typed.", "Close what holds the focus, then try again.")
+        raise unfit(
+            "The field did not take the focus, so nothing was typed.", "Close what holds the focus, then try again."
+        )
 
 
 def fill(act: Act) -> Steps[None]:

@@ -29,7 +29,10 @@ def field_behind(node: Node, action: str) -> Steps[Node]:
 def require_fit(act: Act) -> None:
     node, action, role = act.node, act.action, role_of(act.node)
     if action in TEXT_ACTIONS and not takes_text(node) and (action == "type" or node.input_type not in PICKED_INPUTS):
-        raise unfit(f"`{action}` needs a text field, and this is a {role}.", "Use fill for a date or range, else select, check or click.")
+        raise unfit(
+            f"`{action}` needs a text field, and this is a {role}.",
+            "Use fill for a date or range, else select, check or click.",
+        )
     if action == "select":
         if node.tag != "select":
             raise unfit(f"`select` needs a <select>, and this is a {role}.", "Click it, then click the option.")
@@ -42,7 +45,9 @@ def require_fit(act: Act) -> None:
     if action == "submit" and not node.form:
         raise unfit("This element is in no form.", "Click the button that saves, or press Enter.")
     if action == "upload" and node.input_type != "file":
-        raise unfit(f"`upload` needs a file input, and this is a {role}.", "Target the <input type=file>, even a hidden one.")
+        raise unfit(
+            f"`upload` needs a file input, and this is a {role}.", "Target the <input type=file>, even a hidden one."
+        )
     if action == "press":
         key_of(act)
 
@@ -84,7 +89,10 @@ def obstacle_to(act: Act) -> Steps[Json | None]:
         cover = spot["cover"]
         if not cover:
             return {"kind": "out of reach"}
-        return {"kind": "covered", "by": {**identity(act.document, cover), "ref": act.document.ref(cover["id"]), "tag": cover["tag"]}}
+        return {
+            "kind": "covered",
+            "by": {**identity(act.document, cover), "ref": act.document.ref(cover["id"]), "tag": cover["tag"]},
+        }
     act.point = {"x": spot["x"], "y": spot["y"]}
     act.notes["aimedAt"] = spot["receiver"]
     return {"kind": "moving"} if spot["moving"] and action in POINTER_ACTIONS else None

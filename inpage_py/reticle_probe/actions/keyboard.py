@@ -68,7 +68,9 @@ def _tab(node: Node | None, step: int) -> Steps[None]:
         return each.has(Flag.FOCUSED) or (usable and _tab_index(each) >= 0 and not passed_over)
 
     stops = sorted(filter(is_stop, found), key=lambda each: max(_tab_index(each), 0) or 1 << 16)
-    here = next((index for index, each in enumerate(stops) if node and each.id == node.id), -1 if step > 0 else len(stops))
+    here = next(
+        (index for index, each in enumerate(stops) if node and each.id == node.id), -1 if step > 0 else len(stops)
+    )
     if 0 <= here + step < len(stops):
         following = stops[here + step]
         yield from gesture("focus", id=following.id)
@@ -89,7 +91,11 @@ def _arrow(node: Node, key: str) -> Steps[None]:
             yield from gesture("choose", id=node.id, options=[options[index].id])
     elif node.input_type == "radio":
         radios = (yield from search(selector="input[type=radio i]:enabled")).found
-        group = [each for each in radios if each.attr("name") == node.attr("name") and each.more.get("form") == node.more.get("form")]
+        group = [
+            each
+            for each in radios
+            if each.attr("name") == node.attr("name") and each.more.get("form") == node.more.get("form")
+        ]
         following = group[([each.id for each in group].index(node.id) + step) % len(group)]
         yield from gesture("focus", id=following.id)
         yield from _activate(following)
@@ -139,7 +145,13 @@ def _default(node: Node | None, key: Key) -> Steps[None]:
 def _key_event(event: str, key: Key, code: str | None = None) -> Steps[bool]:
     number = (13 if key.name == "Enter" else ord(key.name)) if event == "keypress" else key.key_code
     legacy = {"keyCode": number, "which": number, "charCode": number if event == "keypress" else 0}
-    return (yield from fire("KeyboardEvent", event, {"key": key.name, "code": code or key.code, **legacy, **modifier_flags(key.modifiers)}))
+    return (
+        yield from fire(
+            "KeyboardEvent",
+            event,
+            {"key": key.name, "code": code or key.code, **legacy, **modifier_flags(key.modifiers)},
+        )
+    )
 
 
 def strike(key: Key, code: str | None = None) -> Steps[None]:

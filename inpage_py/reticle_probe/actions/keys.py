@@ -46,5 +46,7 @@ def parse_key(text: str, modifiers: list[str]) -> Key:
     parts = [*filter(None, head.split("+")), last + text[-1:]]
     *held, name = (_SPELLINGS.get(part.lower(), part) for part in parts)
     if not set(held) <= set(_MODIFIERS) or (len(name) != 1 and name not in _KEY_CODES):
-        raise unfit(f"{text!r} is not a key.", 'Name one key, such as "Enter", "Tab" or "Control+a". For text, use `type`.')
+        raise unfit(
+            f"{text!r} is not a key.", 'Name one key, such as "Enter", "Tab" or "Control+a". For text, use `type`.'
+        )
     return Key(name, list(dict.fromkeys([*modifiers, *held])))

@@ -43,7 +43,11 @@ def _rejection(act: Act, before: Json, after: Json) -> str | None:
         return None
     if act.action in ("check", "uncheck") and (after.get("checked") == "true") != (act.action == "check"):
         return f"The control did not become {act.action}ed."
-    wanted = {"fill": act.args.get("value"), "clear": "", "type": f"{before.get('value', '')}{act.args.get('text')}"}.get(act.action)
+    wanted = {
+        "fill": act.args.get("value"),
+        "clear": "",
+        "type": f"{before.get('value', '')}{act.args.get('text')}",
+    }.get(act.action)
     held = str(after.get("value", ""))
     if wanted is None or normalize(held) == normalize(wanted):
         return None
@@ -81,7 +85,13 @@ def prepare(document: Document, request: Json, danger_words: list[str]) -> Steps
         obstacle = None
     [descriptor] = yield from describe(document, [node])
     field_name = node.attr("data-testid") or next(iter(labels_of(node)), "") or descriptor["name"] or node.attr("name")
-    prepared = {"url": (yield from ask("whereabouts"))["url"], "element": descriptor, "sensitive": is_sensitive(node), "fieldName": field_name, "enabled": not is_disabled(node)}
+    prepared = {
+        "url": (yield from ask("whereabouts"))["url"],
+        "element": descriptor,
+        "sensitive": is_sensitive(node),
+        "fieldName": field_name,
+        "enabled": not is_disabled(node),
+    }
     if request["anchor"] and (last_try or not obstacle):
         prepared["anchor"] = yield from anchor_for(document, node, descriptor)
         if act.destination:

@@ -109,6 +109,8 @@ def drag(act: Act) -> Steps[None]:
         return
     end = yield from _destination(act)
     for step in range(1, _DRAG_STEPS + 1):
-        yield from _move(act, {axis: act.point[axis] + (end[axis] - act.point[axis]) * step / _DRAG_STEPS for axis in "xy"}, 1)
+        yield from _move(
+            act, {axis: act.point[axis] + (end[axis] - act.point[axis]) * step / _DRAG_STEPS for axis in "xy"}, 1
+        )
         yield from ask("awaitFrame")
     yield from _release(act, end, 1, mouse)

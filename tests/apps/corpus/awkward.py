@@ -15,7 +15,10 @@ HTMX = '<script src="/htmx.js"></script><button hx-post="/fragment?text=Saved&st
 
 def react(body, on_click):
     view = f"h('div', null, h('button', {{onClick: {on_click}}}, 'Save'), h('p', null, note))"
-    return {"html": ROOT, "setup": f"mount(() => {{ const [note, setNote] = React.useState(''); {body}; return {view} }})"}
+    return {
+        "html": ROOT,
+        "setup": f"mount(() => {{ const [note, setNote] = React.useState(''); {body}; return {view} }})",
+    }
 
 
 # fmt: off

@@ -5,7 +5,10 @@ from tests.support.agent import all_of, clause, net
 
 FAILS = "{status: BUG ? 500 : 200}"
 FORM = '<form method="post" action="{}"><button>Save</button></form>'
-IN_WORKER = {"on_click": "worker.postMessage(1)", "setup": "const worker = new Worker('worker.js'); worker.onmessage = () => say('Saved')"}
+IN_WORKER = {
+    "on_click": "worker.postMessage(1)",
+    "setup": "const worker = new Worker('worker.js'); worker.onmessage = () => say('Saved')",
+}
 SOCKET = "const socket = new WebSocket(`ws://${location.host}/echo`); const opened = new Promise((r) => (socket.onopen = r));"
 
 # fmt: off

@@ -11,19 +11,33 @@ from django.urls import re_path
 
 from reticle.inject import asgi, wsgi
 
-PAGE = b"<!doctype html><html><head><title>T</title></head><body><button onclick=this.append(1)>Go</button></body></html>"
+PAGE = (
+    b"<!doctype html><html><head><title>T</title></head><body><button onclick=this.append(1)>Go</button></body></html>"
+)
 HTML = {"Content-Type": "text/html"}
 POLICY = "Content-Security-Policy"
 # Status, headers and chunks.
 RESPONSES = {
     "page": (200, HTML | {"Content-Length": str(len(PAGE)), "ETag": '"1"'}, [PAGE]),
     "split": (200, HTML, [PAGE[at : at + 5] for at in range(0, len(PAGE), 5)]),
-    "gzip": (200, HTML | {"Content-Encoding": "gzip", "Content-Length": str(len(gzip.compress(PAGE)))}, [gzip.compress(PAGE)]),
+    "gzip": (
+        200,
+        HTML | {"Content-Encoding": "gzip", "Content-Length": str(len(gzip.compress(PAGE)))},
+        [gzip.compress(PAGE)],
+    ),
     "latin": (200, {"Content-Type": "text/html; charset=latin-1"}, [PAGE.replace(b"Go", b"G\xe9")]),
     "error": (500, HTML, [PAGE]),
     "nonce": (200, HTML | {POLICY: "default-src 'none'; script-src 'nonce-abc' 'strict-dynamic'"}, [PAGE]),
-    "closed": (200, HTML | {POLICY: "default-src 'none'; require-trusted-types-for 'script'; trusted-types app"}, [PAGE]),
-    "meta": (200, HTML, [PAGE.replace(b"<title>", b"<meta http-equiv=Content-Security-Policy content=\"default-src 'none'\"><title>")]),
+    "closed": (
+        200,
+        HTML | {POLICY: "default-src 'none'; require-trusted-types-for 'script'; trusted-types app"},
+        [PAGE],
+    ),
+    "meta": (
+        200,
+        HTML,
+        [PAGE.replace(b"<title>", b"<meta http-equiv=Content-Security-Policy content=\"default-src 'none'\"><title>")],
+    ),
     "self": (200, HTML | {POLICY: "default-src 'self'"}, [PAGE]),
     "brotli": (200, HTML | {"Content-Encoding": "br"}, [b"\x1b\x03"]),
     "binary": (200, HTML, [b"PK\x03\x04" + PAGE]),
@@ -42,7 +56,13 @@ def bare_wsgi(environ, start_response):
 
 async def bare_asgi(scope, _receive, send):
     status, headers, chunks = RESPONSES.get(scope["path"].rpartition("/")[2], RESPONSES["empty"])
-    await send({"type": "http.response.start", "status": status, "headers": [(k.encode(), v.encode()) for k, v in headers.items()]})
+    await send(
+        {
+            "type": "http.response.start",
+            "status": status,
+            "headers": [(k.encode(), v.encode()) for k, v in headers.items()],
+        }
+    )
     for chunk in chunks:
         await send({"type": "http.response.body", "body": chunk, "more_body": True})
     await send({"type": "http.response.body"})
@@ -54,7 +74,9 @@ def view(_request, name):
 
 
 urlpatterns = [re_path(r"(\w*)$", view)]
-settings.configure(DEBUG=True, ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*"], MIDDLEWARE=["reticle.inject.django.ReticleMiddleware"] * 2)
+settings.configure(
+    DEBUG=True, ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*"], MIDDLEWARE=["reticle.inject.django.ReticleMiddleware"] * 2
+)
 django.setup()
 # Each is installed twice, which must do no harm.
 on_wsgi = wsgi.ReticleMiddleware(wsgi.ReticleMiddleware(bare_wsgi))

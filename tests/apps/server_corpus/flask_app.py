@@ -66,8 +66,15 @@ def pool_forgets_to_commit(_session, bug):
 
 def unsent_mail(_session, bug):
     message = EmailMessage()
-    message["To"], message["From"], message["Subject"] = f"{'nobody' if bug else 'ada'}@example.test", "shop@example.test", "Receipt"
-    with contextlib.suppress(smtplib.SMTPException), smtplib.SMTP("127.0.0.1", int(os.environ["SMTP_PORT"]), "localhost") as smtp:
+    message["To"], message["From"], message["Subject"] = (
+        f"{'nobody' if bug else 'ada'}@example.test",
+        "shop@example.test",
+        "Receipt",
+    )
+    with (
+        contextlib.suppress(smtplib.SMTPException),
+        smtplib.SMTP("127.0.0.1", int(os.environ["SMTP_PORT"]), "localhost") as smtp,
+    ):
         smtp.send_message(message)
 
 

@@ -44,7 +44,11 @@ class Chromium:
         try:
             browser = await playwright.chromium.launch(executable_path=path, headless=not headed, args=flags)
         except Error as error:
-            advice = "Without a screen, run it headless." if headed else "Set RETICLE_BROWSER to a Chrome, Chromium or Edge that runs."
+            advice = (
+                "Without a screen, run it headless."
+                if headed
+                else "Set RETICLE_BROWSER to a Chrome, Chromium or Edge that runs."
+            )
             raise ToolError("no_browser", f"{path} did not start: {error.message.splitlines()[0]}", advice) from error
         with browser_errors():
             session = await browser.new_browser_cdp_session()
@@ -67,15 +71,28 @@ class Chromium:
                 await self._session.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
                 return
             # The middleware's own bootstrap is left empty: the page has ours already.
-            body = json.dumps(self._hosting.page_config()) if name == "config" else script(name) if name == "worker.js" else ""
-            headers = {"Content-Type": "application/json" if name == "config" else "text/javascript", "Cache-Control": "no-store"}
+            body = (
+                json.dumps(self._hosting.page_config())
+                if name == "config"
+                else script(name)
+                if name == "worker.js"
+                else ""
+            )
+            headers = {
+                "Content-Type": "application/json" if name == "config" else "text/javascript",
+                "Cache-Control": "no-store",
+            }
             headers |= {"Cross-Origin-Embedder-Policy": "credentialless"}
             answer = {"responseCode": 200, "body": base64.b64encode(body.encode()).decode()}
             listed = [{"name": key, "value": value} for key, value in headers.items()]
-            await self._session.send("Fetch.fulfillRequest", {"requestId": paused["requestId"], "responseHeaders": listed, **answer})
+            await self._session.send(
+                "Fetch.fulfillRequest", {"requestId": paused["requestId"], "responseHeaders": listed, **answer}
+            )
 
     async def _new_context(self) -> _Context:
-        context = await self._browser.new_context(ignore_https_errors=True, permissions=["clipboard-read", "clipboard-write"])
+        context = await self._browser.new_context(
+            ignore_https_errors=True, permissions=["clipboard-read", "clipboard-write"]
+        )
         return _Context(context)
 
     def _wrap(self, owner: _Context, page: Page) -> DrivenPage:

@@ -25,7 +25,9 @@ def browser_to_run(chosen: str | None, own: str) -> str:
     if found is None:
         raise ToolError(
             "no_browser",
-            f"RETICLE_BROWSER is {chosen!r}, which is no program." if chosen else "No Chrome, Chromium or Edge was found.",
+            f"RETICLE_BROWSER is {chosen!r}, which is no program."
+            if chosen
+            else "No Chrome, Chromium or Edge was found.",
             "Install one (`python -m playwright install chromium` does), or set RETICLE_BROWSER to its path.",
         )
     return found

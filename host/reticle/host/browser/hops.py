@@ -72,7 +72,9 @@ class Hops:
 
     def _finish(self, hop: events.Request, **outcome: Any) -> None:
         if hop.id in self._tab.open_requests:
-            self._tab.record(hop.model_copy(update={"type": "net.request", "duration_ms": round(now_ms() - hop.at), **outcome}))
+            self._tab.record(
+                hop.model_copy(update={"type": "net.request", "duration_ms": round(now_ms() - hop.at), **outcome})
+            )
 
     async def _on_response(self, response: "Response") -> None:
         from playwright.async_api import Error
@@ -116,5 +118,10 @@ class Hops:
 
     def _on_download(self, download: "Download") -> None:
         if self._last and self._last.url == download.url:
-            remark = {"type": "download", "origin": self._last.origin, "filename": download.suggested_filename, "url": download.url}
+            remark = {
+                "type": "download",
+                "origin": self._last.origin,
+                "filename": download.suggested_filename,
+                "url": download.url,
+            }
             self._tab.record(events.Remark.model_validate(remark))

@@ -22,14 +22,20 @@ def compare(baseline: Path, current: bytes, masks: list[Json], threshold: float)
     try:
         before = Image.open(baseline).convert("RGB")
     except OSError as error:
-        raise ToolError("baseline_invalid", f"{baseline} is no picture.", "Take it again with reticle_screenshot.") from error
+        raise ToolError(
+            "baseline_invalid", f"{baseline} is no picture.", "Take it again with reticle_screenshot."
+        ) from error
     after = Image.open(io.BytesIO(current)).convert("RGB")
     if before.size != after.size:
         return None
     red, green, blue = ImageChops.difference(before, after).split()
-    changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda value: 255 * (value > threshold * 255))
+    changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(
+        lambda value: 255 * (value > threshold * 255)
+    )
     for mask in masks:
-        ImageDraw.Draw(changed).rectangle((mask["x"], mask["y"], mask["x"] + mask["width"], mask["y"] + mask["height"]), fill=0)
+        ImageDraw.Draw(changed).rectangle(
+            (mask["x"], mask["y"], mask["x"] + mask["width"], mask["y"] + mask["height"]), fill=0
+        )
     box = changed.getbbox()
     picture = Image.blend(after, Image.new("RGB", after.size, "white"), 0.6)
     picture.paste("red", mask=changed)

@@ -47,7 +47,11 @@ class Mocks:
         from playwright.async_api import Error
 
         request = route.request
-        fitting = (mock for url, mock in self.rules if url.search(request.url) and (mock.method or request.method).upper() == request.method)
+        fitting = (
+            mock
+            for url, mock in self.rules
+            if url.search(request.url) and (mock.method or request.method).upper() == request.method
+        )
         mock = next(fitting, None)
         with suppress(Error):  # The page has stopped waiting.
             if mock is None:
@@ -56,4 +60,8 @@ class Mocks:
             self.hits += 1
             await asyncio.sleep(mock.delay_ms / 1000)
             body = mock.body if isinstance(mock.body, str) else "" if mock.body is None else json.dumps(mock.body)
-            await (route.abort() if mock.abort else route.fulfill(status=mock.status, body=body, content_type=mock.content_type))
+            await (
+                route.abort()
+                if mock.abort
+                else route.fulfill(status=mock.status, body=body, content_type=mock.content_type)
+            )

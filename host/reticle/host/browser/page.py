@@ -4,7 +4,6 @@ import asyncio
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-
 from typing import Any
 
 from playwright.async_api import CDPSession, Error, Frame, Page
@@ -50,7 +49,9 @@ class DrivenPage:
         page.on("domcontentloaded", self._lift_blocking_policy)
 
     async def start(self) -> None:
-        self._session, _ = await asyncio.gather(self.page.context.new_cdp_session(self.page), self.page.add_init_script(self._script))
+        self._session, _ = await asyncio.gather(
+            self.page.context.new_cdp_session(self.page), self.page.add_init_script(self._script)
+        )
         await tap_workers(self._session)
 
     async def adopt_popup(self) -> None:
@@ -77,7 +78,9 @@ class DrivenPage:
                 if await self.tab.until(lambda: not self.tab.navigating, 100) or "policy" in self.tab.notes:
                     return
                 if await self.page.evaluate(_BLOCKED):
-                    self.tab.notes["policy"] = "the page's content policy blocked the probe, so the driven browser switched it off"
+                    self.tab.notes["policy"] = (
+                        "the page's content policy blocked the probe, so the driven browser switched it off"
+                    )
                     await self._session.send("Page.enable")
                     await self._session.send("Page.setBypassCSP", {"enabled": True})
                     if self._hops.was_plain_get:
@@ -118,7 +121,9 @@ class DrivenPage:
         # If the tab closes or hangs under the input, the verdict says so.
         with suppress(TimeoutError):
             try:
-                await asyncio.wait_for(self._send_input(request), _INPUT_SECONDS if request.get("ms") or request["kind"] == "type" else 10)
+                await asyncio.wait_for(
+                    self._send_input(request), _INPUT_SECONDS if request.get("ms") or request["kind"] == "type" else 10
+                )
             except Error:
                 if not await self.tab.until(lambda: self.tab.closed, 500):
                     with browser_errors():
@@ -139,7 +144,9 @@ class DrivenPage:
                 return
             reason = error.message.splitlines()[0].partition(": ")[2].partition(" at ")[0]
             raise ToolError(
-                "navigation_failed", f"{url or 'The page'} did not load ({reason}).", "Start the dev server, or check the address."
+                "navigation_failed",
+                f"{url or 'The page'} did not load ({reason}).",
+                "Start the dev server, or check the address.",
             ) from error
 
     async def catch_up(self) -> None:
@@ -151,7 +158,10 @@ class DrivenPage:
 
     async def cookies(self) -> list[tuple[str, str, bool]]:
         with browser_errors():
-            return [(each["name"], each["value"], each["httpOnly"]) for each in await self.page.context.cookies(self.page.url)]
+            return [
+                (each["name"], each["value"], each["httpOnly"])
+                for each in await self.page.context.cookies(self.page.url)
+            ]
 
     async def mock(self, rules: Rules) -> None:
         with browser_errors():

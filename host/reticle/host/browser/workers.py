@@ -12,9 +12,17 @@ from reticle.host.errors import Json
 
 async def tap_workers(session: CDPSession) -> None:
     async def tell(worker: str, *commands: tuple[str, Json]) -> None:
-        messages = [json.dumps({"id": number, "method": method, "params": params}) for number, (method, params) in enumerate(commands)]
+        messages = [
+            json.dumps({"id": number, "method": method, "params": params})
+            for number, (method, params) in enumerate(commands)
+        ]
         with suppress(Error):
-            await asyncio.gather(*(session.send("Target.sendMessageToTarget", {"sessionId": worker, "message": each}) for each in messages))
+            await asyncio.gather(
+                *(
+                    session.send("Target.sendMessageToTarget", {"sessionId": worker, "message": each})
+                    for each in messages
+                )
+            )
 
     async def on_attached(attached: Json) -> None:
         # A worker that waits for the debugger has no timers yet, so it is stopped again at its first script.

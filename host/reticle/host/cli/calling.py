@@ -15,7 +15,9 @@ def parse_object(text: str | bytes, what: str, code: str = "usage") -> Json:
     try:
         value = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ToolError(code, f"{what} is not valid JSON: {error}.", "Put names and strings in double quotes.") from None
+        raise ToolError(
+            code, f"{what} is not valid JSON: {error}.", "Put names and strings in double quotes."
+        ) from None
     if not isinstance(value, dict):
         raise ToolError(code, f"{what} is not a JSON object.", "Write it as {...}.")
     return value
@@ -26,7 +28,9 @@ def call(project: Project, options: Namespace) -> int:
     client = HostClient(project, SHELL_CLIENT)
     answer = client.call(options.tool, args)
     client.close()
-    print(json.dumps({key: value for key, value in answer.result.items() if not key.startswith("_")}, ensure_ascii=False))
+    print(
+        json.dumps({key: value for key, value in answer.result.items() if not key.startswith("_")}, ensure_ascii=False)
+    )
     return 0 if answer.is_good else 1
 
 

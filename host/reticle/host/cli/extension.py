@@ -14,7 +14,10 @@ from reticle.host.native.relaying import NativeRelay
 def _chosen(project: Project, options: Namespace) -> list[tuple[str, Installation]]:
     if options.user_data_dir:
         return [(options.browser or "chrome", Installation(options.user_data_dir.resolve()))]
-    usual = [(browser, Installation(usual_profile(browser))) for browser in ([options.browser] if options.browser else PLACES)]
+    usual = [
+        (browser, Installation(usual_profile(browser)))
+        for browser in ([options.browser] if options.browser else PLACES)
+    ]
     if options.verb == "uninstall":
         return usual + [("chrome", each) for each in installations(project) if not options.browser]
     return [(browser, each) for browser, each in usual if each.profile.exists() or sys.platform == "win32"] or usual[:1]
@@ -35,10 +38,14 @@ def extension(project: Project, options: Namespace) -> int:
 
 def native(project: Project, options: Namespace) -> int:
     def projects() -> list[Project]:
-        return [Project(project.root / root) for root in read_paths(options.bindings)] if options.bindings else [project]
+        return (
+            [Project(project.root / root) for root in read_paths(options.bindings)] if options.bindings else [project]
+        )
 
     try:
         NativeRelay(projects, sys.stdout.buffer).run(sys.stdin.buffer)
     except BrokenFrame as error:
-        raise ToolError("broken_frame", f"A native message was broken: {error}.", "Only the browser should start this command.") from None
+        raise ToolError(
+            "broken_frame", f"A native message was broken: {error}.", "Only the browser should start this command."
+        ) from None
     return 0

@@ -15,11 +15,11 @@ _SIGNS = [
     ("Django", "*.py", r"^MIDDLEWARE\b", 'first in MIDDLEWARE:\n    "reticle.inject.django.ReticleMiddleware",'),
     (
         "Flask", "*.py", r"=\s*(flask\.)?Flask\(",
-        "after the app is made:\n    from reticle.inject.wsgi import ReticleMiddleware\n    app.wsgi_app = ReticleMiddleware(app.wsgi_app)",
+        "after the app is made:\n    from reticle.inject.wsgi import " "ReticleMiddleware\n    app.wsgi_app = ReticleMiddleware(app.wsgi_app)",
     ),
     (
         "FastAPI or Starlette", "*.py", r"=\s*(fastapi\.)?(FastAPI|Starlette)\(",
-        "after the other middleware:\n    from reticle.inject.asgi import ReticleMiddleware\n    app.add_middleware(ReticleMiddleware)",
+        "after the other middleware:\n    from reticle.inject.asgi import " "ReticleMiddleware\n    app.add_middleware(ReticleMiddleware)",
     ),
     ("Vite", "vite.config.*", "", 'and list `reticle()` in `plugins`:\n    import reticle from "{plugin}";'),
 ]  # fmt: skip
@@ -29,13 +29,19 @@ def _files(root: Path) -> list[Path]:
     found: list[Path] = []
     for folder, folders, files in islice(os.walk(root), _MAX_FILES):
         folders[:] = sorted(each for each in folders if each not in _SKIPPED and each[0] != ".")
-        found += [Path(folder, name) for name in sorted(files) if name.endswith(".py") or name.startswith(("vite.config.", "package.json"))]
+        found += [
+            Path(folder, name)
+            for name in sorted(files)
+            if name.endswith(".py") or name.startswith(("vite.config.", "package.json"))
+        ]
     return sorted(filter(Path.is_file, found), key=lambda path: len(path.parts))[:_MAX_FILES]
 
 
 def _plugin_path(config: Path) -> str:
     plugin = ASSETS / "vite.mjs"
-    path = Path(os.path.relpath(plugin, config.parent)).as_posix() if plugin.anchor == config.anchor else plugin.as_uri()
+    path = (
+        Path(os.path.relpath(plugin, config.parent)).as_posix() if plugin.anchor == config.anchor else plugin.as_uri()
+    )
     return path if path.startswith(("../", "file:")) else f"./{path}"
 
 
@@ -43,11 +49,17 @@ def set_up_lines(root: Path) -> list[str]:
     texts = {path: path.read_text(encoding="utf-8-sig", errors="replace") for path in _files(root)}
     lines = []
     for name, files, sign, addition in _SIGNS:
-        path = next((path for path, text in texts.items() if path.match(files) and re.search(sign, text, re.MULTILINE)), None)
+        path = next(
+            (path for path, text in texts.items() if path.match(files) and re.search(sign, text, re.MULTILINE)), None
+        )
         if path and re.search(r"ReticleMiddleware|reticle\(", texts[path]):
             lines.append(f"{name}: {path.relative_to(root).as_posix()} has Reticle already.")
         elif path:
-            lines.append(f"{name}: add this to {path.relative_to(root).as_posix()}, {addition.format(plugin=_plugin_path(path))}")
+            lines.append(
+                f"{name}: add this to {path.relative_to(root).as_posix()}, {addition.format(plugin=_plugin_path(path))}"
+            )
     if any(path.name == "package.json" and '"next"' in text for path, text in texts.items()):
         lines.append(f"Next.js: run the proxy in front of `next dev`, and open the proxy's address:\n    {PROXY}")
-    return lines or [f"No Django, Flask, FastAPI or Vite app was found. The proxy works with any dev server:\n    {PROXY}"]
+    return lines or [
+        f"No Django, Flask, FastAPI or Vite app was found. The proxy works with any dev server:\n    {PROXY}"
+    ]

@@ -20,7 +20,12 @@ def serve(project: Project, options: Namespace) -> int:
 def status(project: Project, _options: Namespace) -> int:
     client = HostClient(project)
     running = client.connect(start=False)
-    print(json.dumps({"running": running, **(client.call(kind="status").value() if running else {"project": str(project.root)})}, indent=2))
+    print(
+        json.dumps(
+            {"running": running, **(client.call(kind="status").value() if running else {"project": str(project.root)})},
+            indent=2,
+        )
+    )
     client.close()
     return 0 if running else 1
 

@@ -39,7 +39,9 @@ def _configure(root: Path, client: str, dry_run: bool) -> str:
         config = _read(root / name, key)
     except (ValueError, OSError, RecursionError) as error:
         advice = f'It was left as it is. Add this under "{key}" yourself:\n"reticle": {json.dumps(_entry(client))}'
-        raise ToolError("config_invalid", f"{name} is not plain JSON in UTF-8 ({error}); a comment would be lost.", advice) from None
+        raise ToolError(
+            "config_invalid", f"{name} is not plain JSON in UTF-8 ({error}); a comment would be lost.", advice
+        ) from None
     if "reticle" in config[key]:
         return f"{name} lists Reticle already."
     config[key]["reticle"] = _entry(client)
@@ -50,7 +52,9 @@ def _configure(root: Path, client: str, dry_run: bool) -> str:
 
 def init(project: Project, options: Namespace) -> int:
     print("\n".join(set_up_lines(project.root)), end="\n\n")
-    in_use = [client for client, (_, _, signs) in _CLIENTS.items() if any((project.root / sign).exists() for sign in signs)]
+    in_use = [
+        client for client, (_, _, signs) in _CLIENTS.items() if any((project.root / sign).exists() for sign in signs)
+    ]
     status = 0
     for client in dict.fromkeys(options.client or in_use or ["claude"]):
         try:

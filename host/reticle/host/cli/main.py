@@ -32,7 +32,9 @@ def _verify_options(verify: argparse.ArgumentParser) -> None:
     option("url", help="the running app")
     option("--headed", action="store_true", help="show the browser")
     option("--storage-state", type=Path, metavar="FILE", help="load a login saved by Playwright")
-    option("--timeout", type=_between(1, 600_000), default=15000, metavar="MS", help="wait for the page to connect (15000)")
+    option(
+        "--timeout", type=_between(1, 600_000), default=15000, metavar="MS", help="wait for the page to connect (15000)"
+    )
     option("--port", type=_between(1, 65535), help="the port of a host that this starts")
     option("--session-id", metavar="ID", help="use this connected tab")
     option("--explore", action="store_true", help="let a model record flows first, if there are none")
@@ -60,13 +62,17 @@ def parser() -> argparse.ArgumentParser:
     _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
     call = command("call", "calling", "call one tool; exit 1 on an error or a verdict other than yes")
     call.add_argument("tool")
-    call.add_argument("args", nargs="?", default="{}", metavar="json", help="its arguments, or - to read them from stdin")
+    call.add_argument(
+        "args", nargs="?", default="{}", metavar="json", help="its arguments, or - to read them from stdin"
+    )
     affected = command("affected", "calling", "list the flows that changed files affect")
     affected.add_argument("--since", metavar="REF", help="a git ref (HEAD)")
     affected.add_argument("files", nargs="*", metavar="file")
     command("mcp", "mcp", "serve the tools over MCP on stdio")
     init = command("init", "init", "show the line to add to the dev server, and set up an MCP client")
-    init.add_argument("--client", choices=("claude", "cursor", "vscode"), action="append", help="default: those in use, else claude")
+    init.add_argument(
+        "--client", choices=("claude", "cursor", "vscode"), action="append", help="default: those in use, else claude"
+    )
     init.add_argument("--dry-run", action="store_true", help="write nothing")
     command("doctor", "doctor", "check each link from page to host, and name the fix").add_argument("url", nargs="?")
     proxy = command("proxy", "proxy", "put Reticle in front of any dev server")
@@ -74,7 +80,9 @@ def parser() -> argparse.ArgumentParser:
     proxy.add_argument("--port", type=_between(0, 65535), default=0, help="default: a free one")
     extension = command("extension", "extension", "bind this project to the browser extension, or undo that")
     extension.add_argument("verb", choices=("install", "uninstall"))
-    extension.add_argument("--browser", type=str.lower, choices=("chrome", "chromium", "edge"), help="default: those in use")
+    extension.add_argument(
+        "--browser", type=str.lower, choices=("chrome", "chromium", "edge"), help="default: those in use"
+    )
     extension.add_argument("--user-data-dir", type=Path, metavar="DIR", help="a profile other than the usual one")
     native = command("native", "extension", "relay the extension's native messages; the browser starts this")
     native.add_argument("--bindings", type=Path, help=argparse.SUPPRESS)

@@ -26,21 +26,36 @@ async def _serve(client: HostClient) -> None:
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         advertised = (tool for tool in TOOLS.values() if tool.advertised)
-        return types.ListToolsResult(tools=[types.Tool(name=each.name, description=each.description, input_schema=each.schema) for each in advertised])
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=each.name, description=each.description, input_schema=each.schema)
+                for each in advertised
+            ]
+        )
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         loop = asyncio.get_running_loop()
 
         def progress(report: Json) -> None:
-            asyncio.run_coroutine_threadsafe(context.session.report_progress(report["done"], report["total"], report["message"]), loop)
+            asyncio.run_coroutine_threadsafe(
+                context.session.report_progress(report["done"], report["total"], report["message"]), loop
+            )
 
         pending = await asyncio.to_thread(client.submit, params.name, params.arguments, progress)
         result, failed = await asyncio.wrap_future(pending)
-        images = [types.ImageContent(type="image", data=result.pop(IMAGE), mime_type="image/png")] if IMAGE in result else []
+        images = (
+            [types.ImageContent(type="image", data=result.pop(IMAGE), mime_type="image/png")] if IMAGE in result else []
+        )
         text = json.dumps(result, separators=(",", ":"), ensure_ascii=False).encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text), *images], is_error=failed)
 
-    server = Server("reticle", version=version("reticle-py"), instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool)
+    server = Server(
+        "reticle",
+        version=version("reticle-py"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 

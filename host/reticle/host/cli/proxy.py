@@ -7,14 +7,14 @@ from aiohttp import web
 
 from reticle._project import Project
 from reticle._scripts import origin_of
-from reticle.host.errors import ToolError
+from reticle.host.errors import Json, ToolError
 from reticle.inject._proxy import MAX_HEADER_BYTES, Proxy
 from reticle.inject._site import Site
 
 
 async def _serve(upstream: str, port: int, site: Site) -> None:
     relay = Proxy(upstream, site)
-    limits = {"max_line_size": MAX_HEADER_BYTES, "max_field_size": MAX_HEADER_BYTES}
+    limits: Json = {"max_line_size": MAX_HEADER_BYTES, "max_field_size": MAX_HEADER_BYTES}
     server = web.Server(relay.handle, handler_cancellation=True, auto_decompress=False, access_log=None, **limits)
     runner = web.ServerRunner(server, shutdown_timeout=0.1)
     await runner.setup()
@@ -23,7 +23,9 @@ async def _serve(upstream: str, port: int, site: Site) -> None:
         print(f"Open http://localhost:{runner.addresses[0][1]}/ in place of {upstream}. Ctrl+C stops it.", flush=True)
         await asyncio.Event().wait()
     except OSError as error:
-        raise ToolError("port_taken", f"Port {port} cannot be used: {error.strerror}.", "Choose another with --port.") from error
+        raise ToolError(
+            "port_taken", f"Port {port} cannot be used: {error.strerror}.", "Choose another with --port."
+        ) from error
     finally:
         await relay.session.close()
         await runner.cleanup()
@@ -32,7 +34,9 @@ async def _serve(upstream: str, port: int, site: Site) -> None:
 def proxy(_project: Project, options: Namespace) -> int:
     site, upstream = Site(), origin_of(options.upstream)
     if not upstream:
-        raise ToolError("usage", f"{options.upstream!r} is not a web address.", "Give one such as http://localhost:3000.")
+        raise ToolError(
+            "usage", f"{options.upstream!r} is not a web address.", "Give one such as http://localhost:3000."
+        )
     if not site.allows(upstream):
         advice = "If this is your dev server, add it to the `origins` setting."
         raise ToolError("origin_not_allowed", f"{upstream} is not a local origin.", advice)

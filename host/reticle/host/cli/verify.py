@@ -20,9 +20,15 @@ def read_storage_state(path: Path) -> Json:
     try:
         state = parse_object(path.read_bytes(), str(path), "storage_state_invalid")
     except OSError as error:
-        raise ToolError("storage_state_invalid", f"{path} cannot be read: {error.strerror}.", "Check --storage-state.") from error
+        raise ToolError(
+            "storage_state_invalid", f"{path} cannot be read: {error.strerror}.", "Check --storage-state."
+        ) from error
     if not state or not all(key in ("cookies", "origins") and isinstance(value, list) for key, value in state.items()):
-        raise ToolError("storage_state_invalid", f"{path} is no saved login.", "It needs Playwright's `cookies` and `origins` lists.")
+        raise ToolError(
+            "storage_state_invalid",
+            f"{path} is no saved login.",
+            "It needs Playwright's `cookies` and `origins` lists.",
+        )
     return state
 
 
@@ -33,20 +39,31 @@ def _explore(client: HostClient, options: Namespace, where: Json, terminal: Term
         terminal.note("This project has flows, so they are replayed and nothing is explored.")
         return None
     client.call("_allow", where, kind="private").value()
-    explored = client.call("reticle_verify", {"action": "explore", "persona": options.persona, **where}, terminal.progress).value()
+    explored = client.call(
+        "reticle_verify", {"action": "explore", "persona": options.persona, **where}, terminal.progress
+    ).value()
     terminal.explored(explored)
     return explored
 
 
 def _run(client: HostClient, options: Namespace, terminal: Terminal) -> Json:
     where = compact(url=options.url, sessionId=options.session_id, confirmDangerous=options.confirm_dangerous)
-    args = {"labels": options.select, "parallel": options.parallel, "shard": options.shard, "since": options.since, "timeoutMs": options.timeout}
+    args = {
+        "labels": options.select,
+        "parallel": options.parallel,
+        "shard": options.shard,
+        "since": options.since,
+        "timeoutMs": options.timeout,
+    }
     args["expect"] = None if options.expect is None else parse_object(options.expect, "--expect")
     args["storageState"] = options.storage_state and read_storage_state(options.storage_state)
     explored = _explore(client, options, where, terminal)
     run = client.call("_suite", where | args, terminal.progress, kind="private").value() | compact(explore=explored)
     if explored and (findings := explored.get("findings")):
-        run["verdict"] = {"status": "fail", "reasons": [*(each["because"] for each in findings), *run["verdict"]["reasons"]]}
+        run["verdict"] = {
+            "status": "fail",
+            "reasons": [*(each["because"] for each in findings), *run["verdict"]["reasons"]],
+        }
     return run
 
 

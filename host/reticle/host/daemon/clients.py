@@ -41,7 +41,9 @@ class Clients:
     async def until_unneeded(self, first_client_seconds: float) -> None:
         started = monotonic()
         while not self.stopping.is_set():
-            ends_at = started + first_client_seconds if self._left_at is None else self._left_at + self._linger_seconds()
+            ends_at = (
+                started + first_client_seconds if self._left_at is None else self._left_at + self._linger_seconds()
+            )
             if not self._connected and monotonic() > ends_at:
                 return
             with suppress(TimeoutError):
@@ -63,7 +65,9 @@ class Clients:
             outbox.put_nowait({"id": message.id, "progress": self._workspace.redactor.scrub(report)})
 
         call = Call(self._workspace, self._clients[message.client], message.env, progress)
-        result, failed = await dispatch(PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args)
+        result, failed = await dispatch(
+            PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args
+        )
         outbox.put_nowait({"id": message.id, "result": result, "failed": failed})
 
     @staticmethod
@@ -86,7 +90,9 @@ class Clients:
                 names.add(message.client)
                 if message.kind in ("call", "private"):
                     calls = {number: task for number, task in calls.items() if not task.done()}
-                    self._calls.add(task := calls.setdefault(message.id, asyncio.create_task(self._answer(message, outbox))))
+                    self._calls.add(
+                        task := calls.setdefault(message.id, asyncio.create_task(self._answer(message, outbox)))
+                    )
                     task.add_done_callback(self._calls.discard)
                 elif message.kind == "cancel" and message.id in calls:
                     calls[message.id].cancel()

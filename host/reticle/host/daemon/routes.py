@@ -48,7 +48,12 @@ class Routes:
     async def _runtime_file(self, name: str, origin: str | None) -> Response:
         file = next((each for each in (ASSETS / "runtime").iterdir() if each.name == name), None)
         body = await asyncio.to_thread(file.read_bytes) if file else b""
-        headers = Headers({"Content-Type": _TYPES.get(file.suffix if file else "", "application/octet-stream"), "Content-Length": str(len(body))})
+        headers = Headers(
+            {
+                "Content-Type": _TYPES.get(file.suffix if file else "", "application/octet-stream"),
+                "Content-Length": str(len(body)),
+            }
+        )
         headers.update({"Cache-Control": "max-age=86400", "Vary": "Origin", "Connection": "close"})
         headers.update({"Access-Control-Allow-Origin": origin} if origin else {})
         status = HTTPStatus.OK if file else HTTPStatus.NOT_FOUND
@@ -63,12 +68,18 @@ class Routes:
         path, _, query = request.path.partition("?")
         if _only(request, "Host") not in (f"127.0.0.1:{config['port']}", f"localhost:{config['port']}"):
             return connection.respond(HTTPStatus.FORBIDDEN, "Unknown host.\n")
-        if origin is None and path in ("/client", "/server", "/page") and _same(_only(request, "Authorization"), f"Bearer {self.token}"):
+        if (
+            origin is None
+            and path in ("/client", "/server", "/page")
+            and _same(_only(request, "Authorization"), f"Bearer {self.token}")
+        ):
             return None
         with suppress(ToolError):
             self.workspace.refresh_settings()
         if origin is not None and not is_allowed(origin, self.workspace.origins()):
-            return self._refuse_page(connection, f"A page of {origin[:100]} was refused. If it is yours, add it to the `origins` setting.")
+            return self._refuse_page(
+                connection, f"A page of {origin[:100]} was refused. If it is yours, add it to the `origins` setting."
+            )
         if path.startswith(config["runtime"]):
             return await self._runtime_file(path.removeprefix(config["runtime"]), origin)
         if path == "/page" and origin:
@@ -88,7 +99,9 @@ class Routes:
                 try:
                     tabs.receive(link, PROBE_MESSAGE.validate_json(text))
                 except ValidationError as error:  # The gap in its document's numbers makes it lost evidence.
-                    logging.warning("A page's message was dropped: %s", error.errors(include_input=False, include_url=False)[:1])
+                    logging.warning(
+                        "A page's message was dropped: %s", error.errors(include_input=False, include_url=False)[:1]
+                    )
         finally:
             tabs.disconnect(link)
 

@@ -35,7 +35,9 @@ class _Masking(logging.Formatter):
 def _chosen_port() -> int:
     text = os.environ.get("RETICLE_PORT", "").strip() or "0"
     if not text.isdecimal() or int(text) > 65535:
-        raise ToolError("port_invalid", f"RETICLE_PORT is {text!r}, which is no port.", "Unset it, or give a number up to 65535.")
+        raise ToolError(
+            "port_invalid", f"RETICLE_PORT is {text!r}, which is no port.", "Unset it, or give a number up to 65535."
+        )
     return int(text)
 
 
@@ -49,7 +51,9 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
             compression=None, close_timeout=1, ping_timeout=60, logger=quiet,
         )  # fmt: skip
     except OSError as error:
-        raise ToolError("port_taken", f"Port {port} cannot be used: {error.strerror}.", "Choose another, or unset RETICLE_PORT.") from error
+        raise ToolError(
+            "port_taken", f"Port {port} cannot be used: {error.strerror}.", "Choose another, or unset RETICLE_PORT."
+        ) from error
     port = next(iter(server.sockets)).getsockname()[1]
     workspace.page_config = {"port": port, "token": routes.page_token, "runtime": f"/runtime/{build_id()}/"}
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -82,5 +86,7 @@ def run_host(project: Project, *, stays: bool) -> None:
     try:
         lock.acquire(timeout=5)
     except Timeout:
-        raise ToolError("host_running", f"A host is already serving {project.root}.", "Use it, or end it with `reticle stop`.") from None
+        raise ToolError(
+            "host_running", f"A host is already serving {project.root}.", "Use it, or end it with `reticle stop`."
+        ) from None
     asyncio.run(_serve(workspace, lock, stays))

@@ -43,7 +43,9 @@ class Decision:
 
 def build_case(predicate: Clause, evidence: Evidence, patience: Patience) -> Case:
     outcome = evaluate(predicate, evidence)
-    return Case(predicate, evidence, outcome, find(predicate, evidence, outcome), outstanding(predicate, evidence, patience))
+    return Case(
+        predicate, evidence, outcome, find(predicate, evidence, outcome), outstanding(predicate, evidence, patience)
+    )
 
 
 def _version_skew(case: Case) -> str | None:
@@ -62,7 +64,7 @@ def _vetoed_miss(case: Case) -> str | None:
 
 def _vetoed(case: Case) -> str | None:
     veto = case.first("veto")
-    return veto and f"{'the check held, but ' * case.outcome.passed}{veto}"
+    return f"{'the check held, but ' * case.outcome.passed}{veto}" if veto else None
 
 
 def _observation_lost(case: Case) -> str | None:
@@ -87,11 +89,18 @@ def _outcome_pending(case: Case) -> str | None:
 def _ambient_match(case: Case) -> str | None:
     if not case.outcome.missed or not case.outcome.ambient:
         return None
-    return f"only {case.outcome.ambient} matches, and this action did not cause it; if a standing timer should send it, add `ambient: true`"
+    return (
+        f"only {case.outcome.ambient} matches, and this action did not cause it; "
+        f"if a standing timer should send it, add `ambient: true`"
+    )
 
 
 def _unclean_capture(case: Case) -> str | None:
-    return f"{case.outcome.expected} was not seen, but {case.outcome.gap}" if case.outcome.missed and case.outcome.gap else None
+    return (
+        f"{case.outcome.expected} was not seen, but {case.outcome.gap}"
+        if case.outcome.missed and case.outcome.gap
+        else None
+    )
 
 
 def _missed(case: Case) -> str | None:
@@ -99,7 +108,11 @@ def _missed(case: Case) -> str | None:
 
 
 def _nothing_declared(case: Case) -> str | None:
-    return "no outcome was named, so nothing is proved; say in `until` what should follow" if case.outcome.grade == "none" else None
+    return (
+        "no outcome was named, so nothing is proved; say in `until` what should follow"
+        if case.outcome.grade == "none"
+        else None
+    )
 
 
 def _already_true(case: Case) -> str | None:
@@ -112,7 +125,10 @@ def _absence_blind_spot(case: Case) -> str | None:
     if case.outcome.gap:
         return f"the check rests on finding nothing more, but {case.outcome.gap}"
     if case.outcome.rests_on_absence and case.unsettled:
-        return f"the check rests on finding nothing more, but {case.unsettled} is outstanding; raise timeout_ms or horizon_ms"
+        return (
+            f"the check rests on finding nothing more, "
+            f"but {case.unsettled} is outstanding; raise timeout_ms or horizon_ms"
+        )
     return None
 
 

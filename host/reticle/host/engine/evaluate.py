@@ -8,7 +8,17 @@ from reticle.host.engine import event_clauses
 from reticle.host.engine.evidence import Evidence
 from reticle.host.engine.live_clauses import is_live, judge_live
 from reticle.host.engine.outcome import GRADES, Outcome, listing
-from reticle.host.engine.predicates import AllOf, AnyOf, Clause, ElementClause, EventClause, Not, RouteClause, ServerClause, TextClause
+from reticle.host.engine.predicates import (
+    AllOf,
+    AnyOf,
+    Clause,
+    ElementClause,
+    EventClause,
+    Not,
+    RouteClause,
+    ServerClause,
+    TextClause,
+)
 from reticle.host.engine.server_clauses import judge_server
 from reticle.host.wire.events import DomChange, RouteChange, StateChange
 
@@ -38,7 +48,11 @@ def _firmest(outcomes: list[Outcome]) -> Outcome:
     """Of outcomes that each decide the result alone."""
     return min(
         outcomes,
-        key=lambda each: (bool(each.gap or each.ambient or each.undone), each.missed and not each.irreversible, -GRADES.index(each.grade) * each.passed),
+        key=lambda each: (
+            bool(each.gap or each.ambient or each.undone),
+            each.missed and not each.irreversible,
+            -GRADES.index(each.grade) * each.passed,
+        ),
     )
 
 
@@ -75,7 +89,15 @@ def _negated(inner: Outcome) -> Outcome:
     if inner.inconclusive:
         return inner
     grade = "none" if inner.grade == "none" else "presence"
-    return replace(inner, passed=not inner.passed, grade=grade, assertion="not", expected=f"not {inner.expected}", ambient=None, evidence=None)
+    return replace(
+        inner,
+        passed=not inner.passed,
+        grade=grade,
+        assertion="not",
+        expected=f"not {inner.expected}",
+        ambient=None,
+        evidence=None,
+    )
 
 
 def _live(clause: Clause, evidence: Evidence, negated: bool) -> Outcome:

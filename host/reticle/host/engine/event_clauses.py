@@ -9,7 +9,14 @@ from reticle.host.engine.evidence import Evidence, Seen
 from reticle.host.engine.gaps import gap_in
 from reticle.host.engine.matching import matches
 from reticle.host.engine.outcome import Outcome, amount, inconclusive, listing, tally
-from reticle.host.engine.predicates import AnimationClause, ConsoleClause, NetClause, RouteClause, SettledClause, SignalClause
+from reticle.host.engine.predicates import (
+    AnimationClause,
+    ConsoleClause,
+    NetClause,
+    RouteClause,
+    SettledClause,
+    SignalClause,
+)
 from reticle.host.wire.events import Animation, Event, Log, Request, RouteChange, Signal
 
 _ACTIVITY = ("net.pending", "net.request", "dom.batch", "document.ready")
@@ -41,7 +48,11 @@ def judge_signal(clause: SignalClause, evidence: Evidence) -> Outcome:
     found = [seen for seen in named if fits(seen.event) and not (sizes_matter and seen in cut)]
     if _could_decide(sum(seen not in found for seen in cut), len(found), clause.count):
         return inconclusive("the signal's data was too large to record whole")
-    elsewhere = [seen.event for seen in evidence.of(Signal) if not evidence.counts(seen) and is_named(seen.event) and fits(seen.event)]
+    elsewhere = [
+        seen.event
+        for seen in evidence.of(Signal)
+        if not evidence.counts(seen) and is_named(seen.event) and fits(seen.event)
+    ]
     wanted = f"signal {clause.name or ''}".strip()
     if clause.has("data_matches"):
         wanted += f" with data {evidence.redactor.quote(clause.data_matches)}"
@@ -61,7 +72,9 @@ def judge_signal(clause: SignalClause, evidence: Evidence) -> Outcome:
     )
 
 
-def _body_fits(body: str | None, cut: bool, contains: str | None, pattern: list[Any], parse: Callable[[str], Any]) -> bool | None:
+def _body_fits(
+    body: str | None, cut: bool, contains: str | None, pattern: list[Any], parse: Callable[[str], Any]
+) -> bool | None:
     """None where the body is needed, and was not recorded whole."""
     if contains is None and not pattern:
         return True
@@ -90,7 +103,9 @@ def net_fits(clause: NetClause, request: Request) -> bool | None:
     sent = [clause.request_body_matches] if clause.has("request_body_matches") else []
     results = (
         _body_fits(request.response_body, request.response_cut, clause.body_contains, answer, requests.parse_body),
-        _body_fits(request.request_body, request.request_cut, clause.request_body_contains, sent, requests.parse_request_body),
+        _body_fits(
+            request.request_body, request.request_cut, clause.request_body_contains, sent, requests.parse_request_body
+        ),
     )
     return False if False in results else None if None in results else True
 
@@ -122,7 +137,11 @@ def judge_net(clause: NetClause, evidence: Evidence) -> Outcome:
     if clause.count == 0 and not found and (sent := next((call for call in addressed if call.is_open), None)):
         return inconclusive(f"{requests.describe(sent, evidence)} has not finished")
     elsewhere = [seen.event for seen in evidence.requests if not evidence.counts(seen) and net_fits(clause, seen.event)]
-    rest = {key: value for key, value in clause.to_json().items() if key not in ("kind", "method", "urlContains", "count", "since")}
+    rest = {
+        key: value
+        for key, value in clause.to_json().items()
+        if key not in ("kind", "method", "urlContains", "count", "since")
+    }
     wanted = f"{(clause.method or '').upper()} request to {clause.url_contains or 'any URL'}".strip()
     first = found[0].event if found else None
     return tally(
@@ -131,7 +150,8 @@ def judge_net(clause: NetClause, evidence: Evidence) -> Outcome:
         gap=gap_in(evidence, "net", "load"),
         cumulative=True,
         grade="net",
-        evidence=first and {"method": first.method, "url": requests.short_url(first.url, evidence), "status": first.status},
+        evidence=first
+        and {"method": first.method, "url": requests.short_url(first.url, evidence), "status": first.status},
         assertion="net.count" if found else "net.match" if addressed else "net.absent",
         expected=amount(clause.count, wanted + (f" with {evidence.redactor.quote(rest)}" if rest else "")),
         observed=_net_observed(clause, [seen.event for seen in calls], evidence),
@@ -142,7 +162,11 @@ def judge_net(clause: NetClause, evidence: Evidence) -> Outcome:
 
 def route_of(url: str) -> str:
     address = urlsplit(url)
-    return address.path + (f"?{address.query}" if address.query else "") + (f"#{address.fragment}" if address.fragment else "")
+    return (
+        address.path
+        + (f"?{address.query}" if address.query else "")
+        + (f"#{address.fragment}" if address.fragment else "")
+    )
 
 
 def route_fits(clause: RouteClause, url: str) -> bool:
@@ -163,7 +187,9 @@ def judge_route(clause: RouteClause, evidence: Evidence) -> Outcome:
         fits and not by_another,
         evidence={"route": route} | ({} if last else {"decidedBy": "current-route"}),
         assertion="route.pathname" if clause.pathname else "route.contains",
-        expected=f"the route {clause.pathname}" if clause.pathname else f"a route containing {clause.contains or 'a change'}",
+        expected=f"the route {clause.pathname}"
+        if clause.pathname
+        else f"a route containing {clause.contains or 'a change'}",
         observed=f"the route is {route}",
         gap=None if fits else gap_in(evidence, "route"),
         ambient=f"a change of route to {route}" if fits and by_another else None,
@@ -184,7 +210,9 @@ def judge_console(clause: ConsoleClause, evidence: Evidence) -> Outcome:
     if clause.contains and any(seen.event.cut and seen.event.level in levels for seen in logs):
         gap = gap or "a console message was too long to record whole"
     lines = [f"{seen.event.level}: {evidence.redactor.quote(seen.event.message)}" for seen in found or logs]
-    elsewhere = [seen.event for seen in evidence.of(Log) if not evidence.counts(seen) and console_fits(clause, seen.event)]
+    elsewhere = [
+        seen.event for seen in evidence.of(Log) if not evidence.counts(seen) and console_fits(clause, seen.event)
+    ]
     wanted = f"console {clause.level or 'message'}" + (f" containing {clause.contains!r}" if clause.contains else "")
     return tally(
         len(found),
@@ -203,7 +231,11 @@ def judge_console(clause: ConsoleClause, evidence: Evidence) -> Outcome:
 def judge_animation(clause: AnimationClause, evidence: Evidence) -> Outcome:
     def fits(animation: Animation) -> bool:
         on_target = clause.target in (None, animation.ref, animation.testid, animation.id, f"#{animation.id}")
-        return on_target and clause.name in (None, animation.name) and (animation.type == "anim.end" or not clause.completed)
+        return (
+            on_target
+            and clause.name in (None, animation.name)
+            and (animation.type == "anim.end" or not clause.completed)
+        )
 
     animations = [seen for seen in evidence.of(Animation) if evidence.counts(seen)]
     found = [seen for seen in animations if fits(seen.event)]
@@ -227,7 +259,10 @@ def judge_settled(clause: SettledClause, evidence: Evidence) -> Outcome:
         return seen.cause != "ambient" and seen.event.trace != "poll"
 
     unanswered = [seen.event for seen in evidence.requests if is_own(seen) and seen.event.type == "net.pending"]
-    last = max((seen.event.at for seen in evidence.events if is_own(seen) and seen.event.type in _ACTIVITY), default=evidence.started_at)
+    last = max(
+        (seen.event.at for seen in evidence.events if is_own(seen) and seen.event.type in _ACTIVITY),
+        default=evidence.started_at,
+    )
     observed = f"the page changed {evidence.now - last:.0f} ms ago"
     return Outcome(
         not unanswered and not evidence.navigating and evidence.now - last >= clause.quiet_ms,

@@ -23,11 +23,19 @@ def _error_findings(evidence: Evidence, required: list[Clause]) -> Iterator[Find
     expected = [clause for clause in required if isinstance(clause, ConsoleClause) and not clause.absent]
     for seen in evidence.own(Log):
         log = seen.event
-        if log.level != "error" or any(console_fits(clause, log) and (clause.level or clause.contains) for clause in expected):
+        if log.level != "error" or any(
+            console_fits(clause, log) and (clause.level or clause.contains) for clause in expected
+        ):
             continue
         message = evidence.redactor.quote(log.message)
         if log.type == "error.uncaught" and "NotAllowedError" in log.message and not evidence.is_driven:
-            yield Finding("doubt", "uncaught-error", "the page's code ran to its end", message, "this needs real input: use reticle_lease")
+            yield Finding(
+                "doubt",
+                "uncaught-error",
+                "the page's code ran to its end",
+                message,
+                "this needs real input: use reticle_lease",
+            )
         elif log.type == "error.uncaught":
             place = f"{short_url(log.source, evidence)}:{log.line}" if log.source else ""
             yield Finding(veto_by(seen), "uncaught-error", "the page's code ran to its end", message, place)
@@ -36,14 +44,20 @@ def _error_findings(evidence: Evidence, required: list[Clause]) -> Iterator[Find
     for change in evidence.own(StorageChange):
         if change.event.type == "storage.abort":
             counter = f"the IndexedDB write to {change.event.key} was aborted"
-            yield Finding(veto_by(change), "storage-write-aborted", "the write was kept", counter, change.event.message or "")
+            yield Finding(
+                veto_by(change), "storage-write-aborted", "the write was kept", counter, change.event.message or ""
+            )
 
 
 def _route_findings(evidence: Evidence) -> Iterator[Finding]:
-    moves = [seen.event for seen in evidence.own(RouteChange) if urlsplit(seen.event.previous).path != seen.event.pathname]
+    moves = [
+        seen.event for seen in evidence.own(RouteChange) if urlsplit(seen.event.previous).path != seen.event.pathname
+    ]
     same_view = not evidence.crossed_documents and not evidence.own(DomChange)
     if moves and not evidence.navigating and (evidence.page.blank or same_view):
-        counter = f"the route became {moves[-1].pathname}, and the view is {'blank' if evidence.page.blank else 'unchanged'}"
+        counter = (
+            f"the route became {moves[-1].pathname}, and the view is {'blank' if evidence.page.blank else 'unchanged'}"
+        )
         yield Finding("doubt", "route-rendered-nothing", "a new view was shown", counter)
 
 
@@ -74,9 +88,15 @@ def find(predicate: Clause, evidence: Evidence, outcome: Outcome) -> list[Findin
         *_hidden_failures(evidence),
     ]
     if outcome.passed and outcome.undone:
-        found.append(Finding("doubt", "transient", "the result stays on the page", f"{outcome.undone} was shown, then taken away"))
+        found.append(
+            Finding(
+                "doubt", "transient", "the result stays on the page", f"{outcome.undone} was shown, then taken away"
+            )
+        )
     if outcome.passed and _had_no_effect(predicate, evidence):
-        found.append(Finding("doubt", "no-effect", "the action did this", "the action caused no event and scheduled no work"))
+        found.append(
+            Finding("doubt", "no-effect", "the action did this", "the action caused no event and scheduled no work")
+        )
     kept: list[Finding] = []
     for finding in sorted(dict.fromkeys(found), key=lambda each: ("veto", "doubt", "warning").index(each.tier)):
         if sum(each.kind == finding.kind for each in kept) < _MAX_OF_A_KIND:

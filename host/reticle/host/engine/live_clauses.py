@@ -40,7 +40,11 @@ def _gap(reading: Reading, evidence: Evidence, absence: bool) -> str | None:
 def _name(element: Json, evidence: Evidence) -> str:
     text = f'{element["role"]} "{evidence.redactor.quote(element["name"] or element.get("text", ""), limit=80)}"'
     facts = [*([] if element["visible"] else ["hidden"]), *element["states"]]
-    facts += [f"{key} {evidence.redactor.quote(element[key], key=key, limit=80)}" for key in ("value", "testid", "attrs") if key in element]
+    facts += [
+        f"{key} {evidence.redactor.quote(element[key], key=key, limit=80)}"
+        for key in ("value", "testid", "attrs")
+        if key in element
+    ]
     return f"{text} [{', '.join(facts)}]" if facts else text
 
 
@@ -62,10 +66,16 @@ def judge_element(clause: ElementClause, reading: Reading, evidence: Evidence) -
     return tally(
         reading.count,
         wanted,
-        gap=gap_in(evidence, "view") if reading.present and not clause.absent else _gap(reading, evidence, clause.absent),
+        gap=gap_in(evidence, "view")
+        if reading.present and not clause.absent
+        else _gap(reading, evidence, clause.absent),
         cumulative=False,
         evidence=compact(**{key: first.get(key) for key in ("ref", "role", "name", "value")}),
-        assertion="element.absent" if clause.absent else f"element.{clause.state or 'visible'}" if reading.present else "element.present",
+        assertion="element.absent"
+        if clause.absent
+        else f"element.{clause.state or 'visible'}"
+        if reading.present
+        else "element.present",
         expected=amount(wanted, f"{clause.state or 'visible'} element {query}"),
         observed=observed,
     )
@@ -101,12 +111,19 @@ def judge_state(clause: StateClause, reading: Reading, evidence: Evidence) -> Ou
         return inconclusive(f"{which}; register one with reticle.registerStore(name, store)")
     holders = [result for result in reading.results if result.found]
     if len(holders) > 1:
-        return inconclusive(f"several stores hold {clause.path} ({', '.join(each.store for each in holders)}); name one with `store`")
+        return inconclusive(
+            f"several stores hold {clause.path} ({', '.join(each.store for each in holders)}); name one with `store`"
+        )
     if not holders:
         if broken := next((result for result in reading.results if result.error), None):
             return inconclusive(f"reading the store {broken.store} threw {broken.error}")
         keys = ", ".join(key for result in reading.results for key in result.keys[:12])
-        return Outcome(False, assertion="state.path", expected=f"state at {clause.path}", observed=f"the path ends at the keys [{keys}]")
+        return Outcome(
+            False,
+            assertion="state.path",
+            expected=f"state at {clause.path}",
+            observed=f"the path ends at the keys [{keys}]",
+        )
     [holder] = holders
     if holder.cut and clause.has("equals"):
         return inconclusive(f"the value at {clause.path} is too large to compare; use a longer path")
@@ -127,7 +144,9 @@ def judge_storage(clause: StorageClause, reading: Reading, evidence: Evidence) -
         not clause.has("equals") or matches(clause.equals, value) or matches(clause.equals, parse_body(value))
     )
     shown = evidence.redactor.quote(value, key="cookie" if reading.http_only else key)
-    wanted = f"{clause.area} key {key!r}" + (f" equal to {evidence.redactor.quote(clause.equals, key=key)}" if clause.has("equals") else "")
+    wanted = f"{clause.area} key {key!r}" + (
+        f" equal to {evidence.redactor.quote(clause.equals, key=key)}" if clause.has("equals") else ""
+    )
     return tally(
         int(fits),
         0 if clause.absent else None,

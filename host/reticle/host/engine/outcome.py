@@ -57,7 +57,13 @@ def tally(found: int, wanted: int | None, *, gap: str | None, cumulative: bool, 
         details["grade"] = "presence"
     if passed or decided:
         details.pop("ambient", None)
-    return Outcome(passed, gap=None if decided else gap, rests_on_absence=not decided, irreversible=decided and cumulative, **details)
+    return Outcome(
+        passed,
+        gap=None if decided else gap,
+        rests_on_absence=not decided,
+        irreversible=decided and cumulative,
+        **details,
+    )
 
 
 def amount(wanted: int | None, thing: str) -> str:

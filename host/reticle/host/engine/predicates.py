@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, ValidationError, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    WithJsonSchema,
+)
 
 from reticle.host.engine.matching import check_pattern
 from reticle.host.errors import Json
@@ -30,7 +38,9 @@ def _lowered(value: Any) -> Any:
 Pattern = Annotated[Any, AfterValidator(check_pattern)]
 Text = Annotated[str, AfterValidator(_not_blank)]
 Count = Annotated[int, Field(ge=0, strict=True)]
-ElementState = Literal["present", "visible", "hidden", "enabled", "disabled", "checked", "expanded", "focused", "inViewport", "pressed"]
+ElementState = Literal[
+    "present", "visible", "hidden", "enabled", "disabled", "checked", "expanded", "focused", "inViewport", "pressed"
+]
 
 
 class Clause(Strict):

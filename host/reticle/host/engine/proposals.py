@@ -18,7 +18,9 @@ def stronger_clauses(evidence: Evidence) -> list[Json]:
     clauses: list[Json] = [{"kind": "signal", "name": seen.event.name} for seen in evidence.own(Signal)]
     for handled in (each.handled for each in evidence.served if each.request.cause == "caused"):
         kept = (each for each in handled.sql if each.op in WRITE_OPS and each.committed and each.rows != 0)
-        clauses += [{"kind": "db", "op": each.op, "table": each.table} for each in kept if each.table not in _HOUSEKEEPING]
+        clauses += [
+            {"kind": "db", "op": each.op, "table": each.table} for each in kept if each.table not in _HOUSEKEEPING
+        ]
         clauses += [{"kind": "mail", "subjectContains": mail.subject} for mail in handled.mail]
     for request in (seen.event for seen in evidence.requests if seen.cause == "caused"):
         if request.ok and is_write(request) and is_first_party(request, evidence, SETTLED):

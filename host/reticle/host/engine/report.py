@@ -14,7 +14,17 @@ from reticle.host.engine.request_findings import has_failed
 from reticle.host.engine.requests import body_excerpt, describe, is_write
 from reticle.host.engine.server_clauses import db_suspect
 from reticle.host.errors import Json, compact
-from reticle.host.wire.events import DomChange, Event, Log, Remark, Request, RouteChange, Signal, StateChange, StorageChange
+from reticle.host.wire.events import (
+    DomChange,
+    Event,
+    Log,
+    Remark,
+    Request,
+    RouteChange,
+    Signal,
+    StateChange,
+    StorageChange,
+)
 from reticle.host.wire.server import Handled
 
 _SHOWN = 5
@@ -43,14 +53,25 @@ def timeline(evidence: Evidence, limit: int) -> list[Json]:
     own = [
         seen
         for seen in evidence.events
-        if seen.cause != "ambient" and seen.event.type not in dull and (not isinstance(seen.event, Request) or id(seen.event) in finished)
+        if seen.cause != "ambient"
+        and seen.event.type not in dull
+        and (not isinstance(seen.event, Request) or id(seen.event) in finished)
     ]
-    kept = sorted(sorted(own, key=lambda seen: isinstance(seen.event, DomChange))[:limit], key=lambda seen: seen.event.t)
-    return [{"t": seen.event.t, "type": seen.event.type, "what": one_line(seen, evidence), "cause": seen.cause} for seen in kept]
+    kept = sorted(
+        sorted(own, key=lambda seen: isinstance(seen.event, DomChange))[:limit], key=lambda seen: seen.event.t
+    )
+    return [
+        {"t": seen.event.t, "type": seen.event.type, "what": one_line(seen, evidence), "cause": seen.cause}
+        for seen in kept
+    ]
 
 
 def server_side(handled: Handled) -> Json:
-    return handled.model_dump(by_alias=True, exclude_defaults=True, exclude={"id", "files", "is_document", "sql_hooked", "attachment", "unstamped"})
+    return handled.model_dump(
+        by_alias=True,
+        exclude_defaults=True,
+        exclude={"id", "files", "is_document", "sql_hooked", "attachment", "unstamped"},
+    )
 
 
 def detailed_timeline(evidence: Evidence) -> list[Json]:
@@ -60,7 +81,9 @@ def detailed_timeline(evidence: Evidence) -> list[Json]:
     for entry in entries:
         if request := requests.get(entry["t"]):
             served = [server_side(each.handled) for each in evidence.served if each.request.event is request]
-            entry |= compact(failed=has_failed(request), body=has_failed(request) and body_excerpt(request, evidence), server=served)
+            entry |= compact(
+                failed=has_failed(request), body=has_failed(request) and body_excerpt(request, evidence), server=served
+            )
         entry["t"] -= evidence.since
     return entries
 
@@ -85,7 +108,10 @@ def _small(value: Any, key: str, evidence: Evidence) -> Any:
 def _diffs(changes: list[tuple[str, Any, Any]], label: str, evidence: Evidence) -> list[Json]:
     first = {name: old for name, old, _ in reversed(changes)}
     last = {name: new for name, _, new in changes}
-    return [{label: name, "from": _small(first[name], name, evidence), "to": _small(new, name, evidence)} for name, new in last.items()]
+    return [
+        {label: name, "from": _small(first[name], name, evidence), "to": _small(new, name, evidence)}
+        for name, new in last.items()
+    ]
 
 
 def summary(evidence: Evidence) -> Json:
@@ -93,7 +119,9 @@ def summary(evidence: Evidence) -> Json:
     failed = list(filter(has_failed, calls))
     headline = next(iter(failed or list(filter(is_write, calls)) or calls), None)
     changed = [seen.event for seen in evidence.own(StateChange)]
-    state = _diffs([(f"{each.name}.{each.path}".rstrip("."), each.old, each.value) for each in changed], "path", evidence)
+    state = _diffs(
+        [(f"{each.name}.{each.path}".rstrip("."), each.old, each.value) for each in changed], "path", evidence
+    )
     stored = [seen.event for seen in evidence.own(StorageChange) if seen.event.type == "storage.change"]
     storage = _diffs([(each.key, each.old, each.new) for each in stored], "key", evidence)
     signals = list(dict.fromkeys(seen.event.name for seen in evidence.own(Signal)))
@@ -129,10 +157,17 @@ def _honesty(case: Case) -> Json:
 def _server_source(case: Case) -> str | None:
     """The line of Python that a verdict other than yes rests on."""
     sources = [finding.server_source for finding in case.findings if finding.tier != "warning"]
-    if case.outcome.assertion.startswith(("db.", "mail.", "log.")) or any(each.kind == "request-failed" for each in case.findings):
-        suspects = (db_suspect(clause, case.evidence) for clause in case.predicate.walk() if isinstance(clause, DbClause))
+    if case.outcome.assertion.startswith(("db.", "mail.", "log.")) or any(
+        each.kind == "request-failed" for each in case.findings
+    ):
+        suspects = (
+            db_suspect(clause, case.evidence) for clause in case.predicate.walk() if isinstance(clause, DbClause)
+        )
         sources += [statement.source for statement in suspects if statement]
-        own = sorted((each for each in case.evidence.served if each.request.cause != "ambient"), key=lambda each: not is_write(each.request.event))
+        own = sorted(
+            (each for each in case.evidence.served if each.request.cause != "ambient"),
+            key=lambda each: not is_write(each.request.event),
+        )
         handlers = (each.handled.handler for each in own)
         sources += [f"{handler.file}:{handler.line}" for handler in handlers if handler and handler.file]
     return next(filter(None, sources), None)
@@ -152,6 +187,10 @@ def verdict_fields(case: Case, decision: Decision) -> Json:
             warnings=[finding.to_json() for finding in case.findings if finding.tier == "warning"],
             serverSource=decision.verified != "yes" and _server_source(case),
             events=decision.verified != "yes" and timeline(case.evidence, _SHOWN),
-            advice=stronger and f"This shows only what is on the page. Stronger, and met too: {json.dumps(stronger[0], separators=(',', ':'))}",
+            advice=stronger
+            and (
+                f"This shows only what is on the page. Stronger, and met too: "
+                f"{json.dumps(stronger[0], separators=(',', ':'))}"
+            ),
         ),
     }

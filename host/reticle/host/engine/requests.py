@@ -30,7 +30,12 @@ def parse_request_body(body: str | None) -> Any:
 
 def _is_graphql_read(operation: Any) -> bool:
     query = operation.get("query") if isinstance(operation, dict) else None
-    return isinstance(query, str) and "{" in query and bool(_GRAPHQL_READ.match(query)) and not re.search(r"\bmutation\b", query)
+    return (
+        isinstance(query, str)
+        and "{" in query
+        and bool(_GRAPHQL_READ.match(query))
+        and not re.search(r"\bmutation\b", query)
+    )
 
 
 def is_write(request: Request) -> bool:
@@ -54,7 +59,9 @@ def is_first_party(request: Request, evidence: Evidence, predicate: Clause) -> b
         return False
     if is_allowed(request.url, [origin_of(evidence.page.url)]):
         return True
-    return any(isinstance(each, NetClause) and each.url_contains and is_addressed(each, request) for each in predicate.walk())
+    return any(
+        isinstance(each, NetClause) and each.url_contains and is_addressed(each, request) for each in predicate.walk()
+    )
 
 
 def short_url(url: str, evidence: Evidence) -> str:

@@ -41,13 +41,19 @@ def _took_effect(statement: Statement) -> bool:
 
 
 def describe_statement(statement: Statement) -> str:
-    facts = "" if statement.op == "select" else f" ({statement.rows} rows, {'committed' if statement.committed else 'not committed'})"
+    facts = (
+        ""
+        if statement.op == "select"
+        else f" ({statement.rows} rows, {'committed' if statement.committed else 'not committed'})"
+    )
     return f"{statement.op} {statement.table or ''}{facts}" + (f" at {statement.source}" if statement.source else "")
 
 
 def db_suspect(clause: DbClause, evidence: Evidence) -> Statement | None:
     """The statement that best explains a miss."""
-    return next((each for handled in _handled(evidence) for each in reversed(handled.sql) if _is_addressed(clause, each)), None)
+    return next(
+        (each for handled in _handled(evidence) for each in reversed(handled.sql) if _is_addressed(clause, each)), None
+    )
 
 
 def _judge_db(clause: DbClause, evidence: Evidence) -> Outcome:
@@ -71,7 +77,10 @@ def _judge_db(clause: DbClause, evidence: Evidence) -> Outcome:
         grade="server",
         evidence=compact(op=found[0].op, table=found[0].table, count=total, source=found[0].source) if found else None,
         assertion="db.count" if found else "db.absent",
-        expected=amount(wanted, f"{'committed ' * (clause.op in WRITE_OPS)}{clause.op or 'statement'} on {clause.table or 'any table'}"),
+        expected=amount(
+            wanted,
+            f"{'committed ' * (clause.op in WRITE_OPS)}{clause.op or 'statement'} on {clause.table or 'any table'}",
+        ),
         observed=f"saw {listing(list(map(describe_statement, shown)))}" if shown else "no such statement ran",
         ambient=elsewhere and describe_statement(elsewhere),
     )
@@ -94,7 +103,10 @@ def _judge_log(clause: LogClause, evidence: Evidence) -> Outcome:
         cumulative=True,
         evidence=lines[0] if found else None,
         assertion="log.absent" if clause.absent else "log.present",
-        expected=amount(wanted, f"server log {clause.level or 'record'}" + (f" containing {clause.contains!r}" if clause.contains else "")),
+        expected=amount(
+            wanted,
+            f"server log {clause.level or 'record'}" + (f" containing {clause.contains!r}" if clause.contains else ""),
+        ),
         observed=f"saw {listing(lines)}" if lines else "nothing was logged at warning or above",
     )
 
@@ -117,7 +129,9 @@ def _judge_mail(clause: MailClause, evidence: Evidence) -> Outcome:
         evidence={"to": found[0].to, "subject": found[0].subject} if found else None,
         assertion="mail.count" if found else "mail.absent",
         expected=amount(wanted, f"mail to {clause.to or 'anyone'}{about}"),
-        observed="saw " + listing([f"{mail.subject!r} to {', '.join(mail.to)}" for mail in sent]) if sent else "no mail was sent",
+        observed="saw " + listing([f"{mail.subject!r} to {', '.join(mail.to)}" for mail in sent])
+        if sent
+        else "no mail was sent",
     )
 
 

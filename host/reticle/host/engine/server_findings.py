@@ -25,12 +25,16 @@ def _errors(served: Served, evidence: Evidence, required: list[Clause]) -> Itera
     for raised in [each for each in handled.exceptions if each.severe][:1]:
         counter = f"the server raised {raised.type}: {evidence.redactor.quote(raised.message)}"
         detail = f"at {raised.source or 'a library'}, in {describe(request, evidence)}"
-        yield Finding(veto_by(served.request), "server-error", "the server did its work", counter, detail, raised.source)
+        yield Finding(
+            veto_by(served.request), "server-error", "the server did its work", counter, detail, raised.source
+        )
         return
     for record in undeclared[:1] if request.ok else []:
         counter = f"the server logged an error: {evidence.redactor.quote(record.message)}"
         detail = f"at {record.source or record.logger}, in {describe(request, evidence)}"
-        yield Finding(veto_by(served.request), "server-error", "the server did its work", counter, detail, record.source)
+        yield Finding(
+            veto_by(served.request), "server-error", "the server did its work", counter, detail, record.source
+        )
 
 
 def _sql_findings(served: Served, evidence: Evidence, required: list[Clause]) -> Iterator[Finding]:
@@ -39,15 +43,31 @@ def _sql_findings(served: Served, evidence: Evidence, required: list[Clause]) ->
     kept = {statement.table for statement in writes if statement.committed}
     unwanted = [clause for clause in required if isinstance(clause, DbClause) and (clause.absent or clause.count == 0)]
     for statement in writes if handled.status < 400 and not handled.open else []:
-        declared = any(clause.table in (None, statement.table) and clause.op in (None, statement.op) for clause in unwanted)
+        declared = any(
+            clause.table in (None, statement.table) and clause.op in (None, statement.op) for clause in unwanted
+        )
         # A statement that failed has no rows: `get_or_create` tries one and recovers.
         if statement.table not in kept and statement.rows != 0 and not declared:
             counter = f"{describe_statement(statement)} was rolled back"
-            yield Finding("doubt", "write-rolled-back", "the write was kept", counter, describe(served.request.event, evidence), statement.source)
+            yield Finding(
+                "doubt",
+                "write-rolled-back",
+                "the write was kept",
+                counter,
+                describe(served.request.event, evidence),
+                statement.source,
+            )
             break
     for (sql, source), times in Counter((statement.sql, statement.source) for statement in handled.sql).items():
         if times >= REPEATS and source:
-            yield Finding("warning", "repeated-query", "each query runs once", f"one query ran {times} times at {source}", sql[:160], source)
+            yield Finding(
+                "warning",
+                "repeated-query",
+                "each query runs once",
+                f"one query ran {times} times at {source}",
+                sql[:160],
+                source,
+            )
 
 
 def server_findings(evidence: Evidence, required: list[Clause]) -> Iterator[Finding]:

@@ -66,10 +66,14 @@ def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> li
         if work.kind == "request":
             continue  # Its events say more.
         is_timer = work.kind.endswith("timer") and work.due_ms > 0
-        due_soon = evidence.now + work.due_ms <= horizon and work.kind != "frozen timer" and (patience.timers or not is_timer)
+        due_soon = (
+            evidence.now + work.due_ms <= horizon and work.kind != "frozen timer" and (patience.timers or not is_timer)
+        )
         words = f"a {work.kind} due in {work.due_ms:.0f} ms" if is_timer else f"a pending {work.kind}"
         if due_soon or work.trace == "direct":
-            found.append(Outstanding(words, horizon + _GRACE_MS if due_soon else 0, due_soon and work.trace == "direct"))
+            found.append(
+                Outstanding(words, horizon + _GRACE_MS if due_soon else 0, due_soon and work.trace == "direct")
+            )
     return found
 
 
@@ -82,7 +86,9 @@ def _quiet_at(evidence: Evidence) -> float:
     return last + (QUIET_AFTER_UNTRACED_MS if untraced else QUIET_MS)
 
 
-def wait_until(outcome: Outcome, findings: list[Finding], waiting_for: list[Outstanding], evidence: Evidence, patience: Patience) -> float:
+def wait_until(
+    outcome: Outcome, findings: list[Finding], waiting_for: list[Outstanding], evidence: Evidence, patience: Patience
+) -> float:
     """The latest moment at which to look again. If that has come, the answer is final."""
     if evidence.skew or evidence.gone or (evidence.acted and evidence.acted.obstacle):
         return 0

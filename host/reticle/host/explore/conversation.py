@@ -19,10 +19,23 @@ FINISH = {
     "description": "End the drive. Say in two sentences what you drove, and what you could not reach.",
     "input_schema": {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]},
 }
-_USAGE = {"input": "input_tokens", "output": "output_tokens", "cacheRead": "cache_read_input_tokens", "cacheWrite": "cache_creation_input_tokens"}
+_USAGE = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cacheRead": "cache_read_input_tokens",
+    "cacheWrite": "cache_creation_input_tokens",
+}
 _INCOMPLETE = ("max_tokens", "schema_enforcement_failed")
-_FATAL = {"refusal": "The model declined to go on.", "model_context_window_exceeded": "The drive outgrew the model's context."}
-_ADVICE = {401: "Check ANTHROPIC_API_KEY.", 404: "Check RETICLE_HARNESS_MODEL.", 429: "Wait, then try again.", 529: "Wait, then try again."}
+_FATAL = {
+    "refusal": "The model declined to go on.",
+    "model_context_window_exceeded": "The drive outgrew the model's context.",
+}
+_ADVICE = {
+    401: "Check ANTHROPIC_API_KEY.",
+    404: "Check RETICLE_HARNESS_MODEL.",
+    429: "Wait, then try again.",
+    529: "Wait, then try again.",
+}
 
 
 def _result(use_id: str, result: Json, failed: bool) -> Json:
@@ -50,16 +63,26 @@ class Conversation:
         try:
             async with asyncio.timeout(TURN_SECONDS):
                 reply = await self.client.messages.create(
-                    model=self.model, max_tokens=MAX_OUTPUT_TOKENS, system=self.system, tools=tools, messages=history, cache_control={"type": "ephemeral"}
+                    model=self.model,
+                    max_tokens=MAX_OUTPUT_TOKENS,
+                    system=self.system,
+                    tools=tools,
+                    messages=history,
+                    cache_control={"type": "ephemeral"},
                 )
             self.usage.update({name: getattr(reply.usage, attribute, None) or 0 for name, attribute in _USAGE.items()})
             history.extend([reply.to_param()] if reply.content else [])
         except anthropic.APIStatusError as error:
-            self.error = f"The model's API answered {error.status_code}: {error.message[:200]} {_ADVICE.get(error.status_code, '')}".strip()
+            self.error = (
+                f"The model's API answered {error.status_code}: "
+                f"{error.message[:200]} {_ADVICE.get(error.status_code, '')}"
+            ).strip()
         except (TimeoutError, anthropic.APITimeoutError):
             self.error = f"The model did not answer within {TURN_SECONDS} s."
         except anthropic.APIError as error:
-            self.error = f"The model's API could not be used: {error.message} Check RETICLE_HARNESS_BASE_URL and the network."
+            self.error = (
+                f"The model's API could not be used: {error.message} Check RETICLE_HARNESS_BASE_URL and the network."
+            )
         except (AttributeError, TypeError, ValueError):
             self.error = "The answer was no Messages API reply. Check RETICLE_HARNESS_BASE_URL."
         else:
@@ -70,7 +93,9 @@ class Conversation:
     async def _answer(self, use: anthropic.types.ToolUseBlock, is_whole: bool) -> Json:
         args: Any = use.input
         if not is_whole or not isinstance(args, dict):
-            return _result(use.id, {"error": "The call was incomplete or malformed, and was not run. Send it again."}, True)
+            return _result(
+                use.id, {"error": "The call was incomplete or malformed, and was not run. Send it again."}, True
+            )
         return _result(use.id, *await self.execute(use.name, args))
 
     async def run(self, task: str, max_turns: int, progress: Callable[[Json], None]) -> str:
@@ -82,7 +107,9 @@ class Conversation:
             if reply is None or self.error:
                 return "broken"
             uses = [block for block in reply.content if block.type == "tool_use"]
-            progress({"done": self.turns, "total": max_turns, "message": ", ".join(use.name for use in uses) or "no call"})
+            progress(
+                {"done": self.turns, "total": max_turns, "message": ", ".join(use.name for use in uses) or "no call"}
+            )
             if not uses and reply.stop_reason == "pause_turn":
                 continue
             if not uses:

@@ -23,7 +23,14 @@ _KINDS = {
     "request-failed": "failed-request", "write-refused": "failed-request", "read-refused": "failed-request",
     "console-error": "console-error", "uncaught-error": "console-error",
 }  # fmt: skip
-_NOT_ANOMALIES = ("no-effect", "third-party-failed", "repeated-query", "evidence-lost", "write-pending", "partial-failure")
+_NOT_ANOMALIES = (
+    "no-effect",
+    "third-party-failed",
+    "repeated-query",
+    "evidence-lost",
+    "write-pending",
+    "partial-failure",
+)
 _COUNTED = {"console-error": "consoleErrors", "failed-request": "failedRequests", "dead-control": "deadControls"}
 _REACH_MS = 500
 _WAIT_MS = 4000
@@ -52,9 +59,15 @@ def _shape(url: str) -> str:
 
 def _did_nothing(deed: Deed, control: Json, case: Case) -> bool:
     # A reset button only clears fields.
-    if deed.effect.get("valueChanged") or control.get("attrs", {}).get("type") == "reset" or case.evidence.page.scheduled:
+    if (
+        deed.effect.get("valueChanged")
+        or control.get("attrs", {}).get("type") == "reset"
+        or case.evidence.page.scheduled
+    ):
         return False
-    if {"checked", "selected", "pressed"} & set(control["states"]) or {"aria-current", "aria-selected"} & set(control.get("attrs", {})):
+    if {"checked", "selected", "pressed"} & set(control["states"]) or {"aria-current", "aria-selected"} & set(
+        control.get("attrs", {})
+    ):
         return False
     own = (seen.event for seen in case.evidence.events if seen.cause != "ambient" and seen.event.trace != "poll")
     quiet = set(BACKGROUND) - {"scroll.position"}
@@ -78,7 +91,8 @@ class Crawl:
 
     def _keyed(self, controls: list[Json]) -> dict[tuple[str, ...], Json]:
         """A link is the same wherever it stands. Of other look-alikes on a page, each counts."""
-        keyed, seen = {}, Counter[str]()
+        keyed: dict[tuple[str, ...], Json] = {}
+        seen = Counter[str]()
         for control in [each for each in controls if not each.get("field")]:
             href = control.get("attrs", {}).get("href", "#")
             seen[label(control)] += 1
@@ -95,17 +109,29 @@ class Crawl:
         if control.get("dangerous") and not self.confirm_dangerous:
             return "destructive"
         leaves = not href.startswith("javascript:") and origin_of(urljoin(self.tab.url, href)) != origin
-        return "disabled" if "disabled" in control["states"] else "leave the page" if leaves or "download" in attrs or attrs.get("target") == "_blank" else None
+        return (
+            "disabled"
+            if "disabled" in control["states"]
+            else "leave the page"
+            if leaves or "download" in attrs or attrs.get("target") == "_blank"
+            else None
+        )
 
     async def _click(self, control: Json) -> tuple[Deed, Case]:
-        deed = await perform(self.tab, Intent({"ref": control["ref"]}, "click", {"confirmDangerous": self.confirm_dangerous}, _REACH_MS))
+        deed = await perform(
+            self.tab, Intent({"ref": control["ref"]}, "click", {"confirmDangerous": self.confirm_dangerous}, _REACH_MS)
+        )
         quiet = SettledClause(kind="settled", quiet_ms=self.settle_ms)
         return deed, await judge(self.tab, quiet, deed.window, timeout_ms=_WAIT_MS, acted=deed.acted)
 
     def _note(self, kind: str, control: Json, page: str, detail: str, server_source: str | None = None) -> None:
-        if not any((each["kind"], each.get("detail")) == (kind, detail) and kind != "dead-control" for each in self._anomalies):
+        if not any(
+            (each["kind"], each.get("detail")) == (kind, detail) and kind != "dead-control" for each in self._anomalies
+        ):
             own = {"kind": kind, "ref": control["ref"], "desc": label(control), "page": page}
-            self._anomalies.append(own | compact(detail=detail, source=control.get("source"), serverSource=server_source))
+            self._anomalies.append(
+                own | compact(detail=detail, source=control.get("source"), serverSource=server_source)
+            )
 
     async def _try(self, control: Json) -> bool:
         """Returns whether the control could be clicked."""
@@ -141,7 +167,9 @@ class Crawl:
             keyed = self._keyed(await controls_of(self.tab, self.scope))
             self._found |= set(keyed)
             # Buttons come first: a link only leads away.
-            key = min((each for each in keyed if each not in self._tried), key=lambda each: len(each) == 1, default=None)
+            key = min(
+                (each for each in keyed if each not in self._tried), key=lambda each: len(each) == 1, default=None
+            )
             if key is None or len(self._visited) >= self.max_steps:
                 return
             why_not = self._why_not(keyed[key], origin)
@@ -175,5 +203,8 @@ class Crawl:
             "anomalies": self._anomalies,
             "counts": {name: counts[name] for name in (*_COUNTED.values(), "contradictions")},
             "truncated": truncated and len(self._visited) >= self.max_steps,
-            **compact(coverageNote=skipped and f"Not clicked: {skipped}.", note=not self._visited and "Nothing was clicked, so nothing was learnt."),
+            **compact(
+                coverageNote=skipped and f"Not clicked: {skipped}.",
+                note=not self._visited and "Nothing was clicked, so nothing was learnt.",
+            ),
         }

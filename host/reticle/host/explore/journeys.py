@@ -30,17 +30,26 @@ class Journeys:
 
     def _free_name(self, wanted: str) -> str:
         taken = {name.lower() for name in self.store.files()}
-        return next(name for name in (wanted, *(f"{wanted[:58]}-{count}" for count in range(2, len(taken) + 3))) if name.lower() not in taken)
+        return next(
+            name
+            for name in (wanted, *(f"{wanted[:58]}-{count}" for count in range(2, len(taken) + 3)))
+            if name.lower() not in taken
+        )
 
     def _write(self, flow: Flow, reason: str | None) -> None:
         fields = {key: value for key, value in flow.to_json().items() if key not in ("status", "draftReasons")}
-        self.store.save(Flow.model_validate(fields | ({"status": "draft", "draftReasons": [reason]} if reason else {})), keep_old=False)
+        self.store.save(
+            Flow.model_validate(fields | ({"status": "draft", "draftReasons": [reason]} if reason else {})),
+            keep_old=False,
+        )
 
     def save(self, wanted: str, url: str, end: int | None = None) -> Json:
         """At once, as a draft, so that it outlasts whatever happens next."""
         (start, start_url), end = self._start, len(self.recording.entries) if end is None else end
         if start >= end:
-            raise ToolError("flow_no_recording", "Nothing has been driven since the last save.", "Drive the journey first.")
+            raise ToolError(
+                "flow_no_recording", "Nothing has been driven since the last save.", "Drive the journey first."
+            )
         name = self._free_name(check_name(wanted))
         # A journey that leans on an earlier one, for its login say, is tried again from the very beginning.
         parts = [self.recording.part(start, end, start_url), *([self.recording.part(0, end, None)] if start else [])]
@@ -52,11 +61,17 @@ class Journeys:
         return {"name": name, "stepCount": end - start, "assertions": assertions(self._forms[name][0])}
 
     def save_the_rest(self, persona: str | None, url: str) -> None:
-        checked = [index for index, entry in enumerate(self.recording.entries) if declares_something(entry.check) and index >= self._covered]
+        checked = [
+            index
+            for index, entry in enumerate(self.recording.entries)
+            if declares_something(entry.check) and index >= self._covered
+        ]
         if any(not self.recording.entries[index].problem for index in checked):
             self._start = self._start if self._start[0] <= checked[0] else (0, None)
             self.recording.intent = self.recording.intent or persona
-            self.save(re.sub(r"[^a-z0-9]+", "-", (persona or "").lower())[:48].strip("-") or "explored", url, checked[-1] + 1)
+            self.save(
+                re.sub(r"[^a-z0-9]+", "-", (persona or "").lower())[:48].strip("-") or "explored", url, checked[-1] + 1
+            )
 
     async def _why_not(self, runner: Runner, flow: Flow) -> str | None:
         if flow.draft_reasons:

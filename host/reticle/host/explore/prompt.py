@@ -23,7 +23,11 @@ def task(url: str, persona: str | None, variables: list[str], may_confirm: bool,
         [
             f"The app is open at {url}. You have {turns} turns.",
             f"Persona: {persona}" if persona else "Find the app's main journeys, and prove them.",
-            f"Type these references as they are, where a login needs them: {references}" if variables else "You have no credentials.",
-            "You may use destructive controls, with args.confirmDangerous." if may_confirm else "Destructive controls are refused.",
+            f"Type these references as they are, where a login needs them: {references}"
+            if variables
+            else "You have no credentials.",
+            "You may use destructive controls, with args.confirmDangerous."
+            if may_confirm
+            else "Destructive controls are refused.",
         ]
     )

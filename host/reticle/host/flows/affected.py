@@ -46,7 +46,9 @@ async def affected_by(project: Project, files: list[str], since: str | None) -> 
     tied = [name for name in active if sources[name].intersection(changed)]
     unknown = [name for name in active if not sources[name]]
     unlisted = [path for path in changed if is_source(path) and not any(path in each for each in sources.values())]
-    return Impact(changed, [name for name in active if unlisted or name in (*tied, *unknown, *edited)], unknown, tied, unlisted)
+    return Impact(
+        changed, [name for name in active if unlisted or name in (*tied, *unknown, *edited)], unknown, tied, unlisted
+    )
 
 
 def _verdict(impact: Impact, suite: Suite | None) -> tuple[str, str]:
@@ -70,6 +72,8 @@ def judge_change(impact: Impact, suite: Suite | None) -> Json:
         "changedFiles": impact.changed,
         "flowsRun": impact.affected,
         "unknownProvenance": impact.unknown_provenance,
-        **compact(suite=suite and suite.to_json(), contradictions=suite and suite.contradictions(), untouched=impact.unlisted),
+        **compact(
+            suite=suite and suite.to_json(), contradictions=suite and suite.contradictions(), untouched=impact.unlisted
+        ),
         "measured": ["flows", "contradictions", "coverage"] if suite else [],
     }

@@ -37,10 +37,16 @@ class Anchor(Strict):
         own = {key: value for key, value in locator.items() if key != "scope"}
         kind = "component" if "component" in own else "role" if "role" in own else next(iter(own))
         fields = {"value": own[kind]} if kind in _BY_VALUE else own
-        return cls.model_validate({"kind": kind, **fields, **compact(scope="scope" in locator and cls.of(locator["scope"]))})
+        return cls.model_validate(
+            {"kind": kind, **fields, **compact(scope="scope" in locator and cls.of(locator["scope"]))}
+        )
 
     def locator(self) -> Json:
-        own = {self.kind: self.value} if self.kind in _BY_VALUE else {key: getattr(self, key) for key in _TAKES[self.kind]}
+        own: Json = (
+            {self.kind: self.value}
+            if self.kind in _BY_VALUE
+            else {key: getattr(self, key) for key in _TAKES[self.kind]}
+        )
         by_source = self.kind == "component" and not self.component and self.source and self.source.to_json()
         return compact(**own, source=by_source, scope=self.scope and self.scope.locator())
 

@@ -41,6 +41,8 @@ class Concealer:
         name = value.get("path") or value.get("key")
         compares_secret = isinstance(name, str) and self.redactor.is_sensitive(name)
         return {
-            key: self.conceal(item) if isinstance(item, dict | list) else map_strings(item, self._text, str(name) if key == "equals" and compares_secret else key)
+            key: self.conceal(item)
+            if isinstance(item, dict | list)
+            else map_strings(item, self._text, str(name) if key == "equals" and compares_secret else key)
             for key, item in value.items()
         }

@@ -10,7 +10,9 @@ async def git(project: Project, *arguments: str) -> str:
     advice = "Name the changed files with `files`, or give a ref that git knows."
     pipe = asyncio.subprocess.PIPE
     try:
-        process = await asyncio.create_subprocess_exec("git", *arguments, cwd=project.root, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe)
+        process = await asyncio.create_subprocess_exec(
+            "git", *arguments, cwd=project.root, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        )
     except OSError as error:
         raise ToolError("git_failed", f"git could not be run: {error.strerror}.", advice) from error
     output, complaint = await process.communicate()
@@ -23,6 +25,8 @@ async def git(project: Project, *arguments: str) -> str:
 async def changed_since(project: Project, ref: str) -> list[str]:
     """Untracked files too, and both names of one that moved."""
     await git(project, "rev-parse", "--git-dir")
-    changed = await git(project, "diff", "--name-only", "--no-renames", "--relative", "-z", "--end-of-options", ref, "--")
+    changed = await git(
+        project, "diff", "--name-only", "--no-renames", "--relative", "-z", "--end-of-options", ref, "--"
+    )
     untracked = await git(project, "ls-files", "--others", "--exclude-standard", "-z")
     return list(filter(None, (changed + untracked).split("\0")))

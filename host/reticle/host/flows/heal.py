@@ -43,7 +43,13 @@ def _rebind(runner: Runner, flow: Flow, played: Played, row: Row, candidate: Jso
     step, concealer = _lost_step(flow, row), Concealer(played.unique, runner.workspace.redactor)
     before, anchor = str(step.anchor), candidate["anchor"]
     step.anchor = anchor.model_validate(concealer.conceal(anchor.to_json()))
-    step.element = Element.model_validate({**(step.element.to_json() if step.element else {}), "role": candidate["role"], "name": concealer.conceal(candidate["name"])})
+    step.element = Element.model_validate(
+        {
+            **(step.element.to_json() if step.element else {}),
+            "role": candidate["role"],
+            "name": concealer.conceal(candidate["name"]),
+        }
+    )
     if flow.steps[row.index].steps and row.child == 0:
         flow.steps[row.index].anchor = step.anchor
     return {"step": row.index, "from": before, "to": str(step.anchor)}
@@ -74,4 +80,11 @@ async def heal(runner: Runner, flow: Flow, *, apply: bool) -> Json:
     proposals: list[Json] = []
     status, message = await _repair(runner, flow.model_copy(deep=True), apply, proposals)
     changed = [{key: each[key] for key in ("step", "from", "to")} for each in proposals] if status == "healed" else []
-    return {"flowName": flow.name, "status": status, "applied": bool(changed), "proposals": proposals, "changed": changed, "message": message}
+    return {
+        "flowName": flow.name,
+        "status": status,
+        "applied": bool(changed),
+        "proposals": proposals,
+        "changed": changed,
+        "message": message,
+    }

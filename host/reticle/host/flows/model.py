@@ -58,7 +58,10 @@ class Step(Strict):
         if not self.anchor or not self.action:
             raise ValueError(f"{self.tool} needs an `anchor` and an `action`")
         field = self.anchor.value or self.anchor.name or ""
-        args = {key: f"{{{{env.{secret_name(field)}}}}}" if value == _OLD_SECRET else value for key, value in self.args.items()}
+        args = {
+            key: f"{{{{env.{secret_name(field)}}}}}" if value == _OLD_SECRET else value
+            for key, value in self.args.items()
+        }
         # Consent is given for each run, never by a file.
         self.args = {key: value for key, value in check_args(self.action, args).items() if key != "confirmDangerous"}
 
@@ -135,7 +138,9 @@ class Flow(Strict):
     def left_out_because(self) -> str | None:
         held = self.quarantine
         is_held = held and held.reason and held.since and held.owner and not held.has_ended()
-        return "draft" if self.status == "draft" else "quarantined" if self.status == "quarantined" and is_held else None
+        return (
+            "draft" if self.status == "draft" else "quarantined" if self.status == "quarantined" and is_held else None
+        )
 
     def leaves(self) -> Iterator[Step]:
         for step in self.steps:

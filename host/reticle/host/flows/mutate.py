@@ -28,10 +28,20 @@ async def mutate(runner: Runner, flow: Flow, progress: Callable[[Json], None]) -
     for (method, pattern), path in endpoints:
         broken = Mock(url_contains=path, method=method, status=500, body={"error": "broken by reticle mutate"})
         played = await (await runner.afresh()).play(flow, [(re.compile(rf"^\w+://[^/]+{pattern}(\?|$)"), broken)])
-        outcome = "inconclusive" if played.could_not_run or not played.mock_hits else "survived" if played.passed else "killed"
+        outcome = (
+            "inconclusive"
+            if played.could_not_run or not played.mock_hits
+            else "survived"
+            if played.passed
+            else "killed"
+        )
         targets.append({"target": f"{method} {path}", "outcome": outcome})
         progress({"done": len(targets), "total": len(endpoints), "message": f"{method} {path}: {outcome}"})
     outcomes = [each["outcome"] for each in targets]
     overall = "survived" if "survived" in outcomes else "killed" if set(outcomes) == {"killed"} else "inconclusive"
-    because = f"it noticed {outcomes.count('killed')} of {len(targets)} broken endpoints" if targets else "it calls no endpoint that can be broken"
+    because = (
+        f"it noticed {outcomes.count('killed')} of {len(targets)} broken endpoints"
+        if targets
+        else "it calls no endpoint that can be broken"
+    )
     return {"flow": flow.name, "outcome": overall, "because": because, "targets": targets}

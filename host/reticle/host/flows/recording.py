@@ -54,7 +54,9 @@ def _names_ref(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     places = [value.get("scope"), value.get("target")]
-    return any(isinstance(each, str) and each[:1] == "e" and each[1:].isdigit() for each in places) or _names_ref(list(value.values()))
+    return any(isinstance(each, str) and each[:1] == "e" and each[1:].isdigit() for each in places) or _names_ref(
+        list(value.values())
+    )
 
 
 class Recording:
@@ -90,7 +92,9 @@ class Recording:
         if "toAnchor" in prepared:
             args["toRef"] = prepared["toAnchor"]
         if prepared["sensitive"] and deed.intent.action in ("fill", "type"):
-            args |= {key: self.concealer.secret(args[key], prepared["fieldName"]) for key in ("value", "text") if key in args}
+            args |= {
+                key: self.concealer.secret(args[key], prepared["fieldName"]) for key in ("value", "text") if key in args
+            }
         anchor = Anchor.of(prepared["anchor"])
         seen = compact(role=element["role"], name=element["name"][:120], source=element["source"])
         step = {"tool": tool, "anchor": anchor.to_json(), "action": deed.intent.action, "args": args}
@@ -102,9 +106,13 @@ class Recording:
 
     async def sequence(self, tab: Tab, done: list[tuple[Json, Deed]], window: Window) -> None:
         if steps := [self._action(written, deed) for written, deed in done if deed.dispatched]:
-            await self._add(tab, Entry({"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}, window))
+            await self._add(
+                tab, Entry({"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}, window)
+            )
 
-    async def judged(self, tab: Tab, written: Json, deed: Deed, check: Clause | None, verdict: Verdict, waits: Json) -> None:
+    async def judged(
+        self, tab: Tab, written: Json, deed: Deed, check: Clause | None, verdict: Verdict, waits: Json
+    ) -> None:
         step = self._action(written, deed, "reticle_act_and_wait") | waits
         await self._add(tab, Entry(step, deed.window, check, deed, _unproved(verdict)))
 
@@ -113,7 +121,10 @@ class Recording:
         since = min(cursors, default=window.since)
         moves = [index for index, entry in enumerate(self.entries) if entry.step["tool"] != "reticle_assert"]
         first = next((index for index in moves if self.entries[index].window.since >= since), len(self.entries))
-        step: Json = {"tool": "reticle_assert", **({"timeout_ms": timeout_ms} if timeout_ms > DEFAULT_TIMEOUT_MS else {})}
+        step: Json = {
+            "tool": "reticle_assert",
+            **({"timeout_ms": timeout_ms} if timeout_ms > DEFAULT_TIMEOUT_MS else {}),
+        }
         if moves and first != moves[-1]:
             step["since_step"] = first
         await self._add(tab, Entry(step, window, check, problem=_unproved(verdict)))
@@ -124,7 +135,11 @@ class Recording:
             self._tab, self._start_url = tab, url
         if url and written.url:
             address = written.url if "{{" in written.url else url
-            args["url"] = address.removeprefix(origin_of(self._start_url)) or "/" if origin_of(url) == origin_of(self._start_url) else address
+            args["url"] = (
+                address.removeprefix(origin_of(self._start_url)) or "/"
+                if origin_of(url) == origin_of(self._start_url)
+                else address
+            )
         await self._add(tab, Entry({"tool": "reticle_navigate", "args": args}, window))
 
     def _last(self) -> tuple[Tab, Entry]:
@@ -150,7 +165,11 @@ class Recording:
 
     def proposals(self) -> list[Json]:
         """For each step without a consequence check, the strongest that it would have met."""
-        weak = [(index, entry) for index, entry in enumerate(self.entries) if not (entry.check and is_consequence(entry.check))]
+        weak = [
+            (index, entry)
+            for index, entry in enumerate(self.entries)
+            if not (entry.check and is_consequence(entry.check))
+        ]
         return [
             {"step": index, "predicate": self.concealer.conceal(clause)}
             for index, entry in weak
@@ -172,7 +191,9 @@ class Recording:
 
     def all_problems(self) -> list[str]:
         found = [f"step {index}: {entry.problem}" for index, entry in enumerate(self.entries) if entry.problem]
-        with_refs = [index for index, entry in enumerate(self.entries) if entry.check and _names_ref(entry.check.to_json())]
+        with_refs = [
+            index for index, entry in enumerate(self.entries) if entry.check and _names_ref(entry.check.to_json())
+        ]
         found += [f"step {index}: its check names a ref, which ends with the page; use CSS" for index in with_refs]
         return list(map(self.concealer.redactor.text, dict.fromkeys([*found, *self.problems])))
 
@@ -180,7 +201,9 @@ class Recording:
         def check(entry: Entry | None) -> Json | None:
             return _without_cursors(entry.check.to_json()) if entry and entry.check else None
 
-        journey = compact(intent=self.intent, startPath=self._start_url and route_of(self._start_url), success=check(self._success))
+        journey = compact(
+            intent=self.intent, startPath=self._start_url and route_of(self._start_url), success=check(self._success)
+        )
         journey["steps"] = [entry.step | compact(expect=check(entry)) for entry in self.entries]
         problems = self.all_problems()
         head = {"version": VERSION, "name": name, "createdAt": round(time.time() * 1000), **more}

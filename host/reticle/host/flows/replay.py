@@ -51,14 +51,22 @@ class Replay:
 
     async def _go(self, destination: Destination) -> Window:
         url = await address_of(destination, self.tab, self.url, self.workspace)
-        arrival = await navigate(self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms)
+        arrival = await navigate(
+            self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
+        )
         if not arrival.confirmed:
             why = self.tab.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
-            raise ToolError("navigation_failed", f"{why}.", "Check that the app serves a page there, or raise --timeout.")
+            raise ToolError(
+                "navigation_failed", f"{why}.", "Check that the app serves a page there, or raise --timeout."
+            )
         return arrival.window
 
     def _timeout(self, step: Step | None) -> int:
-        return next(ms for ms in (step and step.timeout_ms, self.flow.signal_timeout_ms, DEFAULT_TIMEOUT_MS) if ms is not None)
+        return next(
+            ms
+            for ms in (step.timeout_ms if step else None, self.flow.signal_timeout_ms, DEFAULT_TIMEOUT_MS)
+            if ms is not None
+        )
 
     def _look_for_vetoes(self, window: Window, acted: Acted | None, declared: Sequence[Clause]) -> Verdict:
         evidence = replace(logged(self.tab, window), acted=acted, declared=list(declared))
@@ -67,17 +75,27 @@ class Replay:
     async def _unchecked(self, row: Row, window: Window, acted: Acted | None, is_covered: bool) -> None:
         await await_requests(self.tab, window, _UNCHECKED_MS)
         verdict = self._look_for_vetoes(window, acted, self.flow.checks())
-        if verdict.decision.reason in ("not_actionable", "observation_lost") or (verdict.case.first("veto") and not is_covered):
+        if verdict.decision.reason in ("not_actionable", "observation_lost") or (
+            verdict.case.first("veto") and not is_covered
+        ):
             row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
 
-    async def _check(self, row: Row, step: Step | None, check: Clause, window: Window, declared: Sequence[Clause] = ()) -> None:
+    async def _check(
+        self, row: Row, step: Step | None, check: Clause, window: Window, declared: Sequence[Clause] = ()
+    ) -> None:
         horizon = DEFAULT_HORIZON_MS if step is None or step.horizon_ms is None else step.horizon_ms
-        row.take(Verdict.of(await judge(self.tab, check, window, timeout_ms=self._timeout(step), horizon_ms=horizon, declared=declared)))
+        row.take(
+            Verdict.of(
+                await judge(
+                    self.tab, check, window, timeout_ms=self._timeout(step), horizon_ms=horizon, declared=declared
+                )
+            )
+        )
 
     async def _act(self, row: Row, step: Step, check: Clause | None, is_covered: bool) -> None:
         assert step.anchor and step.action
         known = step.anchor.source or (step.element and step.element.source)
-        row.source, row.drifted = known and str(known), step
+        row.source, row.drifted = str(known) if known else None, step
         args = step.args | compact(confirmDangerous=self.confirm_dangerous)
         intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), find_ms=FIND_MS)
         if check:
@@ -93,7 +111,11 @@ class Replay:
         """`is_covered`: an assert follows, and judges this step's evidence."""
         check = check_of(step) if declares_something(check_of(step)) else None
         if step.only_reads:
-            window = self.tab.last_window if step.since_step is None else self.tab.causes.window_since(self._starts[step.since_step])
+            window = (
+                self.tab.last_window
+                if step.since_step is None
+                else self.tab.causes.window_since(self._starts[step.since_step])
+            )
             if check:
                 await self._check(row, step, check, window, self._declared if step.since_step is not None else ())
         elif step.steps:
@@ -117,11 +139,22 @@ class Replay:
     async def _drift(self, row: Row, error: ToolError) -> None:
         for candidate in error.details.get("candidates", []):
             with suppress(ToolError):
-                row.candidates.append({**candidate, "anchor": Anchor.of(await self.tab.ask("anchor", ref=candidate["ref"]))})
+                row.candidates.append(
+                    {**candidate, "anchor": Anchor.of(await self.tab.ask("anchor", ref=candidate["ref"]))}
+                )
         ambiguous = error.code == "target_ambiguous"
-        row.status, row.error = "drift", f"{'several elements match' if ambiguous else 'nothing matches'} {row.anchor} on {route_of(self.tab.url)}"
+        row.status, row.error = (
+            "drift",
+            f"{'several elements match' if ambiguous else 'nothing matches'} {row.anchor} on {route_of(self.tab.url)}",
+        )
         nearest = str(row.candidates[0]["anchor"]) if row.candidates and not ambiguous else None
-        row.drift = {"reasonKind": _DRIFTS[error.code], "reason": row.error, "anchor": row.anchor, "nearest": nearest, **compact(ambiguous=ambiguous)}
+        row.drift = {
+            "reasonKind": _DRIFTS[error.code],
+            "reason": row.error,
+            "anchor": row.anchor,
+            "nearest": nearest,
+            **compact(ambiguous=ambiguous),
+        }
 
     async def _row(self, index: int, step: Step | None) -> Row:
         """With no step, the flow's `success`."""
@@ -132,13 +165,22 @@ class Replay:
         following = self.flow.steps[index + 1 : index + 2]
         try:
             if step:
-                await self._step(row, step, any(each.only_reads and declares_something(check_of(each)) for each in following))
+                await self._step(
+                    row, step, any(each.only_reads and declares_something(check_of(each)) for each in following)
+                )
             elif self.flow.success:
-                await self._check(row, None, self.flow.success, self.tab.causes.window_since(self._starts[0]), self._declared)
+                await self._check(
+                    row, None, self.flow.success, self.tab.causes.window_since(self._starts[0]), self._declared
+                )
         except ToolError as error:
             if error.code == "destructive_control":
-                error.recovery = "Allow it with --confirm-dangerous (confirmDangerous), or list the flow in the `confirm_dangerous` setting."
-            await self._drift(row, error) if error.code in _DRIFTS else row.refuse(error, "unknown" if error.code in _LOST else "error")
+                error.recovery = (
+                    "Allow it with --confirm-dangerous (confirmDangerous), "
+                    "or list the flow in the `confirm_dangerous` setting."
+                )
+            await self._drift(row, error) if error.code in _DRIFTS else row.refuse(
+                error, "unknown" if error.code in _LOST else "error"
+            )
         row.duration_ms, row.window = round(now_ms() - began), (since, self.tab.log.tick())
         read = row.verdict and step and step.only_reads and row.verdict.case.evidence
         row.timeline = detailed_timeline(read or logged(self.tab, self.tab.causes.window_since(since)))
@@ -153,7 +195,10 @@ class Replay:
     def _explain_by_start_page(self, row: Row, since: int) -> None:
         """A control is missing from a page that failed to load, and that is no drift."""
         verdict = self._look_for_vetoes(self.tab.causes.window_since(since), None, self.flow.checks())
-        if any(finding.tier == "veto" and finding.kind in ("request-failed", "server-error") for finding in verdict.case.findings):
+        if any(
+            finding.tier == "veto" and finding.kind in ("request-failed", "server-error")
+            for finding in verdict.case.findings
+        ):
             row.drift, row.candidates = None, []
             row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
 
@@ -171,7 +216,18 @@ class Replay:
             return
         whole = self._look_for_vetoes(self.tab.causes.window_since(self._starts[0]), None, self._declared).case
         against: list[Json] = [finding.to_json() for finding in whole.findings if finding.tier != "warning"]
-        played.cross_step, played.cross_status = against, "error" if whole.first("veto") else "unknown" if against else "ok"
-        own = [seen.event for seen in whole.evidence.requests if seen.cause == "caused" and is_first_party(seen.event, whole.evidence, SETTLED)]
-        calls = [each for each in own if each.initiator in ("fetch", "xhr") or (each.initiator == "document" and each.method != "GET")]
+        played.cross_step, played.cross_status = (
+            against,
+            "error" if whole.first("veto") else "unknown" if against else "ok",
+        )
+        own = [
+            seen.event
+            for seen in whole.evidence.requests
+            if seen.cause == "caused" and is_first_party(seen.event, whole.evidence, SETTLED)
+        ]
+        calls = [
+            each
+            for each in own
+            if each.initiator in ("fetch", "xhr") or (each.initiator == "document" and each.method != "GET")
+        ]
         played.endpoints = list(dict.fromkeys((each.method, each.path) for each in calls))

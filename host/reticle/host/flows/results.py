@@ -41,7 +41,11 @@ class Row:
 
     def to_json(self) -> Json:
         fields = self.verdict.to_json() if self.verdict else {}
-        told = ("verified", "verifiedReason") if self.status == "ok" else ("verified", "verifiedReason", "because", "verdict", "events")
+        told = (
+            ("verified", "verifiedReason")
+            if self.status == "ok"
+            else ("verified", "verifiedReason", "because", "verdict", "events")
+        )
         return {
             "step": self.index,
             "tool": self.tool,
@@ -49,13 +53,27 @@ class Row:
             "ok": self.status == "ok",
             "durationMs": self.duration_ms,
             **{key: fields[key] for key in (*told, "contradictions", "serverSource") if key in fields},
-            **compact(page=self.page, consequence=self.verdict and headline(self.verdict.case), error=self.error, drift=self.drift),
-            **compact(source=self.status != "ok" and self.source, window=self.window and {"since": self.window[0], "until": self.window[1]}),
+            **compact(
+                page=self.page,
+                consequence=self.verdict and headline(self.verdict.case),
+                error=self.error,
+                drift=self.drift,
+            ),
+            **compact(
+                source=self.status != "ok" and self.source,
+                window=self.window and {"since": self.window[0], "until": self.window[1]},
+            ),
         }
 
     def to_run_json(self) -> Json:
         whole = self.verdict.to_json() if self.verdict else {}
-        return {**whole, **self.to_json(), "title": self.title, "status": self.status, **compact(source=self.source, timeline=self.timeline)}
+        return {
+            **whole,
+            **self.to_json(),
+            "title": self.title,
+            "status": self.status,
+            **compact(source=self.source, timeline=self.timeline),
+        }
 
 
 @dataclass
@@ -104,22 +122,36 @@ class Played:
         if self.could_not_run or (row and row.recovery):
             return self.could_not_run.recovery if self.could_not_run else (row and row.recovery) or ""
         if self.status == "drift":
-            return f'If the change is meant, run reticle_verify {{"action":"heal","flowName":"{self.flow.name}"}}; else restore the control.'
+            return (
+                f'If the change is meant, run reticle_verify {{"action":"heal","flowName":"{self.flow.name}"}}; '
+                f"else restore the control."
+            )
         if self.status == "unknown":
             return "Nothing is proved. Do what the message says, then replay."
         return "Fix the app, then replay. Do not weaken the check."
 
     def decision(self) -> Json | None:
         if self.status == "ok":
-            return {"verdict": "pass", "summary": f"{len(self.flow.steps)} steps replayed", "nextAction": "none"} if self.passed else None
+            return (
+                {"verdict": "pass", "summary": f"{len(self.flow.steps)} steps replayed", "nextAction": "none"}
+                if self.passed
+                else None
+            )
         row = self.bad_row
         shown = row.to_json() if row else {}
         nearest = row and row.drift and row.drift["nearest"]
         return {
             "verdict": "drift" if self.status == "drift" else "fail",
-            "summary": "it could not run" if self.could_not_run else f"{self.status} at step {row.index}" if row else "its steps contradict it",
+            "summary": "it could not run"
+            if self.could_not_run
+            else f"{self.status} at step {row.index}"
+            if row
+            else "its steps contradict it",
             "whatChanged": self.what_changed,
-            **compact(whereInSource=shown.get("serverSource") or shown.get("source"), suggestedFix=nearest and f"rebind the step to {nearest}"),
+            **compact(
+                whereInSource=shown.get("serverSource") or shown.get("source"),
+                suggestedFix=nearest and f"rebind the step to {nearest}",
+            ),
             "nextAction": self._next_action(),
         }
 

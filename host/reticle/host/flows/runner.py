@@ -24,7 +24,11 @@ RESET_SECONDS = 300
 
 
 def _merged(states: list[Json]) -> Json | None:
-    cookies = {(each["name"], each.get("domain"), each.get("path")): each for state in states for each in state.get("cookies", [])}
+    cookies = {
+        (each["name"], each.get("domain"), each.get("path")): each
+        for state in states
+        for each in state.get("cookies", [])
+    }
     origins = {each["origin"]: each for state in states for each in state.get("origins", [])}
     return {"cookies": list(cookies.values()), "origins": list(origins.values())} if states else None
 
@@ -65,7 +69,9 @@ class Runner:
                 process.kill()
         if process.returncode != 0:
             said = self.workspace.redactor.text(output.decode(errors="replace")).strip()[-300:]
-            raise ToolError("reset_failed", f"The `reset` command failed: {said or process.returncode}", "Fix it; no flow was run.")
+            raise ToolError(
+                "reset_failed", f"The `reset` command failed: {said or process.returncode}", "Fix it; no flow was run."
+            )
 
     async def afresh(self) -> "Runner":
         """For another run of the same flows, on a reset app."""
@@ -75,7 +81,11 @@ class Runner:
     def _require(self, flow: Flow, waiting: tuple[str, ...] = ()) -> None:
         """Everything that can be known to stop a flow, before any of it runs."""
         if flow.name in waiting:
-            raise ToolError("flow_needs_cycle", f"The flows need each other: {' -> '.join([*waiting, flow.name])}.", "Break the circle in `needs`.")
+            raise ToolError(
+                "flow_needs_cycle",
+                f"The flows need each other: {' -> '.join([*waiting, flow.name])}.",
+                "Break the circle in `needs`.",
+            )
         Variables(self.env, "", self.workspace.redactor).require(flow.to_json())
         for name in flow.needs:
             self._require(self.workspace.flows.load(name), (*waiting, flow.name))

@@ -24,7 +24,20 @@ _REMEMBERED_OUTCOMES = 20
 
 def is_source(path: str) -> bool:
     """Whether a change to this file can change what the app does."""
-    inert = (".md", ".rst", ".log", ".pyc", ".sqlite", ".sqlite3", ".db", "-journal", "-wal", "-shm", ".gitignore", "license")
+    inert = (
+        ".md",
+        ".rst",
+        ".log",
+        ".pyc",
+        ".sqlite",
+        ".sqlite3",
+        ".db",
+        "-journal",
+        "-wal",
+        "-shm",
+        ".gitignore",
+        "license",
+    )
     return not path.startswith(".reticle/") and not path.lower().endswith(inert)
 
 
@@ -39,9 +52,18 @@ async def code_state(project: Project) -> tuple[str | None, str | None]:
 
 
 def describe(head: Json, played: list[Played], verdict: Json) -> Json:
-    run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() // 10**6 % 1000:03}{secrets.token_hex(2)}"
+    run_id = (
+        f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{time.time_ns() // 10**6 % 1000:03}{secrets.token_hex(2)}"
+    )
     flows = [each.to_run_json() | compact(screenshot=each.screenshot and f"{each.flow.name}.png") for each in played]
-    return {"schemaVersion": SCHEMA_VERSION, "runId": run_id, "createdAt": round(time.time() * 1000), **head, "verdict": verdict, "flows": flows}
+    return {
+        "schemaVersion": SCHEMA_VERSION,
+        "runId": run_id,
+        "createdAt": round(time.time() * 1000),
+        **head,
+        "verdict": verdict,
+        "flows": flows,
+    }
 
 
 def keep(project: Project, run: Json, played: list[Played]) -> str | None:

@@ -42,7 +42,12 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
 def _check_nesting(raw: Any) -> None:
     level = [raw]
     for _ in range(MAX_NESTING):
-        level = [item for each in level if isinstance(each, dict | list) for item in (each.values() if isinstance(each, dict) else each)]
+        level = [
+            item
+            for each in level
+            if isinstance(each, dict | list)
+            for item in (each.values() if isinstance(each, dict) else each)
+        ]
     if level:
         raise RecursionError
 
@@ -57,7 +62,9 @@ def parse_flow(data: bytes) -> Flow:
         if not isinstance(raw, dict):
             raise ValueError("a flow is one JSON object")
         if isinstance(raw.get("version"), int) and raw["version"] > VERSION:
-            raise NewerFormat(f"it has format version {raw['version']}, and this Reticle reads up to {VERSION}; upgrade Reticle")
+            raise NewerFormat(
+                f"it has format version {raw['version']}, and this Reticle reads up to {VERSION}; upgrade Reticle"
+            )
         return Flow.model_validate(raw)
     except ValidationError as error:
         raise ValueError(describe_mistake(error, Flow)) from None
@@ -86,12 +93,18 @@ class FlowStore:
     def _path(self, name: str) -> Path | None:
         """In any letter case, because some file systems tell none apart."""
         exact = self.folder / f"{name}.json"
-        return exact if exact.is_file() else next((path for stem, path in self.files().items() if stem.lower() == name.lower()), None)
+        return (
+            exact
+            if exact.is_file()
+            else next((path for stem, path in self.files().items() if stem.lower() == name.lower()), None)
+        )
 
     def _existing(self, name: str) -> Path:
         if path := self._path(check_name(name)):
             return path
-        raise ToolError("flow_not_found", f"No flow is named {name!r}.", "Use one of `flows`.", flows=list(self.files())[:50])
+        raise ToolError(
+            "flow_not_found", f"No flow is named {name!r}.", "Use one of `flows`.", flows=list(self.files())[:50]
+        )
 
     def read(self, path: Path) -> Flow:
         try:
@@ -100,7 +113,9 @@ class FlowStore:
             with path.open("rb") as file:
                 return parse_flow(file.read(MAX_BYTES + 1)).model_copy(update={"name": path.stem})
         except (ValueError, OSError) as error:
-            raise ToolError("flow_parse_failed", f"{self._shown(path)}: {error}.", "Correct the file; it was left as it is.") from error
+            raise ToolError(
+                "flow_parse_failed", f"{self._shown(path)}: {error}.", "Correct the file; it was left as it is."
+            ) from error
 
     def load(self, name: str) -> Flow:
         return self.read(self._existing(name))
@@ -120,7 +135,9 @@ class FlowStore:
         try:
             parse_flow(text.encode())
         except ValueError as error:
-            raise ToolError("flow_parse_failed", f"The flow cannot be saved: {error}.", "Record it in smaller parts.") from None
+            raise ToolError(
+                "flow_parse_failed", f"The flow cannot be saved: {error}.", "Record it in smaller parts."
+            ) from None
         old = self._path(flow.name)
         if old:
             try:

@@ -26,7 +26,10 @@ def assertions(flow: Flow) -> Json:
     checks = [check for check in map(check_of, flow.steps) if check and declares_something(check)]
     strong = any(map(is_consequence, flow.checks()))
     grade = "asserted" if strong else "presence-only" if asserts_something(flow) else "assertion-free"
-    warnings = {"presence-only": "It checks only what the page shows. Add a signal, db, net or state check.", "assertion-free": f"It can never pass: {ASSERTS_NOTHING}."}
+    warnings = {
+        "presence-only": "It checks only what the page shows. Add a signal, db, net or state check.",
+        "assertion-free": f"It can never pass: {ASSERTS_NOTHING}.",
+    }
     return {
         "grade": grade,
         "hasConsequenceAssertion": strong,

@@ -31,7 +31,12 @@ class Selection:
 
 
 def select(
-    store: FlowStore, *, names: Sequence[str] = (), labels: Sequence[str] = (), only: Sequence[str] | None = None, shard: tuple[int, int] = (1, 1)
+    store: FlowStore,
+    *,
+    names: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    only: Sequence[str] | None = None,
+    shard: tuple[int, int] = (1, 1),
 ) -> Selection:
     """A flow that is asked for by name runs even as a draft."""
     chosen, files = Selection([]), store.files()
@@ -42,7 +47,9 @@ def select(
         except ToolError as error:
             if name not in files:
                 raise
-            chosen.unreadable.append(Played(Flow.model_construct(name=name, steps=[]), could_not_run=error))
+            chosen.unreadable.append(
+                Played(Flow.model_construct(version=1, name=name, created_at=0, steps=[]), could_not_run=error)
+            )
             continue
         if labels and not {label.casefold() for label in labels} & {label.casefold() for label in flow.labels}:
             continue
@@ -51,7 +58,14 @@ def select(
         else:
             chosen.flows.append(flow)
     if files:
-        limits = compact(**{"the labels": labels, "the change": only is not None, "the shard": shard[1] > 1, "their status": chosen.left_out})
+        limits = compact(
+            **{
+                "the labels": labels,
+                "the change": only is not None,
+                "the shard": shard[1] > 1,
+                "their status": chosen.left_out,
+            }
+        )
         chosen.why_none = f"None of the {len(files)} flows was chosen by {' and '.join(limits)}, so nothing is proved."
     return chosen
 
@@ -70,26 +84,48 @@ class Suite:
 
     @property
     def status(self) -> str:
-        return "fail" if self.failed else "pass" if self.played and all(each.passed for each in self.played) else "unverifiable"
+        return (
+            "fail"
+            if self.failed
+            else "pass"
+            if self.played and all(each.passed for each in self.played)
+            else "unverifiable"
+        )
 
     def reasons(self) -> list[str]:
         bad = [each for each in self.played if not each.passed]
-        return [f"{each.flow.name}: {each.unverifiable or each.what_changed}" for each in bad] if self.played else [self.chosen.why_none]
+        return (
+            [f"{each.flow.name}: {each.unverifiable or each.what_changed}" for each in bad]
+            if self.played
+            else [self.chosen.why_none]
+        )
 
     def contradictions(self) -> list[Json]:
         found = []
         for played in self.played:
             row = played.bad_row
-            found += [{**each, "flow": played.flow.name, "step": row.index} for each in row.to_json().get("contradictions", [])] if row else []
+            found += (
+                [
+                    {**each, "flow": played.flow.name, "step": row.index}
+                    for each in row.to_json().get("contradictions", [])
+                ]
+                if row
+                else []
+            )
             found += [{**each, "flow": played.flow.name} for each in played.cross_step]
         return found[:_MAX_LISTED]
 
     def to_json(self) -> Json:
         def failure(played: Played) -> Json:
-            decision = {key: value for key, value in (played.decision() or {}).items() if key not in ("summary", "suggestedFix")}
+            decision = {
+                key: value for key, value in (played.decision() or {}).items() if key not in ("summary", "suggestedFix")
+            }
             return {"flow": played.flow.name, **decision, **compact(couldNotRun=bool(played.could_not_run))}
 
-        passed, steps = sum(each.passed for each in self.played), [step for each in self.played for step in each.flow.steps]
+        passed, steps = (
+            sum(each.passed for each in self.played),
+            [step for each in self.played for step in each.flow.steps],
+        )
         unsure = [{"flow": each.flow.name, "reason": each.unverifiable} for each in self.played if each.unverifiable]
         left_out = f"; {len(self.chosen.left_out)} draft or quarantined left out" * bool(self.chosen.left_out)
         return {
@@ -97,12 +133,15 @@ class Suite:
             "total": len(self.played),
             "passed": passed,
             "failed": len(self.failed),
-            "summary": f"{passed} of {len(self.played)} flows passed{left_out}" if self.played else self.chosen.why_none,
+            "summary": f"{passed} of {len(self.played)} flows passed{left_out}"
+            if self.played
+            else self.chosen.why_none,
             "failures": list(map(failure, self.failed[:_MAX_LISTED])),
             **compact(
                 unverifiable=unsure[:_MAX_LISTED],
                 contradictions=self.contradictions(),
-                coverage=steps and {"steps": len(steps), "declared": sum(declares_something(check_of(step)) for step in steps)},
+                coverage=steps
+                and {"steps": len(steps), "declared": sum(declares_something(check_of(step)) for step in steps)},
                 flaky=self.flaky[:5],
                 run=self.status != "pass" and self.folder,
             ),
@@ -117,7 +156,16 @@ async def _play_all(runner: Runner, flows: list[Flow], parallel: int, progress: 
         async with room:
             finished.append(played := await runner.play_once(flow))
         outcome = "ok" if played.passed else "unknown" if played.unverifiable else played.status
-        progress({"done": len(finished), "total": len(flows), "message": f"{flow.name}: {outcome}", "flow": flow.name, "status": outcome, "ms": played.duration_ms})
+        progress(
+            {
+                "done": len(finished),
+                "total": len(flows),
+                "message": f"{flow.name}: {outcome}",
+                "flow": flow.name,
+                "status": outcome,
+                "ms": played.duration_ms,
+            }
+        )
         return played
 
     try:
@@ -127,13 +175,21 @@ async def _play_all(runner: Runner, flows: list[Flow], parallel: int, progress: 
     return list(await asyncio.gather(*map(play, flows)))
 
 
-async def run_suite(workspace: "Workspace", runner: Runner | None, chosen: Selection, parallel: int, progress: Callable[[Json], None]) -> Suite:
+async def run_suite(
+    workspace: "Workspace", runner: Runner | None, chosen: Selection, parallel: int, progress: Callable[[Json], None]
+) -> Suite:
     began, code = now_ms(), asyncio.create_task(runs.code_state(workspace.project))
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))
     commit, fingerprint = await code
-    head = {"durationMs": round(now_ms() - began), "url": runner and runner.url, **compact(commit=commit, leftOut=chosen.left_out)}
-    suite.run = workspace.redactor.scrub(runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()}))
+    head = {
+        "durationMs": round(now_ms() - began),
+        "url": runner and runner.url,
+        **compact(commit=commit, leftOut=chosen.left_out),
+    }
+    suite.run = workspace.redactor.scrub(
+        runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()})
+    )
     if suite.played:
         suite.folder = runs.keep(workspace.project, suite.run, suite.played)
         suite.flaky = runs.note_outcomes(workspace.project, fingerprint, played) if chosen.is_saved else []

@@ -50,10 +50,14 @@ class Variables:
     def require(self, value: Any) -> None:
         names = variables_in(value)
         if foreign := [name for name in names if not name.startswith(PREFIXES)]:
-            raise ToolError("variable_refused", f"{foreign[0]} cannot be read.", "Only RETICLE_SECRET_* and RETICLE_VAR_* can.")
+            raise ToolError(
+                "variable_refused", f"{foreign[0]} cannot be read.", "Only RETICLE_SECRET_* and RETICLE_VAR_* can."
+            )
         if missing := [name for name in names if not self.env.get(name)]:
             advice = "Set that in the environment of the command, or of the MCP server."
-            raise ToolError("variable_missing", f"{', '.join(missing)} {'are' if missing[1:] else 'is'} not set.", advice)
+            raise ToolError(
+                "variable_missing", f"{', '.join(missing)} {'are' if missing[1:] else 'is'} not set.", advice
+            )
 
     def _value(self, reference: re.Match[str]) -> str:
         if not reference[1]:

@@ -41,4 +41,6 @@ def encode(frame: Json) -> bytes:
 def encode_text(project: str, text: str) -> bytes:
     """In as many frames as the browser's limit asks for."""
     starts = range(0, len(text) or 1, _PART_CHARS)
-    return b"".join(encode({"project": project, "text": text[at : at + _PART_CHARS], "more": at != starts[-1]}) for at in starts)
+    return b"".join(
+        encode({"project": project, "text": text[at : at + _PART_CHARS], "more": at != starts[-1]}) for at in starts
+    )

@@ -94,7 +94,10 @@ class Installation:
         write_atomically(self.launcher, self._launch_text())
         self.launcher.chmod(0o755)
         manifest = {"name": NAME, "description": "Reticle", "path": str(self.launcher), "type": "stdio"}
-        write_atomically(self.manifest, json.dumps({**manifest, "allowed_origins": [f"chrome-extension://{extension_id()}/"]}, indent=2))
+        write_atomically(
+            self.manifest,
+            json.dumps({**manifest, "allowed_origins": [f"chrome-extension://{extension_id()}/"]}, indent=2),
+        )
         _register(browser, self.manifest)
         _put_first(self.bindings, project.root, present=True)
         _put_first(project.prepare() / "browsers.json", self.profile, present=True)

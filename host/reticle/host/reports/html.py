@@ -22,14 +22,29 @@ def _add(parent: Element, spec: str, text: object = "", **attributes: str) -> El
 def _server_lines(handled: Json) -> list[tuple[str, str, str | None]]:
     """Kind, words and source."""
     handler = handled.get("handler", {})
-    lines = [("handler", f"{handler['name']} ({handled.get('ms', 0):.0f} ms)", "file" in handler and f"{handler['file']}:{handler['line']}" or None)] if handler else []
+    lines = (
+        [
+            (
+                "handler",
+                f"{handler['name']} ({handled.get('ms', 0):.0f} ms)",
+                ("file" in handler and f"{handler['file']}:{handler['line']}") or None,
+            )
+        ]
+        if handler
+        else []
+    )
     statements = handled.get("sql", [])
     for each in [statement for statement in statements if statement["op"] in ("insert", "update", "delete")]:
         kept = "committed" if each.get("committed") else "not committed"
-        lines.append(("sql", f"{each['op']} {each.get('table', '')}, rows: {each.get('rows', '?')}, {kept}", each.get("source")))
+        lines.append(
+            ("sql", f"{each['op']} {each.get('table', '')}, rows: {each.get('rows', '?')}, {kept}", each.get("source"))
+        )
     if reads := sum(statement["op"] == "select" for statement in statements):
         lines.append(("sql", f"{reads} select{'s' * (reads > 1)}", None))
-    lines += [("exception", f"{each['type']}: {each['message']}", each.get("source")) for each in handled.get("exceptions", [])]
+    lines += [
+        ("exception", f"{each['type']}: {each['message']}", each.get("source"))
+        for each in handled.get("exceptions", [])
+    ]
     lines += [("log", f"{each['level']}: {each['message']}", each.get("source")) for each in handled.get("logs", [])]
     return lines + [("mail", f"{each['subject']} to {', '.join(each['to'])}", None) for each in handled.get("mail", [])]
 
@@ -79,7 +94,12 @@ def _flow(parent: Element, flow: Json, folder: Path | None) -> None:
         _step(details, step)
     picture = folder and "screenshot" in flow and folder / flow["screenshot"]
     if isinstance(picture, Path) and picture.exists():
-        _add(details, "img", alt="The page when the flow stopped", src=f"data:image/png;base64,{base64.b64encode(picture.read_bytes()).decode()}")
+        _add(
+            details,
+            "img",
+            alt="The page when the flow stopped",
+            src=f"data:image/png;base64,{base64.b64encode(picture.read_bytes()).decode()}",
+        )
 
 
 def as_html(run: Json, folder: Path | None) -> str:
@@ -93,7 +113,7 @@ def as_html(run: Json, folder: Path | None) -> str:
     heading = _add(body, "h1")
     _add(heading, f"span badge {status}", status)
     _add(heading, "span", f"{sum(flow['passed'] for flow in flows)} of {len(flows)} flows passed")
-    when = "createdAt" in run and f"{datetime.fromtimestamp(run['createdAt'] / 1000):%Y-%m-%d %H:%M}"
+    when = f"{datetime.fromtimestamp(run['createdAt'] / 1000):%Y-%m-%d %H:%M}" if "createdAt" in run else ""
     _add(body, "p note", " · ".join(filter(None, [run["url"], when, run.get("commit", "")[:10]])))
     for reason in run["verdict"]["reasons"] if all(flow["passed"] for flow in flows) else []:
         _add(body, "div why", reason)

@@ -26,10 +26,16 @@ class Terminal:
         if "flow" not in report:
             self.note(f"[{report['done']}/{report['total']}] {report['message']}")
         else:
-            self.note(f"{report['flow']} ({report['ms'] / 1000:.1f} s)  [{report['done']}/{report['total']}]", self._word(report["status"]))
+            self.note(
+                f"{report['flow']} ({report['ms'] / 1000:.1f} s)  [{report['done']}/{report['total']}]",
+                self._word(report["status"]),
+            )
 
     def explored(self, result: Json) -> None:
-        self.note(f"Explored for {result['steps']} turns ({result['stopReason']}). Saved: {', '.join(result['savedFlows']) or 'nothing'}.")
+        self.note(
+            f"Explored for {result['steps']} turns ({result['stopReason']}). "
+            f"Saved: {', '.join(result['savedFlows']) or 'nothing'}."
+        )
         drafts = [f"Draft {each['flow']}: {each['reason']}" for each in result.get("drafts", [])]
         unreached = result.get("notReached") and f"Not reached: {', '.join(result['notReached'])}"
         for line in filter(None, [result.get("error"), result.get("note"), *drafts, unreached]):
@@ -50,7 +56,9 @@ class Terminal:
             self.note(f"Left out: {left_out['flow']} ({left_out['reason']})")
         if flaky := run.get("suite", {}).get("flaky"):
             self.note(f"Flaky on unchanged code: {', '.join(flaky)}")
-        counted = flows and f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed in {run['durationMs'] / 1000:.1f} s"
+        counted = flows and (
+            f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed in {run['durationMs'] / 1000:.1f} s"
+        )
         self.note(counted or verdict["reasons"][-1], f"{chr(10) * bool(flows)}{self._word(verdict['status'], 0)}  ")
         if folder and verdict["status"] != "pass":
             self.note(f"Evidence: {folder}")

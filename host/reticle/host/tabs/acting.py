@@ -80,9 +80,19 @@ class Deed:
 
     def row(self) -> Json:
         element = self.element
-        warning = f"Nothing was sent: the control stayed {self.acted.obstacle}." if self.acted.obstacle else self.effect.get("warning")
+        warning = (
+            f"Nothing was sent: the control stayed {self.acted.obstacle}."
+            if self.acted.obstacle
+            else self.effect.get("warning")
+        )
         identity = compact(**{key: element.get(key) for key in ("testid", "component", "role", "name", "source")})
-        return {"ref": element["ref"], "action": self.intent.action, **self.settle_fields, **identity, **compact(warning=warning)}
+        return {
+            "ref": element["ref"],
+            "action": self.intent.action,
+            **self.settle_fields,
+            **identity,
+            **compact(warning=warning),
+        }
 
     def result(self, evidence: Evidence) -> Json:
         usual = {"dispatched": True, "targetMatched": True, "visible": True, "enabled": True}
@@ -96,7 +106,7 @@ class Deed:
 
 def _obstacle_words(obstacle: Json | None) -> str | None:
     if not obstacle or "by" not in obstacle:
-        return obstacle and obstacle["kind"]
+        return obstacle["kind"] if obstacle else None
     cover = obstacle["by"]
     return f'covered by <{cover["tag"]}> "{cover["name"]}" ({cover["ref"]})'
 
@@ -130,7 +140,9 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Deed
         request = {"target": intent.target, "action": intent.action, "args": args, "real": real, "actionId": action.id}
         request |= {"reads": list(reads.values()), "anchor": intent.wants_anchor, "lastTry": last_try or last_search}
         try:
-            prepared = await document.link.command(document.id, "prepare", {"request": request, "danger_words": around.settings.danger_words})
+            prepared = await document.link.command(
+                document.id, "prepare", {"request": request, "danger_words": around.settings.danger_words}
+            )
         except ToolError as error:
             if last_search or error.code not in ("target_not_found", "document_gone"):
                 error.details = around.sources.in_descriptors(error.details)
@@ -143,7 +155,7 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Deed
             acted = Acted(intent.action, prepared["url"], baseline, _obstacle_words(prepared.get("obstacle")))
             deed = Deed(intent, Window.of(tab.causes.add(action)), acted, prepared, real)
             if prepared["sensitive"] and intent.action in ("fill", "type"):
-                around.redactor.learn(args.get("value", args.get("text")))
+                around.redactor.learn(args.get("value") or args.get("text", ""))
             tab.last_window, tab.last_source = deed.window, deed.source
             if deed.dispatched:
                 tab.exercised.add(deed.element["ref"])

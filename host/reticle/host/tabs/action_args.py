@@ -78,7 +78,9 @@ def _file(args: Json, root: Path) -> Json:
     else:
         path = (root / args["path"]).resolve()
         if not path.is_relative_to(root) or path.is_relative_to(root / ".reticle") or not path.is_file():
-            raise ToolError("upload_refused", f"{args['path']} is not a file inside the project.", f"Give a path under {root}.")
+            raise ToolError(
+                "upload_refused", f"{args['path']} is not a file inside the project.", f"Give a path under {root}."
+            )
         with path.open("rb") as file:
             data = file.read(MAX_UPLOAD_BYTES + 1)
         name, kind = path.name, mimetypes.guess_type(path)[0] or "application/octet-stream"

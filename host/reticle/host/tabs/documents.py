@@ -43,13 +43,15 @@ async def _record_load(tab: Tab, document: Document, ready: Navigation, departur
         nonlocal chain
         last = tab.around.server.get(ready.server_id)
         after = (departure.at if departure else now_ms()) - _SERVER_MS
-        chain = last and tab.around.server.hops(last, after, lambda hops: len(hops) > ready.redirects)
+        chain = tab.around.server.hops(last, after, lambda hops: len(hops) > ready.redirects) if last else None
         return bool(chain)
 
     if ready.server_id:
         await tab.until(all_reported, _SERVER_MS)
     for number, hop in enumerate(chain or []):
-        tab.record(_hop(document, number, id=hop.id, method=hop.method, url=hop.url, status=hop.status, server_id=hop.id))
+        tab.record(
+            _hop(document, number, id=hop.id, method=hop.method, url=hop.url, status=hop.status, server_id=hop.id)
+        )
     if chain:
         return
     method = departure.method if departure and not ready.redirects else "GET"
@@ -120,7 +122,13 @@ def arrive(tab: Tab, document: Document) -> None:
     document.came_by, document.arrived = tab.departure, tab.log.tick()
     tab.document = tab.latest = document
     tab.departure, tab.loading, tab.load_failure = None, not hello.ready, None
-    tab.url, tab.title, tab.hidden, tab.focused, tab.seen_at = hello.url, hello.title, hello.hidden, hello.focused, now_ms()
+    tab.url, tab.title, tab.hidden, tab.focused, tab.seen_at = (
+        hello.url,
+        hello.title,
+        hello.hidden,
+        hello.focused,
+        now_ms(),
+    )
     tab.exercised.clear()
     tab.wake()
 
@@ -129,7 +137,9 @@ def answered(tab: Tab, departure: Departure, handled: Handled, *, stays: bool) -
     """The server answered a load with a download, with nothing, or with an error page that may have no probe."""
     cause = {"origin": departure.origin, "trace": departure.trace}
     answer = {"method": handled.method, "url": handled.url, "status": handled.status, "server_id": handled.id}
-    tab.record(Request.model_validate({"type": "net.request", "id": handled.id, "initiator": "document", **cause, **answer}))
+    tab.record(
+        Request.model_validate({"type": "net.request", "id": handled.id, "initiator": "document", **cause, **answer})
+    )
     if stays:
         tab.stay()
     elif handled.unstamped:

@@ -42,7 +42,11 @@ class ExtensionHops:
             return None
         aborted = hop.error == "net::ERR_ABORTED"
         outcome = {"status": hop.status, "error": None if aborted else hop.error, "aborted": aborted}
-        tab.record(request.model_copy(update={"type": "net.request", "headers": {"server-timing": hop.server_timing}, **outcome}))
+        tab.record(
+            request.model_copy(
+                update={"type": "net.request", "headers": {"server-timing": hop.server_timing}, **outcome}
+            )
+        )
         if not hop.in_frame and (hop.status in (204, 205) or hop.disposition.lower().startswith("attachment")):
             tab.stay()
         elif not hop.in_frame and outcome["error"]:

@@ -1,6 +1,7 @@
 """Collects the evidence of a window, from the tab's log and from the live page."""
 
 from dataclasses import replace
+from functools import partial
 
 from reticle._scripts import PROXY_ID
 from reticle.host.engine.evidence import Evidence, Seen, Served
@@ -14,10 +15,15 @@ from reticle.host.tabs.server_log import is_same_url
 from reticle.host.tabs.tab import Tab
 from reticle.host.wire.events import Event, Request, RouteChange
 from reticle.host.wire.messages import PageStatus, Reading, Work
+from reticle.host.wire.server import Handled
 
 _STREAMED = ("event-stream", "ndjson", "jsonl")
 # How long the report of a crash may lag behind the error page.
 _CRASH_MS = 300
+
+
+def _begins_at(url: str, hops: list[Handled]) -> bool:
+    return len(hops) > 1 and is_same_url(hops[0].url, url)
 
 
 def _add_server_side(tab: Tab, evidence: Evidence) -> None:
@@ -27,15 +33,20 @@ def _add_server_side(tab: Tab, evidence: Evidence) -> None:
         if not request.server_id and request.status == 500:
             request.server_id = server.claim_crash(request.method, request.url, request.at - (request.duration_ms or 0))
             tab.server_seen |= bool(request.server_id)
-            if not request.server_id and tab.server_seen and seen.cause != "ambient" and evidence.now < request.at + _CRASH_MS:
+            if (
+                not request.server_id
+                and tab.server_seen
+                and seen.cause != "ambient"
+                and evidence.now < request.at + _CRASH_MS
+            ):
                 evidence.awaited.append(seen)
         if not request.server_id or request.server_id.startswith(PROXY_ID):
             continue
         last = server.get(request.server_id)
-        chain = last and [last]
+        chain = [last] if last else None
         if last and request.final_url:
             began = request.at - (request.duration_ms or 0) - 100
-            chain = server.hops(last, began, lambda hops, url=request.url: len(hops) > 1 and is_same_url(hops[0].url, url))  # type: ignore[misc]
+            chain = server.hops(last, began, partial(_begins_at, request.url))
         evidence.served += [Served(seen, handled) for handled in chain or []]
         is_stream = any(kind in (request.content_type or "") for kind in _STREAMED) or request.response_cut
         if seen.cause != "ambient" and not is_stream and (not chain or any(handled.open for handled in chain)):
@@ -50,7 +61,12 @@ def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence
     def classify(event: Event) -> Seen[Event]:
         seen = tab.causes.classify(event, own)
         # A poll whose chain was lost is still that poll.
-        is_old_poll = isinstance(event, Request) and event.trace == "lost" and event.initiator != "document" and event.endpoint in polls
+        is_old_poll = (
+            isinstance(event, Request)
+            and event.trace == "lost"
+            and event.initiator != "document"
+            and event.endpoint in polls
+        )
         return replace(seen, cause="ambient") if is_old_poll and event.origin in own else seen
 
     evidence = Evidence(
@@ -98,7 +114,9 @@ async def _read_page(tab: Tab, window: Window, reads: list[Json], explain: bool)
     origins = [*own][-200:] + ([document.id] if tab.causes.root(document.id)[0] in own else [])
     rerouted = any(isinstance(event, RouteChange) for event in tab.log.since(window.since))
     try:
-        answer = await document.link.command(document.id, "read", {"origins": origins, "reads": reads, "explain": explain, "blank": rerouted})
+        answer = await document.link.command(
+            document.id, "read", {"origins": origins, "reads": reads, "explain": explain, "blank": rerouted}
+        )
     except DocumentGone:
         return None
     page = PageStatus.model_validate(answer)

@@ -33,7 +33,9 @@ class ProbeLink:
         self._waiting[number] = (document, answer)
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                await self._send(json.dumps({"kind": "command", "id": number, "document": document, "name": name, "args": args}))
+                await self._send(
+                    json.dumps({"kind": "command", "id": number, "document": document, "name": name, "args": args})
+                )
                 reply = await answer
         except TimeoutError:
             raise ToolError(

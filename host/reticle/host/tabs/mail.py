@@ -22,13 +22,23 @@ async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> s
     def matching() -> list[list[str]]:
         own = (server.get(event.server_id) for event in tab.log.since(0) if isinstance(event, Request))
         for records in (list(filter(None, own)), server.all()):
-            if found := [mail.links for each in records for mail in each.mail if mail_fits(mail, wanted.to, wanted.subject_contains)]:
+            if found := [
+                mail.links
+                for each in records
+                for mail in each.mail
+                if mail_fits(mail, wanted.to, wanted.subject_contains)
+            ]:
                 return found
         return []
 
     if not await tab.until(matching, timeout_ms):
         sent = [f"{mail.subject!r} to {', '.join(mail.to)}" for each in server.all() for mail in each.mail]
-        raise ToolError("mail_not_found", "No such mail was sent.", "Mail is seen through the middleware; check it, and `sent`.", sent=sent[-5:])
+        raise ToolError(
+            "mail_not_found",
+            "No such mail was sent.",
+            "Mail is seen through the middleware; check it, and `sent`.",
+            sent=sent[-5:],
+        )
     links = matching()[-1]
     if wanted.link >= len(links):
         raise ToolError("mail_not_found", f"The mail has {len(links)} links.", "Give a lower `link`; the first is 0.")

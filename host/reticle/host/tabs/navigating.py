@@ -19,7 +19,14 @@ class Arrival:
     window: Window
 
 
-async def navigate(tab: Tab, url: str | None = None, *, back: bool = False, hard: bool = False, timeout_ms: float = DEFAULT_NAVIGATION_MS) -> Arrival:
+async def navigate(
+    tab: Tab,
+    url: str | None = None,
+    *,
+    back: bool = False,
+    hard: bool = False,
+    timeout_ms: float = DEFAULT_NAVIGATION_MS,
+) -> Arrival:
     """With no `url` and no `back`, it reloads."""
     began, before = now_ms(), tab.latest if tab.driver else await tab.ready()
     action = tab.begin(is_navigation=True)

@@ -73,7 +73,9 @@ class Tabs:
             return self._documents[hello.handover.document][0]
         # No note crosses to another origin, so there the tab is the one that was on its way.
         leaving = [tab for tab in self.all() if tab.departure and not tab.driver]
-        heading_here = [tab for tab in leaving if tab.departure and urldefrag(tab.departure.url).url == urldefrag(hello.url).url]
+        heading_here = [
+            tab for tab in leaving if tab.departure and urldefrag(tab.departure.url).url == urldefrag(hello.url).url
+        ]
         candidates = heading_here or [tab for tab in leaving if not tab.document]
         return candidates[0] if len(candidates) == 1 else self.open(hello.via)
 

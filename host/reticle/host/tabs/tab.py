@@ -174,7 +174,9 @@ class Tab:
                 self.stay()
             return self.document
         why = self.load_failure or ("it was closed" if self.closed else "its page does not answer")
-        raise ToolError("tab_gone", f"Tab {self.id} cannot be used: {why}.", "Open the app again with reticle_navigate {url}.")
+        raise ToolError(
+            "tab_gone", f"Tab {self.id} cannot be used: {why}.", "Open the app again with reticle_navigate {url}."
+        )
 
     async def ask(self, command: str, /, **args: Any) -> Any:
         """A question without side effects, which is put again to the next page if this one goes."""

@@ -32,7 +32,9 @@ class Verdict:
 
 def lasting_part(predicate: Clause) -> Clause | None:
     """The clauses that must hold again after a reload."""
-    lasting = [clause for clause in predicate.required() if all(is_live(each) or each.children() for each in clause.walk())]
+    lasting = [
+        clause for clause in predicate.required() if all(is_live(each) or each.children() for each in clause.walk())
+    ]
     return all_of(lasting) if lasting else None
 
 
@@ -44,12 +46,23 @@ async def _after_reload(tab: Tab, verdict: Verdict, timeout_ms: float, horizon_m
     arrival = await navigate(tab)
     again = Verdict.of(await judge(tab, lasting, arrival.window, timeout_ms=timeout_ms, horizon_ms=horizon_ms))
     if again.is_yes:
-        return Verdict(verdict.case, Decision("yes", "proved", f"{verdict.decision.because}; it also held after a reload"))
-    return Verdict(again.case, Decision(again.decision.verified, again.decision.reason, f"after a reload, {again.decision.because}"))
+        return Verdict(
+            verdict.case, Decision("yes", "proved", f"{verdict.decision.because}; it also held after a reload")
+        )
+    return Verdict(
+        again.case,
+        Decision(again.decision.verified, again.decision.reason, f"after a reload, {again.decision.because}"),
+    )
 
 
-async def act_and_judge(tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False) -> tuple[Deed, Verdict]:
+async def act_and_judge(
+    tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False
+) -> tuple[Deed, Verdict]:
     deed = await perform(tab, intent, predicate)
-    case = await judge(tab, predicate, deed.window, timeout_ms=intent.timeout_ms, horizon_ms=horizon_ms, acted=deed.acted)
+    case = await judge(
+        tab, predicate, deed.window, timeout_ms=intent.timeout_ms, horizon_ms=horizon_ms, acted=deed.acted
+    )
     verdict = Verdict.of(case)
-    return deed, await _after_reload(tab, verdict, intent.timeout_ms, horizon_ms) if durable and verdict.is_yes else verdict
+    return deed, await _after_reload(
+        tab, verdict, intent.timeout_ms, horizon_ms
+    ) if durable and verdict.is_yes else verdict

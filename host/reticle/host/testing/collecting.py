@@ -25,7 +25,11 @@ def _set_up(config: pytest.Config) -> Json:
 class FlowItem(pytest.Item):
     def runtest(self) -> None:
         try:
-            result = client_for(self.config).call("_flow_test", {"name": self.name, **_set_up(self.config)}, kind="private").value()
+            result = (
+                client_for(self.config)
+                .call("_flow_test", {"name": self.name, **_set_up(self.config)}, kind="private")
+                .value()
+            )
         except ToolError as error:
             raise pytest.fail.Exception(error.explained, pytrace=False) from None
         if not result["passed"]:
@@ -71,5 +75,7 @@ class FlowTests:
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> Generator[None]:
         """pytest never looks into a hidden folder, so the flows are added here, unless some were named."""
         if not any(isinstance(item, FlowItem) for item in items):
-            items += [item for path in self._files for item in session.genitems(FlowFile.from_parent(session, path=path))]
+            items += [
+                item for path in self._files for item in session.genitems(FlowFile.from_parent(session, path=path))
+            ]
         return (yield)

@@ -21,7 +21,8 @@ from reticle.host.wire.model import Strict, field_names
 
 ACT = Tool(
     "reticle_act",
-    "Do one action, or a batch of `steps` in one call (fill, fill, click). It proves nothing: `ok` only says that input "
+    "Do one action, or a batch of `steps` in one call (fill, "
+    "fill, click). It proves nothing: `ok` only says that input "
     "was sent. Batch the set-up here, then prove the outcome with reticle_act_and_wait.",
     advertised=True,
 )
@@ -35,9 +36,11 @@ STEP_TIMEOUT_MS = 8000
 MAX_STEPS = 100
 MAX_WAIT_MS = 300_000
 _UNTIL = (
-    "The outcome, by `kind`: signal{name,dataMatches} net{method,urlContains,status,count,bodyMatches} db{op,table,count} "
+    "The outcome, by `kind`: "
+    "signal{name,dataMatches} net{method,urlContains,status,count,bodyMatches} db{op,table,count} "
     "mail{to} state{path,equals} storage{area,key} route{pathname} text{contains,absent} element{query,state} "
-    'console{level,absent} allOf/anyOf{predicates} not{predicate}. E.g. {"kind":"net","method":"POST","urlContains":"/tasks"}'
+    "console{level,absent} allOf/anyOf{predicates} not{predicate}. "
+    'E.g. {"kind":"net","method":"POST","urlContains":"/tasks"}'
 )
 
 
@@ -60,7 +63,9 @@ class Move(Strict):
         target = self.target.to_json() if self.target else {"ref": self.ref}
         args, bounds = self.args, call.client.confinement
         if bounds and "path" in args:
-            raise ToolError("upload_refused", "The project's files cannot be uploaded while exploring.", "Use args.content.")
+            raise ToolError(
+                "upload_refused", "The project's files cannot be uploaded while exploring.", "Use args.content."
+            )
         if bounds and not bounds.may_confirm:
             args = {**args, "confirmDangerous": False}
         return Intent(target, self.action, args, timeout_ms, wants_anchor=bool(call.client.recording))
@@ -81,7 +86,9 @@ class SequenceStep(Move):
 
 
 class ActArgs(PageArgs, Move):
-    steps: list[SequenceStep] | None = Field(None, min_length=1, max_length=MAX_STEPS, description="[{ref|target, action, args}]")
+    steps: list[SequenceStep] | None = Field(
+        None, min_length=1, max_length=MAX_STEPS, description="[{ref|target, action, args}]"
+    )
     timeout_ms: int | None = Field(None, alias="timeout_ms", ge=0, le=MAX_WAIT_MS)
     refuse_when_throttled: bool = False
 
@@ -110,7 +117,11 @@ class ActAndWaitArgs(PageArgs, Move):
 async def _tab_to_act_in(call: Call, args: ActArgs | ActAndWaitArgs) -> Tab:
     tab = await call.tab(args.session_id)
     if args.refuse_when_throttled and tab.hidden:
-        raise ToolError("tab_throttled", "The tab is in the background. Nothing was sent.", "Bring it to the front, or use reticle_lease.")
+        raise ToolError(
+            "tab_throttled",
+            "The tab is in the background. Nothing was sent.",
+            "Bring it to the front, or use reticle_lease.",
+        )
     return tab
 
 
@@ -153,8 +164,12 @@ async def _act(call: Call, args: ActArgs) -> Json:
     tab = await _tab_to_act_in(call, args)
     async with tab.lock:
         if args.steps:
-            return await _sequence(call, tab, args.steps, STEP_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms)
-        deed = await perform(tab, call.resolved(args).intent(call, DEFAULT_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms))
+            return await _sequence(
+                call, tab, args.steps, STEP_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms
+            )
+        deed = await perform(
+            tab, call.resolved(args).intent(call, DEFAULT_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms)
+        )
         result = deed.result(logged(tab, deed.window))
         if call.client.recording:
             await call.client.recording.acted(tab, args.args, deed)

@@ -14,7 +14,8 @@ INSTRUCTIONS = """\
 Reticle drives the running web app and returns a verdict: yes, no or unknown.
 1. reticle_navigate {url} opens the app, and reticle_look shows it.
 2. Batch the set-up: reticle_act {steps}. It proves nothing.
-3. Prove the outcome: reticle_act_and_wait {target, action, until}. Prefer a consequence (signal, db, net, state) to text.
+3. Prove the outcome: reticle_act_and_wait {target, action, until}. \
+Prefer a consequence (signal, db, net, state) to text.
 Only yes is a pass. Report unknown as unknown, and never weaken a check to make it pass.
 To keep a journey, use reticle_run: reticle_record start, drive, stop, reticle_flow_save. \
 reticle_verify {action:"flows"} replays all with no model.
@@ -45,7 +46,9 @@ async def _describe(_call: Call, args: ToolsArgs) -> Json:
         retired = {old: {"tool": new, "args": fixed} for old, (new, fixed) in RETIRED.items()}
         return {"total": len(TOOLS), "tools": summaries, "retired": retired}
     tools = [find_tool(TOOLS, name, {})[0] for name in args.names]
-    result: Json = {"tools": [{"name": each.name, "description": each.description, "params": each.params()} for each in tools]}
+    result: Json = {
+        "tools": [{"name": each.name, "description": each.description, "params": each.params()} for each in tools]
+    }
     if any("predicate" in tool.schema["properties"] for tool in tools):
         result["predicateGrammar"] = {"kinds": grammar(), "example": EXAMPLE}
     return result

@@ -11,17 +11,16 @@ IMAGE = "_image"
 """A result's PNG in base64, which a door shows as an image or drops."""
 
 RETIRED: dict[str, tuple[str, Json]] = {
-    f"reticle_{old}": (f"reticle_{new}", {"action": action} if isinstance(action, str) else action)
+    f"reticle_{old}": (f"reticle_{new}", {"action": action} if action else {})
     for old, new, action in [
         ("snapshot", "look", "page"), ("query", "look", "find"), ("inspect", "look", "element"),
         ("state", "look", "state"), ("network", "observe", "network"), ("console", "observe", "console"),
-        ("wait_for", "assert", "wait"), ("act_sequence", "act", dict[str, bool]()), ("sessions", "session", "list"),
+        ("wait_for", "assert", "wait"), ("act_sequence", "act", ""), ("sessions", "session", "list"),
         ("end_session", "session", "end"), ("flow_verify", "verify", "flows"), ("verify_change", "verify", "change"),
         ("verify_explore", "verify", "explore"), ("flow_mutate", "verify", "mutate"), ("flow_heal", "verify", "heal"),
         ("affected", "verify", "affected"), ("coverage", "verify", "coverage"), ("crawl", "verify", "crawl"),
-        ("refresh", "navigate", {"reload": True}),
     ]
-}  # fmt: skip
+} | {"reticle_refresh": ("reticle_navigate", {"reload": True})}  # fmt: skip
 
 
 def find_tool(tools: Mapping[str, Tool], name: str, args: Json) -> tuple[Tool, Json]:

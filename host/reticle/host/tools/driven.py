@@ -35,7 +35,9 @@ class Box(Strict):
 
 
 class MockArgs(PageArgs):
-    mocks: list[Mock] | None = Field(None, description="[{urlContains, method?, status?, body?, contentType?, delayMs?, abort?}]")
+    mocks: list[Mock] | None = Field(
+        None, description="[{urlContains, method?, status?, body?, contentType?, delayMs?, abort?}]"
+    )
     clear: bool = False
 
     @model_validator(mode="after")
@@ -68,7 +70,11 @@ class DiffArgs(PictureArgs):
 
 
 def not_driven(reason: str = "no-cdp-provider") -> Json:
-    return {"ok": False, "reason": reason, "recommendation": "This needs a driven tab: reticle_lease {action: acquire, url}."}
+    return {
+        "ok": False,
+        "reason": reason,
+        "recommendation": "This needs a driven tab: reticle_lease {action: acquire, url}.",
+    }
 
 
 async def _driven(call: Call, args: PageArgs) -> "DrivenPage | None":
@@ -120,11 +126,21 @@ async def _visual_diff(call: Call, args: DiffArgs) -> Json:
         return not_driven("no-visual-provider")
     path = _baseline_path(call, args.baseline)
     if not path.exists():
-        return {"ok": False, "matched": False, "reason": "baseline-missing", "recommendation": "Take it with reticle_screenshot."}
+        return {
+            "ok": False,
+            "matched": False,
+            "reason": "baseline-missing",
+            "recommendation": "Take it with reticle_screenshot.",
+        }
     masks = [mask.to_json() for mask in args.masks]
     difference = await asyncio.to_thread(compare, path, await _picture(page, args), masks, args.threshold)
     if difference is None:
-        return {"ok": False, "matched": False, "reason": "dimension-mismatch", "recommendation": "Use the baseline's viewport and area."}
+        return {
+            "ok": False,
+            "matched": False,
+            "reason": "dimension-mismatch",
+            "recommendation": "Use the baseline's viewport and area.",
+        }
     marked = call.workspace.project.folder / "diffs" / path.name
     if difference.changed:
         write_atomically(marked, difference.picture)

@@ -25,7 +25,16 @@ from reticle.host.tools.running import RunArgs, runner_for
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DEFAULT_TURNS = 40
-_SHARED = [look.LOOK, NAVIGATE, act.ACT, act.ACT_AND_WAIT, observe.OBSERVE, assertion.ASSERT, page.SCROLL_TO, recording.ANNOTATE]
+_SHARED = [
+    look.LOOK,
+    NAVIGATE,
+    act.ACT,
+    act.ACT_AND_WAIT,
+    observe.OBSERVE,
+    assertion.ASSERT,
+    page.SCROLL_TO,
+    recording.ANNOTATE,
+]
 _SHOWN = 5
 
 
@@ -61,18 +70,25 @@ class _Drive:
     async def note_page(self) -> None:
         self.reached.add(urlsplit(self.tab.url).path)
         with suppress(ToolError, ValueError):
-            links = [urljoin(self.tab.url, each.get("attrs", {}).get("href", "")) for each in await controls_of(self.tab)]
+            links = [
+                urljoin(self.tab.url, each.get("attrs", {}).get("href", "")) for each in await controls_of(self.tab)
+            ]
             self.linked |= dict.fromkeys(urlsplit(url).path for url in links if origin_of(url) == origin_of(self.url))
 
     async def execute(self, name: str, args: Json) -> tuple[Json, bool]:
         before = self.tab.url
         result, failed = await dispatch(self.tools(), self.call, name, args)
         if result.get("verified") == "no":
-            self.findings.append({key: result[key] for key in ("because", "source", "serverSource", "contradictions") if key in result})
+            self.findings.append(
+                {key: result[key] for key in ("because", "source", "serverSource", "contradictions") if key in result}
+            )
         if not self.tab.closed and (self.tab.gone or origin_of(self.tab.url) != origin_of(self.url)):
             with suppress(ToolError):
                 await navigate(self.tab, before)
-            return {"error": "That left the app, so the tab was sent back.", **compact(verified=result.get("verified"))}, True
+            return {
+                "error": "That left the app, so the tab was sent back.",
+                **compact(verified=result.get("verified")),
+            }, True
         if self.tab.url != before:
             await self.note_page()
         return result, failed
@@ -90,11 +106,22 @@ async def _converse(drive: _Drive, env: dict[str, str], task: str, turns: int) -
 
     from reticle.host.explore.conversation import Conversation
 
-    tools = [{"name": each.name, "description": each.description, "input_schema": each.schema} for each in drive.tools().values()]
+    tools = [
+        {"name": each.name, "description": each.description, "input_schema": each.schema}
+        for each in drive.tools().values()
+    ]
     async with AsyncAnthropic(api_key=env["ANTHROPIC_API_KEY"], base_url=env.get("RETICLE_HARNESS_BASE_URL")) as client:
-        talk = Conversation(client, env.get("RETICLE_HARNESS_MODEL", DEFAULT_MODEL), prompt.SYSTEM, tools, drive.execute)
+        talk = Conversation(
+            client, env.get("RETICLE_HARNESS_MODEL", DEFAULT_MODEL), prompt.SYSTEM, tools, drive.execute
+        )
         reason = await talk.run(task, turns, drive.call.progress)
-    return {"stopReason": reason, "steps": talk.turns, "summary": talk.summary[:500], "usage": dict(talk.usage), **compact(error=talk.error)}
+    return {
+        "stopReason": reason,
+        "steps": talk.turns,
+        "summary": talk.summary[:500],
+        "usage": dict(talk.usage),
+        **compact(error=talk.error),
+    }
 
 
 async def _take_tab(call: Call, args: RunArgs, url: str, stack: AsyncExitStack) -> Tab:
@@ -121,7 +148,12 @@ async def explore(call: Call, args: RunArgs, persona: str | None, max_steps: int
         tab = await _take_tab(call, args, runner.url, stack)
         client = Client(tab.id, confinement=Confinement(tab, origin_of(runner.url), args.confirm_dangerous))
         client.recording = Recording("explored", client.unique, workspace.around, tab)
-        drive = _Drive(Call(workspace, client, call.env, call.progress), tab, Journeys(client.recording, workspace.flows), runner.url)
+        drive = _Drive(
+            Call(workspace, client, call.env, call.progress),
+            tab,
+            Journeys(client.recording, workspace.flows),
+            runner.url,
+        )
         await drive.note_page()
         task = prompt.task(workspace.redactor.text(tab.url), persona, variables, args.confirm_dangerous, turns)
         try:
@@ -132,5 +164,7 @@ async def explore(call: Call, args: RunArgs, persona: str | None, max_steps: int
     await journeys.prove(runner)
     unreached = [path for path in drive.linked if path not in drive.reached][: 2 * _SHOWN]
     stopped = f"No flow was saved, so this drive proved nothing. It ended on {urlsplit(tab.url).path}."
-    found = compact(drafts=journeys.drafts, variables=journeys.variables, findings=drive.findings[:_SHOWN], notReached=unreached)
+    found = compact(
+        drafts=journeys.drafts, variables=journeys.variables, findings=drive.findings[:_SHOWN], notReached=unreached
+    )
     return {**result, "savedFlows": journeys.saved, **found, **compact(note=not journeys.saved and stopped)}

@@ -104,6 +104,12 @@ async def _state(call: Call, args: StateArgs) -> Json:
     if args.store and not results:
         advice = "Use one of `storeNames`, or register it with reticle.registerStore(name, store)."
         raise ToolError("store_not_found", f"No store is named {args.store!r}.", advice, storeNames=names)
-    shown = _at_path(args.path, results) if args.path else {"stores": {each["store"]: each["value"] for each in results}}
+    shown = (
+        _at_path(args.path, results) if args.path else {"stores": {each["store"]: each["value"] for each in results}}
+    )
     cut = any(each.get("cut") for each in results)
-    return {**shown, "storeNames": names, **compact(truncation=cut and "Deep or long values were cut. Read one with `path`.")}
+    return {
+        **shown,
+        "storeNames": names,
+        **compact(truncation=cut and "Deep or long values were cut. Read one with `path`."),
+    }

@@ -14,7 +14,8 @@ from reticle.host.tools.registry import PageArgs, Tool
 
 NAVIGATE = Tool(
     "reticle_navigate",
-    "Load a URL, reload, go back, or follow a link in a mail that the app sent. With no tab connected, it opens a browser.",
+    "Load a URL, reload, go back, or follow a link in a mail that the app sent. "
+    "With no tab connected, it opens a browser.",
     advertised=True,
 )
 
@@ -45,7 +46,11 @@ async def _tab_for(call: Call, args: NavigateArgs) -> Tab:
 async def _navigate(call: Call, args: NavigateArgs) -> Json:
     live = call.resolved(args)
     if live.url and not origin_of(live.url) and not await call.find_tab(args.session_id):
-        raise ToolError("invalid_url", f"No tab is open to resolve {live.url!r} against.", "Give a whole URL, such as http://localhost:8000/.")
+        raise ToolError(
+            "invalid_url",
+            f"No tab is open to resolve {live.url!r} against.",
+            "Give a whole URL, such as http://localhost:8000/.",
+        )
     tab = await _tab_for(call, live)
     async with tab.lock:
         url = await address_of(live, tab, tab.url, call.workspace)

@@ -81,15 +81,25 @@ async def _evidence(call: Call, args: Stretch, window_ms: int | None = None) -> 
     tab = await call.tab(args.session_id)
     if tab.document and not tab.navigating:
         await tab.ask("read", origins=[], reads=[], explain=False, blank=False)  # What the page has sent is now here.
-    window = tab.causes.window_since(args.since if args.since is not None else tab.log.tick() - window_ms if window_ms is not None else 0)
+    window = tab.causes.window_since(
+        args.since if args.since is not None else tab.log.tick() - window_ms if window_ms is not None else 0
+    )
     if args.action_id:
         if args.action_id not in tab.causes.actions:
-            raise ToolError("action_not_found", f"This tab had no action {args.action_id!r}.", "Use an event's `actionId`.")
+            raise ToolError(
+                "action_not_found", f"This tab had no action {args.action_id!r}.", "Use an event's `actionId`."
+            )
         window = Window.of(tab.causes.actions[args.action_id])
     evidence = logged(tab, window)
-    kept = [seen for seen in evidence.events if (args.until is None or seen.event.t <= args.until) and args.action_id in (None, seen.action)]
+    kept = [
+        seen
+        for seen in evidence.events
+        if (args.until is None or seen.event.t <= args.until) and args.action_id in (None, seen.action)
+    ]
     shown = {id(seen.event) for seen in kept}
-    return tab, replace(evidence, events=kept, served=[each for each in evidence.served if id(each.request.event) in shown])
+    return tab, replace(
+        evidence, events=kept, served=[each for each in evidence.served if id(each.request.event) in shown]
+    )
 
 
 def _newest(items: list[T], limit: int) -> list[T]:
@@ -132,7 +142,11 @@ def _counts(evidence: Evidence) -> Json:
 async def _events(call: Call, args: EventsArgs) -> Json:
     tab, evidence = await _evidence(call, args, args.window_ms)
     prefixes = tuple(prefix for each in args.filters for prefix in _GROUPS.get(each, (each,))) or ("",)
-    matching = [envelope(seen) for seen in evidence.events if seen.event.type.startswith(prefixes) and seen.event.type not in _PLUMBING]
+    matching = [
+        envelope(seen)
+        for seen in evidence.events
+        if seen.event.type.startswith(prefixes) and seen.event.type not in _PLUMBING
+    ]
     events = _newest(matching, args.max_events)
     findings = find(SETTLED, evidence, evaluate(SETTLED, evidence))
     return {
@@ -140,7 +154,11 @@ async def _events(call: Call, args: EventsArgs) -> Json:
         "events": events,
         "summary": {"total": len(matching), **_counts(evidence)},
         **compact(contradictions=[each.to_json() for each in findings if each.tier != "warning"]),
-        "cost": {"events": len(events), "bytes": len(json.dumps(events)), **compact(droppedOldest=len(matching) - len(events))},
+        "cost": {
+            "events": len(events),
+            "bytes": len(json.dumps(events)),
+            **compact(droppedOldest=len(matching) - len(events)),
+        },
         **_buffer(tab, evidence),
     }
 
@@ -153,9 +171,19 @@ def _call_row(request: Request, evidence: Evidence, bodies: bool) -> Json:
         "method": request.method,
         "url": request.url,
         "status": "pending" if request.is_open else request.status or 0,
-        **compact(statusText=request.status_text, error=request.error, aborted=request.aborted, contentType=request.content_type),
+        **compact(
+            statusText=request.status_text,
+            error=request.error,
+            aborted=request.aborted,
+            contentType=request.content_type,
+        ),
         **{name: text[:_SHOWN_BODY] for name, text in masked.items()},
-        **compact(responseSize=request.response_size, bodyTruncated=bodies and cut, ms=request.duration_ms, headers=bodies and request.headers),
+        **compact(
+            responseSize=request.response_size,
+            bodyTruncated=bodies and cut,
+            ms=request.duration_ms,
+            headers=bodies and request.headers,
+        ),
     }
 
 
@@ -169,10 +197,15 @@ async def _network(call: Call, args: NetworkArgs) -> Json:
         if (args.method or each.method).upper() == each.method and has_in_url(each, args.url_contains)
         if args.status in (None, each.status) and (args.ok is None or (args.ok == each.ok and not each.is_open))
     ]
-    hint = {"totalInWindow": len(requests), "present": list(dict.fromkeys(describe(each, evidence) for each in requests[-20:]))}
+    hint = {
+        "totalInWindow": len(requests),
+        "present": list(dict.fromkeys(describe(each, evidence) for each in requests[-20:])),
+    }
     unrecorded = args.bodies and sum(each.response_body is None and not each.is_open for each in matching)
     rows = [_call_row(each, evidence, args.bodies) for each in matching]
-    return _capped("calls", rows, args.limit, tab, evidence) | compact(hint=not matching and hint, bodiesNotCaptured=unrecorded)
+    return _capped("calls", rows, args.limit, tab, evidence) | compact(
+        hint=not matching and hint, bodiesNotCaptured=unrecorded
+    )
 
 
 @OBSERVE.action("console")
@@ -180,7 +213,11 @@ async def _console(call: Call, args: ConsoleArgs) -> Json:
     tab, evidence = await _evidence(call, args)
     logs = [seen.event for seen in evidence.of(Log)]
     rows = [
-        {"level": log.level, "text": log.message, **compact(stack=log.stack, source=log.source and f"{log.source}:{log.line}")}
+        {
+            "level": log.level,
+            "text": log.message,
+            **compact(stack=log.stack, source=log.source and f"{log.source}:{log.line}"),
+        }
         for log in logs
         if args.level in (None, log.level)
     ]

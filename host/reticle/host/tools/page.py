@@ -60,7 +60,10 @@ async def _storage(call: Call, args: StorageArgs) -> Json:
     areas = {area: await _area(tab, area) for area in ([args.area] if args.area else ["local", "session", "cookies"])}
     if args.key is None:
         quote = tab.around.redactor.quote
-        return {area: {key: quote(value, limit=2000) if len(value) > 2000 else value for key, value in held.items()} for area, held in areas.items()}
+        return {
+            area: {key: quote(value, limit=2000) if len(value) > 2000 else value for key, value in held.items()}
+            for area, held in areas.items()
+        }
     area = next((area for area, held in areas.items() if args.key in held), None)
     return {"key": args.key, "found": bool(area), **({"area": area, "value": areas[area][args.key]} if area else {})}
 
@@ -73,10 +76,16 @@ async def _capabilities(call: Call, args: PageArgs) -> Json:
 @SCROLL_TO.action()
 async def _scroll_to(call: Call, args: ScrollArgs) -> Json:
     tab, live = await call.tab(args.session_id), call.resolved(args)
-    locator = Locator.model_validate({"by": live.by, "value": live.value, "name": live.name, "scope": live.container}).to_json()
+    locator = Locator.model_validate(
+        {"by": live.by, "value": live.value, "name": live.name, "scope": live.container}
+    ).to_json()
     share = (args.target_index + 0.5) / args.total_count if args.target_index is not None and args.total_count else None
     scrolls, at_end = 0, False
-    while not (found := (await tab.ask("find", locator=locator, limit=1))["elements"]) and scrolls < args.max_scrolls and not at_end:
+    while (
+        not (found := (await tab.ask("find", locator=locator, limit=1))["elements"])
+        and scrolls < args.max_scrolls
+        and not at_end
+    ):
         at_end = not await tab.ask("scroll", container=live.container, share=share) and share is None
         scrolls, share = scrolls + 1, None
     element = found and tab.around.sources.in_descriptors(found[0])

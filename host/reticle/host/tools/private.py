@@ -65,7 +65,9 @@ async def _runner(call: Call, args: SetUp) -> Runner:
     await _allow(call, args)
     runner = await runner_for(call, args)
     if args.storage_state and runner.tab:
-        raise ToolError("invalid_arguments", "A saved login cannot be loaded into a person's own tab.", "Leave out --session-id.")
+        raise ToolError(
+            "invalid_arguments", "A saved login cannot be loaded into a person's own tab.", "Leave out --session-id."
+        )
     runner.storage_state, runner.connect_ms = args.storage_state, args.timeout_ms
     return runner
 

@@ -18,7 +18,9 @@ from reticle.host.tools.running import RunArgs, runner_for
 from reticle.host.wire.model import Strict
 
 RECORD = Tool("reticle_record", "Start or stop recording a journey. Then keep it with reticle_flow_save.")
-ANNOTATE = Tool("reticle_annotate", "While recording, set the last step's check (`expect`), the flow's (`success`) or its `intent`.")
+ANNOTATE = Tool(
+    "reticle_annotate", "While recording, set the last step's check (`expect`), the flow's (`success`) or its `intent`."
+)
 FLOW_SAVE = Tool("reticle_flow_save", "Save a recording as a flow in .reticle/flows.")
 FLOW_REPLAY = Tool("reticle_flow_replay", "Replay one saved flow with no model, and say what changed if it fails.")
 FLOW = Tool("reticle_flow", "List, load or delete saved flows.", default="list")
@@ -58,7 +60,11 @@ class ReplayArgs(RunArgs, NamedFlow):
 
 def _in_progress(call: Call) -> Recording:
     if call.client.recording is None:
-        raise ToolError("flow_no_recording", "Nothing is being recorded.", "Start with reticle_record {action: start, recordingName}.")
+        raise ToolError(
+            "flow_no_recording",
+            "Nothing is being recorded.",
+            "Start with reticle_record {action: start, recordingName}.",
+        )
     return call.client.recording
 
 
@@ -100,7 +106,12 @@ async def _annotate(call: Call, args: AnnotateArgs) -> Json:
     live = call.resolved(args).predicate
     assert live
     verdict = await (recording.expect if args.kind == "expect" else recording.succeed)(args.predicate, live)
-    return {"ok": True, "kind": args.kind, "holds": verdict.is_yes, **compact(because=not verdict.is_yes and verdict.decision.because)}
+    return {
+        "ok": True,
+        "kind": args.kind,
+        "holds": verdict.is_yes,
+        **compact(because=not verdict.is_yes and verdict.decision.because),
+    }
 
 
 @FLOW_SAVE.action()
@@ -110,7 +121,12 @@ async def _save(call: Call, args: SaveArgs) -> Json:
         await _finish(call).look_around()
     if args.flow_name not in client.recorded:
         advice = "Give a recording's name as flowName (and the file's as saveAs), or record it with reticle_record."
-        raise ToolError("flow_no_recording", f"Nothing was recorded as {args.flow_name!r}.", advice, recordings=list(client.recorded))
+        raise ToolError(
+            "flow_no_recording",
+            f"Nothing was recorded as {args.flow_name!r}.",
+            advice,
+            recordings=list(client.recorded),
+        )
     recording = client.recorded[args.flow_name]
     flow = recording.flow(name, **compact(labels=args.labels, needs=list(map(check_name, args.needs))))
     kept_as = call.workspace.flows.save(flow)
@@ -120,7 +136,11 @@ async def _save(call: Call, args: SaveArgs) -> Json:
         "degraded": sum(step.degraded for step in flow.leaves()),
         "empty": not flow.steps,
         "assertions": assertions(flow),
-        **compact(variables=variables_in(flow.to_json()), status=flow.status == "draft" and "draft", unproved=recording.all_problems()),
+        **compact(
+            variables=variables_in(flow.to_json()),
+            status=flow.status == "draft" and "draft",
+            unproved=recording.all_problems(),
+        ),
         **compact(overwritten=bool(kept_as), previous=kept_as),
     }
 

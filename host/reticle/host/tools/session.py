@@ -8,7 +8,9 @@ from reticle.host.tools.registry import PageArgs, Tool
 from reticle.host.wire.model import Strict
 
 SESSION = Tool("reticle_session", "`list` (default) the connected tabs, or `end` one.", default="list", advertised=True)
-LEASE = Tool("reticle_lease", "Take an isolated headless tab, or give it back. It shares no cookies, storage or evidence.")
+LEASE = Tool(
+    "reticle_lease", "Take an isolated headless tab, or give it back. It shares no cookies, storage or evidence."
+)
 
 
 class AcquireArgs(Strict):
@@ -48,14 +50,22 @@ async def _acquire(call: Call, args: AcquireArgs) -> Json:
         await leases.release(tab.id)
         raise
     call.client.leases.add(call.use(tab).id)
-    return {"sessionId": tab.id, "ready": arrival.confirmed, "expiresInMs": IDLE_SECONDS * 1000, "leased": len(leases), "queued": int(queued)}
+    return {
+        "sessionId": tab.id,
+        "ready": arrival.confirmed,
+        "expiresInMs": IDLE_SECONDS * 1000,
+        "leased": len(leases),
+        "queued": int(queued),
+    }
 
 
 @LEASE.action("release")
 async def _release(call: Call, args: PageArgs) -> Json:
     tab_id = args.session_id or call.client.tab_id or ""
     if not await call.workspace.leases.release(tab_id):
-        raise ToolError("session_not_found", f"{tab_id or 'This client'} holds no lease.", "reticle_session lists the leased tabs.")
+        raise ToolError(
+            "session_not_found", f"{tab_id or 'This client'} holds no lease.", "reticle_session lists the leased tabs."
+        )
     if call.client.tab_id == tab_id:
         call.client.tab_id = None
     return {"released": True}

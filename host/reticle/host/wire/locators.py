@@ -52,5 +52,8 @@ class Locator(Strict):
         if self.by:
             raise ValueError("`by` needs a `value`")
         if not (self.is_scope and self.scope) and not any(str(getattr(self, name) or "").strip() for name in _FINDING):
-            raise ValueError('a locator needs one of role, text, label, placeholder, testid, alt or component, as in {"role": "button", "name": "Save"}')
+            raise ValueError(
+                "a locator needs one of role, text, label, placeholder, testid, "
+                'alt or component, as in {"role": "button", "name": "Save"}'
+            )
         return self

@@ -18,7 +18,9 @@ from reticle.inject._evidence.record import CURRENT, Record, current
 def _is_asked_by_project(record: Record) -> bool:
     """A library's own threads and tasks serve many requests, and must not be tied to one."""
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_globals.get("__name__", "").startswith(("reticle.inject.", "asyncio.tasks", "asyncio.base_events")):
+    while frame and frame.f_globals.get("__name__", "").startswith(
+        ("reticle.inject.", "asyncio.tasks", "asyncio.base_events")
+    ):
         frame = frame.f_back
     return bool(frame and project_file(record.project.root, frame.f_code.co_filename))
 
@@ -52,7 +54,9 @@ def _start_thread(start: Callable[..., None], thread: threading.Thread) -> None:
     return start(thread)
 
 
-def _submit(submit: Callable[..., Any], pool: ThreadPoolExecutor, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _submit(
+    submit: Callable[..., Any], pool: ThreadPoolExecutor, work: Callable[..., Any], /, *args: Any, **kwargs: Any
+) -> Any:
     record = current()
     if record is None:
         return submit(pool, work, *args, **kwargs)
@@ -81,7 +85,11 @@ class _TaskFactory:
         self._previous = previous
 
     def __call__(self, loop: asyncio.AbstractEventLoop, coroutine: Any, /, **options: Any) -> Any:
-        task = self._previous(loop, coroutine, **options) if self._previous else asyncio.Task(coroutine, loop=loop, **options)
+        task = (
+            self._previous(loop, coroutine, **options)
+            if self._previous
+            else asyncio.Task(coroutine, loop=loop, **options)
+        )
         _follow_task(task)
         return task
 

@@ -50,14 +50,22 @@ class Ledger:
         record = current()
         if record is None or (op != "select" and op not in _WRITES):
             return
-        entry: Entry = {"op": op, "table": table, "sql": text, "ms": round((time.perf_counter() - self._began) * 1000, 2)}
+        entry: Entry = {
+            "op": op,
+            "table": table,
+            "sql": text,
+            "ms": round((time.perf_counter() - self._began) * 1000, 2),
+        }
         entry["source"] = calling_line(record.project.root)
         if op == "select" and cursor is None:
             return
         if op in _WRITES:
             rows = 0 if cursor is None else cursor.rowcount
             buffered = getattr(cursor, "_rows", None) if cursor is not None and cursor.description else None
-            entry |= {"rows": len(buffered) if buffered is not None else rows if rows >= 0 else None, "committed": False}
+            entry |= {
+                "rows": len(buffered) if buffered is not None else rows if rows >= 0 else None,
+                "committed": False,
+            }
             if cursor is not None:
                 self._pending.append(entry)
             if cursor is not None and cursor.description and buffered is None and self._vendor == "sqlite":

@@ -46,7 +46,9 @@ def _note_raw(recipients: str | list[str], raw: str | bytes, refused: dict[str, 
     note_mail(accepted, str(message.get("subject", "")), bodies)
 
 
-def _sendmail(send: Callable[..., Any], /, self: Any, from_addr: str, to_addrs: Any, msg: Any, *args: Any, **kwargs: Any) -> Any:
+def _sendmail(
+    send: Callable[..., Any], /, self: Any, from_addr: str, to_addrs: Any, msg: Any, *args: Any, **kwargs: Any
+) -> Any:
     with outermost_sender() as is_outermost:
         refused = send(self, from_addr, to_addrs, msg, *args, **kwargs)
     if is_outermost and current():

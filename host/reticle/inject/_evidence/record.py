@@ -64,7 +64,11 @@ class Record:
             return
         self._errors += [error] if severe else []
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-        own = [(file, line, code.co_name) for code, line in frames if (file := project_file(self.project.root, code.co_filename))]
+        own = [
+            (file, line, code.co_name)
+            for code, line in frames
+            if (file := project_file(self.project.root, code.co_filename))
+        ]
         message = "".join(traceback.format_exception_only(error)).partition(":")[2].strip()
         entry = {
             "type": type(error).__name__,
@@ -81,7 +85,9 @@ class Record:
         self._head = {
             "status": status,
             "ms": round((time.perf_counter() - self._began) * 1000, 1),
-            "location": urljoin(request.url, location) if 300 <= status < 400 and "[" not in location and location else None,
+            "location": urljoin(request.url, location)
+            if 300 <= status < 400 and "[" not in location and location
+            else None,
             "attachment": header(headers, "content-disposition").lower().startswith("attachment"),
         }
         is_cross_origin = origin_of(request.headers.get("origin", "")) not in ("", request.origin)
@@ -117,7 +123,9 @@ class Record:
         is_open, root, request = self.is_open, self.project.root, self._request
         lists = {name: list(map(dict, entries)) for name, entries in self._lists.items()}
         handler, module = handler_of(root, self.view, request.method) if self.view else (None, "")
-        named = {entry["source"].rpartition(":")[0] for entries in lists.values() for entry in entries if entry.get("source")}
+        named = {
+            entry["source"].rpartition(":")[0] for entries in lists.values() for entry in entries if entry.get("source")
+        }
         return {
             "id": self.id,
             "method": request.method,

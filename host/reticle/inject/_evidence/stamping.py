@@ -70,7 +70,8 @@ class Renders:
     def watch(self, render: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if self._pieces is not None:
             return render(*args, **kwargs)
-        self._pieces = pieces = []
+        pieces: list[Piece] = []
+        self._pieces = pieces
         try:
             output = render(*args, **kwargs)
         finally:

@@ -21,7 +21,9 @@ def _lines(request):
 
 def catalogue(request):
     wanted = request.GET.get("q", "")
-    products = Product.objects.filter(name__icontains=wanted + "?" * (bool(wanted) and bugs.is_on("search-finds-nothing")))
+    products = Product.objects.filter(
+        name__icontains=wanted + "?" * (bool(wanted) and bugs.is_on("search-finds-nothing"))
+    )
     return render(request, "shop/catalogue.html", {"products": products, "bugs": bugs.active()})
 
 

@@ -19,7 +19,10 @@ urlpatterns = [
     path("verify/<token>/", accounts.verify),
     path("team/", accounts.team),
     path("invite/<token>/", accounts.join),
-    path("login/", LoginView.as_view(template_name="shop/form.html", extra_context={"title": "Log in", "button": "Log in"})),
+    path(
+        "login/",
+        LoginView.as_view(template_name="shop/form.html", extra_context={"title": "Log in", "button": "Log in"}),
+    ),
     path("logout/", LogoutView.as_view()),
     path("admin/", admin.site.urls),
 ]

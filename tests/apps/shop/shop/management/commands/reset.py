@@ -1,6 +1,5 @@
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, call_command
-
 from shop.models import Product
 
 

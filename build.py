@@ -70,7 +70,9 @@ def asset_sources() -> list[Path]:
 def write_notices() -> None:
     """For all that the wheel bundles."""
     with zipfile.ZipFile(next(WORK.glob("micropip-*.whl"))) as micropip:
-        mozilla = micropip.read(next(name for name in micropip.namelist() if name.endswith("LICENSE"))).decode()
+        mozilla = micropip.read(
+            next(name for name in micropip.namelist() if name.endswith("info/licenses/LICENSE"))
+        ).decode()
     notices = {"Pyodide and micropip, unmodified (source: https://github.com/pyodide)": mozilla}
     python = Path(sysconfig.get_path("stdlib"), "LICENSE.txt")
     summary = "Copyright (c) Python Software Foundation. See https://docs.python.org/3/license.html"
@@ -187,7 +189,7 @@ def pyodide_python() -> Path:
 
 
 def dist(arguments: list[str]) -> None:
-    output, python = Path(*arguments[:1] or [ROOT / "dist"]).resolve(), pyodide_python()
+    output, python = Path(arguments[0] if arguments else ROOT / "dist").resolve(), pyodide_python()
     run(python, "-m", "pip", "install", "-q", "--disable-pip-version-check", PYODIDE_BUILD)
     compiler = next(python.parent.glob("pyodide" if os.name != "nt" else "**/pyodide.exe"))
     with tempfile.TemporaryDirectory() as scratch:

@@ -15,11 +15,13 @@ _SIGNS = [
     ("Django", "*.py", r"^MIDDLEWARE\b", 'first in MIDDLEWARE:\n    "reticle.inject.django.ReticleMiddleware",'),
     (
         "Flask", "*.py", r"=\s*(flask\.)?Flask\(",
-        "after the app is made:\n    from reticle.inject.wsgi import " "ReticleMiddleware\n    app.wsgi_app = ReticleMiddleware(app.wsgi_app)",
+        "after the app is made:\n    from reticle.inject.wsgi import ReticleMiddleware\n"
+        "    app.wsgi_app = ReticleMiddleware(app.wsgi_app)",
     ),
     (
         "FastAPI or Starlette", "*.py", r"=\s*(fastapi\.)?(FastAPI|Starlette)\(",
-        "after the other middleware:\n    from reticle.inject.asgi import " "ReticleMiddleware\n    app.add_middleware(ReticleMiddleware)",
+        "after the other middleware:\n    from reticle.inject.asgi import ReticleMiddleware\n"
+        "    app.add_middleware(ReticleMiddleware)",
     ),
     ("Vite", "vite.config.*", "", 'and list `reticle()` in `plugins`:\n    import reticle from "{plugin}";'),
 ]  # fmt: skip

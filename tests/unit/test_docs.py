@@ -1,0 +1,60 @@
+"""Whatever a user can name is in the manual."""
+
+import argparse
+import json
+import re
+
+import pytest
+
+from reticle.host.cli.main import parser
+from reticle.host.engine.predicates import grammar, parse_predicate
+from reticle.host.flows.store import parse_flow
+from reticle.host.settings import Settings
+from reticle.host.tabs.action_args import ACTIONS, ActionArgs
+from reticle.host.tools.catalog import TOOLS
+from reticle.host.wire.model import field_names
+from tests.support.servers import ROOT
+
+PAGES = {path.stem: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}
+SOURCE = "".join(
+    path.read_text(encoding="utf-8")
+    for folder in ("host", "inpage_py")
+    for path in (ROOT / folder).rglob("*.py")
+    if path.stem != "doctor"
+)
+[COMMANDS] = [action.choices for action in parser()._actions if action.choices]
+FLAGS = [
+    flag
+    for command in COMMANDS.values()
+    for action in command._actions
+    if action.help != argparse.SUPPRESS
+    for flag in action.option_strings[-1:]
+]
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        (
+            "tools",
+            [name for tool in TOOLS.values() for name in (tool.name, *tool.handlers, *tool.schema["properties"])],
+        ),
+        ("tools", [*ACTIONS, *field_names(ActionArgs), *COMMANDS]),
+        ("tools", re.findall(r'(?:ToolError|Refusal)\(\s*"(\w+)"', SOURCE)),
+        ("verdicts", [name for kind, fields in grammar().items() for name in (kind, *fields)]),
+        ("verdicts", re.findall(r'Finding\(\s*[\w"().]+,\s*"([\w-]+)"', SOURCE)),
+        ("integrations", list(Settings.model_fields)),
+        (None, [flag for flag in FLAGS if flag != "--help"]),
+    ],
+    ids=["tools", "actions and commands", "error codes", "predicates", "findings", "settings", "flags"],
+)
+def test_each_name_is_documented(page, names):
+    words = set(re.findall(r"[\w-]+", PAGES[page] if page else " ".join(PAGES.values())))
+    assert names and set(filter(None, names)) - words == set()
+
+
+def test_the_json_examples_are_valid():
+    examples = re.findall(r"```json\n(.*?)```", "".join(PAGES.values()), re.DOTALL)
+    assert examples and all(
+        parse_flow(each.encode()) if '"version"' in each else parse_predicate(json.loads(each)) for each in examples
+    )

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import threading
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from tests.support.corpus import is_right, judge_case, twins, write_page
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
 from tests.support.own_browser import attach, own_chromium
 from tests.support.processes import processes
-from tests.support.servers import copy_app, gunicorn, wait_for
+from tests.support.servers import copy_app, fetch, gunicorn, wait_for
 from tests.support.shop import Shop
 
 # The extension cannot tap an app's worker, so those verdicts are unknown there.
@@ -23,6 +22,20 @@ SAMPLE = [
     for index, case in enumerate(ALL)
     if case.category != "workers" and (case.category == "page loads" or index % 8 == 1)
 ]
+
+
+def devtools(profile, path):
+    port = wait_for(
+        lambda: [file.read_text().split() for file in profile.glob("DevToolsActivePort") if file.read_text()]
+    )[0][0]
+    return fetch(f"http://127.0.0.1:{port}/json/{path}", "PUT").body
+
+
+def worker_in(profile):
+    return next(
+        (each for each in json.loads(devtools(profile, "list")) if each["url"].endswith("extension-background.js")),
+        None,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +52,9 @@ def strict(root):
 @pytest.fixture(scope="module", autouse=True)
 def browser(root, agent, profile, strict):
     folder = cli(root, "extension", "install", "--user-data-dir", profile).stdout.splitlines()[-1]
-    with own_chromium(strict, f"--load-extension={folder}", profile=profile):
+    with own_chromium("about:blank", f"--load-extension={folder}", profile=profile):
+        wait_for(lambda: worker_in(profile))  # A page that opens before the extension has loaded goes without it.
+        devtools(profile, f"new?{strict}")
         yield attach(agent, strict, "extension")
 
 
@@ -74,16 +89,25 @@ def test_a_large_upload_arrives_whole(root, agent, show):
     )
 
 
-def test_a_broken_line_makes_an_open_verdict_unknown_and_then_heals(agent, show, profile):
-    def kill_the_relay():
-        [relay] = [pid for pid, _, command in processes() if f"native --bindings {profile}" in command]
-        os.kill(relay, signal.SIGKILL)
+def kill_the_relay(profile):
+    [relay] = [pid for pid, _, command in processes() if f"native --bindings {profile}" in command]
+    os.kill(relay, signal.SIGKILL)
 
+
+def stop_the_worker(profile):
+    devtools(profile, f"close/{worker_in(profile)['id']}")
+
+
+@pytest.mark.parametrize("fault", [kill_the_relay, stop_the_worker])
+def test_a_broken_line_makes_an_open_verdict_unknown_and_then_heals(agent, show, profile, fault):
     show(
         "<button onclick=\"save({delay: 1500}).then(() => say('Saved'))\">Save</button><button onclick=\"say('Again')\">More</button>"
     )
-    threading.Timer(0.5, kill_the_relay).start()
-    assert agent.prove(click("Save"), text("Saved"), timeout_ms=8000)["verified"] == "unknown"
+    since = agent.act(target={"text": "Save"}, action="focus")["since"]
+    answer = agent.client.submit("reticle_act_and_wait", {**click("Save"), "until": text("Saved"), "timeout_ms": 8000})
+    wait_for(lambda: agent.observe(action="network", since=since)["calls"])
+    fault(profile)
+    assert answer.result().result["verified"] == "unknown"
     agent.proved(click("More"), text("Again"))
 
 

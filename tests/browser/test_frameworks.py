@@ -159,3 +159,11 @@ def test_the_proxy_keeps_csrf_cookies_and_redirects_whole(root, agent, tmp_path)
         )
         drive(agent, [*ADMIN_LOGIN, {"url": "/admin/auth/user/add/"}, *ADD_USER])
         assert agent.assert_(predicate=clause("mail", absent=True))["verifiedReason"] == "inconclusive"
+
+
+def test_the_proxy_rewrites_only_the_dev_servers_own_redirects(root, pages):
+    with proxy(pages, root) as url:
+        landings = [
+            fetch(f"{url}/api/x?to={origin}/a%3Fb").headers["Location"] for origin in (pages, "http://localhost:1")
+        ]
+    assert landings == [f"{url}/a?b", "http://localhost:1/a?b"]

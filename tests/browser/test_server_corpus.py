@@ -1,10 +1,12 @@
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support import postgres
+from tests.support.agent import Agent, click
 from tests.support.corpus import twins
 from tests.support.server_corpus import SERVER_CASES, corpus_server, judge_server_case
 
@@ -49,3 +51,17 @@ def test_a_query_in_a_loop_is_a_warning(agent, server):
     verdicts = [judge_server_case(agent, server("django"), case, twin) for twin in ("ok", "bug")]
     assert [each["verified"] for each in verdicts] == ["yes", "yes"]
     assert [[warning["kind"] for warning in each.get("warnings", [])] for each in verdicts] == [[], ["repeated-query"]]
+
+
+@pytest.mark.parametrize("kind", ["django", "fastapi"])
+def test_tabs_that_act_at_once_never_get_each_others_evidence(root, agent, server, kind):
+    def verdicts(twin):
+        own = Agent(root)
+        own.lease(action="acquire", url=f"{url}/inserts_twice/{twin}")
+        given = {own.prove(click("Save"), case.until)["verified"] for _ in range(8)}
+        own.client.close()
+        return given
+
+    url, case = server(kind), next(each for each in SERVER_CASES[kind] if each.name == "inserts_twice")
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(verdicts, ["ok", "bug"])) == [{"yes"}, {"no"}]

@@ -1,15 +1,18 @@
 """Twenty recorded flows as a regression suite."""
 
+import asyncio
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
 
 from tests.support.agent import cli
 from tests.support.journeys import JOURNEYS, SECRETS, record_suite
-from tests.support.servers import PYTHON
+from tests.support.mcp_client import mcp_session
+from tests.support.servers import PYTHON, wait_for
 from tests.support.shop import PASSWORD, line_of
 
 COVERED_BY = {journey.covers: name for name, journey in JOURNEYS.items() if journey.covers}
@@ -126,3 +129,40 @@ def test_consent_is_never_taken_from_a_flow(agent, shop):
     ]
     agent.flow(action="delete", flowName="copy")
     assert statuses == ["error", "ok"]
+
+
+def test_a_saved_login_and_the_reset_command(shop, peer, tmp_path):
+    peer.goto(f"{shop.url}/login/")
+    peer.fill("[name=username]", "admin")
+    peer.fill("[name=password]", PASSWORD)
+    peer.press("[name=password]", "Enter")
+    peer.wait_for_url("**/team/")
+    peer.context.storage_state(path=tmp_path / "login.json")
+    (tmp_path / ".reticle").mkdir()
+    check = ["verify", f"{shop.url}/team/", "--expect", '{"kind": "text", "contains": "Signed in as admin"}']
+    assert [cli(tmp_path, *check, *more).returncode for more in ([], ["--storage-state", "login.json"])] == [1, 0]
+    (tmp_path / ".reticle" / "config.toml").write_text('reset = "echo no database; exit 3"')
+    assert "The `reset` command failed: no database" in cli(tmp_path, *check).stdout
+    cli(tmp_path, "stop")
+
+
+def test_mcp_reports_progress_and_can_cancel(agent, shop):
+    async def run_until_the_first_report():
+        async with mcp_session(shop.root, **SECRETS) as client:
+            reports = asyncio.Queue()
+
+            async def progress(*report):
+                await reports.put(report)
+
+            suite = asyncio.create_task(
+                client.call_tool("reticle_verify", {"action": "flows", "url": shop.url}, progress_callback=progress)
+            )
+            first = await reports.get()
+            suite.cancel()
+            await asyncio.to_thread(wait_for, lambda: not any(each["leased"] for each in agent.session()["sessions"]))
+            return first
+
+    runs = set((shop.root / ".reticle").glob("runs/*"))
+    with ThreadPoolExecutor() as apart:  # Playwright has this thread's event loop.
+        assert apart.submit(asyncio.run, run_until_the_first_report()).result() == (1, 20, "add-to-cart: ok")
+    assert set((shop.root / ".reticle").glob("runs/*")) == runs

@@ -3,7 +3,8 @@
 import copy
 import json
 import os
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -17,9 +18,11 @@ from reticle.host.errors import ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.store import FlowStore, parse_flow
 from reticle.host.flows.suite import select
+from reticle.host.plugins import plugin_wheels
 from reticle.host.reports.html import as_html
 from reticle.host.reports.junit import as_junit
 from reticle.host.settings import load_settings
+from reticle.host.tabs.action_args import for_probe
 from reticle.host.wire.messages import PROBE_MESSAGE
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -118,8 +121,8 @@ def test_a_full_disk_leaves_the_old_flow(store, monkeypatch):
 
 def test_saving_over_a_flow_keeps_the_old_one(store):
     flow = parse_flow(SAMPLE.encode())
-    with ThreadPoolExecutor(1) as host:  # The host saves for all its clients, one at a time.
-        list(host.map(store.save, [flow.model_copy(update={"intent": str(number)}) for number in range(5)]))
+    for number in range(5):
+        store.save(flow.model_copy(update={"intent": str(number)}))
     files = [*store.folder.iterdir(), *(store.folder.parent / "replaced").iterdir()]
     assert sorted(json.loads(path.read_text())["intent"] for path in files) == list("01234")
 
@@ -188,3 +191,34 @@ def test_a_mistake_in_the_settings_is_named(store, tmp_path, content, words):
     (tmp_path / ".reticle" / "config.toml").write_text(content)
     with pytest.raises(ToolError, match=words):
         load_settings(Project(tmp_path))
+
+
+SAVING_FOR_EVER = """
+import sys; from pathlib import Path; from reticle._project import Project; from reticle.host.flows.store import *
+store, flow = FlowStore(Project(Path(sys.argv[1]))), parse_flow(sys.argv[2].encode())
+while True:
+    store.save(flow, keep_old=False)
+    print(flush=True)
+"""
+
+
+def test_a_process_killed_while_it_saves_leaves_a_whole_flow(store, tmp_path):
+    with subprocess.Popen([sys.executable, "-c", SAVING_FOR_EVER, tmp_path, SAMPLE], stdout=subprocess.PIPE) as saver:
+        for _ in range(20):
+            saver.stdout.readline()
+            assert store.load("team").to_json() == json.loads(SAMPLE)
+        saver.kill()
+    assert [flow.to_json() for flow in select(store).flows] == [json.loads(SAMPLE)]
+
+
+@pytest.mark.parametrize(
+    ("refuse", "words"),
+    [
+        (lambda root: for_probe("upload", {"path": "a-1-py3-none-any.whl"}, root), "20,000,000 bytes"),
+        (lambda root: plugin_wheels(root, ["a-1-py3-none-any.whl"]), "10,000,000 bytes"),
+    ],
+)
+def test_a_file_past_its_limit_is_refused(tmp_path, refuse, words):
+    (tmp_path / "a-1-py3-none-any.whl").write_bytes(bytes(20_000_001))
+    with pytest.raises(ToolError, match=words):
+        refuse(tmp_path)

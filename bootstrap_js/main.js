@@ -21,7 +21,7 @@ import { tapMessages } from "./taps/messages.js";
 import { insertionListeners, tapMutations } from "./taps/mutations.js";
 import { tapNavigation, tapSubmits } from "./taps/navigation.js";
 import { tapPromises } from "./taps/promises.js";
-import { tapImports, tapResources } from "./taps/resources.js";
+import { tapImports, tapLooseImages, tapResources } from "./taps/resources.js";
 import { tapSockets } from "./taps/sockets.js";
 import { tapStorage } from "./taps/storage.js";
 import { tapTimers } from "./taps/timers.js";
@@ -30,7 +30,7 @@ import { tapXhr } from "./taps/xhr.js";
 
 const CORE = Symbol.for("reticle");
 // Input comes first: its listeners label the events that the others report.
-const TAPS = { tapInput, tapTimers, tapPromises, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations };
+const TAPS = { tapInput, tapTimers, tapPromises, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations, tapLooseImages };
 
 /** @type {WeakSet<Node>} */
 const tappedRoots = new WeakSet();

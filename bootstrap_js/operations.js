@@ -1,7 +1,7 @@
 // Everything that the probe may ask of the page.
 
 import { awaitFrame } from "./core/acting.js";
-import { reportLosses } from "./core/emit.js";
+import { guard, reportLosses } from "./core/emit.js";
 import { afterTask } from "./core/natives.js";
 import { pending, scheduledBy } from "./core/work.js";
 import { beginAction, endAction, gesture, navigate } from "./dom/action.js";
@@ -14,6 +14,7 @@ import { discoverStores } from "./frameworks/discovery.js";
 import { identify, readComponent } from "./frameworks/origins.js";
 import { readCapabilities } from "./state/api.js";
 import { readState, unwatchedStores } from "./state/stores.js";
+import { expectAnimationEnds } from "./taps/animation-ends.js";
 import { listAnimations } from "./taps/animations.js";
 import { setClock } from "./taps/clock.js";
 import { readStorage } from "./taps/storage.js";
@@ -21,6 +22,7 @@ import { readStorage } from "./taps/storage.js";
 /** Answered from a later task: every event of the work that it lists as done has been sent by then. @param {{origins: string[]}} request */
 async function status({ origins }) {
   await afterTask();
+  guard("anim", expectAnimationEnds);
   reportLosses();
   return {
     url: location.href,

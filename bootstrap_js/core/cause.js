@@ -33,6 +33,9 @@ export function setNewest(origin, trace = "lost") {
 
 export const newest = () => fallback.origin;
 
+/** @param {Cause} cause whether it leads to an action in this document */
+export const isOfAction = (cause) => cause.origin.startsWith("a");
+
 /** @returns {Cause} */
 export const untraced = () => ({ origin: fallback.origin, trace: "lost" });
 
@@ -88,6 +91,15 @@ export function tag(event, cause) {
 export function tagEvents(target, types, causeOf) {
   const listener = (/** @type {Event} */ event) => tag(event, causeOf());
   for (const type of types) target.addEventListener(type, listener, { capture: true, passive: true });
+}
+
+/** Label whatever awaits a promise that the browser keeps, and so cannot be replaced. @param {Promise<any>} promise @param {Cause} cause @param {() => void} [done] */
+export function lead(promise, cause, done) {
+  const settled = () => {
+    resume(cause);
+    done?.();
+  };
+  nativeThen.call(promise, settled, settled);
 }
 
 /**

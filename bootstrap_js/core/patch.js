@@ -46,7 +46,9 @@ export function afterNew(scope, name, observe) {
   if (scope[name]) Object.defineProperty(scope[name].prototype, "constructor", { value: scope[name] });
 }
 
+const { addEventListener } = EventTarget.prototype;
+
 /** @param {EventTarget} target @param {string} type @param {(event: any) => void} listener */
 export function listen(target, type, listener) {
-  target.addEventListener(type, (event) => void guard(type, () => listener(event)), true);
+  addEventListener.call(target, type, (event) => void guard(type, () => listener(event)), true);
 }

@@ -1,6 +1,6 @@
 // The work that each cause has scheduled and that has not run yet.
 
-import { newest } from "./cause.js";
+import { isOfAction, newest } from "./cause.js";
 import { now } from "./natives.js";
 
 const MAX_TRACKED = 5000;
@@ -26,7 +26,8 @@ export function watchWork(listener) {
  * @returns {() => void} marks the work as done
  */
 export function begin(cause, kind, delay = 0, patience = Infinity) {
-  if (cause.trace === "poll") return () => {};
+  // An action's own loop may be a countdown or a slide, with the real work at its end.
+  if (cause.trace === "poll" && !isOfAction(cause)) return () => {};
   if (cause.trace === "direct" && cause.origin === newest()) {
     scheduled = { origin: cause.origin, count: scheduledBy(cause.origin) + 1 };
   }

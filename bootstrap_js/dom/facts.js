@@ -3,9 +3,11 @@
 import { idOf } from "./nodes.js";
 import { childrenOf, focusedElement, isElement, isIgnored, offsetOf, parentOf, styleOf } from "./tree.js";
 
-const FLAGS = { unrendered: 1, invisible: 2, transparent: 4, block: 8, clips: 16, inView: 32, focused: 64, disabled: 128, checked: 256, mixed: 512, editable: 1024, modal: 2048, contents: 4096, pointer: 8192, offPage: 16384, fixed: 32768, absolute: 65536, positioned: 131072 };
+const FLAGS = { unrendered: 1, invisible: 2, transparent: 4, block: 8, clips: 16, inView: 32, focused: 64, disabled: 128, checked: 256, mixed: 512, editable: 1024, modal: 2048, contents: 4096, pointer: 8192, offPage: 16384, fixed: 32768, absolute: 65536, positioned: 131072, inkless: 262144 };
 const NO_CONTENT = new Set(["script", "style", "template", "noscript", "head", "textarea"]);
 const UNBOXED = new Set(["option", "optgroup", "area"]);
+const EMPTY_PATH = /^(inset\((50|100)%\)|circle\(0(px|%)[ )])/;
+const NO_COLOUR = /^rgba\(.*, 0\)$/;
 const MAX_ATTRIBUTE = 2000;
 const MAX_TEXT = 100000;
 
@@ -22,6 +24,16 @@ function generated(element, pseudo) {
   const style = styleOf(element, pseudo);
   if (["none", "normal", ""].includes(style.content) || style.display === "none" || style.visibility !== "visible") return undefined;
   return [style.content, style.display, style.counterSet, style.counterReset, style.counterIncrement];
+}
+
+/** Whether its own text leaves no mark. @param {Element} element @param {CSSStyleDeclaration} style */
+function isInkless(element, style) {
+  if (style.fontSize === "0px") return true;
+  if (!NO_COLOUR.test(style.color) || "ownerSVGElement" in element) return false;
+  for (let node = /** @type {Element | null} */ (element); node; node = parentOf(node)) {
+    if (styleOf(node).backgroundClip.includes("text")) return false;
+  }
+  return style.textShadow === "none" && style.webkitTextStrokeWidth === "0px" && NO_COLOUR.test(style.webkitTextFillColor);
 }
 
 /** Collects rows. An element comes with its ancestors and whatever can name it. */
@@ -42,7 +54,8 @@ export class Facts {
     const facts = {
       unrendered: display === "none" || (display !== "contents" && !UNBOXED.has(element.localName) && !element.checkVisibility()),
       invisible: style.visibility !== "visible",
-      transparent: style.opacity === "0",
+      transparent: style.opacity === "0" || EMPTY_PATH.test(style.clipPath) || (!(box.width * box.height) && element.offsetWidth * element.offsetHeight > 0),
+      inkless: isInkless(element, style),
       block: display !== "inline" && display !== "contents",
       clips: (display !== "inline" && style.overflow !== "visible") || (positioned && style.clip !== "auto"),
       inView: x < innerWidth && y < innerHeight && x + box.width > 0 && y + box.height > 0,

@@ -1,10 +1,12 @@
 // CSS animations, transitions and Web Animations; layout shifts and long tasks.
 
-import { current, tag, tagEvents, untraced } from "../core/cause.js";
+import { actedLately } from "../core/acting.js";
+import { current, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { after, listen } from "../core/patch.js";
 import { brief } from "../dom/brief.js";
 import { allRoots } from "../dom/tree.js";
+import { animatedRoots, starters, tapAnimationEnds } from "./animation-ends.js";
 import { lastChangeTo } from "./mutations.js";
 
 /** @param {any} animation an Animation, or an event of one */
@@ -15,12 +17,11 @@ const report = (type, animation, element, cause) => emit(type, () => ({ name: na
 
 /** @param {EventTarget} root */
 export function tapCssAnimations(root) {
-  /** @type {WeakMap<Element, Cause>} */
-  const starters = new WeakMap();
   for (const type of ["animationstart", "transitionrun"]) {
     listen(root, type, (event) => {
       const cause = lastChangeTo(event.target) ?? untraced();
       starters.set(event.target, cause);
+      if (actedLately()) animatedRoots.add(event.target.getRootNode());
       report("anim.start", event, event.target, cause);
     });
   }
@@ -45,11 +46,16 @@ export function listAnimations() {
 /** @param {Scope} scope */
 export function tapAnimations(scope) {
   tapCssAnimations(scope);
+  tapAnimationEnds(scope);
   after(scope.Element.prototype, "animate", (animation, element) => {
     const cause = current();
     report("anim.start", animation, element, cause);
-    tagEvents(animation, ["finish"], () => cause);
-    listen(animation, "finish", () => report("anim.end", animation, element, cause));
+    starters.set(animation, cause);
+    if (actedLately() && element.isConnected) animatedRoots.add(element.getRootNode());
+    listen(animation, "finish", (event) => {
+      tag(event, cause);
+      report("anim.end", animation, element, cause);
+    });
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { current, untraced, watchTurns } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { nextTask } from "../core/natives.js";
+import { nextTask, randomId } from "../core/natives.js";
 import { listen } from "../core/patch.js";
 import { describe, stackOf } from "./console.js";
 
@@ -50,6 +50,9 @@ export function placeRejections(wanted) {
 
 /** @param {Scope} scope */
 export function tapErrors(scope) {
+  /** @type {WeakMap<Promise<unknown>, string>} */
+  const reported = new WeakMap();
+  listen(scope, "rejectionhandled", ({ promise }) => reported.has(promise) && emit("error.handled", { rejection: reported.get(promise) }));
   listen(scope, "error", (event) => {
     if (typeof event.message !== "string" || event.message.startsWith("ResizeObserver loop")) return;
     const { message, filename, lineno, error } = event;
@@ -65,6 +68,8 @@ export function tapErrors(scope) {
     const { reason } = event;
     if (unmuted.has(reason)) event.stopImmediatePropagation(); // Without us, the app would not hear of it.
     const cause = rejectingTurn ?? (scope.document?.readyState === "complete" ? untraced() : current());
-    emit("error.uncaught", () => ({ message: describe(reason), stack: stackOf(reason), kind: "unhandledrejection" }), cause);
+    const rejection = randomId();
+    reported.set(event.promise, rejection);
+    emit("error.uncaught", () => ({ message: describe(reason), stack: stackOf(reason), kind: "unhandledrejection", rejection }), cause);
   });
 }

@@ -1,11 +1,13 @@
 // Carries causes through MessageChannel, which React's scheduler runs on.
 
+import { actedLately } from "../core/acting.js";
 import { current, switches, tag, untraced } from "../core/cause.js";
 import { after, afterNew, listen } from "../core/patch.js";
 import { begin } from "../core/work.js";
 
 /** A port may have been transferred to another thread, where its delivery is not seen. */
 const DELIVERY_MS = 250;
+const HOP_MS = 50;
 const MAX_QUEUED = 1000;
 
 /** @typedef {{cause: Cause, switches: number, done: () => void}} Posted */
@@ -27,6 +29,13 @@ function follow(from, to) {
 
 /** @param {Scope} scope */
 export function tapMessages(scope) {
+  // Wrapping `postMessage` would change a message's sender, so a window's chain of them is followed as it arrives.
+  let nextHop = () => {};
+  listen(scope, "message", (event) => {
+    if (event.source !== scope || !actedLately()) return;
+    nextHop();
+    nextHop = begin(untraced(), "message", 0, HOP_MS);
+  });
   afterNew(scope, "MessageChannel", ({ port1, port2 }) => {
     follow(port1, port2);
     follow(port2, port1);

@@ -1,9 +1,10 @@
 // DOM changes, one bounded event for each batch.
 
 import { actedLately } from "../core/acting.js";
-import { current, newest } from "../core/cause.js";
+import { current, newest, tag } from "../core/cause.js";
 import { emit, guard } from "../core/emit.js";
 import { now } from "../core/natives.js";
+import { listen } from "../core/patch.js";
 import { brief, shortText } from "../dom/brief.js";
 import { isElement, isIgnored, isShown, parentOf, walk } from "../dom/tree.js";
 import { followLoads } from "./resources.js";
@@ -109,6 +110,13 @@ const observer = new MutationObserver((records) => void guard("dom", () => onMut
 
 /** @param {Document | ShadowRoot} root */
 export function tapMutations(root) {
+  // These come in a later task than the change of `open` that they tell of.
+  for (const type of ["close", "toggle"]) {
+    listen(root, type, (event) => {
+      const cause = isElement(event.target) && lastChangeTo(event.target);
+      if (cause) tag(event, cause);
+    });
+  }
   const start = () => observer.observe(root, OPTIONS);
   // The parser's own insertions are the page, not a change to it.
   if ("readyState" in root && root.readyState === "loading") root.addEventListener("readystatechange", start, { once: true });

@@ -129,6 +129,8 @@ function tapLoad() {
   const loading = begin(current(), "page load", 0, 1500);
   window.addEventListener("load", () => nextTask(() => {
     loading();
+    const refresh = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "");
+    if (refresh >= 0) begin({ origin: startUp, trace: "direct" }, "refresh timer", 1000 * refresh, START_MS);
     if (newest() === startUp) setNewest(startUp);
   }));
   const health = (/** @type {Event} */ { type, target }) => {

@@ -18,6 +18,10 @@ const AWAITED = {
   SubtleCrypto: ["digest", "encrypt", "decrypt", "sign", "verify", "importKey", "exportKey", "generateKey", "deriveKey", "deriveBits"],
   HTMLImageElement: ["decode"],
   Permissions: ["query"],
+  StorageManager: ["getDirectory", "estimate"],
+  FileSystemDirectoryHandle: ["getFileHandle", "getDirectoryHandle", "removeEntry"],
+  FileSystemFileHandle: ["getFile", "createWritable"],
+  FileSystemWritableFileStream: ["write"],
   Scheduler: ["yield"],
 };
 /** Interface, then the method whose last function argument the browser calls later. */

@@ -1,9 +1,9 @@
 // Images, scripts, styles and frames that the page loads, and those that fail to.
 
 import { acting } from "../core/acting.js";
-import { current, tag, untraced } from "../core/cause.js";
+import { current, isOfAction, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { listen } from "../core/patch.js";
+import { after, listen } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { nextRequestId } from "./request.js";
 
@@ -23,6 +23,21 @@ export function followLoads(element, cause) {
     loading.get(loader)?.done();
     loading.set(loader, { cause, done: begin(cause, "resource", 0, LOAD_MS) });
   }
+}
+
+/** An image outside the page, whose events reach no root. @param {Scope} scope */
+export function tapLooseImages(scope) {
+  after(scope.HTMLImageElement.prototype, "src", (_result, image) => {
+    const cause = current();
+    if (image.isConnected || image.complete || image.loading === "lazy" || !isOfAction(cause)) return;
+    const done = begin(cause, "resource", 0, LOAD_MS);
+    /** @param {Event} event */
+    const ended = (event) => {
+      done();
+      tag(event, cause);
+    };
+    for (const type of ["load", "error"]) image.addEventListener(type, ended, { capture: true, once: true });
+  }, "set");
 }
 
 /** A module that has just arrived may bring others, and then runs under no known cause. */

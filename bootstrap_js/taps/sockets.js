@@ -1,6 +1,6 @@
 // WebSocket and server-sent event frames. What a server pushes is untraced.
 
-import { current, tagEvents, untraced } from "../core/cause.js";
+import { current, isOfAction, tagEvents, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { after, afterNew, listen } from "../core/patch.js";
 import { begin } from "../core/work.js";
@@ -8,7 +8,10 @@ import { frameText } from "./request.js";
 
 /** How long a sent frame counts as waiting for its answer. */
 const ANSWER_MS = 300;
+const NEVER_OPENED = "it could not be opened";
 
+/** @type {WeakSet<object>} */
+const closedByApp = new WeakSet();
 /** @type {WeakMap<object, () => void>} */
 const awaitingAnswer = new WeakMap();
 /** @type {WeakMap<object, (type: string) => void>} */
@@ -20,6 +23,12 @@ function report(socket, transport, direction, frame) {
   emit("net.stream", { transport, direction, url: socket.url, protocol, data: frameText(frame) });
 }
 
+/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {string} error @param {Cause} cause */
+function reportFailure(socket, transport, error, cause) {
+  const unwanted = closedByApp.has(socket) && error === NEVER_OPENED;
+  if (isOfAction(cause) && !unwanted) emit("net.stream", { transport, direction: "close", url: socket.url, error }, cause);
+}
+
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport */
 function follow(socket, transport) {
   const opener = current();
@@ -27,7 +36,13 @@ function follow(socket, transport) {
   const followed = new Set(["open", "error", "close"]);
   tagEvents(socket, ["open"], () => opener);
   tagEvents(socket, ["error", "close"], untraced);
+  let tried = false;
+  listen(socket, "error", () => {
+    if (!tried) reportFailure(socket, transport, NEVER_OPENED, opener);
+    tried = true;
+  });
   listen(socket, "open", () => {
+    tried = true;
     opened();
     report(socket, transport, "open");
   });
@@ -53,7 +68,9 @@ function follow(socket, transport) {
 export function tapSockets(scope) {
   afterNew(scope, "WebSocket", (socket) => follow(socket, "ws"));
   afterNew(scope, "EventSource", (source) => follow(source, "sse"));
+  after(scope.WebSocket.prototype, "close", (_result, socket) => closedByApp.add(socket));
   after(scope.WebSocket.prototype, "send", (_result, socket, [frame]) => {
+    if (socket.readyState !== socket.OPEN) return reportFailure(socket, "ws", "it was closed, so a frame was not sent", current());
     awaitingAnswer.get(socket)?.();
     awaitingAnswer.set(socket, begin(current(), "socket answer", 0, ANSWER_MS));
     report(socket, "ws", "out", frame);

@@ -1,6 +1,6 @@
 // Carries causes through timers and frames, and tells polls from one-off work.
 
-import { current, enter, known } from "../core/cause.js";
+import { current, enter, isOfAction, known } from "../core/cause.js";
 import { cancelLater, later, now } from "../core/natives.js";
 import { after, wrap } from "../core/patch.js";
 import { begin } from "../core/work.js";
@@ -9,6 +9,8 @@ const POLL_LAPS = 3;
 /** Promise libraries chain zero-delay timers, so those get far longer before they count as a loop. */
 const ZERO_DELAY_LAPS = 50;
 const FRAME = -1;
+/** Code that is given as text cannot be wrapped, so its run is allowed for. */
+const UNSEEN_RUN_MS = 50;
 
 /**
  * @typedef {object} Timer
@@ -47,7 +49,7 @@ function rearmedPoll(callback, delay, repeats) {
       clearer === by &&
       timer.delay === delay &&
       timer.repeats === repeats &&
-      (repeats || isPoll(timer.cause) || (timer.callback === callback && !timer.cause.origin.startsWith("a"))),
+      (repeats || isPoll(timer.cause) || (!isOfAction(timer.cause) && String(timer.callback) === String(callback))),
   )?.timer.cause;
 }
 
@@ -61,6 +63,9 @@ export function restart(timer, delay) {
   timer.stop = () => cancelLater(id);
 }
 
+/** @param {Cause} cause @param {number} delay */
+const expect = (cause, delay) => begin(cause, clock.frozen ? "frozen timer" : "timer", delay);
+
 /** @param {Scope} scope */
 function tapTimeouts(scope) {
   const clearNatively = scope.clearTimeout.bind(scope);
@@ -70,21 +75,28 @@ function tapTimeouts(scope) {
   /** @param {boolean} repeats @returns {import("../core/patch.js").Around} */
   const schedule = (repeats) => (native, self, args) => {
     const [callback, wait, ...rest] = args;
-    if (typeof callback !== "function") return Reflect.apply(native, self, args);
     const delay = typeof wait === "object" ? 0 : Math.max(0, wait | 0);
     const parent = current();
+    if (typeof callback !== "function") {
+      begin(parent, "timer", delay, UNSEEN_RUN_MS);
+      return Reflect.apply(native, self, args);
+    }
     const poll = rearmedPoll(callback, delay, repeats);
     const cause = poll ?? (repeats ? { ...parent, trace: /** @type {const} */ ("poll") } : nextLap(parent, delay));
     const fire = () => {
       timer.done();
-      if (repeats) timer.due = (clock.frozen ? clock.time : now()) + Math.max(delay, 1);
-      else forget(id);
+      if (repeats) {
+        timer.due = (clock.frozen ? clock.time : now()) + Math.max(delay, 1);
+        timer.done = expect(cause, delay);
+      } else {
+        forget(id);
+      }
       enter(cause);
       Reflect.apply(callback, scope, rest);
     };
     const id = Reflect.apply(native, self, [fire, wait]);
     // An action waits for the first tick of its interval, which may be its only one.
-    const waiter = repeats && !poll && parent.origin.startsWith("a") ? parent : cause;
+    const waiter = repeats && !poll && isOfAction(parent) ? parent : cause;
     /** @type {Timer} */
     const timer = {
       cause,
@@ -94,7 +106,7 @@ function tapTimeouts(scope) {
       due: (clock.frozen ? clock.time : now()) + delay,
       fire,
       stop: () => clearNatively(id),
-      done: begin(waiter, clock.frozen ? "frozen timer" : "timer", delay),
+      done: expect(waiter, delay),
     };
     if (clock.frozen) timer.stop();
     timers.add(timer);

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import re
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ ASSETS = Path(__file__).parent / "_assets"
 ROUTE = "/__reticle/"
 PROXY_ID = "proxy-"
 """Begins the id of a request that was seen only from outside the app's server."""
+PROLOGUE = re.compile(rb"""(?:\xef\xbb\xbf|\s|//[^\n]*+\n|/\*(?:[^*]|\*(?!/))*+\*/)*+(["']use strict["'])?""")
 
 
 @cache
@@ -26,6 +28,14 @@ def bootstrap(*, via: str, origins: Collection[str], base: str = ROUTE, tab: str
     """The page's script. It holds no token, so another site gains nothing by including it."""
     options = json.dumps({"base": base, "via": via, "tab": tab, "origins": list(origins)})
     return f"(()=>{{{script('bootstrap.js')};bootstrap.start({options})}})();"
+
+
+def with_worker_tap(source: bytes) -> bytes:
+    """The tap goes on the first line, so that the app's line numbers stay true."""
+    prologue = PROLOGUE.match(source)
+    strictness = b'"use strict";' if prologue and prologue[1] else b""
+    tap = f"(()=>{{if(globalThis.DedicatedWorkerGlobalScope){{{script('app-worker.js').strip()}}}}})();"
+    return source if tap.encode() in source else strictness + tap.encode() + source
 
 
 def is_loopback(name: str | None) -> bool:

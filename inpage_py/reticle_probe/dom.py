@@ -27,6 +27,7 @@ class Flag:
     FIXED = 32768
     ABSOLUTE = 65536
     POSITIONED = 131072
+    INKLESS = 262144
 
 
 class Node:

@@ -28,9 +28,13 @@ def _is_clipped(node: Node) -> bool:
     return bool(node.memo["clipped"])
 
 
+def _is_painted(node: Node) -> bool:
+    return not (node.has(Flag.INVISIBLE) or _is_gone(node) or _is_clipped(node))
+
+
 def shows_text(node: Node) -> bool:
     """Whether text directly inside it can be seen."""
-    return not (node.has(Flag.INVISIBLE) or _is_gone(node) or _is_clipped(node))
+    return not node.has(Flag.INKLESS) and _is_painted(node)
 
 
 def is_restyled(node: Node) -> bool:
@@ -39,12 +43,12 @@ def is_restyled(node: Node) -> bool:
 
 def is_visible(node: Node) -> bool:
     parent = node.parent
-    if parent and is_restyled(node) and not shows_text(node):
+    if parent and is_restyled(node) and not _is_painted(node):
         if any(is_visible(label) for label in node.related("labels")):
             return node.tag != "select"
         laid_out = not node.has(Flag.UNRENDERED | Flag.INVISIBLE | Flag.OFF_PAGE)
-        return laid_out and min(node.width, node.height) > 1 and shows_text(parent)
-    if not shows_text(node):
+        return laid_out and min(node.width, node.height) > 1 and _is_painted(parent)
+    if not _is_painted(node):
         return False
     if (node.width and node.height) or node.tag in _UNBOXED:
         return True

@@ -1,18 +1,16 @@
 """Rewrites one response as it streams. It does no I/O, so every kind of server shares it."""
 
 import html
-import re
 import zlib
 from collections.abc import Callable
 
-from reticle._scripts import ROUTE, build_id, script
+from reticle._scripts import PROLOGUE, ROUTE, build_id, with_worker_tap
 from reticle.inject._html import MAX_HELD_BYTES, find_place, is_binary
 from reticle.inject._http import Headers, Request, header, without
 from reticle.inject._policy import Loosening
 
 REPORT_HEADER = "X-Reticle"
 _BODILESS = (204, 205, 206, 304)
-_STRICT = re.compile(rb"""(?:\xef\xbb\xbf|\s|//[^\n]*+\n|/\*(?:[^*]|\*(?!/))*+\*/)*+(["']use strict["'])?""")
 _WORKER_START_BYTES = 4096
 
 
@@ -90,16 +88,14 @@ class Rewriter:
 
     def _decide_worker(self, is_last: bool) -> bytes:
         start = self._held_plain
-        opening = _STRICT.match(start)
+        opening = PROLOGUE.match(start)
         assert opening
         undecided = not opening[1] and (len(start) < _WORKER_START_BYTES or start.startswith(b"/*", opening.end()))
         if undecided and not is_last and len(start) < MAX_HELD_BYTES:
             return b""
         if start.startswith(b"#!"):
             return self._decline()
-        # On the first line, so that the app's line numbers stay true.
-        tap = f"(()=>{{{script('app-worker.js').strip()}}})();".encode()
-        return self._accept((b'"use strict";' if opening[1] else b"") + tap + start, is_last, is_page=False)
+        return self._accept(with_worker_tap(start), is_last, is_page=False)
 
     def _decide_page(self, is_last: bool) -> bytes:
         start = self._held_plain

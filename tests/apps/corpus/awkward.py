@@ -13,8 +13,8 @@ NO_ERRORS = clause("console", level="error", absent=True)
 HTMX = '<script src="/htmx.js"></script><button hx-post="/fragment?text=Saved&status=BUG_STATUS" hx-target="#out">Save</button>'
 
 
-def react(body, on_click):
-    view = f"h('div', null, h('button', {{onClick: {on_click}}}, 'Save'), h('p', null, note))"
+def react(body, on_click, props="null"):
+    view = f"h('div', null, h('button', {{onClick: {on_click}}}, 'Save'), h('p', {props}, note))"
     return {
         "html": ROOT,
         "setup": f"mount(() => {{ const [note, setNote] = React.useState(''); {body}; return {view} }})",
@@ -76,6 +76,8 @@ CASES = [
         Case("htmx-500", html=HTMX),
         Case("react-effect-500", **react(f"React.useEffect(() => {{ note && save({FAILS}) }}, [note])", "() => setNote('Saved')")),
         Case("react-effect-posts-again", until=ONCE, **react("React.useEffect(() => { note && BUG && save() }, [note])", "async () => { await save(); setNote('Saved') }")),
+        Case("react-500-after-a-transition", **react("", "() => setNote('Saved')", f"{{style: {{transition: '400ms', marginTop: note ? 40 : 0}}, onTransitionEnd: () => save({FAILS})}}")),
+        Case("jquery-500-after-a-fade", f"say('Saved'); jQuery('#go').fadeTo(400, 0.5, () => save({FAILS}))", broken="not yes"),
         Case("react-render-throws", until=POSTED, **react("note && BUG && fail()", "async () => { await save(); setNote('Saved') }")),
         Case("query-optimistic-500", **react(f"const m = Query.useMutation({{mutationFn: () => save({FAILS}), onMutate: () => setNote('Saved')}})", "() => m.mutate()")),
         Case("query-dead-beside-its-refetch", until=net("/api/list"), **react("const q = Query.useQuery({queryKey: ['list'], queryFn: () => fetch(api('list')).then(() => 1), refetchInterval: 60})", "() => BUG || fetch(api('list'))"), broken="unknown"),

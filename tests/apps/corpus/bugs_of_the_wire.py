@@ -93,6 +93,7 @@ CASES = [
         Case("worker-500-after-its-answer", **IN_WORKER, worker=f"onmessage = () => {{ postMessage(1); setTimeout(() => save({FAILS}), 200) }}"),
         Case("worker-throws", **IN_WORKER, worker="onmessage = () => { postMessage(1); BUG && fail() }", says="boom"),
         Case("worker-posts-twice", **IN_WORKER, until=ONCE, worker="onmessage = async () => { await save(); BUG && save() }"),
+        Case("worker-cannot-reach-another-origin", **IN_WORKER, worker="onmessage = async () => { await fetch(`http://127.0.0.1:${BUG ? 1 : location.port}/api/list`, {mode: 'no-cors'}); postMessage(1) }"),
         Case("module-worker-500", "new Worker('worker.js', {type: 'module'}).onmessage = () => say('Saved')", worker=f"await save({FAILS}); postMessage(1)"),
     ),
 ]

@@ -1,5 +1,5 @@
-from tests.apps.corpus import awkward, bugs_of_the_page, bugs_of_the_wire
+from tests.apps.corpus import awkward, bugs_of_the_page, bugs_of_the_wire, detours
 
-ALL = [*bugs_of_the_wire.CASES, *bugs_of_the_page.CASES, *awkward.CASES]
+ALL = [*bugs_of_the_wire.CASES, *bugs_of_the_page.CASES, *detours.CASES, *awkward.CASES]
 CASES = {case.name: case for case in ALL}
 assert len(CASES) == len(ALL)

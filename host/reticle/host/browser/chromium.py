@@ -14,6 +14,7 @@ from reticle._scripts import ROUTE, is_allowed, script
 from reticle.host.browser.finding import browser_to_run
 from reticle.host.browser.hosting import Hosting
 from reticle.host.browser.page import DrivenPage, browser_errors
+from reticle.host.browser.workers import WORKER_SCRIPTS, tap_script
 from reticle.host.errors import Json, ToolError
 
 _MAX_IDLE_CONTEXTS = 8
@@ -53,8 +54,8 @@ class Chromium:
         with browser_errors():
             session = await browser.new_browser_cdp_session()
             chromium = cls(browser, session, hosting)
-            # Only this one pattern is paused, so the app keeps its HTTP cache.
-            await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"*{ROUTE}*"}]})
+            # Only these are paused, so the app keeps its HTTP cache.
+            await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"*{ROUTE}*"}, WORKER_SCRIPTS]})
         return chromium
 
     async def is_running(self) -> bool:
@@ -67,6 +68,9 @@ class Chromium:
         url = paused["request"]["url"]
         name = urlsplit(url).path.rpartition("/")[2]
         with suppress(Error):
+            if "responseStatusCode" in paused or "responseErrorReason" in paused:
+                await tap_script(self._session, paused, self._hosting.origins())
+                return
             if not is_allowed(url, self._hosting.origins()):
                 await self._session.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
                 return

@@ -1,16 +1,45 @@
 """Puts the tap into each dedicated worker of a driven tab, ahead of the worker's own script."""
 
 import asyncio
+import base64
 import json
+from collections.abc import Collection
 from contextlib import suppress
 
 from playwright.async_api import CDPSession, Error
 
-from reticle._scripts import script
+from reticle._scripts import is_allowed, script, with_worker_tap
 from reticle.host.errors import Json
+
+# A worker's script has no resource type of its own.
+WORKER_SCRIPTS = {"resourceType": "Other", "requestStage": "Response"}
+_BREAKPOINT_SET = 1
+
+
+async def tap_script(session: CDPSession, paused: Json, origins: Collection[str]) -> None:
+    """For a worker that is loaded from an address."""
+    request = {"requestId": paused["requestId"]}
+    headers = paused.get("responseHeaders", [])
+    is_script = any(each["name"].lower() == "content-type" and "javascript" in each["value"] for each in headers)
+    if is_script and paused["responseStatusCode"] == 200 and is_allowed(paused["request"]["url"], origins):
+        answer = await session.send("Fetch.getResponseBody", request)
+        source = base64.b64decode(answer["body"]) if answer["base64Encoded"] else answer["body"].encode()
+        if not source.startswith(b"#!"):
+            kept = [each for each in headers if each["name"].lower() not in ("content-length", "content-encoding")]
+            body = base64.b64encode(with_worker_tap(source)).decode()
+            await session.send(
+                "Fetch.fulfillRequest", {**request, "responseCode": 200, "responseHeaders": kept, "body": body}
+            )
+            return
+    await session.send("Fetch.continueRequest", request)
 
 
 async def tap_workers(session: CDPSession) -> None:
+    """For any other worker, and a module's imports. Playwright lets a worker run too, so this can come too late."""
+    # Until the breakpoint is set, each script that it names is one that has started without us.
+    starting: set[str] = set()
+    missed: set[str] = set()
+
     async def tell(worker: str, *commands: tuple[str, Json]) -> None:
         messages = [
             json.dumps({"id": number, "method": method, "params": params})
@@ -26,13 +55,21 @@ async def tap_workers(session: CDPSession) -> None:
 
     async def on_attached(attached: Json) -> None:
         # A worker that waits for the debugger has no timers yet, so it is stopped again at its first script.
+        starting.add(attached["sessionId"])
         stop = ("Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"})
         await tell(attached["sessionId"], ("Debugger.enable", {}), stop, ("Runtime.runIfWaitingForDebugger", {}))
 
     async def on_message(received: Json) -> None:
-        if json.loads(received["message"]).get("method") == "Debugger.paused":
+        worker, message = received["sessionId"], json.loads(received["message"])
+        if message.get("id") == _BREAKPOINT_SET:
+            starting.discard(worker)
+        elif worker in starting and message.get("method") == "Debugger.scriptParsed" and message["params"]["url"]:
+            missed.add(worker)
+        elif message.get("method") == "Debugger.paused":
             tap = ("Runtime.evaluate", {"expression": script("app-worker.js"), "disableBreaks": True})
-            await tell(received["sessionId"], tap, ("Debugger.resume", {}), ("Debugger.disable", {}))
+            taps = [] if worker in missed else [tap]
+            missed.discard(worker)
+            await tell(worker, *taps, ("Debugger.resume", {}), ("Debugger.disable", {}))
 
     session.on("Target.attachedToTarget", on_attached)
     session.on("Target.receivedMessageFromTarget", on_message)

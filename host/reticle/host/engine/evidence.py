@@ -61,6 +61,8 @@ class Evidence:
     """What earlier steps in this window expected."""
     polls: frozenset[tuple[str, str]] = frozenset()
     """Endpoints that the page called by itself before the window."""
+    in_flight: list[Request] = field(default_factory=list)
+    """Requests from before the window that are still open."""
     served: list[Served] = field(default_factory=list)
     awaited: list[Seen[Request]] = field(default_factory=list)
     """Requests that the server has not closed yet."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from reticle.host.engine.evaluate import is_news
+from reticle.host.engine.credit import credit_findings
 from reticle.host.engine.event_clauses import console_fits
 from reticle.host.engine.evidence import Evidence
 from reticle.host.engine.finding import Finding, veto_by
@@ -13,9 +13,8 @@ from reticle.host.engine.predicates import Clause, ConsoleClause
 from reticle.host.engine.request_findings import request_findings
 from reticle.host.engine.requests import short_url
 from reticle.host.engine.server_findings import server_findings
-from reticle.host.wire.events import DomChange, Log, RouteChange, StorageChange
+from reticle.host.wire.events import DomChange, Log, RouteChange, StorageChange, Stream
 
-BACKGROUND = ("focus.change", "scroll.position", "perf", "page.health", "render.commit", "anim.start", "anim.end")
 _MAX_OF_A_KIND = 3
 
 
@@ -61,14 +60,14 @@ def _route_findings(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("doubt", "route-rendered-nothing", "a new view was shown", counter)
 
 
-def _had_no_effect(predicate: Clause, evidence: Evidence) -> bool:
-    if not evidence.acted or evidence.acted.kind not in ("click", "dblclick", "submit") or evidence.page.scheduled:
-        return False
-    notable = [seen for seen in evidence.events if seen.event.type not in BACKGROUND[:-2]]
-    if any(seen.cause != "ambient" for seen in notable):
-        return False
-    # With nothing else astir, a change that no event reports (a field, a store) can only be the action's.
-    return bool(notable) or not evidence.held_at_once or not is_news(predicate, evidence)
+def _stream_findings(evidence: Evidence) -> Iterator[Finding]:
+    streams = [seen.event for seen in evidence.own(Stream)]
+    for stream in streams:
+        reopened = any(each.direction == "open" and each.url == stream.url and each.t > stream.t for each in streams)
+        ignored = any(part in stream.url for part in evidence.ignore)
+        if stream.error and not reopened and not ignored:
+            counter = f"the connection to {short_url(stream.url, evidence)} failed: {stream.error}"
+            yield Finding("doubt", "connection-failed", "the action reached the server", counter)
 
 
 def _hidden_failures(evidence: Evidence) -> Iterator[Finding]:
@@ -84,6 +83,7 @@ def find(predicate: Clause, evidence: Evidence, outcome: Outcome) -> list[Findin
         *server_findings(evidence, required),
         *request_findings(predicate, evidence, required),
         *_error_findings(evidence, required),
+        *_stream_findings(evidence),
         *_route_findings(evidence),
         *_hidden_failures(evidence),
     ]
@@ -93,10 +93,8 @@ def find(predicate: Clause, evidence: Evidence, outcome: Outcome) -> list[Findin
                 "doubt", "transient", "the result stays on the page", f"{outcome.undone} was shown, then taken away"
             )
         )
-    if outcome.passed and _had_no_effect(predicate, evidence):
-        found.append(
-            Finding("doubt", "no-effect", "the action did this", "the action caused no event and scheduled no work")
-        )
+    if outcome.passed:
+        found += credit_findings(predicate, evidence)
     kept: list[Finding] = []
     for finding in sorted(dict.fromkeys(found), key=lambda each: ("veto", "doubt", "warning").index(each.tier)):
         if sum(each.kind == finding.kind for each in kept) < _MAX_OF_A_KIND:

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from reticle.host.engine.credit import BACKGROUND
 from reticle.host.engine.decision import Case, Decision
 from reticle.host.engine.event_clauses import route_of
 from reticle.host.engine.evidence import Evidence, Seen
-from reticle.host.engine.findings import BACKGROUND
 from reticle.host.engine.gaps import gaps
 from reticle.host.engine.predicates import DbClause
 from reticle.host.engine.proposals import stronger_clauses

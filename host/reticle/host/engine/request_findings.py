@@ -103,10 +103,10 @@ def _answered_write(seen: Seen[Request], evidence: Evidence, required: list[Clau
 
 
 def may_be_mislabelled(seen: Seen[Request], evidence: Evidence) -> bool:
-    """An ambient write that began in the window, and that nothing else is known to send."""
+    """An ambient write that began in the window, and that no poll is known to send."""
     request = seen.event
-    belongs_elsewhere = request.endpoint in evidence.polls or (seen.action is not None and request.trace == "direct")
-    return evidence.holds_action and request.started > evidence.since and is_write(request) and not belongs_elsewhere
+    is_new = request.started > evidence.since and request.endpoint not in evidence.polls
+    return evidence.holds_action and is_new and is_write(request)
 
 
 def _duplicates(writes: list[Seen[Request]], evidence: Evidence, required: list[Clause]) -> Iterator[Finding]:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from reticle.host.engine.credit import BACKGROUND
 from reticle.host.engine.evidence import Evidence
 from reticle.host.engine.finding import Finding
-from reticle.host.engine.findings import BACKGROUND
 from reticle.host.engine.outcome import Outcome
 from reticle.host.engine.predicates import Clause
 from reticle.host.engine.request_findings import may_be_mislabelled
@@ -16,6 +16,8 @@ QUIET_AFTER_UNTRACED_MS = 300
 IMPORT_MS = 150
 # A timer that is due at the very horizon needs a moment to run, and to report.
 _GRACE_MS = 250
+# A request that is older than this is taken for a long poll, which nothing queues behind.
+_QUEUE_MS = 1000
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Patience:
     held_at: float | None = None
     """When the predicate first held, or a veto was first seen."""
     timers: bool = True
+    overtime_ms: float = 0
+    """How far past the deadline a request or page load of the action's is still waited for."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ def _open_requests(predicate: Clause, evidence: Evidence, horizon: float, limit:
     found = []
     for seen in evidence.requests:
         request = seen.event
-        if not request.is_open or (request.trace == "poll" and not is_write(request)):
+        is_own_loop = request.origin == seen.action
+        if not request.is_open or (request.trace == "poll" and not is_write(request) and not is_own_loop):
             continue
         words, first_party = describe(request, evidence), is_first_party(request, evidence, predicate)
         if request.cut_off:
@@ -55,10 +60,25 @@ def _open_requests(predicate: Clause, evidence: Evidence, horizon: float, limit:
     return found
 
 
+def _queue_ahead(predicate: Clause, evidence: Evidence) -> list[Outstanding]:
+    """An action that has sent nothing may be awaiting another's request, which no tap can tell."""
+    if not evidence.holds_action or any(seen.cause != "ambient" for seen in evidence.requests):
+        return []
+    ends = [(request, request.at + _QUEUE_MS) for request in evidence.in_flight]
+    ends += [
+        (seen.event, seen.event.at + QUIET_MS) for seen in evidence.requests if seen.event.started <= evidence.since
+    ]
+    return [
+        Outstanding(describe(request, evidence), end, unsettles=False)
+        for request, end in ends
+        if end > evidence.now and is_first_party(request, evidence, predicate)
+    ]
+
+
 def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> list[Outstanding]:
     horizon = (evidence.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
-    limit = max(patience.deadline, horizon)
-    found = _open_requests(predicate, evidence, horizon, limit)
+    limit = max(patience.deadline + patience.overtime_ms, horizon)
+    found = _open_requests(predicate, evidence, horizon, limit) + _queue_ahead(predicate, evidence)
     if evidence.navigating:
         found.append(Outstanding("a page load", limit))
     found += [Outstanding(f"the server's work on {describe(seen.event, evidence)}", limit) for seen in evidence.awaited]
@@ -70,7 +90,8 @@ def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> li
             evidence.now + work.due_ms <= horizon and work.kind != "frozen timer" and (patience.timers or not is_timer)
         )
         words = f"a {work.kind} due in {work.due_ms:.0f} ms" if is_timer else f"a pending {work.kind}"
-        if due_soon or work.trace == "direct":
+        words = f"a loop's next {work.kind}" if work.trace == "poll" else words
+        if due_soon or work.trace != "lost":
             found.append(
                 Outstanding(words, horizon + _GRACE_MS if due_soon else 0, due_soon and work.trace == "direct")
             )
@@ -98,6 +119,8 @@ def wait_until(
     if any(finding.tier == "veto" for finding in findings):
         return blocked_until  # A retry may yet make it good.
     if not outcome.passed:
+        if patience.held_at is None and any(each.unsettles and each.wait_until for each in waiting_for):
+            return patience.deadline + patience.overtime_ms
         # What held may hold again, once a page load or other work of the action's is over.
         return max(patience.deadline, 0 if patience.held_at is None else blocked_until)
     assert patience.held_at is not None

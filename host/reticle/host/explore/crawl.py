@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 from reticle._scripts import origin_of
+from reticle.host.engine.credit import BACKGROUND
 from reticle.host.engine.decision import Case
 from reticle.host.engine.event_clauses import route_of
-from reticle.host.engine.findings import BACKGROUND
 from reticle.host.engine.predicates import SettledClause
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.tabs.acting import Deed, Intent, perform

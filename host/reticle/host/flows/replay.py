@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from reticle.host.workspace import Workspace
 
 FIND_MS = 1200
+_OVERTIME_MS = 11_000
 _UNCHECKED_MS = 8000
 _LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost")
 _DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_ambiguous"}
@@ -68,6 +69,11 @@ class Replay:
             if ms is not None
         )
 
+    def _overtime(self, step: Step | None) -> int:
+        """A slow machine must not fail a suite, unless the flow sets a limit of its own."""
+        is_limited = (step and step.timeout_ms is not None) or self.flow.signal_timeout_ms is not None
+        return 0 if is_limited else _OVERTIME_MS
+
     def _look_for_vetoes(self, window: Window, acted: Acted | None, declared: Sequence[Clause]) -> Verdict:
         evidence = replace(logged(self.tab, window), acted=acted, declared=list(declared))
         return Verdict.of(build_case(SETTLED, evidence, Patience(0, 0)))
@@ -87,7 +93,13 @@ class Replay:
         row.take(
             Verdict.of(
                 await judge(
-                    self.tab, check, window, timeout_ms=self._timeout(step), horizon_ms=horizon, declared=declared
+                    self.tab,
+                    check,
+                    window,
+                    timeout_ms=self._timeout(step),
+                    horizon_ms=horizon,
+                    overtime_ms=self._overtime(step),
+                    declared=declared,
                 )
             )
         )
@@ -100,7 +112,9 @@ class Replay:
         intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), find_ms=FIND_MS)
         if check:
             horizon = DEFAULT_HORIZON_MS if step.horizon_ms is None else step.horizon_ms
-            deed, verdict = await act_and_judge(self.tab, intent, check, horizon_ms=horizon, durable=step.durable)
+            deed, verdict = await act_and_judge(
+                self.tab, intent, check, horizon_ms=horizon, durable=step.durable, overtime_ms=self._overtime(step)
+            )
             row.take(verdict)
         else:
             deed = await perform(self.tab, intent)

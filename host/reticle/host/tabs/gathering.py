@@ -13,7 +13,7 @@ from reticle.host.tabs.link import DocumentGone
 from reticle.host.tabs.log import now_ms
 from reticle.host.tabs.server_log import is_same_url
 from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import Event, Request, RouteChange
+from reticle.host.wire.events import Event, Log, RejectionHandled, Request, RouteChange
 from reticle.host.wire.messages import PageStatus, Reading, Work
 from reticle.host.wire.server import Handled
 
@@ -53,6 +53,12 @@ def _add_server_side(tab: Tab, evidence: Evidence) -> None:
             evidence.awaited.append(seen)
 
 
+def _standing(events: list[Event]) -> list[Event]:
+    """Without the rejections that the app came to handle, which the browser too takes off its console."""
+    handled = {event.rejection for event in events if isinstance(event, RejectionHandled)}
+    return [each for each in events if not (isinstance(each, Log | RejectionHandled) and each.rejection in handled)]
+
+
 def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence:
     own = {action.id for action in window.actions}
     known = tab.latest.polls if tab.latest and tab.latest.arrived <= window.since else tab.earlier_polls
@@ -70,7 +76,8 @@ def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence
         return replace(seen, cause="ambient") if is_old_poll and event.origin in own else seen
 
     evidence = Evidence(
-        events=[classify(event) for event in tab.log.since(window.since)],
+        events=[classify(event) for event in _standing(tab.log.since(window.since))],
+        in_flight=[request for request in tab.open_requests.values() if request.started <= window.since],
         page=page or PageStatus(url=tab.url, hidden=tab.hidden),
         now=now_ms(),
         since=window.since,

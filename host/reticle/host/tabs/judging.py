@@ -28,10 +28,11 @@ async def judge(
     *,
     timeout_ms: float = DEFAULT_TIMEOUT_MS,
     horizon_ms: float = DEFAULT_HORIZON_MS,
+    overtime_ms: float = 0,
     acted: Acted | None = None,
     declared: Sequence[Clause] = (),
 ) -> Case:
-    patience = Patience(now_ms() + timeout_ms, horizon_ms)
+    patience = Patience(now_ms() + timeout_ms, horizon_ms, overtime_ms=overtime_ms)
     first_held: dict[str, Reading] = {}
     held_at_once: bool | None = None
     explain = timeout_ms == 0

@@ -27,6 +27,7 @@ _DEV_TOOLING = re.compile(
 )
 _SERVER_ID = re.compile(r'(?:^|,)\s*reticle;desc="?([\w-]+)')
 _GONE_AFTER_MS = 6000
+_FIRST_BOOT_MS = 60_000
 
 
 @dataclass
@@ -98,7 +99,8 @@ class Tab:
     def gone(self) -> bool:
         if self.closed or self.document:
             return self.closed
-        return bool(self.load_failure) or now_ms() - self.left_at > _GONE_AFTER_MS * (4 if self.driver else 1)
+        patience = _GONE_AFTER_MS if not self.driver else 4 * _GONE_AFTER_MS if self.latest else _FIRST_BOOT_MS
+        return bool(self.load_failure) or now_ms() - self.left_at > patience
 
     @property
     def skew(self) -> str | None:

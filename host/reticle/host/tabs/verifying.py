@@ -56,11 +56,17 @@ async def _after_reload(tab: Tab, verdict: Verdict, timeout_ms: float, horizon_m
 
 
 async def act_and_judge(
-    tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False
+    tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False, overtime_ms: float = 0
 ) -> tuple[Deed, Verdict]:
     deed = await perform(tab, intent, predicate)
     case = await judge(
-        tab, predicate, deed.window, timeout_ms=intent.timeout_ms, horizon_ms=horizon_ms, acted=deed.acted
+        tab,
+        predicate,
+        deed.window,
+        timeout_ms=intent.timeout_ms,
+        horizon_ms=horizon_ms,
+        overtime_ms=overtime_ms,
+        acted=deed.acted,
     )
     verdict = Verdict.of(case)
     return deed, await _after_reload(

@@ -76,6 +76,7 @@ class Stream(Event):
     url: str
     protocol: str | None = None
     frame: str | None = Field(None, alias="data")
+    error: str | None = None
 
 
 class Log(Event):
@@ -86,10 +87,17 @@ class Log(Event):
     source: str | None = None
     line: int | None = None
     kind: str | None = None
+    rejection: str | None = Field(None, exclude=True)
+    """Names an unhandled rejection, which the app may yet handle."""
 
     @property
     def level(self) -> str:
         return "error" if self.type == "error.uncaught" else self.type.removeprefix("console.")
+
+
+class RejectionHandled(Event):
+    type: Literal["error.handled"]
+    rejection: str
 
 
 class Signal(Event):
@@ -187,7 +195,7 @@ class Remark(Event):
 
 AnyEvent = Annotated[
     Request | Stream | Log | Signal | StateChange | StorageChange | RouteChange | Navigation | DomChange
-    | Animation | Loss | Health | Remark,
+    | Animation | RejectionHandled | Loss | Health | Remark,
     Field(discriminator="type"),
 ]  # fmt: skip
 

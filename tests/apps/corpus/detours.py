@@ -1,0 +1,102 @@
+"""Work that reaches its end by a less usual road, and text that only seems to be shown."""
+
+from functools import partial
+
+from tests.apps.corpus.case import ONCE, SAVED, Case, category
+from tests.support.agent import all_of, clause, click, net, text
+
+Healthy = partial(Case, broken=None)
+SAY = "say('Saved')"
+WRITE = "save({status: BUG ? 500 : 200, delay: 80})"
+BOX = '<button id="go">Save</button><div id="box">Box</div>'
+FADING = f"<style>#box {{transition: opacity 400ms}} @keyframes leave {{to {{opacity: 0}}}}</style>{BOX}"
+RIPPLE = "$one('#go').classList.toggle('pressed')"
+OTHER = {"html": '<button id="other">Other</button><button id="go">Save</button>', "before": [click("Other")]}
+SOCKET = "const socket = new WebSocket(`ws://${location.host}/echo`); const opened = new Promise((r) => (socket.onopen = r));"
+FRAMED = '<form method="post" target="side" action="/api/save?status=BUG_STATUS&html=Saved"><button>Save</button></form><iframe name="side"></iframe>'
+
+
+def shown_in(style, outer=""):
+    """The text goes into a box that has this style only when the bug is on."""
+    return {
+        "html": '<button id="go">Save</button><div id="outer"><div id="box"></div></div>',
+        "on_click": f"if (BUG) [$one('#box').style, $one('#outer').style] = ['{style}', '{outer}']; $one('#box').append('Saved')",
+    }
+
+
+# fmt: off
+CASES = [
+    *category(
+        "detours",
+        Case("500-after-a-transition", f"{SAY}; $one('#box').ontransitionend = () => {WRITE}; $one('#box').style.opacity = 0", html=FADING),
+        Case("500-after-a-css-animation", f"{SAY}; $one('#box').addEventListener('animationend', () => {WRITE}); $one('#box').style.animation = 'leave 300ms 100ms'", html=FADING),
+        Case("500-after-a-web-animation", f"{SAY}; await $one('#box').animate({{opacity: 0}}, 400).finished; {WRITE}", html=BOX),
+        Case("500-after-a-view-transition", f"await document.startViewTransition(() => {SAY}).finished; {WRITE}"),
+        Case("500-after-window-messages", f"{SAY}; let n = 0; onmessage = () => (++n < 200 ? postMessage(n) : {WRITE}); postMessage(0)", broken="not yes"),
+        Case("500-after-a-broadcast", f"{SAY}; new BroadcastChannel('c').postMessage(1)", setup=f"(window.kept = new BroadcastChannel('c')).onmessage = () => setTimeout(() => {WRITE}, 200)", broken="not yes"),
+        Case("500-from-a-mutation-observer", SAY, setup=f"new MutationObserver(() => {WRITE}).observe($one('#out'), {{childList: true}})"),
+        Case("500-from-a-resize-observer", f"{SAY}; new ResizeObserver(() => {WRITE}).observe($one('#box'))", html=BOX, broken="not yes"),
+        Case("500-from-an-intersection-observer", f"{SAY}; new IntersectionObserver(() => {WRITE}).observe($one('#box'))", html=BOX, broken="not yes"),
+        Case("500-when-a-dialog-closes", f"{SAY}; $one('dialog').close()", setup=f"$one('dialog').show(); $one('dialog').onclose = () => {WRITE}", html='<dialog><button id="go">Save</button></dialog>'),
+        Case("500-when-details-open", f"{SAY}; $one('details').open = true", setup=f"$one('details').ontoggle = () => {WRITE}", html='<button id="go">Save</button><details></details>'),
+        Case("500-after-a-loose-image", f"{SAY}; const image = new Image(); image.onerror = () => {WRITE}; image.src = api('photo', {{delay: 300}})"),
+        Case("500-after-a-lock", f"{SAY}; await navigator.locks.request('k', () => sleep(100)); await sleep(100); {WRITE}"),
+        Case("500-after-a-file-write", f"{SAY}; const file = await (await navigator.storage.getDirectory()).getFileHandle('a', {{create: true}}); const out = await file.createWritable(); await out.write('x'); await out.close(); {WRITE}", broken="not yes"),
+        Case("500-after-a-countdown", f"{SAY}; let left = 4; const id = setInterval(() => --left || (clearInterval(id), {WRITE}), 150)", broken="not yes"),
+        Case("500-after-even-sleeps", f"{SAY}; for (let n = 0; n < 5; n++) await sleep(100); {WRITE}", broken="not yes"),
+        Case("500-after-a-scripted-slide", f"{SAY}; const end = performance.now() + 400; while (performance.now() < end) await new Promise(requestAnimationFrame); {WRITE}", broken="not yes"),
+        Case("last-of-a-paced-batch-500", f"{SAY}; for (let n = 0; n < 5; n++) {{ await save({{status: BUG && n === 4 ? 500 : 200}}, `${{n}}`); await sleep(60) }}", broken="not yes"),
+        Case("500-after-waiting-for-start-up", f"{SAY}; await booted; await {WRITE}", setup="const booted = fetch(api('config', {delay: 700}))", broken="not yes"),
+        Case("500-after-awaiting-a-poll", f"{SAY}; await turn; await {WRITE}", setup="let turn; (async function again() { await (turn = fetch(api('ping', {delay: 300}))); again() })()", broken="not yes"),
+        Case("dead-but-for-rearming-a-poll", "arm(); BUG || save()", net("/api/save"), "let id; const arm = () => { clearTimeout(id); id = setTimeout(() => save().then(arm), 900) }; arm()", broken="unknown"),
+        Case("reported-error", f"{SAY}; BUG && reportError(new Error('boom'))"),
+        Case("error-that-the-app-silences", f"{SAY}; BUG && fail()", setup="onerror = () => true; onunhandledrejection = (event) => event.preventDefault()"),
+        Case("timer-of-text-throws", f"{SAY}; setTimeout(`${{BUG}} && fail()`, 300)", broken="not yes"),
+        Case("sync-xhr-500", f"const x = new XMLHttpRequest(); x.open('POST', api('save', {{status: BUG ? 500 : 200}}), false); x.send('a'); {SAY}"),
+        Case("fetch-of-a-fresh-frame-500", f"const frame = document.body.appendChild(document.createElement('iframe')); await frame.contentWindow.fetch(location.origin + api('save', {{status: BUG ? 500 : 200}}), {{method: 'POST'}}); {SAY}"),
+        Case("form-into-a-frame-500", html=FRAMED, broken="not yes"),
+        Case("frame-page-500", f"{SAY}; $one('iframe').src = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe></iframe>', broken="not yes"),
+        Case("event-source-500", f"{SAY}; new EventSource(BUG ? api('feed', {{status: 500}}) : '/events')", broken="not yes"),
+        Case("socket-refused", f"{SAY}; new WebSocket(`ws://${{location.host}}/${{BUG ? 'gone' : 'echo'}}`)", broken="not yes"),
+        Case("sent-on-a-closed-socket", f"await opened; BUG && socket.close(); await sleep(50); socket.send('save'); {SAY}", setup=SOCKET, broken="not yes"),
+        Case("next-page-500-after-load", "location = api('next', {html: `Saved<script>onload = () => setTimeout(() => fetch('${api('list', {status: BUG ? 500 : 200})}'), 300)<\\/script>`})"),
+        Case("refresh-bounces-to-login", "location = api('next', {html: `Saved${BUG ? '<meta http-equiv=refresh content=\"1;url=/api/login?html=Login\">' : ''}`})", broken="not yes"),
+        Case("script-bounces-to-login", f"{SAY}; BUG && setTimeout(() => (location = api('login', {{html: 'Login'}})), 300)", broken="not yes"),
+        Case("ripple-beside-a-poll-that-writes-the-text", f"{RIPPLE}; if (!BUG) {{ await save(); {SAY} }}", setup=f"let n = 0; addEventListener('click', () => n++, true); setInterval(() => BUG && n && {SAY}, 40)", broken="not yes"),
+        Case("ripple-beside-an-earlier-result", f"{RIPPLE}; BUG || {SAY}", setup=f"$one('#other').onclick = () => BUG && setTimeout(() => {SAY}, 700)", **OTHER, broken="not yes"),
+        Case("ripple-beside-an-earlier-state-change", f"{RIPPLE}; BUG || cart.set({{total: 30}})", clause("state", path="total", equals=30), "const cart = store({total: 0}); $one('#other').onclick = () => BUG && setTimeout(() => cart.set({total: 30}), 700)", **OTHER, broken="not yes"),
+        Case("ripple-beside-an-earlier-route", f"{RIPPLE}; BUG || go()", clause("route", pathname="/done"), "const go = () => { history.pushState(0, '', '/done'); say('Page') }; window.go = go; $one('#other').onclick = () => BUG && setTimeout(go, 700)", **OTHER, broken="not yes"),
+    ),
+    *category(
+        "unseen text",
+        Case("text-off-the-page", **shown_in("position: absolute; left: -9999px")),
+        Case("text-slid-away", **shown_in("position: fixed; top: 0; right: 0; transform: translateX(100%)")),
+        Case("text-below-a-fixed-edge", **shown_in("position: fixed; top: 100%")),
+        Case("text-scaled-away", **shown_in("transform: scale(0)")),
+        Case("text-of-no-size", **shown_in("font-size: 0")),
+        Case("text-of-no-colour", **shown_in("color: transparent")),
+        Case("text-clipped-by-a-path", **shown_in("clip-path: inset(100%)")),
+        Case("text-in-a-collapsed-box", **shown_in("", "max-height: 0; overflow: hidden")),
+        Case("text-skipped-by-the-browser", **shown_in("", "content-visibility: hidden")),
+        Case("text-in-closed-details", "$one('details').open = !BUG; $one('details').append('Saved')", html='<button id="go">Save</button><details><summary>More</summary></details>'),
+        Case("text-fades-away", "$one('#box').append('Saved'); if (BUG) $one('#box').style.opacity = 0", html=FADING, broken="not yes"),
+    ),
+    *category(
+        "awkward",
+        Healthy("text-fades-in", "$one('#box').append('Saved'); $one('#box').style.opacity = 1", html=FADING.replace('id="box"', 'id="box" style="opacity: 0"')),
+        Healthy("text-slides-in", "$one('#box').append('Saved'); $one('#box').style.translate = '0'", html='<button id="go">Save</button><div id="box" style="position: fixed; right: 0; translate: 100%; transition: 300ms">&nbsp;</div>'),
+        Healthy("text-painted-by-a-gradient", "$one('#box').append('Saved')", html='<button id="go">Save</button><h1 id="box" style="color: transparent; background: linear-gradient(red, blue) text"></h1>'),
+        Healthy("text-down-a-scrolling-box", "$one('#box').append('Saved')", html='<button id="go">Save</button><div style="position: fixed; top: 50px; height: 50px; overflow: auto"><div id="box" style="margin-top: 2000px"></div></div>'),
+        Healthy("endless-spinner", f"$one('#box').style.animation = 'leave 300ms infinite'; await save(); {SAY}", all_of(SAVED, ONCE), html=FADING),
+        Healthy("token-refreshed", f"const url = api('save', {{failFirst: Math.random()}}); await fetch(url, {{method: 'POST'}}); await fetch(api('token'), {{method: 'POST'}}); await fetch(url, {{method: 'POST'}}); {SAY}"),
+        Healthy("reloads-after-saving", "await save(); sessionStorage.note = 'Saved'; location.reload()", all_of(SAVED, ONCE), "say(sessionStorage.note ?? ''); sessionStorage.clear()"),
+        Healthy("a-poll-shows-the-result", "await save(); window.done = true", all_of(SAVED, ONCE), f"setInterval(() => window.done && {SAY}, 100)"),
+        Healthy("a-poll-shows-the-result-alone", "await save(); window.done = true", SAVED, f"setInterval(() => window.done && {SAY}, 100)"),
+        Healthy("typewriter", "let n = 0; const id = setInterval(() => { say('Saved'.slice(0, ++n)); n > 4 && clearInterval(id) }, 60)"),
+        Healthy("leaves-during-a-read", "await save(); fetch(api('list', {delay: 5000})).then(() => 1); location = '/landing'", all_of(SAVED, ONCE)),
+        Healthy("rejection-handled-late", f"const late = Promise.reject(new Error('x')); await save({{delay: 100}}); await late.catch(() => {{}}); {SAY}"),
+        Healthy("same-toast-again", "say(''); await save(); say('Saved')", all_of(SAVED, ONCE), SAY),
+        Healthy("optional-read-404", f"await fetch(api('draft', {{status: 404}})); await save(); {SAY}"),
+        Healthy("search-as-you-type", until=text("Found milk"), html="<label>Find <input></label>", setup="let stop; $one('input').oninput = ({target}) => { stop?.abort(); stop = new AbortController(); fetch(api('find', {delay: 150}), {signal: stop.signal}).then(() => say(`Found ${target.value}`), () => {}) }", step={"target": {"label": "Find"}, "action": "type", "args": {"text": "milk"}}),
+    ),
+]

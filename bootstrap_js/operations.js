@@ -66,6 +66,7 @@ export const operations = {
   setClock,
   whereabouts: () => ({ url: location.href, route: location.pathname + location.search + location.hash, title: document.title }),
   loadedScripts: () => performance.getEntriesByType("resource").filter((entry) => /^(script|link|css|other)$/.test(/** @type {PerformanceResourceTiming} */ (entry).initiatorType)).map((entry) => entry.name),
+  isApple: () => /^(Mac|iP)/.test(navigator.platform),
   focused: () => [focusedElement()].map((element) => element && idOf(element))[0],
   isBlank: () => !document.body || (!shortText(document.body, true).trim() && !document.body.innerText.trim() && !document.querySelector("img, svg, canvas, video, input, iframe")),
 };

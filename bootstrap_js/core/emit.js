@@ -17,6 +17,9 @@ let spentSince = 0;
 /** @type {Map<string, {channel: string, cause: Cause, dropped: number}>} */
 const losses = new Map();
 
+/** @type {WeakSet<Cause>} Causes that have led to an event. */
+export const eventful = new WeakSet();
+
 /** @param {typeof sink} receiver */
 export function setSink(receiver) {
   sink = receiver;
@@ -55,6 +58,7 @@ function withinBudget(type, cause) {
  * @param {Cause} cause
  */
 export function emit(type, data, cause = current()) {
+  eventful.add(cause);
   if (!withinBudget(type, cause)) return;
   guard(type, () => {
     sink({ ...(typeof data === "function" ? data() : data), type, origin: cause.origin, trace: cause.trace });

@@ -5,7 +5,7 @@ import { emit, guard } from "../core/emit.js";
 import { later } from "../core/natives.js";
 import { SHOWN, serialize } from "../core/serialize.js";
 import { builtInStores } from "../state/stores.js";
-import { originalSource } from "./sourcemaps.js";
+import { originalSource, withTrueLine } from "./sourcemaps.js";
 
 const MAX_LEVELS = 200;
 const MAX_OWNERS = 12;
@@ -59,7 +59,7 @@ async function sourceOf(fiber) {
     const { fileName: file, lineNumber: line, columnNumber = 1 } = owner._debugSource ?? {};
     const frames = String((owner._debugStack ?? owner.debugStack)?.stack).split("\n").filter((frame) => /:\d+:\d+\)?$/.test(frame));
     const frame = frames[1] ?? "";
-    const source = file ? { file, line, column: columnNumber - 1 } : frame.includes("node_modules") ? undefined : await originalSource(frame);
+    const source = file ? await withTrueLine({ file, line, column: columnNumber - 1 }) : frame.includes("node_modules") ? undefined : await originalSource(frame);
     if (source && !source.file.includes("node_modules")) return source;
   }
   return undefined;

@@ -1,6 +1,7 @@
 // Carries causes through timers and frames, and tells polls from one-off work.
 
 import { current, enter, isOfAction, known } from "../core/cause.js";
+import { eventful } from "../core/emit.js";
 import { cancelLater, later, now } from "../core/natives.js";
 import { after, wrap } from "../core/patch.js";
 import { begin } from "../core/work.js";
@@ -8,6 +9,8 @@ import { begin } from "../core/work.js";
 const POLL_LAPS = 3;
 /** Promise libraries chain zero-delay timers, so those get far longer before they count as a loop. */
 const ZERO_DELAY_LAPS = 50;
+/** An interval that has done nothing for this many ticks is a watchdog, such as a focus trap. */
+const IDLE_TICKS = 5;
 const FRAME = -1;
 /** Code that is given as text cannot be wrapped, so its run is allowed for. */
 const UNSEEN_RUN_MS = 50;
@@ -83,11 +86,13 @@ function tapTimeouts(scope) {
     }
     const poll = rearmedPoll(callback, delay, repeats);
     const cause = poll ?? (repeats ? { ...parent, trace: /** @type {const} */ ("poll") } : nextLap(parent, delay));
+    let idleTicks = 0;
     const fire = () => {
       timer.done();
       if (repeats) {
         timer.due = (clock.frozen ? clock.time : now()) + Math.max(delay, 1);
-        timer.done = expect(cause, delay);
+        idleTicks = eventful.delete(cause) ? 0 : idleTicks + 1;
+        if (idleTicks < IDLE_TICKS) timer.done = expect(cause, delay);
       } else {
         forget(id);
       }

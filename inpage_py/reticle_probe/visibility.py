@@ -41,8 +41,19 @@ def is_restyled(node: Node) -> bool:
     return node.input_type in _RESTYLED or node.tag == "select"
 
 
+def editor_around(node: Node) -> Node | None:
+    """Code editors and terminals draw their own text, and take the keys through a text area that is out of sight."""
+    is_conduit = node.tag == "textarea" and node.keyword("autocorrect") == "off"
+    if not is_conduit or node.has(Flag.UNRENDERED | Flag.INVISIBLE) or (_is_painted(node) and node.width > 1):
+        return None
+    near = list(node.lineage())[1:4]
+    return next((each for each in near if _is_painted(each) and min(each.width, each.height) > 10), None)
+
+
 def is_visible(node: Node) -> bool:
     parent = node.parent
+    if node.tag == "textarea" and editor_around(node):
+        return True
     if parent and is_restyled(node) and not _is_painted(node):
         if any(is_visible(label) for label in node.related("labels")):
             return node.tag != "select"

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.agent import click, fill, text
 from tests.support.corpus import write_page
+from tests.support.servers import APPS
 
 RECORDING = """<script>
 const seen = [];
@@ -91,6 +92,19 @@ def test_a_native_dialog_is_answered_and_reported(root, either, answer, shown):
     agent.open(url + write_page(root, """<button onclick="say('Got ' + prompt('Name?', 'Ada'))">Ask</button>"""))
     verdict = agent.proved(click("Ask", dialog=answer), text(f"Got {shown}"))
     assert verdict["effect"]["effect"]["dialog"]["message"] == "Name?"
+
+
+def test_a_code_editor_is_filled_through_its_unseen_text_area(root, either):
+    agent, url = either
+    if not (root / "codemirror").exists():
+        (root / "codemirror").symlink_to(APPS / "node_modules" / "codemirror" / "lib")
+    editor = """<link rel=stylesheet href=codemirror/codemirror.css><script src=codemirror/codemirror.js></script>
+    <textarea>old</textarea><button onclick="say(`[${editor.getValue()}]`)">Run</button>
+    <script>editor = CodeMirror.fromTextArea($one("textarea"))</script>"""
+    agent.open(url + write_page(root, editor))
+    done = agent.act(target={"role": "textbox"}, action="fill", args={"value": "select 1"})
+    assert "warning" not in str(done)
+    agent.proved(click("Run"), text("[select 1]"))
 
 
 def test_css_hover_needs_real_input_and_says_so(root, either):

@@ -9,7 +9,7 @@ import pytest
 
 import build
 from reticle._scripts import ASSETS
-from tests.support.agent import all_of, clause, click, db, fill, net, text
+from tests.support.agent import Agent, all_of, clause, click, db, fill, net, text
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
 from tests.support.own_browser import attach, browser_process, own_tab
 from tests.support.servers import APPS, PYTHON, copy_app, fetch, proxy, serving, uvicorn
@@ -68,6 +68,18 @@ def test_vite_leaves_no_trace_in_a_build_or_for_a_forwarded_request(root, vite):
     assert [
         b"reticle" in fetch(f"{vite}/vue.html", **more).body for more in ({}, {"X_Forwarded_For": "127.0.0.1"})
     ] == [True, False]
+
+
+def test_react_18_whose_own_line_numbers_are_shifted_by_vite(root, agent):
+    folder = shutil.copytree(APPS / "react18", root / "old")
+    build.run("npm", "ci", "--no-audit", "--no-fund", "--loglevel=error", cwd=folder)
+    command = ["node", "node_modules/vite/bin/vite.js", "--host", "127.0.0.1", "--port", "{port}"]
+    with serving(*command, cwd=folder) as url:
+        own = Agent(root)
+        own.lease(action="acquire", url=url)
+        assert blamed_line(own) == line_of(root, "old/main.jsx", ">Add<")
+        own.lease(action="release")
+        own.client.close()
 
 
 def test_next_through_the_proxy(root, agent):

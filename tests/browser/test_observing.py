@@ -170,3 +170,15 @@ def test_no_planted_secret_reaches_a_reply_a_log_or_a_file(root, agent, show):
         if (at := each.find("planted")) >= 0
     ]
     assert not leaks, "\n".join(leaks)
+
+
+@pytest.mark.parametrize(
+    ("tick", "is_pending"),
+    [("() => {}", False), ("() => ($one('button').dataset.at = Date.now())", True)],
+    ids=["idle", "busy"],
+)
+def test_an_interval_that_a_click_starts_is_waited_for_only_while_it_does_something(
+    root, agent, pages, tick, is_pending
+):
+    agent.open(pages + write_page(root, f"""<button onclick="say('Saved'); setInterval({tick}, 20)">Save</button>"""))
+    assert ("pending" in agent.proved(click("Save"), text("Saved"))["honesty"]) == is_pending

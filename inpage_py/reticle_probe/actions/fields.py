@@ -4,10 +4,11 @@ from reticle_probe.actions.keyboard import default_button, edit, strike, takes_t
 from reticle_probe.actions.keys import parse_key
 from reticle_probe.actions.pointer import click
 from reticle_probe.actions.target import Act, gesture, unfit
-from reticle_probe.asking import Steps, ask_host
+from reticle_probe.asking import Steps, ask, ask_host
 from reticle_probe.dom import Flag, Node
 from reticle_probe.states import is_checked, label_of_option, options_of
 from reticle_probe.text import normalize
+from reticle_probe.visibility import editor_around
 
 PICKED_INPUTS = ("date", "time", "datetime-local", "month", "week", "color", "range")
 
@@ -19,13 +20,22 @@ def _focus(act: Act) -> Steps[None]:
         )
 
 
+def _select_in_editor(act: Act) -> Steps[None]:
+    """Its text area holds none of the text, so only the editor's own shortcut selects it all."""
+    key = parse_key("a", ["Meta" if (yield from ask("isApple")) else "Control"])
+    yield from ask_host(kind="press", text=key.name, modifiers=key.modifiers) if act.real else strike(key)
+
+
 def fill(act: Act) -> Steps[None]:
     value = act.args.get("value", "")
     yield from _focus(act)
     if not takes_text(act.node):
         yield from gesture("setValue", id=act.node.id, value=value)
         return
-    yield from gesture("selectText", id=act.node.id)
+    if editor_around(act.node):
+        yield from _select_in_editor(act)
+    else:
+        yield from gesture("selectText", id=act.node.id)
     if act.real:
         yield from ask_host(kind="insert" if value else "press", text=value or "Delete")
     else:

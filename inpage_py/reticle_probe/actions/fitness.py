@@ -9,7 +9,7 @@ from reticle_probe.events import identity
 from reticle_probe.locate import search
 from reticle_probe.roles import role_of
 from reticle_probe.states import is_disabled
-from reticle_probe.visibility import is_inert, is_restyled, is_visible
+from reticle_probe.visibility import editor_around, is_inert, is_restyled, is_visible
 
 POINTER_ACTIONS = ("click", "dblclick", "hover", "drag", "check", "uncheck")
 TEXT_ACTIONS = ("fill", "type", "clear")
@@ -53,7 +53,7 @@ def require_fit(act: Act) -> None:
 
 
 def _aim(act: Act) -> Steps[Json]:
-    node = act.node
+    node = editor_around(act.node) or act.node
     stand_ins = [label for label in node.related("labels") if is_visible(label)] if is_restyled(node) else []
     first: Json = {}
     for each in [node, *stand_ins]:

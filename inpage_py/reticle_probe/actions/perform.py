@@ -17,6 +17,7 @@ from reticle_probe.secrecy import is_sensitive
 from reticle_probe.states import is_disabled
 from reticle_probe.targets import resolve
 from reticle_probe.text import normalize, shorten
+from reticle_probe.visibility import editor_around
 
 _PLANS: dict[str, Callable[[Act], Steps[Any]]] = {
     "click": pointer.click,
@@ -39,7 +40,7 @@ _PLANS: dict[str, Callable[[Act], Steps[Any]]] = {
 
 
 def _rejection(act: Act, before: Json, after: Json) -> str | None:
-    if not after["attached"]:
+    if not after["attached"] or editor_around(act.node):
         return None
     if act.action in ("check", "uncheck") and (after.get("checked") == "true") != (act.action == "check"):
         return f"The control did not become {act.action}ed."

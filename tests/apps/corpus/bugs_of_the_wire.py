@@ -94,6 +94,8 @@ CASES = [
         Case("worker-throws", **IN_WORKER, worker="onmessage = () => { postMessage(1); BUG && fail() }", says="boom"),
         Case("worker-posts-twice", **IN_WORKER, until=ONCE, worker="onmessage = async () => { await save(); BUG && save() }"),
         Case("worker-cannot-reach-another-origin", **IN_WORKER, worker="onmessage = async () => { await fetch(`http://127.0.0.1:${BUG ? 1 : location.port}/api/list`, {mode: 'no-cors'}); postMessage(1) }"),
+        Case("shared-worker-reaches-another-origin", "worker.port.onmessage = () => say('Saved')", setup="const worker = new SharedWorker('worker.js')", worker="onconnect = async ({ports}) => { await fetch(`http://127.0.0.1:${location.port}/api/list`, {mode: 'no-cors'}); ports[0].postMessage(1) }", broken=None),
+        Case("service-worker-reaches-another-origin", "await navigator.serviceWorker.register('worker.js'); const kept = await navigator.serviceWorker.ready; say('Saved'); kept.unregister()", worker="oninstall = (event) => event.waitUntil(fetch(`http://127.0.0.1:${location.port}/api/list`, {mode: 'no-cors'}))", broken=None),
         Case("module-worker-500", "new Worker('worker.js', {type: 'module'}).onmessage = () => say('Saved')", worker=f"await save({FAILS}); postMessage(1)"),
     ),
 ]

@@ -10,14 +10,15 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright
 
-from reticle._scripts import ROUTE, is_allowed, script
+from reticle._scripts import ROUTE, is_allowed, origin_of, script
 from reticle.host.browser.finding import browser_to_run
 from reticle.host.browser.hosting import Hosting
 from reticle.host.browser.page import DrivenPage, browser_errors
-from reticle.host.browser.workers import WORKER_SCRIPTS, tap_script
+from reticle.host.browser.workers import WORKER_SCRIPTS, may_be_worker, tap_script
 from reticle.host.errors import Json, ToolError
 
 _MAX_IDLE_CONTEXTS = 8
+_PERMISSIONS = ["clipboard-read", "clipboard-write"]
 
 
 @dataclass
@@ -64,15 +65,23 @@ class Chromium:
         except Exception:  # Playwright raises a bare one when its own process has died.
             return False
 
+    async def _keep_local(self, origin: str) -> None:
+        """A worker whose script we have served counts as public, and would lose its reach to other local servers."""
+        for context in self._browser.contexts:
+            with suppress(Error):
+                await context.grant_permissions([*_PERMISSIONS, "local-network-access"], origin=origin)
+
     async def _serve(self, paused: Json) -> None:
         url = paused["request"]["url"]
         name = urlsplit(url).path.rpartition("/")[2]
         with suppress(Error):
-            if "responseStatusCode" in paused or "responseErrorReason" in paused:
-                await tap_script(self._session, paused, self._hosting.origins())
-                return
-            if not is_allowed(url, self._hosting.origins()):
+            is_answered = "responseStatusCode" in paused or "responseErrorReason" in paused
+            if not is_allowed(url, self._hosting.origins()) or (is_answered and not may_be_worker(paused)):
                 await self._session.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
+                return
+            if is_answered:
+                await self._keep_local(origin_of(url))
+                await tap_script(self._session, paused)
                 return
             # The middleware's own bootstrap is left empty: the page has ours already.
             body = (
@@ -94,9 +103,7 @@ class Chromium:
             )
 
     async def _new_context(self) -> _Context:
-        context = await self._browser.new_context(
-            ignore_https_errors=True, permissions=["clipboard-read", "clipboard-write"]
-        )
+        context = await self._browser.new_context(ignore_https_errors=True, permissions=_PERMISSIONS)
         return _Context(context)
 
     def _wrap(self, owner: _Context, page: Page) -> DrivenPage:

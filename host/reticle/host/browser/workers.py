@@ -3,35 +3,34 @@
 import asyncio
 import base64
 import json
-from collections.abc import Collection
 from contextlib import suppress
 
 from playwright.async_api import CDPSession, Error
 
-from reticle._scripts import is_allowed, script, with_worker_tap
+from reticle._scripts import script, with_worker_tap
 from reticle.host.errors import Json
 
 # A worker's script has no resource type of its own.
 WORKER_SCRIPTS = {"resourceType": "Other", "requestStage": "Response"}
 _BREAKPOINT_SET = 1
+_OF_THE_OLD_BODY = ("content-length", "content-encoding")
 
 
-async def tap_script(session: CDPSession, paused: Json, origins: Collection[str]) -> None:
-    """For a worker that is loaded from an address."""
-    request = {"requestId": paused["requestId"]}
+def may_be_worker(paused: Json) -> bool:
     headers = paused.get("responseHeaders", [])
     is_script = any(each["name"].lower() == "content-type" and "javascript" in each["value"] for each in headers)
-    if is_script and paused["responseStatusCode"] == 200 and is_allowed(paused["request"]["url"], origins):
-        answer = await session.send("Fetch.getResponseBody", request)
-        source = base64.b64decode(answer["body"]) if answer["base64Encoded"] else answer["body"].encode()
-        if not source.startswith(b"#!"):
-            kept = [each for each in headers if each["name"].lower() not in ("content-length", "content-encoding")]
-            body = base64.b64encode(with_worker_tap(source)).decode()
-            await session.send(
-                "Fetch.fulfillRequest", {**request, "responseCode": 200, "responseHeaders": kept, "body": body}
-            )
-            return
-    await session.send("Fetch.continueRequest", request)
+    is_service_worker = "Service-Worker" in paused["request"]["headers"]
+    return is_script and paused["responseStatusCode"] == 200 and not is_service_worker
+
+
+async def tap_script(session: CDPSession, paused: Json) -> None:
+    """For a worker that is loaded from an address."""
+    request = {"requestId": paused["requestId"]}
+    answer = await session.send("Fetch.getResponseBody", request)
+    source = base64.b64decode(answer["body"]) if answer["base64Encoded"] else answer["body"].encode()
+    body = base64.b64encode(source if source.startswith(b"#!") else with_worker_tap(source)).decode()
+    kept = [each for each in paused["responseHeaders"] if each["name"].lower() not in _OF_THE_OLD_BODY]
+    await session.send("Fetch.fulfillRequest", {**request, "responseCode": 200, "responseHeaders": kept, "body": body})
 
 
 async def tap_workers(session: CDPSession) -> None:

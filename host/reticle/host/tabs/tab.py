@@ -168,6 +168,9 @@ class Tab:
             self.hidden, self.focused = event.hidden, event.focused
         self.wake()
 
+    async def back_or_gone(self) -> None:
+        await self.until(lambda: self.document or self.gone, _GONE_AFTER_MS)
+
     async def ready(self, ms: float = 15000) -> Document:
         """The document to talk to, once any page load is over."""
         await self.until(lambda: not self.navigating, ms)

@@ -1,5 +1,6 @@
 """One call of a tool, and what the host remembers about the client that made it."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -78,6 +79,10 @@ class Call:
         if tab := self.workspace.tabs.get(session_id or self.client.tab_id):
             return tab
         shared = await self.shared_tabs()
+        if len(shared) > 1:
+            # One that was just closed looks, for a moment, like one that is between two pages.
+            await asyncio.gather(*(tab.back_or_gone() for tab in shared if not tab.driver))
+            shared = await self.shared_tabs()
         sessions = list(map(listing, shared))
         if session_id:
             advice = "Use one of the sessions listed, or open the app with reticle_navigate {url}."

@@ -1,7 +1,7 @@
 // DOM changes, one bounded event for each batch.
 
 import { actedLately } from "../core/acting.js";
-import { current, newest, tag } from "../core/cause.js";
+import { current, isOfAction, newest, tag } from "../core/cause.js";
 import { emit, guard } from "../core/emit.js";
 import { now } from "../core/natives.js";
 import { listen } from "../core/patch.js";
@@ -15,6 +15,7 @@ const MAX_INSPECTED = 200;
 const MAX_HIDDEN_SEARCH = 5000;
 /** An animation begins within a frame or two of the change that starts it, unless it has a delay. */
 const RECENT_MS = 250;
+const RECENT_FOR_ACTION_MS = 1000;
 const OPTIONS = { subtree: true, childList: true, characterData: true, characterDataOldValue: true, attributes: true, attributeOldValue: true };
 
 /** @type {WeakMap<Node, {cause: Cause, at: number}>} */
@@ -28,7 +29,8 @@ export const insertionListeners = new Set();
 export function lastChangeTo(element) {
   for (let node = /** @type {Element | null} */ (element); node; node = parentOf(node)) {
     const change = changes.get(node);
-    if (change && now() - change.at < RECENT_MS) return change.cause;
+    const isOwn = change?.cause.origin === newest() && isOfAction(change.cause);
+    if (change && now() - change.at < (isOwn ? RECENT_FOR_ACTION_MS : RECENT_MS)) return change.cause;
   }
   return undefined;
 }

@@ -17,14 +17,14 @@ import { readState, unwatchedStores } from "./state/stores.js";
 import { expectAnimationEnds } from "./taps/animation-ends.js";
 import { listAnimations } from "./taps/animations.js";
 import { setClock } from "./taps/clock.js";
+import { rejectionsReported } from "./taps/errors.js";
 import { readStorage } from "./taps/storage.js";
 
 /** Answered from a later task: every event of the work that it lists as done has been sent by then. @param {{origins: string[]}} request */
 async function status({ origins }) {
   await afterTask();
   guard("anim", expectAnimationEnds);
-  reportLosses();
-  return {
+  const state = {
     url: location.href,
     title: document.title,
     hidden: document.hidden,
@@ -32,6 +32,9 @@ async function status({ origins }) {
     scheduled: origins.some(scheduledBy),
     unwatchedStores: unwatchedStores(),
   };
+  await rejectionsReported();
+  reportLosses();
+  return state;
 }
 
 /** @type {import("./core/link.js").Operations} */

@@ -35,12 +35,15 @@ export function reportLosses() {
   losses.clear();
 }
 
+/** An action starts a second of its own, so that what it may emit does not depend on when it began. */
+export function renewBudgets() {
+  spent.clear();
+  spentSince = now();
+}
+
 /** @param {string} type @param {Cause} cause */
 function withinBudget(type, cause) {
-  if (now() - spentSince > 1000) {
-    spent.clear();
-    spentSince = now();
-  }
+  if (now() - spentSince > 1000) renewBudgets();
   // Logs and stream frames have channels of their own, so that they crowd out no error or request.
   const channel = type.startsWith("console.") || type === "net.stream" ? type : type.split(".")[0];
   const key = `${channel} ${cause.trace} ${cause.origin === newest() ? cause.origin : ""}`;

@@ -2,6 +2,7 @@
 
 import { acting, awaitFrame } from "../core/acting.js";
 import { enter, setNewest } from "../core/cause.js";
+import { renewBudgets } from "../core/emit.js";
 import { afterTask, cancelLater, later, now } from "../core/natives.js";
 import { fenceRejections } from "../taps/errors.js";
 import { rememberHidden, reportShown } from "../taps/mutations.js";
@@ -35,6 +36,7 @@ export function beginAction({ actionId, id, real, aimedAt, dialog }) {
   disarm();
   abandon = later(disarm, ABANDONED_MS);
   fenceRejections();
+  renewBudgets();
   setNewest(actionId);
   rememberHidden();
   const cause = { origin: actionId, trace: "direct" };

@@ -2,7 +2,7 @@
 
 import { current, untraced, watchTurns } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { nextTask, randomId } from "../core/natives.js";
+import { later, nextTask, randomId } from "../core/natives.js";
 import { listen } from "../core/patch.js";
 import { describe, stackOf } from "./console.js";
 
@@ -20,6 +20,21 @@ export function fenceRejections() {
   markers.set(reject(), null);
 }
 
+/** In case `document.open()` has removed our listener. */
+const UNHEARD_MS = 500;
+/** @type {WeakMap<Promise<unknown>, (value?: unknown) => void>} */
+const awaited = new WeakMap();
+let markersWanted = () => false;
+
+/** Resolves when all that was rejected before now has been reported. On a busy machine, other tasks overtake those reports. */
+export function rejectionsReported() {
+  return new Promise((resolve) => {
+    if (!markersWanted()) return resolve(undefined);
+    awaited.set(reject(), resolve);
+    later(resolve, UNHEARD_MS);
+  });
+}
+
 /** @type {WeakSet<object>} */
 const unmuted = new WeakSet();
 
@@ -33,6 +48,7 @@ export function unmute(error) {
 
 /** @param {() => boolean} wanted markers stop a debugger that pauses on rejections, so they are not always on */
 export function placeRejections(wanted) {
+  markersWanted = wanted;
   let turns = 0;
   let marking = false;
   /** @param {Cause | null} cause @param {boolean} [isEvent] */
@@ -59,8 +75,9 @@ export function tapErrors(scope) {
     emit("error.uncaught", () => ({ message, source: filename, line: lineno, stack: stackOf(error), kind: "error" }));
   });
   listen(scope, "unhandledrejection", (event) => {
-    if (markers.has(event.promise)) {
-      rejectingTurn = markers.get(event.promise) ?? null;
+    if (markers.has(event.promise) || awaited.has(event.promise)) {
+      if (markers.has(event.promise)) rejectingTurn = markers.get(event.promise) ?? null;
+      awaited.get(event.promise)?.();
       event.stopImmediatePropagation();
       event.preventDefault();
       return;

@@ -6,7 +6,7 @@ import { nextTask } from "../core/natives.js";
 import { listen, wrap } from "../core/patch.js";
 import { pending, watchWork } from "../core/work.js";
 import { tapConsole } from "../taps/console.js";
-import { placeRejections, tapErrors } from "../taps/errors.js";
+import { placeRejections, rejectionsReported, tapErrors } from "../taps/errors.js";
 import { tapFetch } from "../taps/fetch.js";
 import { tapIndexedDb } from "../taps/indexeddb.js";
 import { tapPromises } from "../taps/promises.js";
@@ -25,9 +25,11 @@ function install(scope) {
   function reportWork() {
     if (queued) return;
     queued = true;
-    nextTask(() => {
+    nextTask(async () => {
       queued = false;
-      tell({ work: pending(), handled });
+      const report = { work: pending(), handled };
+      await rejectionsReported();
+      tell(report);
     });
   }
 

@@ -50,7 +50,7 @@ CASES = [
         Case("parses-no-json", f"{SAY}; await save(); JSON.parse(BUG ? '<' : '1')", says="SyntaxError"),
         Case("logs-an-error", f"{SAY}; BUG && console.error('no id', {{n: 1n}})", NO_ERRORS, says="no id"),
         Case("logs-an-error-later", f"{SAY}; setTimeout(() => BUG && console.error('no id'), 700)", NO_ERRORS),
-        Case("error-among-dropped-logs", f"{SAY}; for (let n = 0; n < (BUG ? 3000 : 3); n++) console.log(n === 2900 ? 'leak' : n)", all_of(SAVED, clause("console", contains="leak", absent=True)), broken="unknown"),
+        Case("error-among-dropped-logs", f"{SAY}; for (let n = 0; n < (BUG ? 300 : 3); n++) console.log(n === 250 ? 'leak' : n)", all_of(SAVED, clause("console", contains="leak", absent=True)), broken="unknown"),
         Case("error-loop", f"{SAY}; BUG && setTimeout(function again() {{ setTimeout(again); fail() }})"),
     ),
     *category(

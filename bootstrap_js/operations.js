@@ -2,6 +2,7 @@
 
 import { awaitFrame } from "./core/acting.js";
 import { guard, reportLosses } from "./core/emit.js";
+import { link } from "./core/link.js";
 import { afterTask } from "./core/natives.js";
 import { pending, scheduledBy } from "./core/work.js";
 import { beginAction, endAction, gesture, navigate } from "./dom/action.js";
@@ -25,6 +26,8 @@ async function status({ origins }) {
   await afterTask();
   guard("anim", expectAnimationEnds);
   const state = {
+    documentId: link.documentId,
+    seq: link.seq,
     url: location.href,
     title: document.title,
     hidden: document.hidden,

@@ -18,6 +18,7 @@ interface PendingWork {
   trace: Cause["trace"];
   kind: string;
   dueMs: number;
+  id?: string;
 }
 
 /** Set by the bundler. */

@@ -16,6 +16,8 @@ const HANDOVER_MS = 2000;
 
 export const link = {
   documentId: "",
+  /** The number of this document's last event. */
+  seq: 0,
   blocked: "",
   /** For a second bootstrap in this document. @type {(options: LinkOptions) => void} */
   offer() {},
@@ -42,7 +44,6 @@ export function connect(options, operations) {
   /** @type {Record<string, unknown>[]} */
   const held = [];
   const post = (/** @type {Record<string, unknown>} */ message) => (line ? line.send(toJson(message)) : held.push(message));
-  let seq = 0;
   let gone = false;
   /** @type {{at: number, event: object}[]} */
   let tail = [];
@@ -61,13 +62,13 @@ export function connect(options, operations) {
       focused: document.hasFocus(),
       build: BUILD,
       notes,
-      seq,
+      seq: link.seq,
       handover,
     });
 
   function open() {
     link.documentId = `d${randomId()}`;
-    seq = 0;
+    link.seq = 0;
     gone = false;
     tail = [];
     setNewest(link.documentId, document.readyState === "complete" ? "lost" : "direct");
@@ -100,13 +101,13 @@ export function connect(options, operations) {
 
   setSink((event) => {
     if (gone) return;
-    const numbered = { ...event, seq: ++seq };
+    const numbered = { ...event, seq: ++link.seq };
     post({ kind: "event", event: numbered });
     if (line?.outlivesPage ?? true) return;
     // What is handed over rests in storage for a moment, so it carries no body and no page content.
     const kept = /^(net|error|nav|route|document)\./.test(event.type)
       ? { ...numbered, requestBody: undefined, responseBody: undefined, data: undefined }
-      : { type: "truncated", channel: event.type.split(".")[0], dropped: 1, origin: event.origin, trace: event.trace, seq };
+      : { type: "truncated", channel: event.type.split(".")[0], dropped: 1, origin: event.origin, trace: event.trace, seq: link.seq };
     if (tail.push({ at: now(), event: kept }) > HANDOVER_EVENTS) tail.shift();
   });
 

@@ -6,7 +6,7 @@ import { now } from "./natives.js";
 const MAX_TRACKED = 5000;
 const MAX_REPORTED = 200;
 
-/** @typedef {{cause: Cause, kind: string, due: number, expires: number}} Work */
+/** @typedef {{cause: Cause, kind: string, due: number, expires: number, id?: string}} Work */
 /** @type {Set<Work>} */
 const open = new Set();
 /** @type {Set<() => PendingWork[]>} Work that waits elsewhere, such as in a dedicated worker. */
@@ -23,16 +23,17 @@ export function watchWork(listener) {
 /**
  * @param {Cause} cause @param {string} kind @param {number} delay
  * @param {number} patience how long past its time to wait for work whose end may never be seen
+ * @param {string} [id] of a request
  * @returns {() => void} marks the work as done
  */
-export function begin(cause, kind, delay = 0, patience = Infinity) {
+export function begin(cause, kind, delay = 0, patience = Infinity, id) {
   // An action's own loop may be a countdown or a slide, with the real work at its end.
   if (cause.trace === "poll" && !isOfAction(cause)) return () => {};
   if (cause.trace === "direct" && cause.origin === newest()) {
     scheduled = { origin: cause.origin, count: scheduledBy(cause.origin) + 1 };
   }
   const due = now() + delay;
-  const work = { cause, kind, due, expires: due + patience };
+  const work = { cause, kind, due, expires: due + patience, id };
   if (open.size >= MAX_TRACKED) open.delete(/** @type {Work} */ (open.values().next().value));
   open.add(work);
   return () => {
@@ -48,7 +49,7 @@ export function pending(origins) {
   const time = now();
   for (const work of open) if (work.expires < time) open.delete(work);
   return [...open]
-    .map(({ cause, kind, due }) => ({ origin: cause.origin, trace: cause.trace, kind, dueMs: Math.max(0, due - time) }))
+    .map(({ cause, kind, due, id }) => ({ origin: cause.origin, trace: cause.trace, kind, id, dueMs: Math.max(0, due - time) }))
     .concat([...otherWork].flatMap((list) => list()))
     .filter((work) => !origins || origins.includes(work.origin))
     .sort((a, b) => a.dueMs - b.dueMs)

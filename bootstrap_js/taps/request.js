@@ -46,7 +46,7 @@ function openRequest(scope, initiator, method, url, body) {
     url: absolute(scope, url).slice(0, 8000),
     ...describeBody(body),
   };
-  const done = begin(cause, "request");
+  const done = begin(cause, "request", 0, Infinity, request.id);
   let finished = false;
   emit("net.pending", request, cause);
   return {

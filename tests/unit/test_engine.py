@@ -9,9 +9,9 @@ from reticle.host.engine.evaluate import evaluate
 from reticle.host.engine.evidence import Acted, Evidence, Seen
 from reticle.host.engine.matching import matches
 from reticle.host.engine.predicates import parse_predicate
-from reticle.host.engine.settling import Patience
+from reticle.host.engine.settling import Patience, outstanding
 from reticle.host.wire.events import Log, Loss, Request, Signal
-from reticle.host.wire.messages import PageStatus, Reading
+from reticle.host.wire.messages import PageStatus, Reading, Work
 from tests.support.agent import all_of, clause, net, text
 
 PAGE = "http://localhost:8000"
@@ -95,6 +95,23 @@ def shown(count):
 )
 def test_the_decision_table(predicate, events, more, expected):
     assert verdict(predicate, events, **more) == expected
+
+
+@pytest.mark.parametrize(
+    ("event", "listed", "looks_again"),
+    [
+        (post(200, id="r"), ["r"], True),
+        (post(200, id="r"), [], False),
+        (post(200, document_id="d", seq=8), [], True),
+        (post(200, document_id="d", seq=7), [], False),
+        (post(200, document_id="earlier", seq=8), [], False),
+        (Seen(post(200, document_id="d", seq=8, started=1).event, "ambient"), [], False),
+    ],
+)
+def test_a_list_of_pending_work_that_events_have_overtaken_is_read_again(event, listed, looks_again):
+    pending = [Work(origin="a", trace="direct", kind="request", due_ms=0, id=each) for each in listed]
+    evidence = Evidence([event], PageStatus(url=PAGE, document_id="d", seq=7, pending=pending))
+    assert bool(outstanding(parse_predicate(POSTED), evidence, Patience(0, 0))) is looks_again
 
 
 @pytest.mark.parametrize(

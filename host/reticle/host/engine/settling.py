@@ -75,6 +75,20 @@ def _queue_ahead(predicate: Clause, evidence: Evidence) -> list[Outstanding]:
     ]
 
 
+def _list_is_stale(evidence: Evidence) -> bool:
+    """Whether the action's code has run since the page listed its work, and so may have scheduled more."""
+    page = evidence.page
+    ended = {seen.event.id for seen in evidence.requests if not seen.event.is_open}
+    return any(work.id in ended and work.trace != "poll" for work in page.pending) or any(
+        seen.cause == "caused"
+        and seen.event.trace == "direct"
+        and seen.event.type not in BACKGROUND
+        and seen.event.document_id == page.document_id
+        and seen.event.seq > page.seq
+        for seen in evidence.events
+    )
+
+
 def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> list[Outstanding]:
     horizon = (evidence.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
     limit = max(patience.deadline + patience.overtime_ms, horizon)
@@ -82,6 +96,8 @@ def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> li
     if evidence.navigating:
         found.append(Outstanding("a page load", limit))
     found += [Outstanding(f"the server's work on {describe(seen.event, evidence)}", limit) for seen in evidence.awaited]
+    if _list_is_stale(evidence):
+        found.append(Outstanding("work that is not yet listed", horizon + _GRACE_MS, unsettles=False))
     for work in evidence.page.pending:
         if work.kind == "request":
             continue  # Its events say more.

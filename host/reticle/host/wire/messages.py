@@ -94,6 +94,8 @@ class Work(Camel):
     trace: Trace
     kind: str
     due_ms: float
+    id: str = ""
+    """Of a request."""
 
 
 class StoreReading(Camel):
@@ -126,6 +128,9 @@ class Reading(Camel):
 
 
 class PageStatus(Camel):
+    document_id: str = ""
+    seq: int = 0
+    """The last event before the pending work was listed."""
     url: str
     title: str = ""
     hidden: bool = False

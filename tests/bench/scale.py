@@ -66,7 +66,7 @@ def middleware(root, _agent, _url):
         began = time.perf_counter()
         assert fetch(f"{url}/admin/auth/user/", Cookie=f"sessionid={cookie}").status == 200
         took = (time.perf_counter() - began) * 1000
-        await asyncio.sleep(0.02)  # The report goes out after the answer, and must not slow the other server.
+        await asyncio.sleep(0.05)  # The report goes out after the answer, and must not slow the other server.
         return took
 
     with shop.running(SHOP_MIDDLEWARE="0"):

@@ -169,21 +169,26 @@ async def main_thread(bench):
     session = await bench.page.context.new_cdp_session(bench.page)
     await session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-    async def busy_share(url):
+    async def busy_share(url, metric):
         async def spent():
             return {each["name"]: each["value"] for each in (await session.send("Performance.getMetrics"))["metrics"]}
 
         await bench.page.goto(url + path)
         await asyncio.sleep(2)
         before, _, after = await spent(), await asyncio.sleep(3), await spent()
-        return 100 * (after["TaskDuration"] - before["TaskDuration"]) / (after["Timestamp"] - before["Timestamp"])
+        return 100 * (after[metric] - before[metric]) / (after["Timestamp"] - before["Timestamp"])
 
     with corpus_pages(bench.root, "with_middleware") as probed:
-        ours, bare = await medians(5, partial(busy_share, probed), partial(busy_share, bench.url))
+        for work, metric, runs in (
+            ("Main-thread time on a busy page", "TaskDuration", 15),
+            ("Of which in scripts", "ScriptDuration", 5),
+        ):
+            ours, bare = await medians(
+                runs, partial(busy_share, probed, metric), partial(busy_share, bench.url, metric)
+            )
+            outcome = "met" if ours - bare <= 2 else "missed"
+            print(f"| {work} | {ours:.1f}% | {bare:.1f}% | {ours - bare:+.1f} points | 2 | {outcome} |")
     await bench.page.goto("about:blank")
-    print(
-        f"| Main-thread time on a busy page | {ours:.1f}% | {bare:.1f}% | {ours - bare:+.1f} points | 2 | {'met' if ours - bare <= 2 else 'missed'} |"
-    )
 
 
 async def replaying(bench):

@@ -48,9 +48,14 @@ export const scheduledBy = (origin) => (scheduled.origin === origin ? scheduled.
 export function pending(origins) {
   const time = now();
   for (const work of open) if (work.expires < time) open.delete(work);
-  return [...open]
-    .map(({ cause, kind, due, id }) => ({ origin: cause.origin, trace: cause.trace, kind, id, dueMs: Math.max(0, due - time) }))
-    .concat([...otherWork].flatMap((list) => list()))
+  const own = [...open].map(({ cause: { origin, trace }, kind, due, id }) => ({
+    origin,
+    trace,
+    kind,
+    id,
+    dueMs: Math.max(0, due - time),
+  }));
+  return [...own, ...[...otherWork].flatMap((list) => list())]
     .filter((work) => !origins || origins.includes(work.origin))
     .sort((a, b) => a.dueMs - b.dueMs)
     .slice(0, MAX_REPORTED);

@@ -10,6 +10,7 @@ import { tapReactCommits } from "./frameworks/react.js";
 import { operations } from "./operations.js";
 import { api } from "./state/api.js";
 import { tapAnimations, tapCssAnimations, tapPerformance } from "./taps/animations.js";
+import { tapAwaited } from "./taps/awaited.js";
 import { tapConsole } from "./taps/console.js";
 import { tapDialogs } from "./taps/dialogs.js";
 import { tapDownloads } from "./taps/downloads.js";
@@ -30,7 +31,7 @@ import { tapXhr } from "./taps/xhr.js";
 
 const CORE = Symbol.for("reticle");
 // Input comes first: its listeners label the events that the others report.
-const TAPS = { tapInput, tapTimers, tapPromises, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations, tapLooseImages };
+const TAPS = { tapInput, tapTimers, tapPromises, tapAwaited, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations, tapLooseImages };
 
 /** @type {WeakSet<Node>} */
 const tappedRoots = new WeakSet();

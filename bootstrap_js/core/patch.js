@@ -4,7 +4,7 @@ import { guard } from "./emit.js";
 
 /** @typedef {(native: Function, self: any, args: any[]) => any} Around */
 
-/** @param {any} owner @param {string} name @param {"value" | "get" | "set"} slot @param {ProxyHandler<any>} handler */
+/** @param {any} owner @param {string | symbol} name @param {"value" | "get" | "set"} slot @param {ProxyHandler<any>} handler */
 function replace(owner, name, slot, handler) {
   let holder = owner;
   while (holder && !Object.hasOwn(holder, name)) holder = Object.getPrototypeOf(holder);
@@ -13,14 +13,14 @@ function replace(owner, name, slot, handler) {
   Object.defineProperty(holder, name, { ...descriptor, [slot]: new Proxy(descriptor[slot], handler) });
 }
 
-/** @param {any} owner @param {string} name @param {Around} around @param {"value" | "get" | "set"} slot */
+/** @param {any} owner @param {string | symbol} name @param {Around} around @param {"value" | "get" | "set"} slot */
 export function wrap(owner, name, around, slot = "value") {
   replace(owner, name, slot, { apply: around });
 }
 
 /**
  * Look at each call that returned, without touching its arguments or result.
- * @param {any} owner @param {string} name
+ * @param {any} owner @param {string | symbol} name
  * @param {(result: any, self: any, args: any[]) => void} observe
  * @param {"value" | "get" | "set"} slot
  */
@@ -28,7 +28,7 @@ export function after(owner, name, observe, slot = "value") {
   /** @type {Around} */
   const around = (native, self, args) => {
     const result = Reflect.apply(native, self, args);
-    guard(name, () => observe(result, self, args));
+    guard(String(name), () => observe(result, self, args));
     return result;
   };
   wrap(owner, name, around, slot);

@@ -5,6 +5,7 @@ import { guard, setSink } from "../core/emit.js";
 import { nextTask } from "../core/natives.js";
 import { listen, wrap } from "../core/patch.js";
 import { pending, watchWork } from "../core/work.js";
+import { tapAwaited } from "../taps/awaited.js";
 import { tapConsole } from "../taps/console.js";
 import { placeRejections, rejectionsReported, tapErrors } from "../taps/errors.js";
 import { tapFetch } from "../taps/fetch.js";
@@ -51,7 +52,7 @@ function install(scope) {
     tell({ work: [], handled: Infinity });
     return Reflect.apply(native, self, args);
   });
-  for (const [name, tap] of Object.entries({ tapTimers, tapPromises, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb, tapWorkers })) {
+  for (const [name, tap] of Object.entries({ tapTimers, tapPromises, tapAwaited, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb, tapWorkers })) {
     guard(name, () => tap(scope));
   }
   placeRejections(() => handled > 0);

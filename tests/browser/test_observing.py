@@ -69,13 +69,38 @@ window.finished = (async () => {
 })()</script>"""
 
 
-def test_the_app_cannot_tell(root, either, peer, pages):
-    (agent, url), path = either, write_page(root, SAME_FOR_THE_APP)
+SAME_REJECTIONS = """<script>
+const broken = () => new Blob(["not gzip"]).stream().pipeThrough(new DecompressionStream("gzip"));
+const face = () => new FontFace("F", "url(/api/font)");
+const failing = {
+  fontAlone: () => face().load(),
+  fontHandledElsewhere() { const font = face(); font.load(); font.loaded.catch(() => {}) },
+  fontOnlyLookedAt: () => new FontFace("F", new Uint8Array(4)).loaded,
+  soundWithCallback: () => new OfflineAudioContext(1, 1, 8000).decodeAudioData(new ArrayBuffer(4), () => {}, () => {}),
+  play: () => new Audio("/api/sound").play(),
+  read: () => broken().getReader().read(),
+  pipe: () => broken().pipeTo(new WritableStream()),
+  compile: () => WebAssembly.compile(new Uint8Array(4)),
+};
+window.finished = (async () => {
+  const results = {};
+  for (const [name, begin] of Object.entries(failing)) {
+    const seen = (results[name] = []);
+    onunhandledrejection = ({reason}) => seen.push(reason.name);
+    await new Promise((heard) => { addEventListener("unhandledrejection", heard); setTimeout(heard, 600); begin() });
+  }
+  globalThis.reticle?.signal("done", results);
+  return results;
+})()</script>"""
+
+
+@pytest.mark.parametrize("body", [SAME_FOR_THE_APP, SAME_REJECTIONS], ids=["results", "rejections"])
+def test_the_app_cannot_tell(root, either, peer, pages, body):
+    (agent, url), path = either, write_page(root, body)
     peer.goto(pages + path)
     agent.open(url + path)
-    assert agent.assert_(action="wait", predicate=clause("signal", name="done"))["evidence"]["data"] == peer.evaluate(
-        "finished"
-    )
+    done = agent.assert_(action="wait", predicate=clause("signal", name="done"), timeout_ms=10_000)
+    assert done["evidence"]["data"] == peer.evaluate("finished")
 
 
 LOGIN = """<input aria-label=Email data-testid=login-email><input aria-label=Password type=password><button id=go>Sign in</button><script>

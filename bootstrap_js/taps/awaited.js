@@ -1,0 +1,167 @@
+// Work that the app hands to the browser. Unless it is listed here, an action that awaits it looks finished.
+
+import { carry, current, enter, lead, tagEvents, untraced } from "../core/cause.js";
+import { after, wrap } from "../core/patch.js";
+import { kindOf } from "../core/serialize.js";
+import { begin } from "../core/work.js";
+import { unmute } from "./errors.js";
+
+/** @typedef {import("../core/patch.js").Around} Around */
+
+/** How long to wait for what may never end. */
+const PATIENCE_MS = 1000;
+const BODY_READS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
+/** Methods whose promise the browser always settles, by interface. */
+const ENDING = {
+  Response: BODY_READS,
+  Request: BODY_READS,
+  Blob: ["arrayBuffer", "bytes", "text"],
+  CookieStore: ["get", "getAll", "set", "delete"],
+  CacheStorage: ["open", "match", "has", "keys", "delete"],
+  Cache: ["match", "matchAll", "add", "addAll", "put", "keys", "delete"],
+  Clipboard: ["read", "readText", "write", "writeText"],
+  ClipboardItem: ["getType"],
+  SubtleCrypto: ["digest", "encrypt", "decrypt", "sign", "verify", "importKey", "exportKey", "generateKey", "deriveKey", "deriveBits", "wrapKey", "unwrapKey"],
+  HTMLImageElement: ["decode"],
+  OffscreenCanvas: ["convertToBlob"],
+  FontFaceSet: ["load"],
+  CSSStyleSheet: ["replace"],
+  BaseAudioContext: ["decodeAudioData"],
+  OfflineAudioContext: ["startRendering"],
+  Permissions: ["query"],
+  IDBFactory: ["databases"],
+  LockManager: ["query"],
+  StorageManager: ["getDirectory", "estimate", "persisted"],
+  FileSystemHandle: ["isSameEntry"],
+  FileSystemDirectoryHandle: ["getFileHandle", "getDirectoryHandle", "removeEntry", "resolve"],
+  FileSystemFileHandle: ["getFile", "createWritable"],
+  FileSystemWritableFileStream: ["write", "seek", "truncate"],
+  ServiceWorkerContainer: ["getRegistration", "getRegistrations"],
+  PushManager: ["getSubscription", "permissionState"],
+  Worklet: ["addModule"],
+  Scheduler: ["yield"],
+};
+/** Methods that may wait for a person, a device or an outside service. */
+const OPEN_ENDED = {
+  CredentialsContainer: ["create", "get", "store"],
+  Navigator: ["share"],
+  MediaDevices: ["enumerateDevices", "getUserMedia", "getDisplayMedia"],
+  HTMLMediaElement: ["play"],
+  AudioContext: ["resume", "suspend", "close"],
+  Element: ["requestFullscreen"],
+  Document: ["exitFullscreen"],
+  StorageManager: ["persist"],
+  ServiceWorkerContainer: ["register"],
+  ServiceWorkerRegistration: ["update", "unregister", "showNotification"],
+  PushManager: ["subscribe"],
+  PushSubscription: ["unsubscribe"],
+  WakeLock: ["request"],
+};
+/** Interface, then the method whose function arguments the browser calls later. */
+const CALLS_BACK = {
+  Scheduler: "postTask",
+  LockManager: "request",
+  Document: "startViewTransition",
+  HTMLCanvasElement: "toBlob",
+  Geolocation: "getCurrentPosition",
+};
+
+/** @param {number} patience @returns {Around} */
+const awaitedFor = (patience) => (native, self, args) => {
+  const promise = Reflect.apply(native, self, args);
+  const cause = current();
+  const done = begin(cause, "task", 0, patience);
+  return carry(promise, cause, done, (error) => {
+    done();
+    throw unmute(error);
+  });
+};
+const ending = awaitedFor(Infinity);
+const openEnded = awaitedFor(PATIENCE_MS);
+
+/** @type {Around} */
+function callsBack(native, self, args) {
+  if (!args.some((arg) => typeof arg === "function")) return Reflect.apply(native, self, args);
+  const cause = current();
+  const done = begin(cause, "task", 0, PATIENCE_MS);
+  const keepingCause = (/** @type {Function} */ callback) => (/** @type {unknown[]} */ ...values) => {
+    done();
+    enter(cause);
+    return callback(...values);
+  };
+  return Reflect.apply(native, self, args.map((arg) => (typeof arg === "function" ? keepingCause(arg) : arg)));
+}
+
+/** Only streams that the browser feeds or drains: the app's own move when its code runs, which is traced. @param {Scope} scope */
+function tapBrowserStreams(scope) {
+  /** @type {WeakMap<object, Around>} By stream, and by the streams, readers and writers made from it. */
+  const waits = new WeakMap();
+  const waitOf = (/** @type {any} */ stream) => waits.get(stream) ?? (kindOf(stream) === "FileSystemWritableFileStream" ? ending : undefined);
+  /** @param {object} made @param {object} from */
+  const inherit = (made, from) => {
+    const wait = waitOf(from);
+    if (wait) waits.set(made, wait);
+  };
+  /** @type {Around} */
+  const step = (native, self, args) => (waitOf(self) ?? Reflect.apply)(native, self, args);
+  const readable = scope.ReadableStream.prototype;
+
+  after(scope.Blob.prototype, "stream", (stream) => waits.set(stream, ending));
+  for (const type of ["CompressionStream", "DecompressionStream"]) {
+    for (const end of ["readable", "writable"]) after(scope[type]?.prototype, end, (stream) => waits.set(stream, openEnded), "get");
+  }
+  wrap(Object.getPrototypeOf(new scope.ReadableStream().values?.() ?? {}), "next", step);
+  for (const method of ["getReader", "pipeThrough", "values", Symbol.asyncIterator]) after(readable, method, inherit);
+  after(scope.WritableStream.prototype, "getWriter", inherit);
+  wrap(readable, "pipeTo", (native, self, args) => (waitOf(self) ?? waitOf(args[0]) ?? Reflect.apply)(native, self, args));
+  wrap(scope.ReadableStreamDefaultReader.prototype, "read", step);
+  wrap(scope.WritableStream.prototype, "close", step);
+  for (const method of ["write", "close"]) wrap(scope.WritableStreamDefaultWriter.prototype, method, step);
+}
+
+/** A face's `load()` and `loaded` are one promise, so a handler on either must handle both. @param {Scope} scope */
+function tapFontFaces(scope) {
+  /** @type {WeakMap<object, unknown>} */
+  const carried = new WeakMap();
+  /** @type {Around} */
+  const shared = (native, self, args) => {
+    const promise = Reflect.apply(native, self, args);
+    if (!carried.has(promise)) carried.set(promise, openEnded(() => promise, self, args));
+    return carried.get(promise);
+  };
+  wrap(scope.FontFace?.prototype, "load", shared);
+  wrap(scope.FontFace?.prototype, "loaded", shared, "get");
+}
+
+/** @param {Scope} scope */
+function tapFileReaders(scope) {
+  /** @type {WeakMap<FileReader, Cause>} */
+  const readers = new WeakMap();
+  for (const method of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
+    after(scope.FileReader.prototype, method, (_result, reader) => {
+      if (!readers.has(reader)) tagEvents(reader, ["load", "error", "loadend"], () => readers.get(reader) ?? untraced());
+      readers.set(reader, current());
+      reader.addEventListener("loadend", begin(current(), "task"), { once: true });
+    });
+  }
+}
+
+/** @param {Scope} scope */
+export function tapAwaited(scope) {
+  /** @param {Record<string, string[]>} table @param {Around} around */
+  const wrapAll = (table, around) => {
+    for (const [type, methods] of Object.entries(table)) for (const method of methods) wrap(scope[type]?.prototype, method, around);
+  };
+  wrapAll(ENDING, ending);
+  wrapAll(OPEN_ENDED, openEnded);
+  wrap(scope, "createImageBitmap", ending);
+  for (const method of ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]) wrap(scope.WebAssembly, method, ending);
+  wrap(scope.Notification, "requestPermission", openEnded);
+  for (const type of ["FontFaceSet", "ServiceWorkerContainer"]) {
+    after(scope[type]?.prototype, "ready", (promise) => lead(promise, current(), begin(current(), "task", 0, PATIENCE_MS)), "get");
+  }
+  for (const [type, method] of Object.entries(CALLS_BACK)) wrap(scope[type]?.prototype, method, callsBack);
+  tapFontFaces(scope);
+  tapFileReaders(scope);
+  tapBrowserStreams(scope);
+}

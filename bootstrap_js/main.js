@@ -16,6 +16,7 @@ import { tapDialogs } from "./taps/dialogs.js";
 import { tapDownloads } from "./taps/downloads.js";
 import { placeRejections, tapErrors } from "./taps/errors.js";
 import { tapFetch } from "./taps/fetch.js";
+import { tapFrameLoads } from "./taps/frame-loads.js";
 import { tapIndexedDb } from "./taps/indexeddb.js";
 import { tapInput, tapRootInput } from "./taps/input.js";
 import { tapMessages } from "./taps/messages.js";
@@ -42,6 +43,7 @@ function tapRoot(scope, root) {
   tappedRoots.add(root);
   tapMutations(root);
   tapResources(scope, root);
+  tapFrameLoads(root);
   listen(root, "load", ({ target }) => target.contentDocument && adopt(target.contentWindow));
   if ("host" in root) {
     tapRootInput(root);

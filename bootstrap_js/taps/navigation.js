@@ -6,6 +6,7 @@ import { nextTask, now } from "../core/natives.js";
 import { after, listen } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { reportDownload } from "./downloads.js";
+import { followFrame, serverIdOf } from "./frame-loads.js";
 
 /** A form or the history starts its navigation in a later task, normally well within this time. */
 const START_MS = 300;
@@ -65,7 +66,7 @@ function tapLeaving(scope) {
     const cause = known() ?? intent?.cause ?? current();
     leaving = true;
     emit("nav.start", { url, method: intent?.method ?? "GET", inFrame }, cause);
-    if (inFrame) scope.frameElement?.addEventListener("load", begin(cause, "frame load", 0, 5000), { once: true });
+    if (scope.frameElement) followFrame(scope.frameElement, cause, intent?.method);
   }
   function cancel() {
     if (leaving && !inFrame) emit("nav.cancel", {});
@@ -79,9 +80,9 @@ function tapLeaving(scope) {
     });
     listen(scope.navigation, "navigateerror", cancel);
     listen(scope.navigation, "currententrychange", (event) => event.navigationType && event.from?.url !== scope.location.href && cancel());
-  } else {
-    listen(scope, "beforeunload", () => start(""));
   }
+  // A frame's first, blank document fires no `navigate`.
+  if (inFrame || !scope.navigation) listen(scope, "beforeunload", () => scope.navigation?.currentEntry || start(""));
   tapSubmits(scope, scope);
   after(scope.HTMLFormElement.prototype, "submit", (_result, form) => leaving || onSubmit(scope, form, null));
   after(scope, "open", (_result, _self, [url, target]) => opensTab(scope, target || "_blank") && reportNewTab(url));
@@ -122,7 +123,7 @@ function tapLoad() {
   const startUp = newest();
   const ready = () => {
     const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-    const load = { status: entry?.responseStatus, redirects: entry?.redirectCount, serverId: entry?.serverTiming?.find(({ name }) => name === "reticle")?.description };
+    const load = { status: entry?.responseStatus, redirects: entry?.redirectCount, serverId: serverIdOf(entry) };
     emit("document.ready", { url: location.href, title: document.title, ...load });
   };
   listen(window, "DOMContentLoaded", (event) => event.isTrusted && event.target === document && nextTask(ready));

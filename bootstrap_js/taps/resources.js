@@ -5,6 +5,7 @@ import { current, isOfAction, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { after, listen } from "../core/patch.js";
 import { begin } from "../core/work.js";
+import { followFrame } from "./frame-loads.js";
 import { nextRequestId } from "./request.js";
 
 const LOADERS = "script[src], link[rel=stylesheet], img[src]:not([loading=lazy]), iframe[src]:not([loading=lazy])";
@@ -19,6 +20,11 @@ const loading = new WeakMap();
 export function followLoads(element, cause) {
   const loaders = element.matches(LOADERS) ? [element] : [...element.querySelectorAll(LOADERS)].slice(0, MAX_FOLLOWED);
   for (const loader of loaders) {
+    if (loader.localName === "iframe") {
+      // A blank frame has loaded before this is called.
+      if (loader.getAttribute("src") && loader.getAttribute("src") !== "about:blank") followFrame(loader, cause);
+      continue;
+    }
     if (/** @type {HTMLImageElement} */ (loader).complete) continue;
     loading.get(loader)?.done();
     loading.set(loader, { cause, done: begin(cause, "resource", 0, LOAD_MS) });

@@ -4,7 +4,11 @@ from tests.apps.corpus.cases import ALL
 from tests.support.corpus import is_right, judge_case, twins
 
 # What the middleware and synthetic input take part in. `build.py bench verdicts --own-tab` runs them all.
-SAMPLE = [case for index, case in enumerate(ALL) if case.category in ("page loads", "workers") or index % 6 == 0]
+SAMPLE = [
+    case
+    for index, case in enumerate(ALL)
+    if case.category in ("page loads", "workers") or "frame" in case.name or index % 6 == 0
+]
 
 
 @pytest.mark.parametrize(

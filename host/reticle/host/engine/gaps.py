@@ -1,7 +1,7 @@
 """Lost evidence and blind spots, and which kinds of evidence each one hides."""
 
 from reticle.host.engine.evidence import Evidence
-from reticle.host.wire.events import Loss
+from reticle.host.wire.events import Loss, Request
 
 _EVERYTHING = ("net", "signal", "console", "error", "route", "anim", "storage", "dom", "state")
 # "load" hides requests that cannot have been a failed write; "view" hides what the page would show.
@@ -11,7 +11,7 @@ _BLIND_SPOTS = {
     "download": ("the browser fetched a download by itself", ("load",)),
     "untapped-worker": ("an untapped worker was given work", ("net", "console", "error", "storage")),
     "page-load": ("a page load's method or redirects were not seen", ("load",)),
-    "frame-load": ("a frame's page load was not seen", ("load",)),
+    "frame-load": ("a frame's page load may not have been seen whole", ("load",)),
     "frame-write": ("the answer to a form in a frame was not seen", ("net",)),
 }
 _SITES = {"fetch": "net", "xhr": "net", "store": "state", "plugin": "signal"}
@@ -28,9 +28,19 @@ def _meaning(loss: Loss) -> tuple[str, tuple[str, ...]]:
     return "events were lost on their way from the page", _EVERYTHING
 
 
+def _frame_writes_were_answered(evidence: Evidence) -> bool:
+    """The page reports the answer if it can read the frame, and no redirect came between."""
+    sent = sum(seen.event.kind == "frame-write" for seen in evidence.own(Loss))
+    answers = [seen.event for seen in evidence.own(Request) if seen.event.document_id]
+    return 0 < sent <= sum(each.initiator == "document" and each.method != "GET" for each in answers)
+
+
 def gaps(evidence: Evidence) -> dict[str, tuple[str, ...]]:
     """Each gap in words, with the channels that it hides."""
-    found = dict(_meaning(seen.event) for seen in evidence.of(Loss) if evidence.counts(seen))
+    losses = [seen.event for seen in evidence.of(Loss) if evidence.counts(seen)]
+    if losses and _frame_writes_were_answered(evidence):
+        losses = [loss for loss in losses if loss.kind != "frame-write"]
+    found = dict(map(_meaning, losses))
     found |= {f"the plugin {name} did not load: {why}": ("signal",) for name, why in evidence.broken_plugins.items()}
     if evidence.evicted:
         found[f"{', '.join(sorted(evidence.evicted))} events overflowed the host's buffer"] = tuple(evidence.evicted)

@@ -60,13 +60,17 @@ def _open_requests(predicate: Clause, evidence: Evidence, horizon: float, limit:
     return found
 
 
-def _queue_ahead(predicate: Clause, evidence: Evidence) -> list[Outstanding]:
-    """An action that has sent nothing may be awaiting another's request, which no tap can tell."""
+def _queue_ahead(predicate: Clause, evidence: Evidence, horizon: float) -> list[Outstanding]:
+    """An action that has sent nothing may be awaiting another's request, which no tap can tell.
+
+    One that began after the action counts too: it may have been queued first.
+    """
     if not evidence.holds_action or any(seen.cause != "ambient" for seen in evidence.requests):
         return []
     ends = [(request, request.at + _QUEUE_MS) for request in evidence.in_flight]
     ends += [
-        (seen.event, seen.event.at + QUIET_MS) for seen in evidence.requests if seen.event.started <= evidence.since
+        (seen.event, min(seen.event.at + (_QUEUE_MS if seen.event.is_open else QUIET_MS), horizon))
+        for seen in evidence.requests
     ]
     return [
         Outstanding(describe(request, evidence), end, unsettles=False)
@@ -92,7 +96,7 @@ def _list_is_stale(evidence: Evidence) -> bool:
 def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> list[Outstanding]:
     horizon = (evidence.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
     limit = max(patience.deadline + patience.overtime_ms, horizon)
-    found = _open_requests(predicate, evidence, horizon, limit) + _queue_ahead(predicate, evidence)
+    found = _open_requests(predicate, evidence, horizon, limit) + _queue_ahead(predicate, evidence, horizon)
     if evidence.navigating:
         found.append(Outstanding("a page load", limit))
     found += [Outstanding(f"the server's work on {describe(seen.event, evidence)}", limit) for seen in evidence.awaited]

@@ -94,6 +94,8 @@ def receive(tab: Tab, document: Document, report: Numbered) -> None:
         event.seq, event.document_id = report.seq, document.id
         if isinstance(event, Navigation):
             _follow_navigation(tab, document, event)
+        elif isinstance(event, Request) and event.initiator == "document" and tab.sees_loads:
+            continue  # A frame's page, of which the browser tells more.
         tab.record(event)
 
 

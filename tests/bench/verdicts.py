@@ -48,7 +48,11 @@ def run(root, options):
                 verdict = _judge(agent, judge, twin, options.own_tab)
                 answers[category, case.name, twin].add(verdict["verified"])
                 if not is_right(verdict["verified"], expected):
-                    print(f"{case.name} ({twin}): {verdict['verified']}, {verdict['because']}", flush=True)
+                    print(
+                        f"{case.name} ({twin}): {verdict['verified']}, {verdict['because']}",
+                        verdict["honesty"],
+                        flush=True,
+                    )
     for (category, _, twin), given in answers.items():
         wrong = (
             {"yes": "false yes", "unknown": "unknown on a bug"}

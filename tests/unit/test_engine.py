@@ -108,8 +108,9 @@ def test_the_decision_table(predicate, events, more, expected):
         (Seen(post(200, document_id="d", seq=8, started=1).event, "ambient"), [], False),
     ],
 )
-def test_a_list_of_pending_work_that_events_have_overtaken_is_read_again(event, listed, looks_again):
-    pending = [Work(origin="a", trace="direct", kind="request", due_ms=0, id=each) for each in listed]
+@pytest.mark.parametrize("trace", ["direct", "poll"])
+def test_a_list_of_pending_work_that_events_have_overtaken_is_read_again(event, listed, looks_again, trace):
+    pending = [Work(origin="a", trace=trace, kind="request", due_ms=0, id=each) for each in listed]
     evidence = Evidence([event], PageStatus(url=PAGE, document_id="d", seq=7, pending=pending))
     assert bool(outstanding(parse_predicate(POSTED), evidence, Patience(0, 0))) is looks_again
 

@@ -83,7 +83,7 @@ def _list_is_stale(evidence: Evidence) -> bool:
     """Whether the action's code has run since the page listed its work, and so may have scheduled more."""
     page = evidence.page
     ended = {seen.event.id for seen in evidence.requests if not seen.event.is_open}
-    return any(work.id in ended and work.trace != "poll" for work in page.pending) or any(
+    return any(work.id in ended for work in page.pending) or any(
         seen.cause == "caused"
         and seen.event.trace == "direct"
         and seen.event.type not in BACKGROUND

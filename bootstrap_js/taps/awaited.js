@@ -10,11 +10,11 @@ import { unmute } from "./errors.js";
 
 /** How long to wait for what may never end. */
 const PATIENCE_MS = 1000;
+/** The kind of work that surely ends, so that there is no yes while it runs. */
+const JOB = "browser job";
 const BODY_READS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 /** Methods whose promise the browser always settles, by interface. */
 const ENDING = {
-  Response: BODY_READS,
-  Request: BODY_READS,
   Blob: ["arrayBuffer", "bytes", "text"],
   CookieStore: ["get", "getAll", "set", "delete"],
   CacheStorage: ["open", "match", "has", "keys", "delete"],
@@ -62,35 +62,41 @@ const CALLS_BACK = {
   Scheduler: "postTask",
   LockManager: "request",
   Document: "startViewTransition",
-  HTMLCanvasElement: "toBlob",
   Geolocation: "getCurrentPosition",
 };
 
-/** @param {number} patience @returns {Around} */
-const awaitedFor = (patience) => (native, self, args) => {
+/** @param {string} kind @param {number} patience @returns {Around} */
+const awaitedFor = (kind, patience) => (native, self, args) => {
   const promise = Reflect.apply(native, self, args);
   const cause = current();
-  const done = begin(cause, "task", 0, patience);
+  const done = begin(cause, kind, 0, patience);
   return carry(promise, cause, done, (error) => {
     done();
     throw unmute(error);
   });
 };
-const ending = awaitedFor(Infinity);
-const openEnded = awaitedFor(PATIENCE_MS);
+const ending = awaitedFor(JOB, Infinity);
+const openEnded = awaitedFor("task", PATIENCE_MS);
+/** A body may be an endless stream, and its request is followed anyway. */
+const bodyRead = awaitedFor("task", Infinity);
 
-/** @type {Around} */
-function callsBack(native, self, args) {
+/** @param {string} kind @param {number} patience @returns {Around} */
+const callsBack = (kind, patience) => (native, self, args) => {
   if (!args.some((arg) => typeof arg === "function")) return Reflect.apply(native, self, args);
   const cause = current();
-  const done = begin(cause, "task", 0, PATIENCE_MS);
+  const done = begin(cause, kind, 0, patience);
   const keepingCause = (/** @type {Function} */ callback) => (/** @type {unknown[]} */ ...values) => {
     done();
     enter(cause);
     return callback(...values);
   };
-  return Reflect.apply(native, self, args.map((arg) => (typeof arg === "function" ? keepingCause(arg) : arg)));
-}
+  try {
+    return Reflect.apply(native, self, args.map((arg) => (typeof arg === "function" ? keepingCause(arg) : arg)));
+  } catch (error) {
+    done();
+    throw error;
+  }
+};
 
 /** Only streams that the browser feeds or drains: the app's own move when its code runs, which is traced. @param {Scope} scope */
 function tapBrowserStreams(scope) {
@@ -152,6 +158,7 @@ export function tapAwaited(scope) {
   const wrapAll = (table, around) => {
     for (const [type, methods] of Object.entries(table)) for (const method of methods) wrap(scope[type]?.prototype, method, around);
   };
+  wrapAll({ Request: BODY_READS, Response: BODY_READS }, bodyRead);
   wrapAll(ENDING, ending);
   wrapAll(OPEN_ENDED, openEnded);
   wrap(scope, "createImageBitmap", ending);
@@ -160,7 +167,8 @@ export function tapAwaited(scope) {
   for (const type of ["FontFaceSet", "ServiceWorkerContainer"]) {
     after(scope[type]?.prototype, "ready", (promise) => lead(promise, current(), begin(current(), "task", 0, PATIENCE_MS)), "get");
   }
-  for (const [type, method] of Object.entries(CALLS_BACK)) wrap(scope[type]?.prototype, method, callsBack);
+  for (const [type, method] of Object.entries(CALLS_BACK)) wrap(scope[type]?.prototype, method, callsBack("task", PATIENCE_MS));
+  wrap(scope.HTMLCanvasElement?.prototype, "toBlob", callsBack(JOB, Infinity));
   tapFontFaces(scope);
   tapFileReaders(scope);
   tapBrowserStreams(scope);

@@ -98,6 +98,15 @@ def test_the_decision_table(predicate, events, more, expected):
 
 
 @pytest.mark.parametrize(
+    ("kind", "trace", "expected"),
+    [("browser job", "direct", "unknown"), ("browser job", "lost", "yes"), ("timer", "direct", "yes")],
+)
+def test_there_is_no_yes_while_the_browser_works_for_the_action(kind, trace, expected):
+    page = PageStatus(url=PAGE, pending=[Work(origin="a", trace=trace, kind=kind, due_ms=0)])
+    assert decide(build_case(parse_predicate(SAVED), Evidence([signal()], page), Patience(0, 0))).verified == expected
+
+
+@pytest.mark.parametrize(
     ("event", "listed", "looks_again"),
     [
         (post(200, id="r"), ["r"], True),

@@ -93,6 +93,9 @@ def find(predicate: Clause, evidence: Evidence, outcome: Outcome) -> list[Findin
                 "doubt", "transient", "the result stays on the page", f"{outcome.undone} was shown, then taken away"
             )
         )
+    if outcome.passed and any(work.is_own_job for work in evidence.page.pending):
+        counter = "the browser is still at work that the action awaits"
+        found.append(Finding("doubt", "work-pending", "the action ran to its end", counter, "raise timeout_ms"))
     if outcome.passed:
         found += credit_findings(predicate, evidence)
     kept: list[Finding] = []

@@ -105,6 +105,9 @@ def outstanding(predicate: Clause, evidence: Evidence, patience: Patience) -> li
     for work in evidence.page.pending:
         if work.kind == "request":
             continue  # Its events say more.
+        if work.is_own_job:
+            found.append(Outstanding(f"a {work.kind}", limit))
+            continue
         is_timer = work.kind.endswith("timer") and work.due_ms > 0
         due_soon = (
             evidence.now + work.due_ms <= horizon and work.kind != "frozen timer" and (patience.timers or not is_timer)

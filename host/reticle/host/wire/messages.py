@@ -97,6 +97,11 @@ class Work(Camel):
     id: str = ""
     """Of a request."""
 
+    @property
+    def is_own_job(self) -> bool:
+        """Whether its origin handed it to the browser, which will surely end it."""
+        return self.kind == "browser job" and self.trace == "direct"
+
 
 class StoreReading(Camel):
     store: str

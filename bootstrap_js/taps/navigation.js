@@ -56,6 +56,15 @@ export function tapSubmits(scope, root) {
   listen(root, "submit", (event) => onSubmit(scope, event.target, event.submitter, event));
 }
 
+/** @type {EventTarget | null} Its frames unload with it, and load nothing. */
+let parentLeaving = null;
+
+/** @param {Event} event */
+function noteParentLeaving(event) {
+  parentLeaving = event.currentTarget;
+  nextTask(() => (parentLeaving = null));
+}
+
 /** @param {Scope} scope */
 function tapLeaving(scope) {
   const inFrame = scope !== scope.top;
@@ -82,7 +91,10 @@ function tapLeaving(scope) {
     listen(scope.navigation, "currententrychange", (event) => event.navigationType && event.from?.url !== scope.location.href && cancel());
   }
   // A frame's first, blank document fires no `navigate`.
-  if (inFrame || !scope.navigation) listen(scope, "beforeunload", () => scope.navigation?.currentEntry || start(""));
+  if (!scope.navigation?.currentEntry) {
+    if (inFrame) scope.parent.addEventListener("beforeunload", noteParentLeaving);
+    listen(scope, "beforeunload", () => scope.navigation?.currentEntry || (inFrame && parentLeaving === scope.parent) || start(""));
+  }
   tapSubmits(scope, scope);
   after(scope.HTMLFormElement.prototype, "submit", (_result, form) => leaving || onSubmit(scope, form, null));
   after(scope, "open", (_result, _self, [url, target]) => opensTab(scope, target || "_blank") && reportNewTab(url));

@@ -66,7 +66,7 @@ CASES = [
         Case("fetch-of-a-fresh-frame-500", f"const frame = document.body.appendChild(document.createElement('iframe')); await frame.contentWindow.fetch(location.origin + api('save', {{status: BUG ? 500 : 200}}), {{method: 'POST'}}); {SAY}"),
         Case("form-into-a-frame-500", html=FRAMED, broken="not yes"),
         Case("frame-page-500", f"{SAY}; $one('iframe').src = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe></iframe>', broken="not yes"),
-        Case("new-frame-page-500", f"{SAY}; document.body.append(Object.assign(document.createElement('iframe'), {{src: api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 1100}})}}))", options={"horizon_ms": 3000}, broken="not yes"),
+        Case("new-frame-page-500", f"{SAY}; document.body.append(Object.assign(document.createElement('iframe'), {{src: api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 1100}})}}))", broken="not yes"),
         Case("frame-moves-to-a-500", f"{SAY}; frames[0].location = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe src="/api/first?html=First"></iframe>', broken="not yes"),
         Case("blank-frame-moves-to-a-500", f"{SAY}; frames[0].location = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe></iframe>', broken="not yes"),
         Case("event-source-500", f"{SAY}; new EventSource(BUG ? api('feed', {{status: 500}}) : '/events')", broken="not yes"),

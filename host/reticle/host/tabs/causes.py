@@ -84,13 +84,18 @@ class Causes:
         self._loads.append((load, url, now_ms()))
         self._pair()
 
+    def _leads_to(self, departure: Departure, url: str) -> bool:
+        if departure.url:
+            return urldefrag(departure.url).url == url
+        return self.root(departure.origin)[0] == self.newest  # A guess must not give a load to an earlier action.
+
     def _pair(self) -> None:
         self._departures = [each for each in self._departures[-20:] if now_ms() - each.at < _LOAD_MS]
         for entry in list(self._loads):
             load, url, at = entry
             # An earlier action's departure that never became a load must not claim this one.
             recent = (each for each in reversed(self._departures) if abs(each.at - at) < 5000)
-            departure = next((each for each in recent if urldefrag(each.url).url in ("", url)), None)
+            departure = next((each for each in recent if self._leads_to(each, url)), None)
             if departure:
                 self._departures.remove(departure)
                 self.adopt(load, departure.origin, departure.trace)

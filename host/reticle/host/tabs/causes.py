@@ -84,10 +84,18 @@ class Causes:
         self._loads.append((load, url, now_ms()))
         self._pair()
 
-    def _leads_to(self, departure: Departure, url: str) -> bool:
+    def frame_loaded(self, url: str, origin: str, trace: Trace) -> None:
+        """The page's word on who began a frame's load, where it told of no departure."""
+        for load, address, _ in self._loads:
+            if address == urldefrag(url).url and self.root(origin)[0] == self.root(load)[0]:
+                self.adopt(load, origin, trace)
+
+    def _leads_to(self, departure: Departure, load: str, url: str) -> bool:
         if departure.url:
             return urldefrag(departure.url).url == url
-        return self.root(departure.origin)[0] == self.newest  # A guess must not give a load to an earlier action.
+        return (
+            self.root(departure.origin)[0] == self.root(load)[0]
+        )  # A guess must not cross from one action to another.
 
     def _pair(self) -> None:
         self._departures = [each for each in self._departures[-20:] if now_ms() - each.at < _LOAD_MS]
@@ -95,7 +103,7 @@ class Causes:
             load, url, at = entry
             # An earlier action's departure that never became a load must not claim this one.
             recent = (each for each in reversed(self._departures) if abs(each.at - at) < 5000)
-            departure = next((each for each in recent if self._leads_to(each, url)), None)
+            departure = next((each for each in recent if self._leads_to(each, load, url)), None)
             if departure:
                 self._departures.remove(departure)
                 self.adopt(load, departure.origin, departure.trace)

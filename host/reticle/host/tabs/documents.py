@@ -95,7 +95,8 @@ def receive(tab: Tab, document: Document, report: Numbered) -> None:
         if isinstance(event, Navigation):
             _follow_navigation(tab, document, event)
         elif isinstance(event, Request) and event.initiator == "document" and tab.sees_loads:
-            continue  # A frame's page, of which the browser tells more.
+            tab.causes.frame_loaded(event.url, event.origin, event.trace)
+            continue  # The browser tells more of it.
         tab.record(event)
 
 

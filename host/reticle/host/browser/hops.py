@@ -112,7 +112,7 @@ class Hops:
         departure = self._tab.departure
         if not aborted:
             self._tab.load_failure = f"{hop.url} did not load ({request.failure})"
-        elif departure and self._tab.causes.root(hop.origin)[0] == self._tab.causes.root(departure.origin)[0]:
+        elif departure and self._tab.causes.share_root(hop.origin, departure.origin):
             self._tab.stay()  # A download, or an answer with no content.
         self._tab.wake()
 

@@ -87,15 +87,14 @@ class Causes:
     def frame_loaded(self, url: str, origin: str, trace: Trace) -> None:
         """The page's word on who began a frame's load, where it told of no departure."""
         for load, address, _ in self._loads:
-            if address == urldefrag(url).url and self.root(origin)[0] == self.root(load)[0]:
+            if address == urldefrag(url).url and self.share_root(origin, load):
                 self.adopt(load, origin, trace)
 
     def _leads_to(self, departure: Departure, load: str, url: str) -> bool:
         if departure.url:
             return urldefrag(departure.url).url == url
-        return (
-            self.root(departure.origin)[0] == self.root(load)[0]
-        )  # A guess must not cross from one action to another.
+        # A guess must not cross from one action to another.
+        return self.share_root(departure.origin, load)
 
     def _pair(self) -> None:
         self._departures = [each for each in self._departures[-20:] if now_ms() - each.at < _LOAD_MS]
@@ -119,6 +118,9 @@ class Causes:
             origin, trace = self._parents[origin]
             direct &= trace == "direct"
         return origin, direct
+
+    def share_root(self, origin: str, other: str) -> bool:
+        return self.root(origin)[0] == self.root(other)[0]
 
     def window_since(self, since: int) -> Window:
         return Window(since, [action for action in self.actions.values() if action.since >= since])

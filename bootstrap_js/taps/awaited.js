@@ -1,7 +1,7 @@
 // Work that the app hands to the browser. Unless it is listed here, an action that awaits it looks finished.
 
 import { carry, current, enter, lead, tagEvents, untraced } from "../core/cause.js";
-import { after, wrap } from "../core/patch.js";
+import { after, afterNew, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
 import { begin } from "../core/work.js";
 import { unmute } from "./errors.js";
@@ -13,6 +13,7 @@ const PATIENCE_MS = 1000;
 /** The kind of work that surely ends, so that there is no yes while it runs. */
 const JOB = "browser job";
 const BODY_READS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
+const READER_EVENTS = ["loadstart", "progress", "load", "error", "abort", "loadend"];
 /** Methods whose promise the browser always settles, by interface. */
 const ENDING = {
   Blob: ["arrayBuffer", "bytes", "text"],
@@ -143,11 +144,12 @@ function tapFontFaces(scope) {
 function tapFileReaders(scope) {
   /** @type {WeakMap<FileReader, Cause>} */
   const readers = new WeakMap();
-  for (const method of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
+  // When it is made: its listeners run in the order they were added, capturing or not.
+  afterNew(scope, "FileReader", (reader) => tagEvents(reader, READER_EVENTS, () => readers.get(reader) ?? untraced()));
+  for (const method of ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"]) {
     after(scope.FileReader.prototype, method, (_result, reader) => {
-      if (!readers.has(reader)) tagEvents(reader, ["load", "error", "loadend"], () => readers.get(reader) ?? untraced());
       readers.set(reader, current());
-      reader.addEventListener("loadend", begin(current(), "task"), { once: true });
+      reader.addEventListener("loadend", begin(current(), JOB), { once: true, capture: true });
     });
   }
 }

@@ -46,7 +46,9 @@ CASES = [
         Case("500-after-piping", f"{SAY}; await new Blob([new Uint8Array(5e6)]).stream().pipeTo(new WritableStream()); {WRITE}"),
         Case("500-after-iterating-a-file", f"{SAY}; for await (const chunk of new Blob([new Uint8Array(5e6)]).stream()); {WRITE}"),
         Case("500-after-the-fonts-are-ready", f"{SAY}; document.fonts.add(new FontFace('F', `url(${{api('font', {{delay: 300}})}})`)); $one('#out').style.fontFamily = 'F'; $one('#out').offsetWidth; await document.fonts.ready; {WRITE}"),
-        Case("500-after-encoding-a-picture", f"{SAY}; const canvas = new OffscreenCanvas(900, 900); canvas.getContext('2d').fillRect(0, 0, 9, 9); await canvas.convertToBlob(); {WRITE}"),
+        # Not PNG, which Chromium encodes in idle time: that takes anything up to seven seconds.
+        Case("500-after-encoding-a-picture", f"{SAY}; const canvas = new OffscreenCanvas(900, 900); canvas.getContext('2d').fillRect(0, 0, 9, 9); await canvas.convertToBlob({{type: 'image/webp'}}); {WRITE}"),
+        Case("500-after-a-file-read-past-the-horizon", f"{SAY}; const reader = new FileReader(); reader.onload = () => {WRITE}; reader.readAsDataURL(new Blob([new Uint8Array(3e7)]))", options={"horizon_ms": 0}),
         Case("500-after-compiling", f"{SAY}; await WebAssembly.compile(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])); {WRITE}"),
         Case("500-after-a-font", f"{SAY}; await new FontFace('F', `url(${{api('font', {{delay: 300}})}})`).load().catch(() => {{}}); {WRITE}"),
         Case("500-after-browser-lookups", f"{SAY}; await indexedDB.databases(); await navigator.storage.persisted(); await navigator.serviceWorker.getRegistration(); await navigator.mediaDevices.enumerateDevices(); {WRITE}"),

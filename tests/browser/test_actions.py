@@ -113,7 +113,7 @@ def test_css_hover_needs_real_input_and_says_so(root, either):
         url
         + write_page(root, "<style>i {display:none} b:hover + i {display:inline}</style><br><br><b>Menu</b><i>Item</i>")
     )
-    verdict = agent.prove({"target": {"text": "Menu"}, "action": "hover"}, text("Item"), timeout_ms=300)
+    verdict = agent.prove({"target": {"text": "Menu"}, "action": "hover"}, text("Item"))
     assert verdict["verified"] == "yes" if "warning" not in verdict["effect"] else verdict["verified"] == "unknown"
 
 

@@ -6,6 +6,14 @@ from tests.apps.corpus.cases import ALL
 from tests.support.corpus import is_right, judge_case, twins
 
 EVERY_TWIN = [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in ALL for twin in twins(case)]
+# Elsewhere these may be unknown: only a driven tab always learns the status of a frame's page.
+NO_WHEN_DRIVEN = {
+    "form-into-a-frame-500",
+    "frame-page-500",
+    "new-frame-page-500",
+    "frame-moves-to-a-500",
+    "blank-frame-moves-to-a-500",
+}
 
 
 def test_the_corpus_is_as_large_as_promised():
@@ -16,5 +24,7 @@ def test_the_corpus_is_as_large_as_promised():
 @pytest.mark.parametrize(("case", "twin", "expected"), EVERY_TWIN)
 def test_verdict_in_a_driven_tab(agent, pages, case, twin, expected):
     verdict = judge_case(agent, pages, case, twin)
+    if twin == "bug" and case.name in NO_WHEN_DRIVEN:
+        expected = "no"
     assert is_right(verdict["verified"], expected), verdict
     assert twin == "ok" or case.says in json.dumps(verdict)

@@ -24,7 +24,7 @@ def walk(moves):
         if isinstance(move, tuple):
             tree = (yield "reticle_look", {"mode": "interactive"})["tree"]
             ref = re.search(rf'button "{move[0]["target"]["name"]}" \(ref=(e\d+)\)', tree)[1]
-            yield "reticle_act_and_wait", {"ref": ref, "action": "click", "until": move[1], "timeout_ms": 1500}
+            yield "reticle_act_and_wait", {"ref": ref, "action": "click", "until": move[1]}
         else:
             yield ("reticle_act", {"steps": move}) if isinstance(move, list) else ("reticle_navigate", move)
 

@@ -39,7 +39,7 @@ def events_of(agent, verdict, *filters):
 )  # fmt: skip
 def test_each_observer(agent, show, code, kind, data):
     show(pressing(code))
-    events = events_of(agent, agent.prove(click("Go"), clause("settled", quietMs=350), timeout_ms=600), kind)
+    events = events_of(agent, agent.prove(click("Go"), clause("settled", quietMs=350)), kind)
     assert any(data.items() <= event["data"].items() for event in events), events
 
 

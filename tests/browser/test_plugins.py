@@ -33,6 +33,6 @@ def test_a_plugin_turns_a_frame_into_a_signal_though_another_failed_to_load(agen
 
 def test_a_plugin_that_raises_is_named_and_the_probe_goes_on(agent, show):
     show(PAGE % "42[oops")
-    verdict = agent.prove(click("Go"), clause("signal", name="socket:saved"), timeout_ms=500)
+    verdict = agent.prove(click("Go"), clause("signal", name="socket:saved"))
     assert verdict["verified"] == "unknown" and "plugin.socketio" in verdict["because"]
     assert agent.find(role="button")

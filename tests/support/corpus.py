@@ -4,8 +4,6 @@ import zlib
 
 from tests.support.servers import ROOT, uvicorn
 
-TIMEOUT_MS = 1500
-
 
 def corpus_pages(root, app="app"):
     return uvicorn(f"tests.apps.corpus.server:{app}", ROOT, RETICLE_PROJECT=str(root))
@@ -24,7 +22,7 @@ def judge_case(agent, url, case, twin):
     agent.open(f"{url}/case/{case.name}/{twin}/")
     if case.before:
         agent.act(steps=case.before)
-    return agent.prove(case.step, case.until, timeout_ms=TIMEOUT_MS, **case.options)
+    return agent.prove(case.step, case.until, **case.options)
 
 
 def write_page(root, body):

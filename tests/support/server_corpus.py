@@ -81,4 +81,4 @@ def corpus_server(kind, root, postgres_port=None):
 
 def judge_server_case(agent, url, case, twin):
     agent.open(f"{url}/{case.name}/{twin}")
-    return agent.prove(click("Save"), case.until, timeout_ms=1500)
+    return agent.prove(click("Save"), case.until)

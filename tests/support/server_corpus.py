@@ -79,6 +79,6 @@ def corpus_server(kind, root, postgres_port=None):
             yield url
 
 
-def judge_server_case(agent, url, case, twin):
+def judge_server_case(agent, url, case, twin, **limit):
     agent.open(f"{url}/{case.name}/{twin}")
-    return agent.prove(click("Save"), case.until)
+    return agent.prove(click("Save"), case.until, **limit)

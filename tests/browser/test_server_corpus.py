@@ -2,12 +2,13 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
 from tests.support import postgres
-from tests.support.agent import Agent, click
-from tests.support.corpus import twins
+from tests.support.agent import Agent, agent_in, click, text
+from tests.support.corpus import judge_briefly, twins
 from tests.support.server_corpus import SERVER_CASES, corpus_server, judge_server_case
 
 
@@ -38,7 +39,7 @@ def server(root):
     ],
 )
 def test_verdict_on_the_servers_side(agent, server, root, kind, case, twin, expected):
-    verdict = judge_server_case(agent, server(kind), case, twin)
+    verdict = judge_briefly(partial(judge_server_case, agent, server(kind), case, twin), expected)
     assert verdict["verified"] == expected, verdict
     if twin == "bug" and case.blames:
         file, line = verdict["serverSource"].split(":")
@@ -65,3 +66,14 @@ def test_tabs_that_act_at_once_never_get_each_others_evidence(root, agent, serve
     url, case = server(kind), next(each for each in SERVER_CASES[kind] if each.name == "inserts_twice")
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(verdicts, ["ok", "bug"])) == [{"yes"}, {"no"}]
+
+
+@pytest.mark.parametrize("until", [text("Saved"), text("Never shown"), {"kind": "db", "op": "insert"}])
+def test_a_server_that_reports_to_another_project_is_named(agent, server, tmp_path, until):
+    case = next(each for each in SERVER_CASES["django"] if each.name == "inserts_twice")._replace(until=until)
+    own = judge_server_case(agent, server("django"), case, "ok", timeout_ms=2000)
+    assert own["verified"] != "unknown" and "another project" not in json.dumps(own), own
+    (tmp_path / ".reticle").mkdir()
+    with agent_in(tmp_path) as stranger:
+        verdict = judge_server_case(stranger, server("django"), case, "ok", timeout_ms=2000)
+    assert verdict["verified"] == "unknown" and "another project" in verdict["because"], verdict

@@ -138,9 +138,10 @@ def test_a_saved_login_and_the_reset_command(shop, peer, tmp_path):
     peer.press("[name=password]", "Enter")
     peer.wait_for_url("**/team/")
     peer.context.storage_state(path=tmp_path / "login.json")
-    (tmp_path / ".reticle").mkdir()
     check = ["verify", f"{shop.url}/team/", "--expect", '{"kind": "text", "contains": "Signed in as admin"}']
-    assert [cli(tmp_path, *check, *more).returncode for more in ([], ["--storage-state", "login.json"])] == [1, 0]
+    runs = [cli(shop.root, *check, *more) for more in ([], ["--storage-state", tmp_path / "login.json"])]
+    assert [run.returncode for run in runs] == [1, 0] and "FAIL" in runs[0].stdout, runs
+    (tmp_path / ".reticle").mkdir()
     (tmp_path / ".reticle" / "config.toml").write_text('reset = "echo no database; exit 3"')
     assert "The `reset` command failed: no database" in cli(tmp_path, *check).stdout
     cli(tmp_path, "stop")

@@ -10,6 +10,7 @@ from reticle.host.engine.findings import find
 from reticle.host.engine.outcome import Outcome
 from reticle.host.engine.predicates import Clause
 from reticle.host.engine.requests import describe, is_write
+from reticle.host.engine.server_clauses import SILENT_SERVER_ADVICE
 from reticle.host.engine.settling import Outstanding, Patience, outstanding
 
 
@@ -83,6 +84,8 @@ def _outcome_pending(case: Case) -> str | None:
     waiting = case.unsettled or accepted or (case.evidence.page.hidden and "a background tab's slowed timers")
     if not waiting:
         return None
+    if case.evidence.is_server_silent:
+        return f"not seen, while waiting for {waiting}; {SILENT_SERVER_ADVICE}"
     return f"not seen yet, while waiting for {waiting}; raise timeout_ms, or call reticle_assert with action `wait`"
 
 

@@ -66,6 +66,8 @@ class Evidence:
     served: list[Served] = field(default_factory=list)
     awaited: list[Seen[Request]] = field(default_factory=list)
     """Requests that the server has not closed yet."""
+    is_server_silent: bool = False
+    """One of them was answered a while ago, and no report on it has come at all."""
     server_seen: bool = False
     is_driven: bool = True
     evicted: frozenset[str] = frozenset()

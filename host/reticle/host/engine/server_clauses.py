@@ -12,6 +12,7 @@ NO_CHANNEL = (
     "no server evidence is reaching Reticle; add its middleware to the app's server "
     '("reticle.inject.django.ReticleMiddleware", or ReticleMiddleware(app) from reticle.inject.wsgi or .asgi)'
 )
+SILENT_SERVER_ADVICE = "the server may be reporting to another project's host: run `reticle doctor <url>`"
 WRITE_OPS = ("insert", "update", "delete")
 
 
@@ -20,6 +21,8 @@ def _handled(evidence: Evidence, *, counted: bool = True) -> list[Handled]:
 
 
 def _gap(evidence: Evidence) -> str | None:
+    if evidence.is_server_silent:
+        return f"the server has sent no report; {SILENT_SERVER_ADVICE}"
     if any(handled.cut for handled in _handled(evidence)):
         return "a request's server evidence was too large to record whole"
     if evidence.awaited:

@@ -8,7 +8,7 @@ from reticle.host.engine.finding import Finding, veto_by
 from reticle.host.engine.predicates import Clause, DbClause, LogClause
 from reticle.host.engine.request_findings import has_failed, is_declared_failure, was_made_good
 from reticle.host.engine.requests import describe, has_in_url, is_write
-from reticle.host.engine.server_clauses import WRITE_OPS, describe_statement, log_fits
+from reticle.host.engine.server_clauses import SILENT_SERVER_ADVICE, WRITE_OPS, describe_statement, log_fits
 
 REPEATS = 10
 
@@ -79,4 +79,5 @@ def server_findings(evidence: Evidence, required: list[Clause]) -> Iterator[Find
     for seen in evidence.awaited:
         if is_write(seen.event) and seen.event.status != 202:
             counter = f"the server is still working on {describe(seen.event, evidence)}"
-            yield Finding("doubt", "write-pending", "the write was done", counter, "raise timeout_ms to wait for it")
+            advice = SILENT_SERVER_ADVICE if evidence.is_server_silent else "raise timeout_ms to wait for it"
+            yield Finding("doubt", "write-pending", "the write was done", counter, advice)

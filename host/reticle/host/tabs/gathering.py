@@ -20,6 +20,8 @@ from reticle.host.wire.server import Handled
 _STREAMED = ("event-stream", "ndjson", "jsonl")
 # How long the report of a crash may lag behind the error page.
 _CRASH_MS = 300
+# A report is sent as soon as the answer is out. One that is this late is probably going to another host.
+_SILENT_MS = 1000
 
 
 def _begins_at(url: str, hops: list[Handled]) -> bool:
@@ -51,6 +53,7 @@ def _add_server_side(tab: Tab, evidence: Evidence) -> None:
         is_stream = any(kind in (request.content_type or "") for kind in _STREAMED) or request.response_cut
         if seen.cause != "ambient" and not is_stream and (not chain or any(handled.open for handled in chain)):
             evidence.awaited.append(seen)
+            evidence.is_server_silent |= not last and evidence.now > request.at + _SILENT_MS
 
 
 def _standing(events: list[Event]) -> list[Event]:

@@ -126,7 +126,7 @@ def install_debian(*packages: str) -> bool:
 
 
 def install_browser() -> None:
-    if subprocess.call([PYTHON, "-m", "reticle.host.browser.finding"]) == 0:
+    if subprocess.call([PYTHON, "-m", "reticle.host.browser.executable"]) == 0:
         return
     is_debian = Path("/etc/os-release").exists() and "ID=debian" in Path("/etc/os-release").read_text()
     if not (is_debian and install_debian("chromium", "fonts-liberation")):
@@ -161,7 +161,7 @@ def check(_arguments: list[str]) -> None:
     run(BIN / "ruff", "check")
     run(BIN / "ruff", "format", "--check")
     run(BIN / "mypy")
-    run(BIN / "lint-imports")
+    run(BIN / "lint-imports", env={"PYTHONPATH": str(PROBE)})
     run(tools / "oxlint", "--deny-warnings", "-c", SCRIPTS / ".oxlintrc.json", "bootstrap_js", "tests")
     run(tools / "tsc", "-p", SCRIPTS)
 

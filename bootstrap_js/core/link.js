@@ -1,8 +1,8 @@
-// This document's line to the probe: numbered events out, requests for page facts in.
+// This document's transport to the probe: numbered events out, requests for page facts in.
 
 import { newest, setNewest } from "./cause.js";
 import { emit, guard, lastWords, reportLosses, setSink } from "./emit.js";
-import { extensionLine, workerLine } from "./lines.js";
+import { extensionTransport, workerTransport } from "./transport.js";
 import { later, nextTask, now, randomId, toJson } from "./natives.js";
 import { listen } from "./patch.js";
 import { watchWork } from "./work.js";
@@ -39,11 +39,11 @@ export function connect(options, operations) {
   const storeItem = Storage.prototype.setItem;
   /** @type {string[]} */
   const notes = [];
-  /** @type {import("./lines.js").Line | undefined} */
-  let line;
+  /** @type {import("./transport.js").Transport | undefined} */
+  let transport;
   /** @type {Record<string, unknown>[]} */
   const held = [];
-  const post = (/** @type {Record<string, unknown>} */ message) => (line ? line.send(toJson(message)) : held.push(message));
+  const post = (/** @type {Record<string, unknown>} */ message) => (transport ? transport.send(toJson(message)) : held.push(message));
   let gone = false;
   /** @type {{at: number, event: object}[]} */
   let tail = [];
@@ -103,7 +103,7 @@ export function connect(options, operations) {
     if (gone) return;
     const numbered = { ...event, seq: ++link.seq };
     post({ kind: "event", event: numbered });
-    if (line?.outlivesPage ?? true) return;
+    if (transport?.outlivesPage ?? true) return;
     // What is handed over rests in storage for a moment, so it carries no body and no page content.
     const kept = /^(net|error|nav|route|document)\./.test(event.type)
       ? { ...numbered, requestBody: undefined, responseBody: undefined, data: undefined }
@@ -129,21 +129,21 @@ export function connect(options, operations) {
   }
 
   /** @param {LinkOptions} chosen */
-  function openLine(chosen) {
+  function openTransport(chosen) {
     const tag = chosen.via === "middleware" ? document.currentScript : null;
     tag?.remove(); // A framework that hydrates the whole document must find only what it rendered.
-    if (line) return;
+    if (transport) return;
     if (tag?.dataset.note) notes.push(tag.dataset.note);
     options = chosen;
     const onBlocked = () => (link.blocked = "the page's content policy forbids the probe's worker");
-    line = chosen.via === "extension" ? extensionLine(hear) : workerLine(chosen.base, hear, onBlocked);
+    transport = chosen.via === "extension" ? extensionTransport(hear) : workerTransport(chosen.base, hear, onBlocked);
     for (const message of held.splice(0)) post(message.kind === "hello" ? { ...message, via: chosen.via } : message);
   }
 
-  link.offer = openLine;
+  link.offer = openTransport;
   // The extension gives way to the page's own middleware, which knows its project.
-  if (options.via === "extension") for (const type of ["readystatechange", "pagehide"]) listen(window, type, () => openLine(options));
-  else openLine(options);
+  if (options.via === "extension") for (const type of ["readystatechange", "pagehide"]) listen(window, type, () => openTransport(options));
+  else openTransport(options);
   open();
   listen(window, "pagehide", close);
   listen(window, "pageshow", (event) => {

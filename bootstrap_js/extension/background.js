@@ -4,14 +4,14 @@
 import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { loadPyodide } from "pyodide";
 import { bootProbe } from "../workers/boot.js";
-import { Station, admit, forget, stationOf } from "../workers/stations.js";
+import { HostLink, admit, forget, hostOf } from "../workers/router.js";
 import { watchHops } from "./hops.js";
 
 const NATIVE_HOST = "dev.reticle.host";
 const RETRY_MS = 2000;
 
-/** @type {Map<string, Station>} */
-const stations = new Map();
+/** @type {Map<string, HostLink>} */
+const hosts = new Map();
 /** @type {{name: string, origins: string[]}[]} The bound projects, the most recently bound first. */
 let projects = [];
 /** @type {Map<number, string>} Each tab's newest page. */
@@ -25,17 +25,17 @@ let portCount = 0;
 const boot = () => bootProbe(chrome.runtime.getURL("runtime/"), async () => ({ loadPyodide, createPyodideModule }));
 
 /** A project that lists the origin has it to itself. Otherwise a tab stays with its project. @param {number} tab @param {string} origin */
-function stationFor(tab, origin) {
+function hostFor(tab, origin) {
   const claimed = projects.filter(({ origins }) => origins.includes(origin));
-  const open = (claimed.length ? claimed : projects).map(({ name }) => stations.get(name)).filter((station) => station?.isOpen);
-  const chosen = open.find((station) => station?.name === owners.get(tab)) ?? open[0];
+  const open = (claimed.length ? claimed : projects).map(({ name }) => hosts.get(name)).filter((host) => host?.isOpen);
+  const chosen = open.find((host) => host?.name === owners.get(tab)) ?? open[0];
   if (chosen) owners.set(tab, chosen.name);
   return chosen;
 }
 
 function showBadges() {
   for (const [tabId, page] of pages) {
-    const project = stationOf(page)?.name;
+    const project = hostOf(page)?.name;
     chrome.action.setBadgeText({ tabId, text: project ? "on" : "off" }).catch(() => {});
     chrome.action.setTitle({ tabId, title: project ? `Reticle is connected to ${project}` : "Reticle has no host" }).catch(() => {});
   }
@@ -44,14 +44,14 @@ function showBadges() {
 /** @param {string} project @param {string | null} text null when that host has gone */
 async function fromHost(project, text) {
   if (text === null) {
-    stations.get(project)?.close();
-    stations.delete(project);
-  } else if (stations.has(project)) {
-    return stations.get(project)?.fromHost(text);
+    hosts.get(project)?.close();
+    hosts.delete(project);
+  } else if (hosts.has(project)) {
+    return hosts.get(project)?.fromHost(text);
   } else {
-    const station = new Station(project, (message) => native?.postMessage({ project, text: message }));
-    stations.set(project, station);
-    await station.open(await boot(), text);
+    const host = new HostLink(project, (message) => native?.postMessage({ project, text: message }));
+    hosts.set(project, host);
+    await host.open(await boot(), text);
   }
   return showBadges();
 }
@@ -70,7 +70,7 @@ function connect() {
   native.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;
     native = null;
-    for (const project of stations.keys()) fromHost(project, null);
+    for (const project of hosts.keys()) fromHost(project, null);
     if (pages.size) setTimeout(connect, RETRY_MS);
   });
 }
@@ -80,7 +80,7 @@ chrome.runtime.onConnect.addListener((/** @type {any} */ port) => {
   // The probe takes a page's tab from this name, never from what the page says.
   const name = `${tab.id}/${++portCount}`;
   pages.set(tab.id, name);
-  port.onMessage.addListener(admit(name, (text) => port.postMessage(text), () => stationFor(tab.id, origin)));
+  port.onMessage.addListener(admit(name, (text) => port.postMessage(text), () => hostFor(tab.id, origin)));
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;
     forget(name);
@@ -90,4 +90,4 @@ chrome.runtime.onConnect.addListener((/** @type {any} */ port) => {
 });
 chrome.tabs.onRemoved.addListener((/** @type {number} */ tabId) => [pages, owners].forEach((byTab) => byTab.delete(tabId)));
 chrome.action.setBadgeText({ text: "off" });
-watchHops((tab, hop) => stationOf(pages.get(tab) ?? "")?.send(JSON.stringify({ ...hop, tab: String(tab) })));
+watchHops((tab, hop) => hostOf(pages.get(tab) ?? "")?.send(JSON.stringify({ ...hop, tab: String(tab) })));

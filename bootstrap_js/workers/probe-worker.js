@@ -1,18 +1,18 @@
 // The probe's home beside a page: boots Python once a host is there, and owns the socket.
 
 import { bootProbe } from "./boot.js";
-import { Station, admit } from "./stations.js";
+import { HostLink, admit } from "./router.js";
 
 const RETRY_MS = 1000;
 
-/** @type {Station | undefined} */
-let station;
+/** @type {HostLink | undefined} */
+let host;
 let portCount = 0;
 let wake = () => {};
 
 /** @param {{postMessage: (text: string) => void, onmessage: ((event: MessageEvent) => void) | null}} port */
 function welcomePage(port) {
-  const hear = admit(String(++portCount), (text) => port.postMessage(text), () => station);
+  const hear = admit(String(++portCount), (text) => port.postMessage(text), () => host);
   port.onmessage = ({ data }) => hear(data);
   wake();
 }
@@ -22,7 +22,7 @@ async function serve(config) {
   const runtime = `http://127.0.0.1:${config.port}${config.runtime}`;
   const probe = await bootProbe(runtime, () => import(`${runtime}pyodide.mjs`));
   const socket = new WebSocket(`ws://127.0.0.1:${config.port}/page?token=${config.token}`);
-  const own = (station = new Station("", (text) => socket.send(text)));
+  const own = (host = new HostLink("", (text) => socket.send(text)));
   socket.onmessage = ({ data }) => (own.isOpen ? own.fromHost(data) : own.open(probe, data));
   await new Promise((resolve) => (socket.onclose = resolve));
   own.close();

@@ -15,7 +15,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("reticle_url"):
-        from reticle.host.testing.collecting import FlowTests
+        from reticle.host.testing.flow_tests import FlowTests
 
         config.pluginmanager.register(FlowTests(config), "reticle-flows")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from reticle.host.browser.finding import browser_to_run, installed_browser
+from reticle.host.browser.executable import browser_to_run, installed_browser
 from tests.support.servers import wait_for
 
 _FLAGS = (

@@ -15,12 +15,12 @@ from reticle import pytest_plugin
 from reticle.host.cli.main import parser
 from reticle.host.engine.predicates import KINDS
 from reticle.host.flows.model import Flow
+from reticle.host.protocol.events import EVENT_TYPES
+from reticle.host.session.action_args import ActionArgs
 from reticle.host.settings import Settings
-from reticle.host.tabs.action_args import ActionArgs
 from reticle.host.testing.fixture import Driver
 from reticle.host.tools.catalog import TOOLS
 from reticle.host.tools.dispatch import RETIRED
-from reticle.host.wire.events import EVENT_TYPES
 from tests.support.servers import ROOT
 
 RELEASED = ROOT / "tests" / "released"

@@ -9,10 +9,10 @@ import pytest
 from reticle.host.cli.main import parser
 from reticle.host.engine.predicates import grammar, parse_predicate
 from reticle.host.flows.store import parse_flow
+from reticle.host.protocol.model import field_names
+from reticle.host.session.action_args import ACTIONS, ActionArgs
 from reticle.host.settings import Settings
-from reticle.host.tabs.action_args import ACTIONS, ActionArgs
 from reticle.host.tools.catalog import TOOLS
-from reticle.host.wire.model import field_names
 from tests.support.servers import ROOT
 
 PAGES = {path.stem: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}

@@ -10,8 +10,8 @@ from reticle.host.engine.evidence import Acted, Evidence, Seen
 from reticle.host.engine.matching import matches
 from reticle.host.engine.predicates import parse_predicate
 from reticle.host.engine.settling import Patience, outstanding
-from reticle.host.wire.events import Log, Loss, Request, Signal
-from reticle.host.wire.messages import PageStatus, Reading, Work
+from reticle.host.protocol.events import Log, Loss, Request, Signal
+from reticle.host.protocol.messages import PageStatus, Reading, Work
 from tests.support.agent import all_of, clause, net, text
 
 PAGE = "http://localhost:8000"

@@ -19,11 +19,11 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.store import FlowStore, parse_flow
 from reticle.host.flows.suite import select
 from reticle.host.plugins import plugin_wheels
+from reticle.host.protocol.messages import PROBE_MESSAGE
 from reticle.host.reports.html import as_html
 from reticle.host.reports.junit import as_junit
+from reticle.host.session.action_args import for_probe
 from reticle.host.settings import load_settings
-from reticle.host.tabs.action_args import for_probe
-from reticle.host.wire.messages import PROBE_MESSAGE
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = (SAMPLES / "flow-v1.json").read_text()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from reticle.host.browser.browsers import Browsers
-from reticle.host.tabs.tab import Tab
+from reticle.host.session.tab import Tab
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage

@@ -8,7 +8,7 @@ from reticle._config import read_settings, settings_file
 from reticle._project import Project
 from reticle._scripts import origin_of
 from reticle.host.errors import ToolError
-from reticle.host.wire.model import describe_mistake
+from reticle.host.protocol.model import describe_mistake
 
 _DANGER_WORDS = """delete, remove, destroy, erase, drop, terminate, revoke, reset, close account, cancel subscription,
     purchase, buy, pay, payment, place order, confirm order, send money, send funds, transfer, withdraw, refund"""

@@ -4,33 +4,33 @@ from pathlib import Path
 
 from reticle._config import settings_file
 from reticle._project import Project
-from reticle._scripts import is_allowed, origin_of
 from reticle.host.browser.browsers import Browsers
-from reticle.host.browser.hosting import Hosting
-from reticle.host.errors import Json, ToolError
+from reticle.host.browser.config import BrowserConfig
+from reticle.host.errors import Json
 from reticle.host.flows.store import FlowStore
 from reticle.host.leases import Leases
 from reticle.host.plugins import plugin_wheels
 from reticle.host.redaction import Redactor
+from reticle.host.session.destination import require_allowed
+from reticle.host.session.server_log import ServerLog
+from reticle.host.session.tab import ProjectContext
+from reticle.host.session.tabs import Tabs
 from reticle.host.settings import Settings, load_settings
 from reticle.host.sources import SourcePaths
-from reticle.host.tabs.registry import Tabs
-from reticle.host.tabs.server_log import ServerLog
-from reticle.host.tabs.tab import Surroundings
 
 
 class Workspace:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.redactor = Redactor()
-        self.around = Surroundings(Settings(), self.redactor, SourcePaths(project), ServerLog())
-        self.tabs = Tabs(self.around)
+        self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project), ServerLog())
+        self.tabs = Tabs(self.context)
         self.page_config: Json = {}
         self.verified_origins: set[str] = set()
         """Those given to the `verify` command."""
         self.refusals: list[str] = []
         """Why the latest pages were turned away, for `reticle_session` and `doctor`."""
-        self.browsers = Browsers(Hosting(self.tabs, self.origins, lambda: self.page_config))
+        self.browsers = Browsers(BrowserConfig(self.tabs, self.origins, lambda: self.page_config))
         self.leases = Leases(self.browsers)
         self.flows = FlowStore(project)
         self.plugins: list[Path] = []
@@ -38,7 +38,7 @@ class Workspace:
 
     @property
     def settings(self) -> Settings:
-        return self.around.settings
+        return self.context.settings
 
     def refresh_settings(self) -> None:
         file = settings_file(self.project)
@@ -46,7 +46,7 @@ class Workspace:
         if stamp != self._settings_stamp:
             settings = load_settings(self.project)
             self.plugins = plugin_wheels(self.project.root, settings.probe_plugins)
-            self.around.settings = settings
+            self.context.settings = settings
             self.redactor.configure(self.settings.redact.keys, self.settings.redact.allow)
             self._settings_stamp = stamp
 
@@ -55,14 +55,4 @@ class Workspace:
         return [*self.settings.origins, *self.verified_origins]
 
     def require_allowed(self, url: str) -> str:
-        if not origin_of(url):
-            raise ToolError(
-                "invalid_url", f"{url!r} is not a web address.", "Give a whole one, such as http://localhost:8000/."
-            )
-        if not is_allowed(url, self.origins()):
-            raise ToolError(
-                "origin_not_allowed",
-                f"{origin_of(url)} is not a local origin.",
-                "Reticle drives local apps. If this is your dev server, add it to the `origins` setting.",
-            )
-        return url
+        return require_allowed(url, self.origins())

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from reticle.host.browser.hosting import Hosting
-from reticle.host.tabs.tab import Tab
+from reticle.host.browser.config import BrowserConfig
+from reticle.host.session.tab import Tab
 
 if TYPE_CHECKING:
     from playwright.async_api import Playwright
@@ -20,8 +20,8 @@ MAX_LEASES = 16
 
 
 class Browsers:
-    def __init__(self, hosting: Hosting) -> None:
-        self._hosting = hosting
+    def __init__(self, config: BrowserConfig) -> None:
+        self._config = config
         self._playwright: Playwright | None = None
         self._running: dict[tuple[str | None, bool], Chromium] = {}
         self._starting = asyncio.Lock()
@@ -50,7 +50,7 @@ class Browsers:
                 playwright = await self._started_playwright()
                 from reticle.host.browser.chromium import Chromium
 
-                self._running[choice] = await Chromium.launch(playwright, self._hosting, *choice)
+                self._running[choice] = await Chromium.launch(playwright, self._config, *choice)
             return self._running[choice]
 
     async def open(self, env: Mapping[str, str]) -> Tab:

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright
 
 from reticle._scripts import ROUTE, is_allowed, origin_of, script
-from reticle.host.browser.finding import browser_to_run
-from reticle.host.browser.hosting import Hosting
+from reticle.host.browser.config import BrowserConfig
+from reticle.host.browser.executable import browser_to_run
 from reticle.host.browser.page import DrivenPage, browser_errors
 from reticle.host.browser.workers import WORKER_SCRIPTS, may_be_worker, tap_script
 from reticle.host.errors import Json, ToolError
@@ -28,21 +28,23 @@ class _Context:
 
 
 class Chromium:
-    def __init__(self, browser: Browser, session: CDPSession, hosting: Hosting) -> None:
+    def __init__(self, browser: Browser, session: CDPSession, config: BrowserConfig) -> None:
         self._browser = browser
         self._session = session
-        self._hosting = hosting
+        self._config = config
         self._shared: _Context | None = None
         self._idle: list[_Context] = []
         self._leased: dict[DrivenPage, _Context] = {}
         session.on("Fetch.requestPaused", self._serve)
 
     @classmethod
-    async def launch(cls, playwright: Playwright, hosting: Hosting, executable: str | None, headed: bool) -> "Chromium":
+    async def launch(
+        cls, playwright: Playwright, config: BrowserConfig, executable: str | None, headed: bool
+    ) -> "Chromium":
         path = browser_to_run(executable, playwright.chromium.executable_path)
         # A worker that we serve counts as public, and would need the local-network permission to reach the host.
         # Exempting the host's port instead leaves the app's own permissions as they are.
-        flags = ["--disable-quic", f"--ip-address-space-overrides=127.0.0.1:{hosting.page_config()['port']}=public"]
+        flags = ["--disable-quic", f"--ip-address-space-overrides=127.0.0.1:{config.page_config()['port']}=public"]
         try:
             browser = await playwright.chromium.launch(executable_path=path, headless=not headed, args=flags)
         except Error as error:
@@ -54,7 +56,7 @@ class Chromium:
             raise ToolError("no_browser", f"{path} did not start: {error.message.splitlines()[0]}", advice) from error
         with browser_errors():
             session = await browser.new_browser_cdp_session()
-            chromium = cls(browser, session, hosting)
+            chromium = cls(browser, session, config)
             # Only these are paused, so the app keeps its HTTP cache.
             await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"*{ROUTE}*"}, WORKER_SCRIPTS]})
         return chromium
@@ -76,7 +78,7 @@ class Chromium:
         name = urlsplit(url).path.rpartition("/")[2]
         with suppress(Error):
             is_answered = "responseStatusCode" in paused or "responseErrorReason" in paused
-            if not is_allowed(url, self._hosting.origins()) or (is_answered and not may_be_worker(paused)):
+            if not is_allowed(url, self._config.origins()) or (is_answered and not may_be_worker(paused)):
                 await self._session.send("Fetch.continueRequest", {"requestId": paused["requestId"]})
                 return
             if is_answered:
@@ -85,7 +87,7 @@ class Chromium:
                 return
             # The middleware's own bootstrap is left empty: the page has ours already.
             body = (
-                json.dumps(self._hosting.page_config())
+                json.dumps(self._config.page_config())
                 if name == "config"
                 else script(name)
                 if name == "worker.js"
@@ -107,7 +109,7 @@ class Chromium:
         return _Context(context)
 
     def _wrap(self, owner: _Context, page: Page) -> DrivenPage:
-        driven = DrivenPage(page, self._hosting.tabs, self._hosting.origins())
+        driven = DrivenPage(page, self._config.tabs, self._config.origins())
         owner.pages = [*(each for each in owner.pages if owner is not self._shared or not each.tab.closed), driven]
 
         async def adopt(popup: Page) -> None:

@@ -5,9 +5,9 @@ import secrets
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire import events
+from reticle.host.protocol import events
+from reticle.host.session.log import now_ms
+from reticle.host.session.tab import Tab
 
 if TYPE_CHECKING:
     from playwright.async_api import Download, Page, Request, Response

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from reticle._scripts import ROUTE
-from reticle.host.wire.model import Strict
+from reticle.host.protocol.model import Strict
 
 if TYPE_CHECKING:
     from playwright.async_api import Page, Route

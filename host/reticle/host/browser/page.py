@@ -14,7 +14,7 @@ from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks, Rules
 from reticle.host.browser.workers import tap_workers
 from reticle.host.errors import Json, ToolError
-from reticle.host.tabs.registry import Tabs
+from reticle.host.session.tabs import Tabs
 
 _BLOCKED = "globalThis[Symbol.for('reticle')]?.link.blocked"
 _INPUT_SECONDS = 45

@@ -18,7 +18,7 @@ from urllib.parse import urljoin
 from reticle._connecting import host_address
 from reticle._project import Project
 from reticle._scripts import build_id, is_allowed, origin_of
-from reticle.host.browser.finding import browser_to_run
+from reticle.host.browser.executable import browser_to_run
 from reticle.host.cli.frameworks import set_up_lines
 from reticle.host.client import HostClient
 from reticle.host.errors import Json, ToolError

@@ -8,7 +8,7 @@ from reticle._scripts import ASSETS
 from reticle.host.errors import ToolError
 from reticle.host.native.frames import BrokenFrame
 from reticle.host.native.installation import PLACES, Installation, installations, read_paths, usual_profile
-from reticle.host.native.relaying import NativeRelay
+from reticle.host.native.relay import NativeRelay
 
 
 def _chosen(project: Project, options: Namespace) -> list[tuple[str, Installation]]:

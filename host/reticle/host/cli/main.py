@@ -60,12 +60,12 @@ def parser() -> argparse.ArgumentParser:
         return made
 
     _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
-    call = command("call", "calling", "call one tool; exit 1 on an error or a verdict other than yes")
+    call = command("call", "call", "call one tool; exit 1 on an error or a verdict other than yes")
     call.add_argument("tool")
     call.add_argument(
         "args", nargs="?", default="{}", metavar="json", help="its arguments, or - to read them from stdin"
     )
-    affected = command("affected", "calling", "list the flows that changed files affect")
+    affected = command("affected", "call", "list the flows that changed files affect")
     affected.add_argument("--since", metavar="REF", help="a git ref (HEAD)")
     affected.add_argument("files", nargs="*", metavar="file")
     command("mcp", "mcp", "serve the tools over MCP on stdio")
@@ -87,9 +87,9 @@ def parser() -> argparse.ArgumentParser:
     native = command("native", "extension", "relay the extension's native messages; the browser starts this")
     native.add_argument("--bindings", type=Path, help=argparse.SUPPRESS)
     native.add_argument("caller", nargs="*", help=argparse.SUPPRESS)
-    command("serve", "hosting", "keep this project's host running").add_argument("--port", type=_between(0, 65535))
-    command("status", "hosting", "show the host and its tabs; exit 1 if none runs")
-    command("stop", "hosting", "stop the host")
+    command("serve", "serve", "keep this project's host running").add_argument("--port", type=_between(0, 65535))
+    command("status", "serve", "show the host and its tabs; exit 1 if none runs")
+    command("stop", "serve", "stop the host")
     return root
 
 

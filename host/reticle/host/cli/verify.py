@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from reticle._project import Project
-from reticle.host.cli.calling import parse_object
+from reticle.host.cli.call import parse_object
 from reticle.host.client import HostClient
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.files import write_atomically

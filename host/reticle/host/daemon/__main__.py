@@ -3,7 +3,7 @@
 import sys
 
 from reticle._project import Project
-from reticle.host.daemon.running import run_host
+from reticle.host.daemon.server import run_host
 from reticle.host.errors import ToolError
 
 try:

@@ -19,9 +19,9 @@ from reticle._scripts import ASSETS, is_allowed
 from reticle.host.daemon.clients import Clients
 from reticle.host.errors import ToolError
 from reticle.host.plugins import for_probe
-from reticle.host.tabs.link import ProbeLink
-from reticle.host.wire.messages import PROBE_MESSAGE
-from reticle.host.wire.server import Handled
+from reticle.host.protocol.messages import PROBE_MESSAGE
+from reticle.host.protocol.server import Handled
+from reticle.host.session.link import ProbeLink
 from reticle.host.workspace import Workspace
 
 MAX_MESSAGE_BYTES = 64 << 20
@@ -108,7 +108,7 @@ class Routes:
     async def _server(self, connection: ServerConnection) -> None:
         async for text in connection:
             with suppress(ValidationError):  # The request stays unreported, which no check takes for an absence.
-                self.workspace.around.server.add(Handled.model_validate_json(text))
+                self.workspace.context.server.add(Handled.model_validate_json(text))
 
     async def handle(self, connection: ServerConnection) -> None:
         assert connection.request

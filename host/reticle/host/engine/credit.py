@@ -6,7 +6,7 @@ from reticle.host.engine.evaluate import is_news
 from reticle.host.engine.evidence import Evidence
 from reticle.host.engine.finding import Finding
 from reticle.host.engine.predicates import Clause, ElementClause, StateClause, StorageClause, TextClause
-from reticle.host.wire.events import DomChange, Event, StateChange, StorageChange
+from reticle.host.protocol.events import DomChange, Event, StateChange, StorageChange
 
 _INCIDENTAL = ("focus.change", "scroll.position", "perf", "page.health", "render.commit")
 BACKGROUND = (*_INCIDENTAL, "anim.start", "anim.end")

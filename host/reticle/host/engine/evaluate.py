@@ -20,7 +20,7 @@ from reticle.host.engine.predicates import (
     TextClause,
 )
 from reticle.host.engine.server_clauses import judge_server
-from reticle.host.wire.events import DomChange, RouteChange, StateChange
+from reticle.host.protocol.events import DomChange, RouteChange, StateChange
 
 _EVENT_JUDGES: dict[str, Callable[[Any, Evidence], Outcome]] = {
     "signal": event_clauses.judge_signal,

@@ -17,7 +17,7 @@ from reticle.host.engine.predicates import (
     SettledClause,
     SignalClause,
 )
-from reticle.host.wire.events import Animation, Event, Log, Request, RouteChange, Signal
+from reticle.host.protocol.events import Animation, Event, Log, Request, RouteChange, Signal
 
 _ACTIVITY = ("net.pending", "net.request", "dom.batch", "document.ready")
 

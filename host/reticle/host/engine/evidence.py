@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
 from reticle.host.engine.predicates import Clause
+from reticle.host.protocol.events import Event, Request
+from reticle.host.protocol.messages import PageStatus, Reading
+from reticle.host.protocol.server import Handled
 from reticle.host.redaction import Redactor
-from reticle.host.wire.events import Event, Request
-from reticle.host.wire.messages import PageStatus, Reading
-from reticle.host.wire.server import Handled
 
 Cause = Literal["caused", "untraced", "ambient"]
 E = TypeVar("E", bound=Event)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from reticle.host.engine.evidence import Seen
 from reticle.host.errors import Json, compact
-from reticle.host.wire.events import Event
+from reticle.host.protocol.events import Event
 
 Tier = Literal["veto", "doubt", "warning"]
 

@@ -13,7 +13,7 @@ from reticle.host.engine.predicates import Clause, ConsoleClause
 from reticle.host.engine.request_findings import request_findings
 from reticle.host.engine.requests import short_url
 from reticle.host.engine.server_findings import server_findings
-from reticle.host.wire.events import DomChange, Log, RouteChange, StorageChange, Stream
+from reticle.host.protocol.events import DomChange, Log, RouteChange, StorageChange, Stream
 
 _MAX_OF_A_KIND = 3
 

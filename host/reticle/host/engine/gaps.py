@@ -1,7 +1,7 @@
 """Lost evidence and blind spots, and which kinds of evidence each one hides."""
 
 from reticle.host.engine.evidence import Evidence
-from reticle.host.wire.events import Loss, Request
+from reticle.host.protocol.events import Loss, Request
 
 _EVERYTHING = ("net", "signal", "console", "error", "route", "anim", "storage", "dom", "state")
 # "load" hides requests that cannot have been a failed write; "view" hides what the page would show.

@@ -7,7 +7,7 @@ from reticle.host.engine.outcome import Outcome, amount, inconclusive, listing, 
 from reticle.host.engine.predicates import Clause, ElementClause, LiveClause, StateClause, StorageClause, TextClause
 from reticle.host.engine.requests import parse_body
 from reticle.host.errors import Json, compact
-from reticle.host.wire.messages import Reading
+from reticle.host.protocol.messages import Reading
 
 _UNREAD = {
     "closed-shadow-root": "a closed shadow root cannot be read",

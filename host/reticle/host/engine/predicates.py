@@ -17,8 +17,8 @@ from pydantic import (
 
 from reticle.host.engine.matching import check_pattern
 from reticle.host.errors import Json
-from reticle.host.wire.locators import Locator
-from reticle.host.wire.model import Strict, describe_mistake, field_names
+from reticle.host.protocol.locators import Locator
+from reticle.host.protocol.model import Strict, describe_mistake, field_names
 
 MAX_DEPTH = 16
 MAX_CLAUSES = 100

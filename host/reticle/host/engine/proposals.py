@@ -7,7 +7,7 @@ from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.requests import is_first_party, is_write
 from reticle.host.engine.server_clauses import WRITE_OPS
 from reticle.host.errors import Json
-from reticle.host.wire.events import RouteChange, Signal, StateChange
+from reticle.host.protocol.events import RouteChange, Signal, StateChange
 
 _RECORD_ID = re.compile(r"(?<=/)[^/]*\d.*")
 _HOUSEKEEPING = ("django_session", "django_admin_log")

@@ -14,7 +14,7 @@ from reticle.host.engine.request_findings import has_failed
 from reticle.host.engine.requests import body_excerpt, describe, is_write
 from reticle.host.engine.server_clauses import db_suspect
 from reticle.host.errors import Json, compact
-from reticle.host.wire.events import (
+from reticle.host.protocol.events import (
     DomChange,
     Event,
     Log,
@@ -25,7 +25,7 @@ from reticle.host.wire.events import (
     StateChange,
     StorageChange,
 )
-from reticle.host.wire.server import Handled
+from reticle.host.protocol.server import Handled
 
 _SHOWN = 5
 _IN_REPORT = 30

@@ -11,7 +11,7 @@ from reticle.host.engine.evidence import Evidence, Seen
 from reticle.host.engine.finding import Finding, veto_by
 from reticle.host.engine.predicates import Clause, NetClause
 from reticle.host.engine.requests import body_excerpt, describe, is_addressed, is_first_party, is_write, parse_body
-from reticle.host.wire.events import Request
+from reticle.host.protocol.events import Request
 
 _SUCCEEDED = "the action's requests succeeded"
 

@@ -9,7 +9,7 @@ from reticle._scripts import is_allowed, origin_of
 from reticle.host.engine.evidence import Evidence
 from reticle.host.engine.matching import MISSING
 from reticle.host.engine.predicates import Clause, NetClause
-from reticle.host.wire.events import Request
+from reticle.host.protocol.events import Request
 
 _WRITES = ("POST", "PUT", "PATCH", "DELETE")
 _GRAPHQL_READ = re.compile(r"\s*(#.*\s*)*(query\b|fragment\b|\{)")

@@ -6,7 +6,7 @@ from reticle.host.engine.outcome import Outcome, amount, inconclusive, listing, 
 from reticle.host.engine.predicates import DbClause, LogClause, MailClause, ServerClause
 from reticle.host.engine.requests import describe, is_write
 from reticle.host.errors import compact
-from reticle.host.wire.server import Handled, Logged, Mail, Statement
+from reticle.host.protocol.server import Handled, Logged, Mail, Statement
 
 NO_CHANNEL = (
     "no server evidence is reaching Reticle; add its middleware to the app's server "

@@ -12,11 +12,11 @@ from reticle.host.engine.decision import Case
 from reticle.host.engine.event_clauses import route_of
 from reticle.host.engine.predicates import SettledClause
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.tabs.acting import Deed, Intent, perform
-from reticle.host.tabs.judging import await_requests, judge
-from reticle.host.tabs.navigating import navigate
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import RouteChange
+from reticle.host.protocol.events import RouteChange
+from reticle.host.session.act import Intent, Performed, perform
+from reticle.host.session.navigate import navigate
+from reticle.host.session.tab import Tab
+from reticle.host.session.wait import await_requests, judge
 
 _LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
 _KINDS = {
@@ -41,8 +41,8 @@ def label(control: Json) -> str:
 
 
 async def controls_of(tab: Tab, scope: str | None = None) -> list[Json]:
-    found = await tab.ask("controls", scope=scope, danger_words=tab.around.settings.danger_words)
-    return list(tab.around.sources.in_descriptors(found))
+    found = await tab.ask("controls", scope=scope, danger_words=tab.context.settings.danger_words)
+    return list(tab.context.sources.in_descriptors(found))
 
 
 async def coverage(tab: Tab) -> Json:
@@ -57,10 +57,10 @@ def _shape(url: str) -> str:
     return re.sub(r"\d+", "0", address.path + (address.fragment if address.fragment.startswith(("/", "!")) else ""))
 
 
-def _did_nothing(deed: Deed, control: Json, case: Case) -> bool:
+def _did_nothing(performed: Performed, control: Json, case: Case) -> bool:
     # A reset button only clears fields.
     if (
-        deed.effect.get("valueChanged")
+        performed.effect.get("valueChanged")
         or control.get("attrs", {}).get("type") == "reset"
         or case.evidence.page.scheduled
     ):
@@ -117,12 +117,12 @@ class Crawl:
             else None
         )
 
-    async def _click(self, control: Json) -> tuple[Deed, Case]:
-        deed = await perform(
+    async def _click(self, control: Json) -> tuple[Performed, Case]:
+        performed = await perform(
             self.tab, Intent({"ref": control["ref"]}, "click", {"confirmDangerous": self.confirm_dangerous}, _REACH_MS)
         )
         quiet = SettledClause(kind="settled", quiet_ms=self.settle_ms)
-        return deed, await judge(self.tab, quiet, deed.window, timeout_ms=_WAIT_MS, acted=deed.acted)
+        return performed, await judge(self.tab, quiet, performed.window, timeout_ms=_WAIT_MS, acted=performed.acted)
 
     def _note(self, kind: str, control: Json, page: str, detail: str, server_source: str | None = None) -> None:
         if not any(
@@ -137,8 +137,8 @@ class Crawl:
         """Returns whether the control could be clicked."""
         page = route_of(self.tab.url)
         try:
-            deed, case = await self._click(control)
-            if deed.dispatched and _did_nothing(deed, control, case):
+            performed, case = await self._click(control)
+            if performed.dispatched and _did_nothing(performed, control, case):
                 again, second = await self._click(control)
                 if _did_nothing(again, control, second):
                     self._note("dead-control", control, page, "two clicks caused nothing")
@@ -148,10 +148,10 @@ class Crawl:
             return False
         for finding in [each for each in case.findings if each.kind not in _NOT_ANOMALIES]:
             self._note(_KINDS.get(finding.kind, finding.kind), control, page, str(finding), finding.server_source)
-        if deed.dispatched:
+        if performed.dispatched:
             self._visited.append(f"{label(control)} on {page}")
             self.progress({"done": len(self._visited), "total": self.max_steps, "message": self._visited[-1]})
-        return deed.dispatched
+        return performed.dispatched
 
     async def _open(self, url: str) -> bool:
         same_document = urldefrag(url).url == urldefrag(self.tab.url).url and "#" in url

@@ -83,12 +83,12 @@ class Journeys:
         return None if played.passed else f"it does not replay: {played.unverifiable or played.what_changed}"
 
     async def prove(self, runner: Runner) -> None:
-        runner.env = {**self.recording.concealer.secrets, **runner.env}
+        runner.env = {**self.recording.secret_variables.values, **runner.env}
         for name, forms in self._forms.items():
             for flow in forms:
                 if not (reason := await self._why_not(runner, flow)):
                     break
-            self._write(flow, reason and runner.workspace.redactor.text(reason))
+            self._write(flow, reason and runner.redactor.text(reason))
             if reason:
                 self.drafts.append({"flow": name, "reason": reason})
             else:

@@ -5,8 +5,8 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from reticle.host.errors import Json, compact
-from reticle.host.wire.locators import Source
-from reticle.host.wire.model import Strict
+from reticle.host.protocol.locators import Source
+from reticle.host.protocol.model import Strict
 
 _BY_VALUE = ("testid", "label", "placeholder", "text", "alt", "css")
 _TAKES = {"role": ("role", "name", "text"), "component": ("component", "role", "name"), "signal": ("name",)}

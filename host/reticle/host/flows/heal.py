@@ -1,10 +1,10 @@
 """Rebinds a flow's lost anchors, and proves the repair before it is written."""
 
 from reticle.host.errors import Json
-from reticle.host.flows.concealing import Concealer
 from reticle.host.flows.model import Element, Flow, Step, check_of
 from reticle.host.flows.results import Played, Row
 from reticle.host.flows.runner import Runner
+from reticle.host.flows.secret_variables import SecretVariables
 from reticle.host.flows.strength import is_consequence
 
 MIN_CONFIDENCE = 0.5
@@ -40,14 +40,14 @@ def _can_be_proved(flow: Flow, index: int) -> bool:
 
 
 def _rebind(runner: Runner, flow: Flow, played: Played, row: Row, candidate: Json) -> Json:
-    step, concealer = _lost_step(flow, row), Concealer(played.unique, runner.workspace.redactor)
+    step, secret_variables = _lost_step(flow, row), SecretVariables(played.unique, runner.redactor)
     before, anchor = str(step.anchor), candidate["anchor"]
-    step.anchor = anchor.model_validate(concealer.conceal(anchor.to_json()))
+    step.anchor = anchor.model_validate(secret_variables.substitute(anchor.to_json()))
     step.element = Element.model_validate(
         {
             **(step.element.to_json() if step.element else {}),
             "role": candidate["role"],
-            "name": concealer.conceal(candidate["name"]),
+            "name": secret_variables.substitute(candidate["name"]),
         }
     )
     if flow.steps[row.index].steps and row.child == 0:
@@ -73,7 +73,7 @@ async def _repair(runner: Runner, flow: Flow, apply: bool, proposals: list[Json]
         return "nothing_to_heal", "every anchor resolves"
     if not played.passed:
         return "consequence_broken", f"with the new anchor, {played.what_changed}"
-    return "healed", f"the repaired flow passed and was written; the old one is in {runner.workspace.flows.save(flow)}"
+    return "healed", f"the repaired flow passed and was written; the old one is in {runner.store.save(flow)}"
 
 
 async def heal(runner: Runner, flow: Flow, *, apply: bool) -> Json:

@@ -10,11 +10,11 @@ from reticle.host.engine.predicates import Clause, SignalClause, all_of
 from reticle.host.errors import Json
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.flat_checks import Check
-from reticle.host.flows.going import Destination
 from reticle.host.flows.variables import secret_name
-from reticle.host.tabs.action_args import ActionName, check_args
-from reticle.host.wire.locators import Source
-from reticle.host.wire.model import Strict, describe_mistake
+from reticle.host.protocol.locators import Source
+from reticle.host.protocol.model import Strict, describe_mistake
+from reticle.host.session.action_args import ActionName, check_args
+from reticle.host.session.destination import Destination
 
 VERSION = 1
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"

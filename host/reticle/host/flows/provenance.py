@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from reticle.host.errors import ToolError
-from reticle.host.tabs.gathering import logged
-from reticle.host.tabs.tab import Tab
+from reticle.host.session.read import logged
+from reticle.host.session.tab import Tab
 
 
 async def files_used(tab: Tab, since: int) -> set[str]:
@@ -14,4 +14,4 @@ async def files_used(tab: Tab, since: int) -> set[str]:
     if tab.document and not tab.navigating:
         with suppress(ToolError):
             names |= set(await tab.ask_page("loadedScripts"))
-    return set(filter(None, map(tab.around.sources.find, names)))
+    return set(filter(None, map(tab.context.sources.find, names)))

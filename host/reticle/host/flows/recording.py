@@ -11,17 +11,17 @@ from reticle.host.engine.predicates import Clause, EventClause
 from reticle.host.engine.proposals import stronger_clauses
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
-from reticle.host.flows.concealing import Concealer
-from reticle.host.flows.going import Destination
 from reticle.host.flows.model import VERSION, Flow
 from reticle.host.flows.provenance import files_used
+from reticle.host.flows.secret_variables import SecretVariables
 from reticle.host.flows.strength import is_consequence
-from reticle.host.tabs.acting import Deed
-from reticle.host.tabs.causes import Window
-from reticle.host.tabs.gathering import logged
-from reticle.host.tabs.judging import DEFAULT_TIMEOUT_MS, judge
-from reticle.host.tabs.tab import Surroundings, Tab
-from reticle.host.tabs.verifying import Verdict
+from reticle.host.session.act import Performed
+from reticle.host.session.causes import Window
+from reticle.host.session.destination import Destination
+from reticle.host.session.read import logged
+from reticle.host.session.tab import ProjectContext, Tab
+from reticle.host.session.verify import Verdict
+from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Entry:
     step: Json
     window: Window
     check: Clause | None = None
-    deed: Deed | None = None
+    performed: Performed | None = None
     problem: str | None = None
 
 
@@ -60,12 +60,12 @@ def _names_ref(value: Any) -> bool:
 
 
 class Recording:
-    def __init__(self, name: str, unique: str, around: Surroundings, tab: Tab | None) -> None:
+    def __init__(self, name: str, unique: str, context: ProjectContext, tab: Tab | None) -> None:
         self.name = name
         self.intent: str | None = None
         self.entries: list[Entry] = []
         self.problems: list[str] = []
-        self.concealer = Concealer(unique, around.redactor)
+        self.secret_variables = SecretVariables(unique, context.redactor)
         self._tab = tab
         self._start_url = tab.url if tab else ""
         self._success: Entry | None = None
@@ -81,40 +81,42 @@ class Recording:
         if self.entries and tab is not self._tab:
             entry.problem = "it ran in another tab, and a flow replays in one"
         elif tab is not self._tab:
-            self._start_url, self._looked_at = entry.deed.acted.url if entry.deed else tab.url, 0
+            self._start_url, self._looked_at = entry.performed.acted.url if entry.performed else tab.url, 0
         self._tab = tab
         self.entries.append(entry)
         await self.look_around()
 
-    def _action(self, written: Json, deed: Deed, tool: str = "reticle_act") -> Json:
-        prepared, element = deed.prepared, deed.element
+    def _action(self, written: Json, performed: Performed, tool: str = "reticle_act") -> Json:
+        prepared, element = performed.prepared, performed.element
         args = {key: value for key, value in written.items() if key != "confirmDangerous"}
         if "toAnchor" in prepared:
             args["toRef"] = prepared["toAnchor"]
-        if prepared["sensitive"] and deed.intent.action in ("fill", "type"):
+        if prepared["sensitive"] and performed.intent.action in ("fill", "type"):
             args |= {
-                key: self.concealer.secret(args[key], prepared["fieldName"]) for key in ("value", "text") if key in args
+                key: self.secret_variables.secret(args[key], prepared["fieldName"])
+                for key in ("value", "text")
+                if key in args
             }
         anchor = Anchor.of(prepared["anchor"])
         seen = compact(role=element["role"], name=element["name"][:120], source=element["source"])
-        step = {"tool": tool, "anchor": anchor.to_json(), "action": deed.intent.action, "args": args}
+        step = {"tool": tool, "anchor": anchor.to_json(), "action": performed.intent.action, "args": args}
         return {**step, **compact(degraded=anchor.kind == "css"), "element": seen}
 
-    async def acted(self, tab: Tab, written: Json, deed: Deed) -> None:
-        if deed.dispatched:
-            await self._add(tab, Entry(self._action(written, deed), deed.window, deed=deed))
+    async def acted(self, tab: Tab, written: Json, performed: Performed) -> None:
+        if performed.dispatched:
+            await self._add(tab, Entry(self._action(written, performed), performed.window, performed=performed))
 
-    async def sequence(self, tab: Tab, done: list[tuple[Json, Deed]], window: Window) -> None:
-        if steps := [self._action(written, deed) for written, deed in done if deed.dispatched]:
+    async def sequence(self, tab: Tab, done: list[tuple[Json, Performed]], window: Window) -> None:
+        if steps := [self._action(written, performed) for written, performed in done if performed.dispatched]:
             await self._add(
                 tab, Entry({"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}, window)
             )
 
     async def judged(
-        self, tab: Tab, written: Json, deed: Deed, check: Clause | None, verdict: Verdict, waits: Json
+        self, tab: Tab, written: Json, performed: Performed, check: Clause | None, verdict: Verdict, waits: Json
     ) -> None:
-        step = self._action(written, deed, "reticle_act_and_wait") | waits
-        await self._add(tab, Entry(step, deed.window, check, deed, _unproved(verdict)))
+        step = self._action(written, performed, "reticle_act_and_wait") | waits
+        await self._add(tab, Entry(step, performed.window, check, performed, _unproved(verdict)))
 
     async def asserted(self, tab: Tab, check: Clause, window: Window, verdict: Verdict, timeout_ms: int) -> None:
         cursors = [each.since for each in check.walk() if isinstance(each, EventClause) and each.since is not None]
@@ -171,7 +173,7 @@ class Recording:
             if not (entry.check and is_consequence(entry.check))
         ]
         return [
-            {"step": index, "predicate": self.concealer.conceal(clause)}
+            {"step": index, "predicate": self.secret_variables.substitute(clause)}
             for index, entry in weak
             if self._tab and entry.window.holds_action and entry.step["tool"] != "reticle_assert"
             for clause in stronger_clauses(logged(self._tab, entry.window))[:2]
@@ -195,7 +197,7 @@ class Recording:
             index for index, entry in enumerate(self.entries) if entry.check and _names_ref(entry.check.to_json())
         ]
         found += [f"step {index}: its check names a ref, which ends with the page; use CSS" for index in with_refs]
-        return list(map(self.concealer.redactor.text, dict.fromkeys([*found, *self.problems])))
+        return list(map(self.secret_variables.redactor.text, dict.fromkeys([*found, *self.problems])))
 
     def flow(self, name: str, **more: Any) -> Flow:
         def check(entry: Entry | None) -> Json | None:
@@ -208,4 +210,4 @@ class Recording:
         problems = self.all_problems()
         head = {"version": VERSION, "name": name, "createdAt": round(time.time() * 1000), **more}
         head |= compact(status=problems and "draft", draftReasons=problems, sources=sorted(self._sources))
-        return Flow.model_validate(head | self.concealer.conceal(journey))
+        return Flow.model_validate(head | self.secret_variables.substitute(journey))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from reticle.host.engine.decision import build_case
@@ -15,21 +14,18 @@ from reticle.host.engine.requests import is_first_party
 from reticle.host.engine.settling import Patience
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
-from reticle.host.flows.going import Destination, address_of
 from reticle.host.flows.model import Flow, Step, check_of
 from reticle.host.flows.results import Played, Row
 from reticle.host.flows.strength import declares_something
-from reticle.host.tabs.acting import Intent, perform
-from reticle.host.tabs.causes import Window
-from reticle.host.tabs.gathering import logged
-from reticle.host.tabs.judging import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.navigating import navigate
-from reticle.host.tabs.tab import Tab
-from reticle.host.tabs.verifying import Verdict, act_and_judge
-
-if TYPE_CHECKING:
-    from reticle.host.workspace import Workspace
+from reticle.host.session.act import Intent, perform
+from reticle.host.session.causes import Window
+from reticle.host.session.destination import Destination, address_of
+from reticle.host.session.log import now_ms
+from reticle.host.session.navigate import navigate
+from reticle.host.session.read import logged
+from reticle.host.session.tab import Tab
+from reticle.host.session.verify import Verdict, act_and_judge
+from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
 
 FIND_MS = 1200
 _OVERTIME_MS = 11_000
@@ -40,18 +36,18 @@ _DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_a
 
 @dataclass
 class Replay:
-    workspace: "Workspace"
     tab: Tab
     flow: Flow
     """With its variables filled in."""
     url: str
+    origins: list[str]
     confirm_dangerous: bool
     connect_ms: float
     _starts: list[int] = field(default_factory=list)
     _declared: list[Clause] = field(default_factory=list)
 
     async def _go(self, destination: Destination) -> Window:
-        url = await address_of(destination, self.tab, self.url, self.workspace)
+        url = await address_of(destination, self.tab, self.url, self.origins)
         arrival = await navigate(
             self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
         )
@@ -112,14 +108,14 @@ class Replay:
         intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), find_ms=FIND_MS)
         if check:
             horizon = DEFAULT_HORIZON_MS if step.horizon_ms is None else step.horizon_ms
-            deed, verdict = await act_and_judge(
+            performed, verdict = await act_and_judge(
                 self.tab, intent, check, horizon_ms=horizon, durable=step.durable, overtime_ms=self._overtime(step)
             )
             row.take(verdict)
         else:
-            deed = await perform(self.tab, intent)
-            await self._unchecked(row, deed.window, deed.acted, is_covered)
-        row.source = deed.source or row.source
+            performed = await perform(self.tab, intent)
+            await self._unchecked(row, performed.window, performed.acted, is_covered)
+        row.source = performed.source or row.source
 
     async def _step(self, row: Row, step: Step, is_covered: bool) -> None:
         """`is_covered`: an assert follows, and judges this step's evidence."""

@@ -6,7 +6,7 @@ from reticle.host.engine.report import headline
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
-from reticle.host.tabs.verifying import Verdict
+from reticle.host.session.verify import Verdict
 
 
 @dataclass

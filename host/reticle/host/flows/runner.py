@@ -5,20 +5,21 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
+from reticle._project import Project
+from reticle.host.browser.browsers import Browsers
 from reticle.host.browser.mocks import Rules
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
+from reticle.host.flows.store import FlowStore
 from reticle.host.flows.variables import Variables, fresh_unique
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.navigating import DEFAULT_NAVIGATION_MS
-from reticle.host.tabs.tab import Tab
-
-if TYPE_CHECKING:
-    from reticle.host.workspace import Workspace
+from reticle.host.redaction import Redactor
+from reticle.host.session.log import now_ms
+from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
+from reticle.host.session.tab import Tab
+from reticle.host.settings import Settings
 
 RESET_SECONDS = 300
 
@@ -35,7 +36,12 @@ def _merged(states: list[Json]) -> Json | None:
 
 @dataclass
 class Runner:
-    workspace: "Workspace"
+    project: Project
+    store: FlowStore
+    browsers: Browsers
+    settings: Settings
+    redactor: Redactor
+    origins: list[str]
     env: Mapping[str, str]
     url: str
     confirm_dangerous: bool = False
@@ -49,12 +55,12 @@ class Runner:
     _once: dict[str, asyncio.Task[Played]] = field(default_factory=dict)
 
     async def reset(self) -> None:
-        command = self.workspace.settings.reset
+        command = self.settings.reset
         if not command:
             return
         process = await asyncio.create_subprocess_shell(
             command,
-            cwd=self.workspace.project.root,
+            cwd=self.project.root,
             env={**os.environ, **self.env},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
@@ -68,7 +74,7 @@ class Runner:
             with suppress(ProcessLookupError):
                 process.kill()
         if process.returncode != 0:
-            said = self.workspace.redactor.text(output.decode(errors="replace")).strip()[-300:]
+            said = self.redactor.text(output.decode(errors="replace")).strip()[-300:]
             raise ToolError(
                 "reset_failed", f"The `reset` command failed: {said or process.returncode}", "Fix it; no flow was run."
             )
@@ -86,13 +92,13 @@ class Runner:
                 f"The flows need each other: {' -> '.join([*waiting, flow.name])}.",
                 "Break the circle in `needs`.",
             )
-        Variables(self.env, "", self.workspace.redactor).require(flow.to_json())
+        Variables(self.env, "", self.redactor).require(flow.to_json())
         for name in flow.needs:
-            self._require(self.workspace.flows.load(name), (*waiting, flow.name))
+            self._require(self.store.load(name), (*waiting, flow.name))
 
     async def _set_up(self, flow: Flow) -> list[Played]:
         done = []
-        for needed in map(self.workspace.flows.load, flow.needs):
+        for needed in map(self.store.load, flow.needs):
             if needed.name not in self.needed:
                 self.needed.add(needed.name)
                 self._once.pop(needed.name, None)
@@ -103,10 +109,10 @@ class Runner:
         return done
 
     async def _play_in(self, tab: Tab, played: Played) -> None:
-        flow = Variables(self.env, played.unique, self.workspace.redactor).fill_model(played.flow)
-        allowed = self.confirm_dangerous or flow.name in self.workspace.settings.confirm_dangerous
+        flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
+        allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
-            await Replay(self.workspace, tab, flow, self.url, allowed, self.connect_ms).run(played)
+            await Replay(tab, flow, self.url, self.origins, allowed, self.connect_ms).run(played)
 
     async def _play(self, played: Played, faults: Rules) -> None:
         self._require(played.flow)
@@ -116,7 +122,7 @@ class Runner:
         if self.tab:
             return await self._play_in(self.tab, played)
         state = _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
-        async with self.workspace.browsers.leased(self.env, state) as page:
+        async with self.browsers.leased(self.env, state) as page:
             await page.mock([*faults, *self.mocks])
             await self._play_in(page.tab, played)
             played.mock_hits = page.mocks.hits

@@ -12,7 +12,7 @@ from reticle._project import Project
 from reticle.host.errors import Json, ToolError
 from reticle.host.files import write_atomically
 from reticle.host.flows.model import NAME, VERSION, Flow
-from reticle.host.wire.model import describe_mistake
+from reticle.host.protocol.model import describe_mistake
 
 MAX_BYTES = 1_000_000
 MAX_NESTING = 64

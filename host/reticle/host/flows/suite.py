@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from reticle._project import Project
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows import runs
 from reticle.host.flows.model import Flow, check_of
@@ -12,10 +12,8 @@ from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.strength import declares_something
-from reticle.host.tabs.log import now_ms
-
-if TYPE_CHECKING:
-    from reticle.host.workspace import Workspace
+from reticle.host.redaction import Redactor
+from reticle.host.session.log import now_ms
 
 MAX_PARALLEL = 16
 _MAX_LISTED = 20
@@ -176,9 +174,14 @@ async def _play_all(runner: Runner, flows: list[Flow], parallel: int, progress: 
 
 
 async def run_suite(
-    workspace: "Workspace", runner: Runner | None, chosen: Selection, parallel: int, progress: Callable[[Json], None]
+    project: Project,
+    redactor: Redactor,
+    runner: Runner | None,
+    chosen: Selection,
+    parallel: int,
+    progress: Callable[[Json], None],
 ) -> Suite:
-    began, code = now_ms(), asyncio.create_task(runs.code_state(workspace.project))
+    began, code = now_ms(), asyncio.create_task(runs.code_state(project))
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))
     commit, fingerprint = await code
@@ -187,10 +190,8 @@ async def run_suite(
         "url": runner and runner.url,
         **compact(commit=commit, leftOut=chosen.left_out),
     }
-    suite.run = workspace.redactor.scrub(
-        runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()})
-    )
+    suite.run = redactor.scrub(runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()}))
     if suite.played:
-        suite.folder = runs.keep(workspace.project, suite.run, suite.played)
-        suite.flaky = runs.note_outcomes(workspace.project, fingerprint, played) if chosen.is_saved else []
+        suite.folder = runs.keep(project, suite.run, suite.played)
+        suite.flaky = runs.note_outcomes(project, fingerprint, played) if chosen.is_saved else []
     return suite

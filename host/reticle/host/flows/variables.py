@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from reticle.host.errors import ToolError
+from reticle.host.protocol.model import Strict, describe_mistake
 from reticle.host.redaction import Redactor
-from reticle.host.wire.model import Strict, describe_mistake
 
 M = TypeVar("M", bound=Strict)
 SECRET = "RETICLE_SECRET_"

@@ -7,17 +7,17 @@ from pydantic import Field, model_validator
 from reticle.host.engine.predicates import SETTLED, Predicate
 from reticle.host.engine.report import summary
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.tabs.acting import Deed, Intent, perform
-from reticle.host.tabs.action_args import ActionName, check_args
-from reticle.host.tabs.causes import Window
-from reticle.host.tabs.gathering import logged
-from reticle.host.tabs.judging import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests
-from reticle.host.tabs.tab import Tab
-from reticle.host.tabs.verifying import act_and_judge
+from reticle.host.protocol.locators import Locator
+from reticle.host.protocol.model import Strict, field_names
+from reticle.host.session.act import Intent, Performed, perform
+from reticle.host.session.action_args import ActionName, check_args
+from reticle.host.session.causes import Window
+from reticle.host.session.read import logged
+from reticle.host.session.tab import Tab
+from reticle.host.session.verify import act_and_judge
+from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.wire.locators import Locator
-from reticle.host.wire.model import Strict, field_names
 
 ACT = Tool(
     "reticle_act",
@@ -125,34 +125,34 @@ async def _tab_to_act_in(call: Call, args: ActArgs | ActAndWaitArgs) -> Tab:
     return tab
 
 
-def _input_mode(tab: Tab, deed: Deed) -> Json:
+def _input_mode(tab: Tab, performed: Performed) -> Json:
     reason = "native: false was asked for" if tab.driver else "only a driven tab takes real input"
-    return {"inputMode": "real"} if deed.real else {"inputMode": "synthetic", "inputModeReason": reason}
+    return {"inputMode": "real"} if performed.real else {"inputMode": "synthetic", "inputModeReason": reason}
 
 
 async def _sequence(call: Call, tab: Tab, steps: list[SequenceStep], timeout_ms: int) -> Json:
     since, live = tab.log.tick(), list(map(call.resolved, steps))
-    done: list[tuple[Json, Deed]] = []
+    done: list[tuple[Json, Performed]] = []
     effects, rows = [], []
     for written, step in zip(steps, live, strict=True):
         try:
-            deed = await perform(tab, step.intent(call, timeout_ms))
+            performed = await perform(tab, step.intent(call, timeout_ms))
         except ToolError as error:
             refusal = {**error.to_json(), **compact(timedOut=error.code == "target_not_found")}
             rows.append({**compact(ref=step.ref), "action": step.action, "dispatched": False, **refusal})
             break
-        evidence, in_time = await await_requests(tab, deed.window, timeout_ms)
-        done.append((written.args, deed))
-        effects.append(deed.full_effect(evidence))
-        rows.append(deed.row() | compact(timedOut=not in_time))
+        evidence, in_time = await await_requests(tab, performed.window, timeout_ms)
+        done.append((written.args, performed))
+        effects.append(performed.full_effect(evidence))
+        rows.append(performed.row() | compact(timedOut=not in_time))
     if done:
-        tab.last_window = Window(since, [action for _, deed in done for action in deed.window.actions])
+        tab.last_window = Window(since, [action for _, performed in done for action in performed.window.actions])
     if done and call.client.recording:
         await call.client.recording.sequence(tab, done, tab.last_window)
     stalled = len(done) < len(steps)
     return {
         "since": since,
-        "dispatched": any(deed.dispatched for _, deed in done),
+        "dispatched": any(performed.dispatched for _, performed in done),
         "completed": len(done),
         **({"stalled_at": len(done)} if stalled else {}),
         "result": {"ok": all(row["dispatched"] for row in rows), "count": len(done), "effects": effects, "steps": rows},
@@ -167,13 +167,13 @@ async def _act(call: Call, args: ActArgs) -> Json:
             return await _sequence(
                 call, tab, args.steps, STEP_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms
             )
-        deed = await perform(
+        performed = await perform(
             tab, call.resolved(args).intent(call, DEFAULT_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms)
         )
-        result = deed.result(logged(tab, deed.window))
+        result = performed.result(logged(tab, performed.window))
         if call.client.recording:
-            await call.client.recording.acted(tab, args.args, deed)
-    return {"since": deed.window.since, **deed.settle_fields, **_input_mode(tab, deed), "result": result}
+            await call.client.recording.acted(tab, args.args, performed)
+    return {"since": performed.window.since, **performed.settle_fields, **_input_mode(tab, performed), "result": result}
 
 
 @ACT_AND_WAIT.action()
@@ -182,15 +182,17 @@ async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
     async with tab.lock:
         predicate = live.until or live.predicate or SETTLED
         intent = live.intent(call, live.timeout_ms)
-        deed, verdict = await act_and_judge(tab, intent, predicate, horizon_ms=live.horizon_ms, durable=live.durable)
-        evidence = logged(tab, deed.window, verdict.case.evidence.page) if live.durable else verdict.case.evidence
+        performed, verdict = await act_and_judge(
+            tab, intent, predicate, horizon_ms=live.horizon_ms, durable=live.durable
+        )
+        evidence = logged(tab, performed.window, verdict.case.evidence.page) if live.durable else verdict.case.evidence
         if call.client.recording:
             waits = args.model_dump(include={"timeout_ms", "horizon_ms", "durable"}, exclude_unset=True)
-            await call.client.recording.judged(tab, args.args, deed, args.until or args.predicate, verdict, waits)
+            await call.client.recording.judged(tab, args.args, performed, args.until or args.predicate, verdict, waits)
     return {
         **verdict.to_json(),
-        "effect": deed.result(evidence),
-        "since": deed.window.since,
+        "effect": performed.result(evidence),
+        "since": performed.window.since,
         "summary": summary(evidence),
-        **compact(source=not verdict.is_yes and deed.source),
+        **compact(source=not verdict.is_yes and performed.source),
     }

@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from reticle.host.engine.predicates import EXAMPLE, Predicate
 from reticle.host.errors import Json, compact
-from reticle.host.tabs.judging import DEFAULT_TIMEOUT_MS, judge
-from reticle.host.tabs.verifying import Verdict
+from reticle.host.session.verify import Verdict
+from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
 from reticle.host.tools.act import MAX_WAIT_MS
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool

@@ -10,8 +10,8 @@ from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.variables import Variables, fresh_unique
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.model import Strict
+from reticle.host.protocol.model import Strict
+from reticle.host.session.tab import Tab
 from reticle.host.workspace import Workspace
 
 M = TypeVar("M", bound=Strict)

@@ -4,11 +4,11 @@ from pydantic import Field
 
 from reticle.host.engine.predicates import EXAMPLE, grammar
 from reticle.host.errors import Json, ToolError
+from reticle.host.protocol.model import Strict
 from reticle.host.tools import act, assertion, driven, look, navigate, observe, page, recording, session, verify
 from reticle.host.tools.call import Call
 from reticle.host.tools.dispatch import RETIRED, find_tool
 from reticle.host.tools.registry import Tool
-from reticle.host.wire.model import Strict
 
 INSTRUCTIONS = """\
 Reticle drives the running web app and returns a verdict: yes, no or unknown.

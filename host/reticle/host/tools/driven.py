@@ -12,10 +12,10 @@ from reticle.host.browser.mocks import Mock
 from reticle.host.errors import Json, compact
 from reticle.host.files import write_atomically
 from reticle.host.flows.model import NAME
+from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
 from reticle.host.tools.dispatch import IMAGE
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.wire.model import Strict
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage

@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.protocol.locators import By, Locator
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.wire.locators import By, Locator
 
 LOOK = Tool(
     "reticle_look",
@@ -73,13 +73,13 @@ async def _find(call: Call, args: FindArgs) -> Json:
     tab = await call.tab(args.session_id)
     locator = call.resolved(args).locator().to_json()
     found = await tab.ask("find", locator=locator, limit=0 if args.count_only else args.limit, attrs=args.attrs)
-    return dict(tab.around.sources.in_descriptors(found))
+    return dict(tab.context.sources.in_descriptors(found))
 
 
 @LOOK.action("element")
 async def _element(call: Call, args: ElementArgs) -> Json:
     tab = await call.tab(args.session_id)
-    return dict(tab.around.sources.in_descriptors(await tab.ask("element", ref=args.ref)))
+    return dict(tab.context.sources.in_descriptors(await tab.ask("element", ref=args.ref)))
 
 
 def _at_path(path: str, results: list[Json]) -> Json:

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from reticle._scripts import origin_of
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.going import Destination, address_of
-from reticle.host.tabs.navigating import DEFAULT_NAVIGATION_MS, navigate
-from reticle.host.tabs.tab import Tab
+from reticle.host.session.destination import Destination, address_of
+from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS, navigate
+from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
 
@@ -53,7 +53,7 @@ async def _navigate(call: Call, args: NavigateArgs) -> Json:
         )
     tab = await _tab_for(call, live)
     async with tab.lock:
-        url = await address_of(live, tab, tab.url, call.workspace)
+        url = await address_of(live, tab, tab.url, call.workspace.origins())
         if url and (bounds := call.client.confinement) and origin_of(url) != bounds.origin:
             raise ToolError("origin_not_allowed", f"{origin_of(url)} is outside the app.", f"Stay on {bounds.origin}.")
         arrival = await navigate(tab, url, back=live.back, hard=live.hard, timeout_ms=live.timeout_ms)

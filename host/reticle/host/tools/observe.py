@@ -15,12 +15,12 @@ from reticle.host.engine.report import envelope, server_side
 from reticle.host.engine.requests import describe, has_in_url
 from reticle.host.engine.server_clauses import NO_CHANNEL
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.tabs.causes import Window
-from reticle.host.tabs.gathering import logged
-from reticle.host.tabs.tab import Tab
+from reticle.host.protocol.events import EVENT_TYPES, DomChange, Log, Request
+from reticle.host.session.causes import Window
+from reticle.host.session.read import logged
+from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.wire.events import EVENT_TYPES, DomChange, Log, Request
 
 OBSERVE = Tool(
     "reticle_observe",
@@ -229,7 +229,7 @@ async def _console(call: Call, args: ConsoleArgs) -> Json:
 async def _server(call: Call, args: ServerArgs) -> Json:
     tab, evidence = await _evidence(call, args)
     if evidence.awaited:
-        await tab.until(lambda: all(tab.around.server.get(seen.event.server_id) for seen in evidence.awaited), 1000)
+        await tab.until(lambda: all(tab.context.server.get(seen.event.server_id) for seen in evidence.awaited), 1000)
         tab, evidence = await _evidence(call, args)
     rows = [server_side(each.handled) for each in evidence.served if args.url_contains in each.handled.url]
     return _capped("requests", rows, args.limit, tab, evidence) | compact(note=not evidence.server_seen and NO_CHANNEL)

@@ -5,11 +5,11 @@ from typing import Literal
 from pydantic import Field
 
 from reticle.host.errors import Json, compact
+from reticle.host.protocol.locators import By, Locator
 from reticle.host.redaction import MASK
-from reticle.host.tabs.tab import Tab
+from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.wire.locators import By, Locator
 
 CLOCK = Tool("reticle_clock", "Freeze the page's timers and date, move them on, or let them run again.")
 STORAGE = Tool("reticle_storage", "Read local storage, session storage and cookies.")
@@ -59,7 +59,7 @@ async def _storage(call: Call, args: StorageArgs) -> Json:
     tab = await call.tab(args.session_id)
     areas = {area: await _area(tab, area) for area in ([args.area] if args.area else ["local", "session", "cookies"])}
     if args.key is None:
-        quote = tab.around.redactor.quote
+        quote = tab.context.redactor.quote
         return {
             area: {key: quote(value, limit=2000) if len(value) > 2000 else value for key, value in held.items()}
             for area, held in areas.items()
@@ -88,7 +88,7 @@ async def _scroll_to(call: Call, args: ScrollArgs) -> Json:
     ):
         at_end = not await tab.ask("scroll", container=live.container, share=share) and share is None
         scrolls, share = scrolls + 1, None
-    element = found and tab.around.sources.in_descriptors(found[0])
+    element = found and tab.context.sources.in_descriptors(found[0])
     return {"found": bool(found), **compact(element=element), "scrolls": scrolls, "exhausted": at_end and not found}
 
 

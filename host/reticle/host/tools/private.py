@@ -10,11 +10,11 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.flows.affected import affected_by
 from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.runner import Runner
-from reticle.host.flows.suite import Selection, run_suite, select
+from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
-from reticle.host.tools.running import RunArgs, runner_for
+from reticle.host.tools.runner import RunArgs, run_flows, runner_for
 
 SUITE = Tool("_suite", "Replay the suite, and return the whole run.")
 FLOW_TEST = Tool("_flow_test", "Replay one flow as a test.")
@@ -81,7 +81,7 @@ async def _suite(call: Call, args: SuiteArgs) -> Json:
     else:
         only = (await affected_by(call.workspace.project, [], args.since)).affected if args.since else None
         chosen = select(call.workspace.flows, labels=args.labels, only=only, shard=args.shard)
-    suite = await run_suite(call.workspace, runner, chosen, args.parallel, call.progress)
+    suite = await run_flows(call, runner, chosen, args.parallel)
     return {**suite.run, "suite": suite.to_json(), "folder": suite.folder}
 
 

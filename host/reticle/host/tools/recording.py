@@ -11,11 +11,11 @@ from reticle.host.flows.runner import Runner
 from reticle.host.flows.store import check_name
 from reticle.host.flows.strength import assertions
 from reticle.host.flows.variables import fresh_unique, variables_in
-from reticle.host.tabs.causes import remember
+from reticle.host.protocol.model import Strict
+from reticle.host.session.causes import remember
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.tools.running import RunArgs, runner_for
-from reticle.host.wire.model import Strict
+from reticle.host.tools.runner import RunArgs, runner_for
 
 RECORD = Tool("reticle_record", "Start or stop recording a journey. Then keep it with reticle_flow_save.")
 ANNOTATE = Tool(
@@ -82,7 +82,7 @@ async def _start(call: Call, args: RecordArgs) -> Json:
         await tab.ready()
     stopped = call.client.recording and _finish(call).name
     call.client.unique = fresh_unique()
-    call.client.recording = Recording(name, call.client.unique, call.workspace.around, tab and call.use(tab))
+    call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab))
     return {"recordingName": name, "since": tab.log.tick() if tab else 0, **compact(stopped=stopped)}
 
 

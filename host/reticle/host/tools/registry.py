@@ -11,8 +11,8 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import ValidationError
 
 from reticle.host.errors import Json, ToolError
+from reticle.host.protocol.model import Strict, describe_mistake
 from reticle.host.tools.call import Call
-from reticle.host.wire.model import Strict, describe_mistake
 
 Run = TypeVar("Run", bound=Callable[[Call, Any], Awaitable[Json]])
 _ONLY = ""

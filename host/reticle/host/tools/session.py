@@ -2,10 +2,10 @@
 
 from reticle.host.errors import Json, ToolError
 from reticle.host.leases import IDLE_SECONDS
-from reticle.host.tabs.navigating import navigate
+from reticle.host.protocol.model import Strict
+from reticle.host.session.navigate import navigate
 from reticle.host.tools.call import Call, listing
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.wire.model import Strict
 
 SESSION = Tool("reticle_session", "`list` (default) the connected tabs, or `end` one.", default="list", advertised=True)
 LEASE = Tool(

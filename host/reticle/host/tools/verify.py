@@ -7,12 +7,12 @@ from reticle.host.explore.crawl import Crawl, coverage
 from reticle.host.flows.affected import affected_by, judge_change
 from reticle.host.flows.heal import heal
 from reticle.host.flows.mutate import mutate
-from reticle.host.flows.suite import MAX_PARALLEL, run_suite, select
+from reticle.host.flows.suite import MAX_PARALLEL, select
+from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.tools.running import RunArgs, runner_for
-from reticle.host.wire.model import Strict
+from reticle.host.tools.runner import RunArgs, run_flows, runner_for
 
 VERIFY = Tool(
     "reticle_verify",
@@ -62,7 +62,7 @@ class ExploreArgs(RunArgs):
 async def _flows(call: Call, args: FlowsArgs) -> Json:
     chosen = select(call.workspace.flows, names=args.names, labels=args.labels)
     runner = await runner_for(call, args, leased=args.parallel > 1) if chosen.flows else None
-    return (await run_suite(call.workspace, runner, chosen, args.parallel, call.progress)).to_json()
+    return (await run_flows(call, runner, chosen, args.parallel)).to_json()
 
 
 @VERIFY.action("change")
@@ -72,7 +72,7 @@ async def _change(call: Call, args: ChangeArgs) -> Json:
         return judge_change(impact, None)
     runner = await runner_for(call, args, leased=args.parallel > 1)
     chosen = select(call.workspace.flows, names=impact.affected)
-    return judge_change(impact, await run_suite(call.workspace, runner, chosen, args.parallel, call.progress))
+    return judge_change(impact, await run_flows(call, runner, chosen, args.parallel))
 
 
 @VERIFY.action("affected")
@@ -94,7 +94,7 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
 
 @VERIFY.action("explore")
 async def _explore(call: Call, args: ExploreArgs) -> Json:
-    from reticle.host.tools.exploring import explore
+    from reticle.host.tools.explore import explore
 
     return await explore(call, args, args.persona, args.max_steps)
 

@@ -1,4 +1,4 @@
-"""One request's evidence. The host reads it as reticle.host.wire.server.Handled."""
+"""One request's evidence. The host reads it as reticle.host.protocol.server.Handled."""
 
 import secrets
 import threading

@@ -7,12 +7,12 @@ from reticle.host.engine.decision import Case, build_case
 from reticle.host.engine.evidence import Acted, Evidence
 from reticle.host.engine.predicates import SETTLED, Clause
 from reticle.host.engine.settling import Patience, outstanding, wait_until
-from reticle.host.tabs.causes import Window
-from reticle.host.tabs.gathering import gather
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import Request
-from reticle.host.wire.messages import Reading
+from reticle.host.protocol.events import Request
+from reticle.host.protocol.messages import Reading
+from reticle.host.session.causes import Window
+from reticle.host.session.log import now_ms
+from reticle.host.session.read import gather
+from reticle.host.session.tab import Tab
 
 DEFAULT_TIMEOUT_MS = 4000
 DEFAULT_HORIZON_MS = 1500

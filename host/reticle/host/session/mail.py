@@ -4,9 +4,9 @@ from pydantic import Field
 
 from reticle.host.engine.server_clauses import mail_fits
 from reticle.host.errors import ToolError
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import Request
-from reticle.host.wire.model import Strict
+from reticle.host.protocol.events import Request
+from reticle.host.protocol.model import Strict
+from reticle.host.session.tab import Tab
 
 
 class MailLink(Strict):
@@ -17,7 +17,7 @@ class MailLink(Strict):
 
 async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> str:
     """In the newest matching message. This tab's own mail comes first, so that parallel runs do not cross."""
-    server = tab.around.server
+    server = tab.context.server
 
     def matching() -> list[list[str]]:
         own = (server.get(event.server_id) for event in tab.log.since(0) if isinstance(event, Request))

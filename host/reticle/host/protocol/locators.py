@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from reticle.host.wire.model import Strict
+from reticle.host.protocol.model import Strict
 
 By = Literal["role", "text", "label", "placeholder", "testid", "alt", "component"]
 _FINDING = ("role", "name", "text", "label", "placeholder", "testid", "alt", "component", "source", "css")

@@ -8,14 +8,14 @@ from reticle.host.engine.evidence import Evidence, Seen, Served
 from reticle.host.engine.live_clauses import reads_for
 from reticle.host.engine.predicates import Clause, EventClause
 from reticle.host.errors import Json, ToolError
-from reticle.host.tabs.causes import Window
-from reticle.host.tabs.link import DocumentGone
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.server_log import is_same_url
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import Event, Log, RejectionHandled, Request, RouteChange
-from reticle.host.wire.messages import PageStatus, Reading, Work
-from reticle.host.wire.server import Handled
+from reticle.host.protocol.events import Event, Log, RejectionHandled, Request, RouteChange
+from reticle.host.protocol.messages import PageStatus, Reading, Work
+from reticle.host.protocol.server import Handled
+from reticle.host.session.causes import Window
+from reticle.host.session.link import DocumentGone
+from reticle.host.session.log import now_ms
+from reticle.host.session.server_log import is_same_url
+from reticle.host.session.tab import Tab
 
 _STREAMED = ("event-stream", "ndjson", "jsonl")
 # How long the report of a crash may lag behind the error page.
@@ -29,7 +29,7 @@ def _begins_at(url: str, hops: list[Handled]) -> bool:
 
 
 def _add_server_side(tab: Tab, evidence: Evidence) -> None:
-    server = tab.around.server
+    server = tab.context.server
     for seen in evidence.requests:
         request = seen.event
         if not request.server_id and request.status == 500:
@@ -95,8 +95,8 @@ def logged(tab: Tab, window: Window, page: PageStatus | None = None) -> Evidence
         gone=tab.gone,
         skew=tab.skew,
         notes=[*tab.notes.values(), *(tab.document.hello.notes if tab.document else [])],
-        ignore=tab.around.settings.ignore,
-        redactor=tab.around.redactor,
+        ignore=tab.context.settings.ignore,
+        redactor=tab.context.redactor,
     )
     _add_server_side(tab, evidence)
     return evidence

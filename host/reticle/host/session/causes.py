@@ -6,8 +6,8 @@ from typing import TypeVar
 from urllib.parse import urldefrag
 
 from reticle.host.engine.evidence import Cause, Seen
-from reticle.host.tabs.log import now_ms
-from reticle.host.wire.events import Event, Trace
+from reticle.host.protocol.events import Event, Trace
+from reticle.host.session.log import now_ms
 
 _REMEMBERED = 2000
 _LOAD_MS = 60_000

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from reticle.host.errors import Json
-from reticle.host.wire.events import AnyEvent, Trace
-from reticle.host.wire.model import Camel
+from reticle.host.protocol.events import AnyEvent, Trace
+from reticle.host.protocol.model import Camel
 
 WIRE_VERSION = 1
 

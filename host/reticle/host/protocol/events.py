@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field
 
 from reticle.host.errors import Json
-from reticle.host.wire.model import Camel
+from reticle.host.protocol.model import Camel
 
 Trace = Literal["direct", "poll", "lost"]
 _ENVELOPE = {"type", "origin", "trace", "t", "seq", "at", "document_id", "ref", "started", "server_id", "element"}

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from urllib.parse import urldefrag
 
 from reticle.host.errors import ToolError
-from reticle.host.tabs.causes import Departure, Window
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import RouteChange
+from reticle.host.protocol.events import RouteChange
+from reticle.host.session.causes import Departure, Window
+from reticle.host.session.log import now_ms
+from reticle.host.session.tab import Tab
 
 DEFAULT_NAVIGATION_MS = 15000
 

@@ -4,7 +4,7 @@ const MAX_WAITING_CHARS = 8_000_000;
 /** A document that comes back from the back-forward cache speaks on its old port, so old ones are kept. */
 const MAX_PAGES = 200;
 
-/** @typedef {{post: (text: string) => void, choose: () => Station | undefined, station?: Station}} Page */
+/** @typedef {{post: (text: string) => void, choose: () => HostLink | undefined, host?: HostLink}} Page */
 /** @type {Map<string, Page>} */
 const pages = new Map();
 /** @type {[string, string][]} What pages said while no host listened, oldest first. */
@@ -12,16 +12,16 @@ let waiting = [];
 let waitingChars = 0;
 
 /** @param {string} name */
-export function stationOf(name) {
+export function hostOf(name) {
   const page = pages.get(name);
-  if (page && !page.station?.isOpen) page.station = page.choose();
-  return page?.station?.isOpen ? page.station : undefined;
+  if (page && !page.host?.isOpen) page.host = page.choose();
+  return page?.host?.isOpen ? page.host : undefined;
 }
 
 /** @param {string} name @param {string} text */
 function fromPage(name, text) {
-  const station = stationOf(name);
-  if (station) return station.relay(name, text);
+  const host = hostOf(name);
+  if (host) return host.relay(name, text);
   waiting.push([name, text]);
   waitingChars += text.length;
   // The host finds the gap in the events' numbers.
@@ -41,10 +41,10 @@ export function forget(name) {
   if (page) page.post = () => {};
   waiting = waiting.filter(([from]) => from !== name);
   waitingChars = waiting.reduce((sum, [, text]) => sum + text.length, 0);
-  stationOf(name)?.relay(name, '{"kind":"bye"}');
+  hostOf(name)?.relay(name, '{"kind":"bye"}');
 }
 
-export class Station {
+export class HostLink {
   /** @type {((from: string, text: string) => string) | null} */
   #receive = null;
   #closed = false;
@@ -62,13 +62,13 @@ export class Station {
   /** @param {import("./boot.js").Probe} probe @param {string} welcome the host's first message */
   async open(probe, welcome) {
     await probe.install_plugins(this.name, welcome);
-    const unserved = [...pages.keys()].filter((name) => !stationOf(name));
+    const unserved = [...pages.keys()].filter((name) => !hostOf(name));
     this.#receive = probe.receiver(this.name);
     this.fromHost(welcome);
     const said = waiting;
     [waiting, waitingChars] = [[], 0];
     for (const [from, text] of said) fromPage(from, text);
-    for (const name of unserved) if (stationOf(name)) pages.get(name)?.post("introduce");
+    for (const name of unserved) if (hostOf(name)) pages.get(name)?.post("introduce");
   }
 
   /** @param {string} from @param {string} text */

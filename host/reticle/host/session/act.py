@@ -9,15 +9,15 @@ from reticle.host.engine.live_clauses import reads_for
 from reticle.host.engine.predicates import SETTLED, Clause
 from reticle.host.engine.report import appeared, remarks
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.protocol.events import DomChange, Loss
+from reticle.host.protocol.messages import Reading
+from reticle.host.session.action_args import for_probe
+from reticle.host.session.causes import Action, Window
+from reticle.host.session.link import DocumentGone
+from reticle.host.session.log import now_ms
+from reticle.host.session.read import with_cookies
+from reticle.host.session.tab import Document, Tab
 from reticle.host.sources import place
-from reticle.host.tabs.action_args import for_probe
-from reticle.host.tabs.causes import Action, Window
-from reticle.host.tabs.gathering import with_cookies
-from reticle.host.tabs.link import DocumentGone
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.tab import Document, Tab
-from reticle.host.wire.events import DomChange, Loss
-from reticle.host.wire.messages import Reading
 
 _RETRY_MS = 50
 
@@ -34,7 +34,7 @@ class Intent:
 
 
 @dataclass
-class Deed:
+class Performed:
     intent: Intent
     window: Window
     acted: Acted
@@ -125,11 +125,11 @@ async def _send(tab: Tab, document: Document) -> Json:
     return extra
 
 
-async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Deed:
+async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Performed:
     """`predicate` is read just before the input, as the baseline."""
-    around, reads = tab.around, reads_for(predicate)
+    context, reads = tab.context, reads_for(predicate)
     real = bool(tab.driver) and intent.args.get("native", True)
-    args = for_probe(intent.action, intent.args, around.sources.root)
+    args = for_probe(intent.action, intent.args, context.sources.root)
     await tab.ready()
     deadline = now_ms() + intent.timeout_ms
     find_deadline = deadline if intent.find_ms is None else now_ms() + intent.find_ms
@@ -141,32 +141,32 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Deed
         request |= {"reads": list(reads.values()), "anchor": intent.wants_anchor, "lastTry": last_try or last_search}
         try:
             prepared = await document.link.command(
-                document.id, "prepare", {"request": request, "danger_words": around.settings.danger_words}
+                document.id, "prepare", {"request": request, "danger_words": context.settings.danger_words}
             )
         except ToolError as error:
             if last_search or error.code not in ("target_not_found", "document_gone"):
-                error.details = around.sources.in_descriptors(error.details)
+                error.details = context.sources.in_descriptors(error.details)
                 raise
             prepared = None
         if prepared and ("obstacle" not in prepared or last_try):
-            prepared["element"]["source"] = around.sources.source(prepared["element"].get("source"))
+            prepared["element"]["source"] = context.sources.source(prepared["element"].get("source"))
             readings = [Reading.model_validate(each) for each in prepared.get("baseline", [])]
             baseline = await with_cookies(tab, reads, readings) if readings else {}
             acted = Acted(intent.action, prepared["url"], baseline, _obstacle_words(prepared.get("obstacle")))
-            deed = Deed(intent, Window.of(tab.causes.add(action)), acted, prepared, real)
+            performed = Performed(intent, Window.of(tab.causes.add(action)), acted, prepared, real)
             if prepared["sensitive"] and intent.action in ("fill", "type"):
-                around.redactor.learn(args.get("value") or args.get("text", ""))
-            tab.last_window, tab.last_source = deed.window, deed.source
-            if deed.dispatched:
-                tab.exercised.add(deed.element["ref"])
-                deed.effect = await _send(tab, document)
+                context.redactor.learn(args.get("value") or args.get("text", ""))
+            tab.last_window, tab.last_source = performed.window, performed.source
+            if performed.dispatched:
+                tab.exercised.add(performed.element["ref"])
+                performed.effect = await _send(tab, document)
             if intent.action == "hover" and not real:
                 tab.record(Loss(type="blind-spot", origin=action.id, kind="css-hover", count=1))
             action.at = now_ms()
-            if not deed.effect.get("missed"):
-                return deed
+            if not performed.effect.get("missed"):
+                return performed
             # The page moved under the pointer, and the press was kept from the app.
             if last_try:
-                deed.acted = Acted(intent.action, acted.url, baseline, "in motion")
-                return deed
+                performed.acted = Acted(intent.action, acted.url, baseline, "in motion")
+                return performed
         await tab.changed(version, _RETRY_MS)

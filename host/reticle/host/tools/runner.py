@@ -7,6 +7,7 @@ from pydantic import Field
 from reticle._scripts import origin_of
 from reticle.host.errors import ToolError
 from reticle.host.flows.runner import Runner
+from reticle.host.flows.suite import Selection, Suite, run_suite
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs
 
@@ -25,9 +26,17 @@ async def runner_for(call: Call, args: RunArgs, *, leased: bool = False) -> Runn
     url = args.url or (tab and origin_of(tab.url) and f"{origin_of(tab.url)}/")
     if not url:
         raise ToolError("no_session", "No tab is connected, so the app's address is unknown.", "Give `url`.")
-    runner = Runner(call.workspace, call.env, call.workspace.require_allowed(url), args.confirm_dangerous)
+    workspace = call.workspace
+    runner = Runner(
+        workspace.project, workspace.flows, workspace.browsers, workspace.settings, workspace.redactor,
+        workspace.origins(), call.env, workspace.require_allowed(url), args.confirm_dangerous,
+    )  # fmt: skip
     if tab and tab.driver:
         runner.mocks = cast("DrivenPage", tab.driver).mocks.rules
     elif not leased:
         runner.tab = tab
     return runner
+
+
+async def run_flows(call: Call, runner: Runner | None, chosen: Selection, parallel: int) -> Suite:
+    return await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)

@@ -7,10 +7,10 @@ from reticle.host.engine.live_clauses import is_live
 from reticle.host.engine.predicates import Clause, all_of
 from reticle.host.engine.report import verdict_fields
 from reticle.host.errors import Json
-from reticle.host.tabs.acting import Deed, Intent, perform
-from reticle.host.tabs.judging import judge
-from reticle.host.tabs.navigating import navigate
-from reticle.host.tabs.tab import Tab
+from reticle.host.session.act import Intent, Performed, perform
+from reticle.host.session.navigate import navigate
+from reticle.host.session.tab import Tab
+from reticle.host.session.wait import judge
 
 
 @dataclass(frozen=True)
@@ -57,18 +57,18 @@ async def _after_reload(tab: Tab, verdict: Verdict, timeout_ms: float, horizon_m
 
 async def act_and_judge(
     tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False, overtime_ms: float = 0
-) -> tuple[Deed, Verdict]:
-    deed = await perform(tab, intent, predicate)
+) -> tuple[Performed, Verdict]:
+    performed = await perform(tab, intent, predicate)
     case = await judge(
         tab,
         predicate,
-        deed.window,
+        performed.window,
         timeout_ms=intent.timeout_ms,
         horizon_ms=horizon_ms,
         overtime_ms=overtime_ms,
-        acted=deed.acted,
+        acted=performed.acted,
     )
     verdict = Verdict.of(case)
-    return deed, await _after_reload(
+    return performed, await _after_reload(
         tab, verdict, intent.timeout_ms, horizon_ms
     ) if durable and verdict.is_yes else verdict

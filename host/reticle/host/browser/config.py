@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from reticle.host.errors import Json
-from reticle.host.tabs.registry import Tabs
+from reticle.host.session.tabs import Tabs
 
 
 @dataclass
-class Hosting:
+class BrowserConfig:
     tabs: Tabs
     origins: Callable[[], list[str]]
     page_config: Callable[[], Json]

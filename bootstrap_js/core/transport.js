@@ -3,7 +3,7 @@
 import { FROM_PAGE, TO_PAGE } from "../extension/events.js";
 import { postOnPort } from "./natives.js";
 
-/** @typedef {{send: (text: string) => void, outlivesPage: boolean}} Line */
+/** @typedef {{send: (text: string) => void, outlivesPage: boolean}} Transport */
 
 /** @param {string} address */
 function trusted(address) {
@@ -15,13 +15,13 @@ function trusted(address) {
   }
 }
 
-/** Taken now, because the taps may be in place by the time that a line opens. */
+/** Taken now, because the taps may be in place by the time that a transport opens. */
 const [NativeSharedWorker, NativeWorker, NativeEvent] = [globalThis.SharedWorker, Worker, CustomEvent];
 const postToWorker = Worker.prototype.postMessage;
 const dispatch = dispatchEvent.bind(window);
 
-/** @param {string} base @param {(text: string) => void} hear @param {() => void} onBlocked @returns {Line} */
-export function workerLine(base, hear, onBlocked) {
+/** @param {string} base @param {(text: string) => void} hear @param {() => void} onBlocked @returns {Transport} */
+export function workerTransport(base, hear, onBlocked) {
   const url = trusted(`${location.origin}${base}worker.js?v=${BUILD}`);
   let outlivesPage = false;
   const options = {
@@ -38,8 +38,8 @@ export function workerLine(base, hear, onBlocked) {
   return { send: (text) => Reflect.apply(post, port, [text]), outlivesPage };
 }
 
-/** @param {(text: string) => void} hear @returns {Line} */
-export function extensionLine(hear) {
+/** @param {(text: string) => void} hear @returns {Transport} */
+export function extensionTransport(hear) {
   addEventListener(TO_PAGE, (event) => hear(/** @type {CustomEvent} */ (event).detail));
   return { send: (detail) => void dispatch(new NativeEvent(FROM_PAGE, { detail })), outlivesPage: true };
 }

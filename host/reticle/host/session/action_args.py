@@ -8,8 +8,8 @@ from typing import Literal, get_args
 from pydantic import ConfigDict, Field, ValidationError
 
 from reticle.host.errors import Json, ToolError
-from reticle.host.wire.locators import Locator
-from reticle.host.wire.model import Strict, describe_mistake
+from reticle.host.protocol.locators import Locator
+from reticle.host.protocol.model import Strict, describe_mistake
 
 ActionName = Literal[
     "click", "dblclick", "hover", "focus", "blur", "scrollIntoView", "clear", "fill", "type", "select", "check",

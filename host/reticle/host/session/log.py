@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from time import monotonic
 
-from reticle.host.wire.events import Event, Log, Request, Signal
+from reticle.host.protocol.events import Event, Log, Request, Signal
 
 MAX_EVENTS = 3000
 MAX_CHARS = 12_000_000

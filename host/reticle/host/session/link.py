@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from reticle.host.errors import Json, ToolError
-from reticle.host.wire.messages import Reply
+from reticle.host.protocol.messages import Reply
 
 ANSWER_SECONDS = 15
 

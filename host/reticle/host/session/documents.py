@@ -3,12 +3,12 @@
 import asyncio
 from urllib.parse import urldefrag
 
-from reticle.host.tabs.causes import Departure
-from reticle.host.tabs.log import now_ms
-from reticle.host.tabs.tab import Document, Tab
-from reticle.host.wire.events import Event, Loss, Navigation, Request
-from reticle.host.wire.messages import Numbered
-from reticle.host.wire.server import Handled
+from reticle.host.protocol.events import Event, Loss, Navigation, Request
+from reticle.host.protocol.messages import Numbered
+from reticle.host.protocol.server import Handled
+from reticle.host.session.causes import Departure
+from reticle.host.session.log import now_ms
+from reticle.host.session.tab import Document, Tab
 
 _STRAGGLERS_MS = 400
 _SERVER_MS = 2000
@@ -41,9 +41,9 @@ async def _record_load(tab: Tab, document: Document, ready: Navigation, departur
 
     def all_reported() -> bool:
         nonlocal chain
-        last = tab.around.server.get(ready.server_id)
+        last = tab.context.server.get(ready.server_id)
         after = (departure.at if departure else now_ms()) - _SERVER_MS
-        chain = tab.around.server.hops(last, after, lambda hops: len(hops) > ready.redirects) if last else None
+        chain = tab.context.server.hops(last, after, lambda hops: len(hops) > ready.redirects) if last else None
         return bool(chain)
 
     if ready.server_id:

@@ -14,14 +14,14 @@ from reticle.host.explore.crawl import controls_of
 from reticle.host.explore.journeys import Journeys
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.variables import PREFIXES, SECRET
-from reticle.host.tabs.navigating import navigate
-from reticle.host.tabs.tab import Tab
+from reticle.host.session.navigate import navigate
+from reticle.host.session.tab import Tab
 from reticle.host.tools import act, assertion, look, observe, page, recording
 from reticle.host.tools.call import Call, Client, Confinement
 from reticle.host.tools.dispatch import dispatch
 from reticle.host.tools.navigate import NAVIGATE
 from reticle.host.tools.registry import Tool
-from reticle.host.tools.running import RunArgs, runner_for
+from reticle.host.tools.runner import RunArgs, runner_for
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DEFAULT_TURNS = 40
@@ -147,7 +147,7 @@ async def explore(call: Call, args: RunArgs, persona: str | None, max_steps: int
     async with AsyncExitStack() as stack:
         tab = await _take_tab(call, args, runner.url, stack)
         client = Client(tab.id, confinement=Confinement(tab, origin_of(runner.url), args.confirm_dangerous))
-        client.recording = Recording("explored", client.unique, workspace.around, tab)
+        client.recording = Recording("explored", client.unique, workspace.context, tab)
         drive = _Drive(
             Call(workspace, client, call.env, call.progress),
             tab,

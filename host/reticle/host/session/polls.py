@@ -1,7 +1,7 @@
 """The endpoints that a document calls by itself."""
 
-from reticle.host.tabs.causes import Action, remember
-from reticle.host.wire.events import Request
+from reticle.host.protocol.events import Request
+from reticle.host.session.causes import Action, remember
 
 _REMEMBERED = 200
 # An untraced request this soon after an action is more likely that action's than a poll's.

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reticle.host.wire.model import Camel
+from reticle.host.protocol.model import Camel
 
 
 class Handler(Camel):

@@ -2,10 +2,10 @@
 
 from urllib.parse import urldefrag, urlencode
 
-from reticle.host.tabs.causes import remember
-from reticle.host.tabs.tab import Tab
-from reticle.host.wire.events import Request
-from reticle.host.wire.messages import Hop
+from reticle.host.protocol.events import Request
+from reticle.host.protocol.messages import Hop
+from reticle.host.session.causes import remember
+from reticle.host.session.tab import Tab
 
 _MAX_BODY = 65536
 

@@ -9,7 +9,7 @@ from reticle.host.client import HostClient
 
 
 def serve(project: Project, options: Namespace) -> int:
-    from reticle.host.daemon.running import run_host
+    from reticle.host.daemon.server import run_host
 
     if options.port is not None:
         os.environ["RETICLE_PORT"] = str(options.port)

@@ -6,11 +6,11 @@ from reticle.host.flows.variables import REFERENCE, map_strings, secret_name
 from reticle.host.redaction import Redactor
 
 
-class Concealer:
+class SecretVariables:
     def __init__(self, unique: str, redactor: Redactor) -> None:
         self._unique = unique
         self.redactor = redactor
-        self.secrets: dict[str, str] = {}
+        self.values: dict[str, str] = {}
         """Each variable's value."""
 
     def secret(self, value: str, field: str) -> str:
@@ -18,7 +18,7 @@ class Concealer:
             return value
         base = name = secret_name(field)
         count = 1
-        while self.secrets.setdefault(name, value) != value:
+        while self.values.setdefault(name, value) != value:
             count += 1
             name = f"{base}_{count}"
         return f"{{{{env.{name}}}}}"
@@ -28,20 +28,20 @@ class Concealer:
             return text != "*" and self.redactor.scrub({key: text}) != {key: text}
 
         text = text.replace(self._unique, "{{unique}}")
-        for name, value in self.secrets.items():
+        for name, value in self.values.items():
             text = text.replace(value, f"{{{{env.{name}}}}}") if is_masked() else text
         return self.secret(text, key) if is_masked() else text
 
-    def conceal(self, value: Any) -> Any:
+    def substitute(self, value: Any) -> Any:
         """Whatever a reply would mask becomes a variable, and this run's unique value its reference."""
         if isinstance(value, list):
-            return list(map(self.conceal, value))
+            return list(map(self.substitute, value))
         if not isinstance(value, dict):
             return map_strings(value, self._text)
         name = value.get("path") or value.get("key")
         compares_secret = isinstance(name, str) and self.redactor.is_sensitive(name)
         return {
-            key: self.conceal(item)
+            key: self.substitute(item)
             if isinstance(item, dict | list)
             else map_strings(item, self._text, str(name) if key == "equals" and compares_secret else key)
             for key, item in value.items()

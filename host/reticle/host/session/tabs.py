@@ -5,19 +5,19 @@ from contextlib import suppress
 from urllib.parse import urldefrag
 
 from reticle.host.errors import Json
-from reticle.host.tabs import documents
-from reticle.host.tabs.causes import remember
-from reticle.host.tabs.extension_hops import ExtensionHops
-from reticle.host.tabs.link import ProbeLink
-from reticle.host.tabs.server_log import is_same_url
-from reticle.host.tabs.tab import Document, Surroundings, Tab
-from reticle.host.wire.messages import Hello, Hop, ProbeMessage, Reply, Report
-from reticle.host.wire.server import Handled
+from reticle.host.protocol.messages import Hello, Hop, ProbeMessage, Reply, Report
+from reticle.host.protocol.server import Handled
+from reticle.host.session import documents
+from reticle.host.session.causes import remember
+from reticle.host.session.extension_hops import ExtensionHops
+from reticle.host.session.link import ProbeLink
+from reticle.host.session.server_log import is_same_url
+from reticle.host.session.tab import Document, ProjectContext, Tab
 
 
 class Tabs:
-    def __init__(self, around: Surroundings) -> None:
-        self.around = around
+    def __init__(self, context: ProjectContext) -> None:
+        self.context = context
         self._tabs: dict[str, Tab] = {}
         self._documents: dict[str, tuple[Tab, Document]] = {}
         self._by_key: dict[str, Tab] = {}
@@ -25,7 +25,7 @@ class Tabs:
         self._made = 0
         self._highest_ref = 0
         self._arrival = asyncio.Event()
-        around.server.listeners.append(self._on_served)
+        context.server.listeners.append(self._on_served)
 
     def all(self) -> list[Tab]:
         self._tabs = {key: tab for key, tab in self._tabs.items() if not (tab.closed if tab.driver else tab.gone)}
@@ -41,7 +41,7 @@ class Tabs:
     def open(self, via: str, key: str | None = None) -> Tab:
         """`key` is what a driven tab's documents introduce themselves by."""
         self._made += 1
-        tab = self._tabs[f"s{self._made}"] = Tab(f"s{self._made}", via, self.around)
+        tab = self._tabs[f"s{self._made}"] = Tab(f"s{self._made}", via, self.context)
         if key:
             self._by_key[key] = tab
         return tab
@@ -62,7 +62,7 @@ class Tabs:
     def welcome(self) -> Json:
         # Each probe counts refs by itself, so one that joins later starts clear of the others.
         floor = self._highest_ref and (self._highest_ref // 1000 + 1) * 1000
-        return {"kind": "welcome", "keys": self.around.redactor.patterns, "refFloor": floor}
+        return {"kind": "welcome", "keys": self.context.redactor.patterns, "refFloor": floor}
 
     def _tab_for(self, hello: Hello) -> Tab | None:
         if hello.via == "driven":

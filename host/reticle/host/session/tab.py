@@ -9,17 +9,17 @@ from typing import Any
 
 from reticle._scripts import PROXY_ID
 from reticle.host.errors import Json, ToolError
+from reticle.host.protocol.events import Event, Health, Navigation, Request, RouteChange, Stream
+from reticle.host.protocol.messages import WIRE_VERSION, Hello
 from reticle.host.redaction import Redactor
+from reticle.host.session.causes import Action, Causes, Departure, Window, remember
+from reticle.host.session.driver import Driver
+from reticle.host.session.link import DocumentGone, ProbeLink
+from reticle.host.session.log import EventLog, now_ms
+from reticle.host.session.polls import Polls
+from reticle.host.session.server_log import ServerLog
 from reticle.host.settings import Settings
 from reticle.host.sources import SourcePaths
-from reticle.host.tabs.causes import Action, Causes, Departure, Window, remember
-from reticle.host.tabs.driver import Driver
-from reticle.host.tabs.link import DocumentGone, ProbeLink
-from reticle.host.tabs.log import EventLog, now_ms
-from reticle.host.tabs.polls import Polls
-from reticle.host.tabs.server_log import ServerLog
-from reticle.host.wire.events import Event, Health, Navigation, Request, RouteChange, Stream
-from reticle.host.wire.messages import WIRE_VERSION, Hello
 
 _DEV_TOOLING = re.compile(
     r"/__reticle/|/@vite/|/__vite_ping|/_next/(webpack-)?hmr|/__nextjs|\.hot-update\.|/sockjs-node|/__webpack_hmr"
@@ -31,7 +31,7 @@ _FIRST_BOOT_MS = 60_000
 
 
 @dataclass
-class Surroundings:
+class ProjectContext:
     """What all tabs share."""
 
     settings: Settings
@@ -57,10 +57,10 @@ class Document:
 
 
 class Tab:
-    def __init__(self, tab_id: str, via: str, around: Surroundings) -> None:
+    def __init__(self, tab_id: str, via: str, context: ProjectContext) -> None:
         self.id = tab_id
         self.via = via
-        self.around = around
+        self.context = context
         self.log = EventLog()
         self.causes = Causes()
         self.driver: Driver | None = None

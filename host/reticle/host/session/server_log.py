@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from urllib.parse import unquote, urldefrag
 
-from reticle.host.tabs.causes import remember
-from reticle.host.tabs.log import now_ms
-from reticle.host.wire.server import Handled
+from reticle.host.protocol.server import Handled
+from reticle.host.session.causes import remember
+from reticle.host.session.log import now_ms
 
 _REMEMBERED = 1000
 _MAX_REDIRECTS = 20

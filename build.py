@@ -133,7 +133,7 @@ def install_browser() -> None:
         run(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium")
 
 
-def set_up() -> None:
+def set_up_python() -> None:
     if not (VENV / "pyvenv.cfg").exists():
         venv.create(VENV, with_pip=True)
     once(
@@ -142,8 +142,6 @@ def set_up() -> None:
         "Installing Python packages",
         install_python,
     )
-    build_assets()
-    install_browser()
 
 
 def demo(_arguments: list[str]) -> None:
@@ -152,10 +150,16 @@ def demo(_arguments: list[str]) -> None:
 
 def test(arguments: list[str]) -> None:
     install_npm(ROOT / "tests" / "apps")
-    run(PYTHON, "-m", "pytest", *(arguments or ["-q", "-n", "2", "--dist", "loadgroup"]))
+    is_whole = arguments in ([], ["--quick"])
+    run(PYTHON, "-m", "pytest", *arguments, *(["-q", "-n", "2", "--dist", "loadgroup"] * is_whole))
+
+
+def protocol(arguments: list[str]) -> None:
+    run(PYTHON, ROOT / "host" / "generate_protocol.py", *arguments)
 
 
 def check(_arguments: list[str]) -> None:
+    protocol(["--check"])
     install_npm(SCRIPTS)
     tools = SCRIPTS / "node_modules" / ".bin"
     run(BIN / "ruff", "check")
@@ -203,7 +207,7 @@ def dist(arguments: list[str]) -> None:
         shutil.copy(sdist, output)
 
 
-COMMANDS = {command.__name__: command for command in (demo, test, check, bench, dist)}
+COMMANDS = {command.__name__: command for command in (demo, test, check, protocol, bench, dist)}
 
 
 def main() -> None:
@@ -213,7 +217,10 @@ def main() -> None:
         "arguments", nargs=argparse.REMAINDER, help="for pytest or the benchmark, or the folder for dist"
     )
     options = parser.parse_args()
-    set_up()
+    set_up_python()
+    if options.command != "protocol":  # The probe may not build until this has run.
+        build_assets()
+        install_browser()
     if options.command:
         COMMANDS[options.command](options.arguments)
 

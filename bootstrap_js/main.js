@@ -1,9 +1,8 @@
 // The bootstrap: installs the taps before the app's first script, and connects to the probe.
 
 import { actedLately } from "./core/acting.js";
-import { guard } from "./core/emit.js";
 import { connect, link } from "./core/link.js";
-import { after, listen } from "./core/patch.js";
+import { guarded, install } from "./core/patch.js";
 import { closedHosts } from "./dom/capture.js";
 import { allRoots } from "./dom/tree.js";
 import { tapReactCommits } from "./frameworks/react.js";
@@ -30,9 +29,19 @@ import { tapTimers } from "./taps/timers.js";
 import { tapWorkers } from "./taps/workers.js";
 import { tapXhr } from "./taps/xhr.js";
 
+const frames = guarded("frames");
+const shadows = guarded("shadows");
+
 const CORE = Symbol.for("reticle");
 // Input comes first: its listeners label the events that the others report.
-const TAPS = { tapInput, tapTimers, tapPromises, tapAwaited, tapMessages, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapWorkers, tapStorage, tapIndexedDb, tapNavigation, tapDownloads, tapDialogs, tapAnimations, tapLooseImages };
+/** @type {[Wire.Tap, (scope: Scope) => void][]} */
+const TAPS = [
+  ["input", tapInput], ["timers", tapTimers], ["promises", tapPromises], ["awaited", tapAwaited], ["messages", tapMessages],
+  ["errors", tapErrors], ["console", tapConsole], ["fetch", tapFetch], ["xhr", tapXhr], ["sockets", tapSockets],
+  ["workers", tapWorkers], ["storage", tapStorage], ["indexeddb", tapIndexedDb], ["navigation", tapNavigation],
+  ["downloads", tapDownloads], ["dialogs", tapDialogs], ["animations", tapAnimations], ["resources", tapLooseImages],
+  ["shadows", tapShadowRoots],
+];
 
 /** @type {WeakSet<Node>} */
 const tappedRoots = new WeakSet();
@@ -41,15 +50,26 @@ const tappedRoots = new WeakSet();
 function tapRoot(scope, root) {
   if (tappedRoots.has(root)) return;
   tappedRoots.add(root);
-  tapMutations(root);
-  tapResources(scope, root);
-  tapFrameLoads(root);
-  listen(root, "load", ({ target }) => target.contentDocument && adopt(target.contentWindow));
+  install("mutations", () => tapMutations(root));
+  install("resources", () => tapResources(scope, root));
+  install("frames", () => {
+    tapFrameLoads(root);
+    frames.listen(root, "load", ({ target }) => target.contentDocument && adopt(target.contentWindow));
+  });
   if ("host" in root) {
-    tapRootInput(root);
-    tapSubmits(scope, root);
-    tapCssAnimations(root);
+    install("input", () => tapRootInput(root));
+    install("navigation", () => tapSubmits(scope, root));
+    install("animations", () => tapCssAnimations(root));
   }
+}
+
+/** @param {Scope} scope */
+function tapShadowRoots(scope) {
+  shadows.after(scope.Element.prototype, "attachShadow", (root, host) => {
+    if (root.mode === "closed") closedHosts.add(new WeakRef(host));
+    tapRoot(scope, root);
+  });
+  shadows.listen(scope, "DOMContentLoaded", () => tapRootsIn(scope.document));
 }
 
 /** Shadow roots that the parser made, and frames that run no script of ours. @param {ParentNode} parent */
@@ -66,12 +86,7 @@ function adopt(scope) {
     Object.defineProperty(scope, CORE, { value: { adopt, link } });
     // Configurable, because the app may have its own use for the name.
     Object.defineProperty(scope, "reticle", { value: api, configurable: true, writable: true });
-    for (const [name, tap] of Object.entries(TAPS)) guard(name, () => tap(scope));
-    after(scope.Element.prototype, "attachShadow", (root, host) => {
-      if (root.mode === "closed") closedHosts.add(new WeakRef(host));
-      tapRoot(scope, root);
-    });
-    listen(scope, "DOMContentLoaded", () => tapRootsIn(scope.document));
+    for (const [name, tap] of TAPS) install(name, () => tap(scope));
   }
   tapRoot(scope, scope.document);
 }
@@ -100,9 +115,9 @@ export function start(options) {
     link.blocked = String(error);
   }
   adopt(/** @type {Scope} */ (window));
-  guard("performance", tapPerformance);
-  if (options.via !== "driven") guard("imports", tapImports);
-  guard("react", tapReactCommits);
+  install("performance", tapPerformance);
+  if (options.via !== "driven") install("imports", tapImports);
+  install("react", tapReactCommits);
   placeRejections(() => options.via === "driven" || actedLately());
   insertionListeners.add((element) => element.querySelector("iframe") || element.localName === "iframe" ? tapRootsIn(element) : undefined);
 }

@@ -1,17 +1,17 @@
 // Everything that the probe may ask of the page.
 
 import { awaitFrame } from "./core/acting.js";
-import { guard, reportLosses } from "./core/emit.js";
+import { reportLosses } from "./core/emit.js";
 import { link } from "./core/link.js";
 import { afterTask } from "./core/natives.js";
 import { pending, scheduledBy } from "./core/work.js";
 import { beginAction, endAction, gesture, navigate } from "./dom/action.js";
 import { aim, isAt, scrollList } from "./dom/aim.js";
-import { capturePage, cssPath, inspect, search, unreadRegions, visibleText } from "./dom/capture.js";
+import { capturePage, looks, path, search, unreadRegions, visibleText } from "./dom/capture.js";
 import { shortText } from "./dom/brief.js";
 import { idOf } from "./dom/nodes.js";
 import { focusedElement } from "./dom/tree.js";
-import { discoverStores } from "./frameworks/discovery.js";
+import { adoptStores, storeCandidates } from "./frameworks/discovery.js";
 import { identify, readComponent } from "./frameworks/origins.js";
 import { readCapabilities } from "./state/api.js";
 import { readState, unwatchedStores } from "./state/stores.js";
@@ -21,17 +21,17 @@ import { setClock } from "./taps/clock.js";
 import { rejectionsReported } from "./taps/errors.js";
 import { readStorage } from "./taps/storage.js";
 
-/** Answered from a later task: every event of the work that it lists as done has been sent by then. @param {{origins: string[]}} request */
+/** Answered from a later task: every event of the work that it lists as done has been sent by then. @param {Wire.StatusArguments} request @returns {Promise<Wire.Status>} */
 async function status({ origins }) {
   await afterTask();
-  guard("anim", expectAnimationEnds);
+  expectAnimationEnds();
   const state = {
     documentId: link.documentId,
     seq: link.seq,
     url: location.href,
     title: document.title,
     hidden: document.hidden,
-    pending: pending(origins),
+    work: pending(origins),
     scheduled: origins.some(scheduledBy),
     unwatchedStores: unwatchedStores(),
   };
@@ -40,39 +40,35 @@ async function status({ origins }) {
   return state;
 }
 
-/** @type {import("./core/link.js").Operations} */
+/** @type {Wire.Operations} */
 export const operations = {
   status,
   search,
   capturePage,
   unreadRegions,
-  inspect,
-  cssPath,
+  looks,
+  path,
   aim,
   isAt,
   visibleText,
   identify,
   readComponent,
   scrollList,
-  beginAction(request) {
-    discoverStores();
-    return beginAction(request);
-  },
+  storeCandidates,
+  adoptStores,
+  beginAction,
   gesture,
   endAction,
   awaitFrame,
   navigate,
-  readState(request) {
-    discoverStores();
-    return readState(request);
-  },
+  readState,
   readStorage,
   readCapabilities,
   listAnimations,
   setClock,
-  whereabouts: () => ({ url: location.href, route: location.pathname + location.search + location.hash, title: document.title }),
+  whereabouts: () => ({ url: location.href, route: location.pathname + location.search + location.hash, title: document.title, platform: navigator.platform }),
   loadedScripts: () => performance.getEntriesByType("resource").filter((entry) => /^(script|link|css|other)$/.test(/** @type {PerformanceResourceTiming} */ (entry).initiatorType)).map((entry) => entry.name),
-  isApple: () => /^(Mac|iP)/.test(navigator.platform),
   focused: () => [focusedElement()].map((element) => element && idOf(element))[0],
-  isBlank: () => !document.body || (!shortText(document.body, true).trim() && !document.body.innerText.trim() && !document.querySelector("img, svg, canvas, video, input, iframe")),
+  sampleText: () => (document.body ? shortText(document.body, true) : ""),
+  exists: ({ selector }) => Boolean(document.querySelector(selector)),
 };

@@ -2,23 +2,10 @@
 type Scope = Window & typeof globalThis & Record<string, any>;
 
 /** Where a piece of work came from. */
-interface Cause {
-  /** An action's id, a document's id (its start-up) or "user". */
-  origin: string;
-  /** `lost`: the chain is unknown, and `origin` is merely the newest one at that moment. */
-  trace: "direct" | "poll" | "lost";
+interface Cause extends Wire.Trail {
   /** The delay of the last timer in the chain, and how often in a row it was used. */
   delay?: number;
-  laps?: number;
-}
-
-/** Work that has been scheduled and has not run yet. */
-interface PendingWork {
-  origin: string;
-  trace: Cause["trace"];
-  kind: string;
-  dueMs: number;
-  id?: string;
+  run?: number;
 }
 
 /** Set by the bundler. */

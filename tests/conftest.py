@@ -12,8 +12,16 @@ for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "RETI
     del os.environ[name]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="only the tests without a browser, and one journey for each door"
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """A module's servers and browser start once, so its tests stay on one worker."""
+    if config.getoption("quick"):
+        items[:] = [item for item in items if item.path.parent.name == "unit" or item.get_closest_marker("quick")]
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.stem))

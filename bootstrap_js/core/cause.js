@@ -3,6 +3,8 @@
 // Native `await` calls no hook, so a cause is held through the microtasks of its task: a
 // microtask requeues itself until nothing has read the cause for HOLD_TICKS rounds.
 
+import { LONG_LOOP_LAPS, LONG_LOOP_ZERO_LAPS } from "../protocol.js";
+
 const HOLD_TICKS = 64;
 const resolved = Promise.resolve();
 export const nativeThen = Promise.prototype.then;
@@ -13,7 +15,7 @@ let ticksLeft = 0;
 /** @type {{event: Event, cause: Cause}[]} */
 let dispatching = [];
 /** @type {Cause} */
-let fallback = { origin: "", trace: "lost" };
+let fallback = { origin: "", traced: false };
 /** @type {(cause: Cause | null, isEvent?: boolean) => void} */
 let onTurn = () => {};
 
@@ -26,9 +28,9 @@ export function watchTurns(listener) {
   onTurn = listener;
 }
 
-/** @param {string} origin the newest origin @param {Cause["trace"]} trace of unlabelled code */
-export function setNewest(origin, trace = "lost") {
-  fallback = { origin, trace };
+/** @param {string} origin the newest origin @param {boolean} traced whether unlabelled code is surely its own */
+export function setNewest(origin, traced = false) {
+  fallback = { origin, traced };
 }
 
 export const newest = () => fallback.origin;
@@ -36,8 +38,11 @@ export const newest = () => fallback.origin;
 /** @param {Cause} cause whether it leads to an action in this document */
 export const isOfAction = (cause) => cause.origin.startsWith("a");
 
+/** Recording spends less on such a chain. What counts as a poll is for the probe to say. @param {Cause} cause */
+export const isLongLoop = ({ interval, laps = 0, zeroLaps = 0 }) => Boolean(interval) || laps >= LONG_LOOP_LAPS || zeroLaps >= LONG_LOOP_ZERO_LAPS;
+
 /** @returns {Cause} */
-export const untraced = () => ({ origin: fallback.origin, trace: "lost" });
+export const untraced = () => ({ origin: fallback.origin, traced: false });
 
 /** @returns {Cause | null} the cause of the running code, if it carries one */
 export function known() {

@@ -1,22 +1,17 @@
 // Hands events to the link, within a budget for each channel. Never throws.
-
-import { current, newest } from "./cause.js";
+import { BUDGETS, CHANNEL_OF, DEFAULT_BUDGET } from "../protocol.js";
+import { current, isLongLoop, newest } from "./cause.js";
 import { later, now } from "./natives.js";
 
-/** Events a second, for each channel and cause: a noisy poll cannot use up an action's share. */
-const BUDGETS = /** @type {Record<string, number>} */ ({ net: 1000, signal: 500, dom: 100 });
-const DEFAULT_BUDGET = 200;
 const LOSS_REPORT_MS = 250;
 
-/** @typedef {{type: string, origin: string, trace: Cause["trace"]} & Record<string, unknown>} RawEvent */
-/** @type {(event: RawEvent) => void} */
+/** @type {(event: Wire.PageEvent, cause: Cause) => void} */
 let sink = () => {};
 /** @type {Map<string, number>} */
 const spent = new Map();
 let spentSince = 0;
-/** @type {Map<string, {channel: string, cause: Cause, dropped: number}>} */
+/** @type {Map<string, {channel: Wire.Channel, cause: Cause, dropped: number}>} */
 const losses = new Map();
-
 /** @type {WeakSet<Cause>} Causes that have led to an event. */
 export const eventful = new WeakSet();
 
@@ -30,7 +25,7 @@ export const lastWords = new Set();
 
 export function reportLosses() {
   for (const { channel, cause, dropped } of losses.values()) {
-    sink({ type: "truncated", origin: cause.origin, trace: cause.trace, channel, dropped });
+    sink({ type: "truncated", channel, dropped }, cause);
   }
   losses.clear();
 }
@@ -41,39 +36,38 @@ export function renewBudgets() {
   spentSince = now();
 }
 
-/** @param {string} type @param {Cause} cause */
-function withinBudget(type, cause) {
-  if (now() - spentSince > 1000) renewBudgets();
-  // Logs and stream frames have channels of their own, so that they crowd out no error or request.
-  const channel = type.startsWith("console.") || type === "net.stream" ? type : type.split(".")[0];
-  const key = `${channel} ${cause.trace} ${cause.origin === newest() ? cause.origin : ""}`;
-  const count = (spent.get(key) ?? 0) + 1;
-  spent.set(key, count);
-  if (count <= (BUDGETS[channel] ?? DEFAULT_BUDGET)) return true;
+/** A noisy loop, or an earlier action, cannot use up an action's share. @param {Wire.Channel} channel @param {Cause} cause */
+const shareOf = (channel, cause) => `${channel} ${cause.traced} ${isLongLoop(cause)} ${cause.origin === newest() ? cause.origin : ""}`;
+
+/** @param {Wire.Channel} channel @param {Cause} cause */
+export function noteLoss(channel, cause) {
+  const share = shareOf(channel, cause);
   if (!losses.size) later(reportLosses, LOSS_REPORT_MS);
-  losses.set(key, { channel, cause, dropped: (losses.get(key)?.dropped ?? 0) + 1 });
-  return false;
+  losses.set(share, { channel, cause, dropped: (losses.get(share)?.dropped ?? 0) + 1 });
+}
+
+/** @param {Wire.Channel} channel @param {Cause} cause */
+function withinBudget(channel, cause) {
+  if (now() - spentSince > 1000) renewBudgets();
+  const share = shareOf(channel, cause);
+  const count = (spent.get(share) ?? 0) + 1;
+  spent.set(share, count);
+  return count <= (BUDGETS[channel] ?? DEFAULT_BUDGET);
 }
 
 /**
- * @param {string} type
- * @param {object | (() => object)} data a function, if it costs something or can throw
+ * @template {keyof Wire.EventsByType} T
+ * @param {T} type
+ * @param {Omit<Wire.EventsByType[T], "type"> | (() => Omit<Wire.EventsByType[T], "type">)} data a function, if it costs something or can throw
  * @param {Cause} cause
  */
 export function emit(type, data, cause = current()) {
+  const channel = CHANNEL_OF[type];
   eventful.add(cause);
-  if (!withinBudget(type, cause)) return;
-  guard(type, () => {
-    sink({ ...(typeof data === "function" ? data() : data), type, origin: cause.origin, trace: cause.trace });
-  });
-}
-
-/** Keep a fault of ours away from the app. @template T @param {string} site @param {() => T} body */
-export function guard(site, body) {
+  if (!withinBudget(channel, cause)) return noteLoss(channel, cause);
   try {
-    return body();
-  } catch (error) {
-    if (site !== "sdk.failed") emit("sdk.failed", () => ({ site, message: String(error) }));
-    return undefined;
+    sink(/** @type {any} */ ({ ...(typeof data === "function" ? data() : data), type }), cause);
+  } catch {
+    noteLoss(channel, cause);
   }
 }

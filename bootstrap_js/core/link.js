@@ -1,18 +1,20 @@
 // This document's transport to the probe: numbered events out, requests for page facts in.
 
-import { newest, setNewest } from "./cause.js";
-import { emit, guard, lastWords, reportLosses, setSink } from "./emit.js";
+import { isLongLoop, newest, setNewest, untraced } from "./cause.js";
+import { emit, lastWords, reportLosses, setSink } from "./emit.js";
 import { extensionTransport, workerTransport } from "./transport.js";
 import { later, nextTask, now, randomId, toJson } from "./natives.js";
-import { listen } from "./patch.js";
+import { guarded } from "./patch.js";
 import { watchWork } from "./work.js";
+import { CHANNEL_OF, WIRE_VERSION } from "../protocol.js";
+
+const { guard, listen } = guarded("probe");
 
 const HANDOVER_KEY = "__reticle_handover";
 const HANDOVER_EVENTS = 100;
 const HANDOVER_MS = 2000;
 
-/** @typedef {{base: string, via: string, tab?: string}} LinkOptions */
-/** @typedef {Record<string, (args: any) => unknown>} Operations */
+/** @typedef {{base: string, via: Wire.Via, tab?: string}} LinkOptions */
 
 export const link = {
   documentId: "",
@@ -34,21 +36,31 @@ function takeHandover() {
   }
 }
 
-/** @param {LinkOptions} options @param {Operations} operations */
+/** What is handed over rests in storage for a moment, so it carries no body and no page content. @param {Wire.PageEvent} event @returns {Wire.PageEvent} */
+function forStorage(event) {
+  if (!/^(net|error|nav|route|document)\./.test(event.type)) return { type: "truncated", channel: CHANNEL_OF[event.type], dropped: 1 };
+  const cut = "responseBody" in event && Boolean(event.responseBody);
+  return /** @type {any} */ ({ ...event, requestBody: undefined, responseBody: undefined, responseCut: cut, data: undefined });
+}
+
+/** @param {LinkOptions} options @param {Wire.Operations} operations */
 export function connect(options, operations) {
   const storeItem = Storage.prototype.setItem;
   /** @type {string[]} */
   const notes = [];
   /** @type {import("./transport.js").Transport | undefined} */
   let transport;
-  /** @type {Record<string, unknown>[]} */
+  /** @type {Wire.PageMessage[]} */
   const held = [];
-  const post = (/** @type {Record<string, unknown>} */ message) => (transport ? transport.send(toJson(message)) : held.push(message));
+  const post = (/** @type {Wire.PageMessage} */ message) => (transport ? transport.send(toJson(message)) : held.push(message));
   let gone = false;
-  /** @type {{at: number, event: object}[]} */
+  /** @type {{at: number, said: Wire.Said}[]} */
   let tail = [];
+  /** @type {Map<Wire.Tap, Wire.TapFailure>} */
+  const failedTaps = new Map();
+  const repeatFailures = () => failedTaps.forEach((failure) => emit("sdk.failed", failure, untraced()));
 
-  /** @param {object | null} handover */
+  /** @param {Wire.PageNote | null} handover */
   const hello = (handover) =>
     post({
       kind: "hello",
@@ -60,7 +72,7 @@ export function connect(options, operations) {
       ready: document.readyState !== "loading",
       hidden: document.hidden,
       focused: document.hasFocus(),
-      build: BUILD,
+      wire: WIRE_VERSION,
       notes,
       seq: link.seq,
       handover,
@@ -71,8 +83,9 @@ export function connect(options, operations) {
     link.seq = 0;
     gone = false;
     tail = [];
-    setNewest(link.documentId, document.readyState === "complete" ? "lost" : "direct");
+    setNewest(link.documentId, document.readyState !== "complete");
     hello(takeHandover());
+    repeatFailures();
   }
 
   function close() {
@@ -81,15 +94,16 @@ export function connect(options, operations) {
     emit("document.end", {});
     gone = true;
     post({ kind: "bye" });
-    const events = tail.filter(({ at }) => now() - at < HANDOVER_MS).map(({ event }) => event);
+    /** @type {Wire.PageNote} */
+    const note = { document: link.documentId, said: tail.filter(({ at }) => now() - at < HANDOVER_MS).map(({ said }) => said) };
     try {
-      storeItem.call(sessionStorage, HANDOVER_KEY, toJson({ document: link.documentId, events }));
+      storeItem.call(sessionStorage, HANDOVER_KEY, toJson(note));
     } catch {
       // Storage is off or full: the host joins the documents by their navigation instead.
     }
   }
 
-  /** @param {{id: number, op: string, args: unknown}} request */
+  /** @param {{id: number, op: keyof Wire.Operations, args: any}} request */
   async function answer({ id, op, args }) {
     try {
       const result = operations[op](args);
@@ -99,21 +113,18 @@ export function connect(options, operations) {
     }
   }
 
-  setSink((event) => {
+  setSink((event, trail) => {
     if (gone) return;
-    const numbered = { ...event, seq: ++link.seq };
-    post({ kind: "event", event: numbered });
+    if (event.type === "sdk.failed" && event.standing) failedTaps.set(event.tap, event);
+    const seq = ++link.seq;
+    post({ kind: "event", seq, trail, event });
     if (transport?.outlivesPage ?? true) return;
-    // What is handed over rests in storage for a moment, so it carries no body and no page content.
-    const kept = /^(net|error|nav|route|document)\./.test(event.type)
-      ? { ...numbered, requestBody: undefined, responseBody: undefined, data: undefined }
-      : { type: "truncated", channel: event.type.split(".")[0], dropped: 1, origin: event.origin, trace: event.trace, seq: link.seq };
-    if (tail.push({ at: now(), event: kept }) > HANDOVER_EVENTS) tail.shift();
+    if (tail.push({ at: now(), said: { seq, trail, event: forStorage(event) } }) > HANDOVER_EVENTS) tail.shift();
   });
 
   let nudging = false;
   watchWork((cause) => {
-    if (nudging || cause.origin !== newest()) return;
+    if (nudging || cause.origin !== newest() || isLongLoop(cause)) return;
     nudging = true;
     nextTask(() => {
       nudging = false;
@@ -124,8 +135,9 @@ export function connect(options, operations) {
   /** @param {string} text */
   function hear(text) {
     if (gone) return;
-    if (text === "introduce") hello(null);
-    else answer(JSON.parse(text));
+    if (text !== "introduce") return void answer(JSON.parse(text));
+    hello(null);
+    repeatFailures();
   }
 
   /** @param {LinkOptions} chosen */
@@ -149,6 +161,6 @@ export function connect(options, operations) {
   listen(window, "pageshow", (event) => {
     if (!event.persisted) return;
     open();
-    later(() => guard("pageshow", () => emit("document.ready", { url: location.href, title: document.title, restored: true })));
+    later(() => guard(() => emit("document.ready", { url: location.href, title: document.title, restored: true })));
   });
 }

@@ -1,15 +1,15 @@
-// The work that each cause has scheduled and that has not run yet.
-
-import { isOfAction, newest } from "./cause.js";
+// The work that each cause has scheduled and that has not run yet. The probe says what is worth waiting for.
+import { isLongLoop, isOfAction, newest } from "./cause.js";
+import { noteLoss } from "./emit.js";
 import { now } from "./natives.js";
 
 const MAX_TRACKED = 5000;
-const MAX_REPORTED = 200;
 
-/** @typedef {{cause: Cause, kind: string, due: number, expires: number, id?: string}} Work */
+/** @typedef {{cause: Cause, kind: Wire.Scheduling, due: number, facts?: Wire.WorkFacts | (() => Wire.WorkFacts)}} Work */
+
 /** @type {Set<Work>} */
 const open = new Set();
-/** @type {Set<() => PendingWork[]>} Work that waits elsewhere, such as in a dedicated worker. */
+/** @type {Set<() => Wire.Scheduled[]>} Work that waits elsewhere, such as in a dedicated worker. */
 export const otherWork = new Set();
 /** @type {(cause: Cause) => void} */
 let onChange = () => {};
@@ -21,20 +21,19 @@ export function watchWork(listener) {
 }
 
 /**
- * @param {Cause} cause @param {string} kind @param {number} delay
- * @param {number} patience how long past its time to wait for work whose end may never be seen
- * @param {string} [id] of a request
+ * @param {Cause} cause @param {Work["kind"]} kind @param {number} delay @param {Work["facts"]} [facts]
  * @returns {() => void} marks the work as done
  */
-export function begin(cause, kind, delay = 0, patience = Infinity, id) {
+export function begin(cause, kind, delay = 0, facts) {
   // An action's own loop may be a countdown or a slide, with the real work at its end.
-  if (cause.trace === "poll" && !isOfAction(cause)) return () => {};
-  if (cause.trace === "direct" && cause.origin === newest()) {
-    scheduled = { origin: cause.origin, count: scheduledBy(cause.origin) + 1 };
+  if (isLongLoop(cause) && !isOfAction(cause)) return () => {};
+  if (cause.traced && cause.origin === newest()) scheduled = { origin: cause.origin, count: scheduledBy(cause.origin) + 1 };
+  const work = { cause, kind, due: now() + delay, facts };
+  if (open.size >= MAX_TRACKED) {
+    const [oldest] = open;
+    open.delete(oldest);
+    noteLoss("work", oldest.cause);
   }
-  const due = now() + delay;
-  const work = { cause, kind, due, expires: due + patience, id };
-  if (open.size >= MAX_TRACKED) open.delete(/** @type {Work} */ (open.values().next().value));
   open.add(work);
   return () => {
     if (open.delete(work)) onChange(cause);
@@ -44,19 +43,12 @@ export function begin(cause, kind, delay = 0, patience = Infinity, id) {
 /** @param {string} origin */
 export const scheduledBy = (origin) => (scheduled.origin === origin ? scheduled.count : 0);
 
-/** @param {string[]} [origins] @returns {PendingWork[]} soonest first */
+/** @param {string[]} [origins] @returns {Wire.Scheduled[]} */
 export function pending(origins) {
   const time = now();
-  for (const work of open) if (work.expires < time) open.delete(work);
-  const own = [...open].map(({ cause: { origin, trace }, kind, due, id }) => ({
-    origin,
-    trace,
-    kind,
-    id,
-    dueMs: Math.max(0, due - time),
-  }));
-  return [...own, ...[...otherWork].flatMap((list) => list())]
-    .filter((work) => !origins || origins.includes(work.origin))
-    .sort((a, b) => a.dueMs - b.dueMs)
-    .slice(0, MAX_REPORTED);
+  const isWanted = (/** @type {Cause} */ { origin }) => !origins || origins.includes(origin);
+  const own = [...open]
+    .filter(({ cause }) => isWanted(cause))
+    .map(({ cause, kind, due, facts }) => ({ ...(typeof facts === "function" ? facts() : facts), kind, trail: cause, dueMs: due - time }));
+  return [...own, ...[...otherWork].flatMap((list) => list()).filter(({ trail }) => isWanted(trail))];
 }

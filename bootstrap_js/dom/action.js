@@ -31,7 +31,7 @@ function disarm() {
   Object.assign(acting, { cause: null, aimedAt: null, missed: false, events: [], frame: null });
 }
 
-/** @param {{actionId: string, id?: number, real: boolean, aimedAt?: number, dialog: string}} request */
+/** @param {Wire.BeginArguments} request */
 export function beginAction({ actionId, id, real, aimedAt, dialog }) {
   disarm();
   abandon = later(disarm, ABANDONED_MS);
@@ -39,7 +39,7 @@ export function beginAction({ actionId, id, real, aimedAt, dialog }) {
   renewBudgets();
   setNewest(actionId);
   rememberHidden();
-  const cause = { origin: actionId, trace: "direct" };
+  const cause = { origin: actionId, traced: true };
   Object.assign(acting, { cause, real, dialog, aimedAt: aimedAt ? attached(aimedAt) : null, startedAt: now() });
   return stateOf(id);
 }
@@ -63,12 +63,12 @@ export async function endAction({ id }) {
   return { ...stateOf(id), framed, missed, hidden: document.hidden, defaultPrevented: events.some((event) => event.defaultPrevented) };
 }
 
-/** @param {{url?: string, reload?: boolean, actionId: string}} request */
+/** @param {Wire.NavigateArguments} request */
 export function navigate({ url, reload, actionId }) {
   setNewest(actionId);
   // In a later task, so that the answer leaves before the document does.
   later(() => {
-    enter({ origin: actionId, trace: "direct" });
+    enter({ origin: actionId, traced: true });
     if (url) location.assign(url);
     else if (reload) location.reload();
     else history.back();

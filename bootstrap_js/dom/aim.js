@@ -17,9 +17,7 @@ export function elementAt(x, y) {
   }
 }
 
-/** @typedef {{x: number, y: number}} Point */
-
-/** @param {Element} element @param {Point | undefined} position from its top left corner */
+/** @param {Element} element @param {Wire.Point | undefined} position from its top left corner */
 function probe(element, position) {
   const offset = offsetOf(element.ownerDocument);
   const whole = element.getBoundingClientRect();
@@ -36,17 +34,16 @@ function probe(element, position) {
   return { x, y, box, hit, receiver };
 }
 
-/** @param {Element} element */
-function isMoving(element) {
-  return element.ownerDocument.getAnimations().some((animation) => {
+/** The running animations of it and its ancestors. @param {Element} element @returns {Wire.Motion[]} */
+function motionsOf(element) {
+  return element.ownerDocument.getAnimations().flatMap((animation) => {
     const effect = /** @type {KeyframeEffect} */ (animation.effect);
-    if (animation.playState !== "running" || !effect.target || effect.pseudoElement || !contains(effect.target, element)) return false;
-    const moves = effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => /^(transform|translate|scale|top|left|right|bottom|margin|(max)?height|(max)?width)/i.test(key)));
-    return moves && effect.getComputedTiming().endTime !== Infinity;
+    if (animation.playState !== "running" || !effect.target || effect.pseudoElement || !contains(effect.target, element)) return [];
+    return { properties: effect.getKeyframes().flatMap(Object.keys), endless: effect.getComputedTiming().endTime === Infinity };
   });
 }
 
-/** @param {{id: number, scroll: boolean, position?: Point}} request */
+/** @param {Wire.AimArguments} request @returns {Wire.Aim | null} */
 export function aim({ id, scroll, position }) {
   const element = attached(id);
   if (!element) return null;
@@ -61,13 +58,11 @@ export function aim({ id, scroll, position }) {
     scrolled ||= spot.box.x !== before.box.x || spot.box.y !== before.box.y;
   }
   const { x, y, box, hit, receiver } = spot;
-  const cover = hit && !receiver ? brief(hit) : null;
-  // A floating label or an icon lies over a field without blocking it; an overlay comes from further away.
-  const coverIsNear = Boolean(hit && element.parentElement?.contains(hit) && hit.clientHeight <= 2 * box.height);
-  return { x, y, box, scrolled, reached: Boolean(receiver), receiver: receiver && idOf(receiver), moving: isMoving(element), cover, coverIsNear };
+  const cover = hit && !receiver ? { node: brief(hit), height: hit.clientHeight, sharesParent: Boolean(element.parentElement?.contains(hit)) } : null;
+  return { x, y, box, scrolled, receiver: receiver ? idOf(receiver) : null, motions: motionsOf(element), cover };
 }
 
-/** @param {{id: number} & Point} request */
+/** @param {Wire.AtArguments} request */
 export function isAt({ id, x, y }) {
   const element = attached(id);
   return Boolean(element) && [element, ...(element.labels ?? [])].some((each) => contains(each, elementAt(x, y)));

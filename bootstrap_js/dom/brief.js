@@ -23,8 +23,8 @@ export function shortText(root, shownOnly) {
   return text;
 }
 
-/** @param {Element} element @param {boolean} shownOnly whether to leave out hidden text */
+/** @param {Element} element @param {boolean} shownOnly whether to leave out hidden text @returns {Wire.Brief} */
 export function brief(element, shownOnly = false) {
-  const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => element.hasAttribute(name)).map((name) => [name, element.getAttribute(name)?.slice(0, MAX_CHARS)]));
+  const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => element.hasAttribute(name)).map((name) => [name, String(element.getAttribute(name)).slice(0, MAX_CHARS)]));
   return { id: idOf(element), tag: element.localName, attrs, text: shortText(element, shownOnly), shown: shownOnly };
 }

@@ -19,24 +19,14 @@ function scopeElements(scope) {
 /** @param {Element[]} all */
 const outermost = (all) => (all.length > 200 ? all : all.filter((element) => !all.some((other) => other !== element && contains(other, element))));
 
-/**
- * @param {object} request
- * @param {string | number | number[]} [request.scope]
- * @param {number[]} [request.ids] these very elements
- * @param {{component?: string}} [request.origin] the elements that a component or a source line may have made
- * @param {string} [request.selector] the candidates; with neither this nor `text`, the scope itself
- * @param {string} [request.nameHint]
- * @param {string} [request.text]
- * @param {string} [request.parts] the children that are needed, where not all are
- * @param {number} request.limit
- */
-export function search({ scope, ids, origin, selector, nameHint, text, parts, limit }) {
+/** @param {Wire.SearchArguments} request */
+export function search({ scope, ids, component, selector, nameHint, text, parts, limit }) {
   const scopes = scopeElements(ids ?? scope);
   let found = scopes;
   if (text !== undefined) {
     found = [...new Set(outermost(scopes).flatMap((root) => withText(root, text)))];
-  } else if (origin) {
-    found = withOrigin(selectIn(outermost(scopes).flatMap(allRoots), "body *, :host *"), origin.component);
+  } else if (component !== undefined) {
+    found = withOrigin(selectIn(outermost(scopes).flatMap(allRoots), "body *, :host *"), component);
   } else if (selector) {
     const roots = scopes.flatMap(allRoots);
     found = [...new Set(selectIn(roots, selector))];
@@ -58,7 +48,7 @@ function openModal() {
 
 /**
  * All that is rendered, up to a budget of likely lines; past that, only what is in view or matches `always`.
- * @param {{scope?: string | number, budget: number, always: string}} request
+ * @param {Wire.CaptureArguments} request
  */
 export function capturePage({ scope, budget, always }) {
   const scopes = outermost(scopeElements(scope));
@@ -98,7 +88,7 @@ function measureScroller(element) {
   return { scrollHeight: element.scrollHeight, clientHeight: element.clientHeight, filled: lines ? bottom - top : 0, lines };
 }
 
-/** Facts about the regions that a search cannot see into. @param {{scope?: string | number}} request */
+/** Facts about the regions that a search cannot see into. @param {Wire.Scoped} request */
 export function unreadRegions({ scope }) {
   const scopes = scopeElements(scope);
   const roots = scopes.flatMap(allRoots);
@@ -111,34 +101,33 @@ export function unreadRegions({ scope }) {
     closedShadowRoots: [...closedHosts].filter((host) => inScope(host.deref())).length,
     foreignFrames: selectIn(roots, "iframe, frame").filter((frame) => !documentIn(frame) && isShown(frame) && frame.clientHeight > 1).length,
     scrollers: elements.filter(scrolls).slice(0, 20).map(measureScroller),
-    declaredRows: elements.filter((element) => element.hasAttribute("aria-rowcount")).map((grid) => [
+    declaredRows: elements.filter((element) => element.hasAttribute("aria-rowcount")).map((grid) => /** @type {[number, number]} */ ([
       Number(grid.getAttribute("aria-rowcount")),
       grid.querySelectorAll("tr, [role=row]").length,
-    ]),
+    ])),
   };
 }
 
 /** @param {{id: number}} request */
-export function inspect({ id }) {
+export function looks({ id }) {
   const element = attached(id);
   const { color, backgroundColor, opacity, cursor, display, visibility, overflowY } = styleOf(element);
   const { scrollTop, scrollHeight, clientHeight } = element;
   return { styles: { color, backgroundColor, opacity, cursor, display, visibility }, scroll: { scrollTop, scrollHeight, clientHeight, overflowY } };
 }
 
-/** A CSS path, for an element that has no better anchor. @param {{id: number}} request */
-export function cssPath({ id }) {
+/** From the element up to the root. @param {Wire.One} request */
+export function path({ id }) {
+  /** @type {Wire.PathStep[]} */
   const steps = [];
   for (let element = attached(id); element; element = element.parentElement) {
-    const ownId = element.getAttribute("id");
-    if (ownId && !/\d{2}|:/.test(ownId)) return [`#${CSS.escape(ownId)}`, ...steps].join(" > ");
     const twins = [...element.parentNode.children].filter((sibling) => sibling.localName === element.localName);
-    steps.unshift(CSS.escape(element.localName) + (twins.length > 1 ? `:nth-of-type(${twins.indexOf(element) + 1})` : ""));
+    steps.push({ tag: CSS.escape(element.localName), id: CSS.escape(element.getAttribute("id") ?? ""), place: twins.length > 1 ? twins.indexOf(element) + 1 : 0 });
   }
-  return steps.join(" > ");
+  return steps;
 }
 
-/** The beginning of what a scope shows, to quote in a failure. @param {{scope?: string | number}} request */
+/** The beginning of what a scope shows, to quote in a failure. @param {Wire.Scoped} request */
 export function visibleText({ scope }) {
   const [root] = /** @type {HTMLElement[]} */ (scopeElements(scope));
   return (root?.innerText ?? "").slice(0, 2000).replace(/\s+/g, " ").trim();

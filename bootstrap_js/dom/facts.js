@@ -1,13 +1,12 @@
-// Raw facts about elements, flat and in bulk. The layout of a row is read by reticle_probe/dom.py.
+// Raw facts about elements, flat and in bulk. The probe says what they mean.
 
 import { idOf } from "./nodes.js";
 import { childrenOf, focusedElement, isElement, isIgnored, offsetOf, parentOf, styleOf } from "./tree.js";
+import { FLAGS } from "../protocol.js";
 
-const FLAGS = { unrendered: 1, invisible: 2, transparent: 4, block: 8, clips: 16, inView: 32, focused: 64, disabled: 128, checked: 256, mixed: 512, editable: 1024, modal: 2048, contents: 4096, pointer: 8192, offPage: 16384, fixed: 32768, absolute: 65536, positioned: 131072, inkless: 262144 };
 const NO_CONTENT = new Set(["script", "style", "template", "noscript", "head", "textarea"]);
 const UNBOXED = new Set(["option", "optgroup", "area"]);
-const EMPTY_PATH = /^(inset\((50|100)%\)|circle\(0(px|%)[ )])/;
-const NO_COLOUR = /^rgba\(.*, 0\)$/;
+const TINY_FONT = /^[0-3](\.\d+)?px$/;
 const MAX_ATTRIBUTE = 2000;
 const MAX_TEXT = 100000;
 
@@ -26,19 +25,35 @@ function generated(element, pseudo) {
   return [style.content, style.display, style.counterSet, style.counterReset, style.counterIncrement];
 }
 
-/** Whether its own text leaves no mark. @param {Element} element @param {CSSStyleDeclaration} style */
-function isInkless(element, style) {
-  if (style.fontSize === "0px") return true;
-  if (!NO_COLOUR.test(style.color) || "ownerSVGElement" in element) return false;
-  for (let node = /** @type {Element | null} */ (element); node; node = parentOf(node)) {
-    if (styleOf(node).backgroundClip.includes("text")) return false;
-  }
-  return style.textShadow === "none" && style.webkitTextStrokeWidth === "0px" && NO_COLOUR.test(style.webkitTextFillColor);
+/** @param {Element} element @param {CSSStyleDeclaration} style @returns {Wire.Ink} */
+function inkOf(element, style) {
+  const backgroundClips = [];
+  for (let node = style.color.endsWith(" 0)") ? element : null; node; node = parentOf(node)) backgroundClips.push(styleOf(node).backgroundClip);
+  const { color, fontSize, textShadow, webkitTextStrokeWidth: strokeWidth, webkitTextFillColor: fillColor } = style;
+  return { color, fontSize, textShadow, strokeWidth, fillColor, backgroundClips, isSvg: "ownerSVGElement" in element };
+}
+
+/** The styles that can take an element from sight, where they are not at their usual values. @param {any} element @param {CSSStyleDeclaration} style @param {DOMRect} box */
+function unusualStyles(element, style, box) {
+  const { opacity, clipPath, position, textTransform } = style;
+  /** @type {Wire.More} */
+  const more = {};
+  if (opacity !== "1" && opacity) more.opacity = Number(opacity);
+  if (clipPath !== "none") more.clipPath = clipPath;
+  if (textTransform !== "none") more.transform = textTransform;
+  if (!(box.width * box.height)) more.layoutArea = element.offsetWidth * element.offsetHeight || undefined;
+  if (style.color.startsWith("rgba") || TINY_FONT.test(style.fontSize)) more.ink = inkOf(element, style);
+  if (position !== "absolute" && position !== "fixed") return more;
+  const view = element.ownerDocument.defaultView;
+  if (style.clip !== "auto") more.clip = style.clip;
+  more.corner = position === "fixed" ? { x: box.x, y: box.y } : { x: element.offsetLeft ?? 0, y: element.offsetTop ?? 0 };
+  more.viewport = { x: view.innerWidth, y: view.innerHeight };
+  return more;
 }
 
 /** Collects rows. An element comes with its ancestors and whatever can name it. */
 export class Facts {
-  /** @type {Map<Element, any[]>} */
+  /** @type {Map<Element, Wire.Row>} */
   rows = new Map();
   /** @type {Set<Element>} */
   whole = new Set();
@@ -47,17 +62,13 @@ export class Facts {
   /** @param {any} element @param {CSSStyleDeclaration} style @param {DOMRect} box */
   flagsOf(element, style, box) {
     const { display } = style;
-    const view = element.ownerDocument.defaultView;
     const offset = offsetOf(element.ownerDocument);
     const [x, y] = [box.x + offset.x, box.y + offset.y];
-    const positioned = style.position === "absolute" || style.position === "fixed";
     const facts = {
       unrendered: display === "none" || (display !== "contents" && !UNBOXED.has(element.localName) && !element.checkVisibility()),
       invisible: style.visibility !== "visible",
-      transparent: style.opacity === "0" || EMPTY_PATH.test(style.clipPath) || (!(box.width * box.height) && element.offsetWidth * element.offsetHeight > 0),
-      inkless: isInkless(element, style),
       block: display !== "inline" && display !== "contents",
-      clips: (display !== "inline" && style.overflow !== "visible") || (positioned && style.clip !== "auto"),
+      overflowHidden: style.overflow !== "visible",
       inView: x < innerWidth && y < innerHeight && x + box.width > 0 && y + box.height > 0,
       focused: element === this.focused,
       disabled: element.matches(":disabled"),
@@ -70,18 +81,13 @@ export class Facts {
       fixed: style.position === "fixed",
       absolute: style.position === "absolute",
       positioned: style.position !== "static" || style.transform !== "none",
-      offPage:
-        positioned && box.width > 0 && box.height > 0 &&
-        (style.position === "fixed"
-          ? box.right <= 0 || box.bottom <= 0 || box.left >= view.innerWidth || box.top >= view.innerHeight
-          : element.offsetLeft + box.width < -500 || element.offsetTop + box.height < -500),
     };
     let flags = 0;
     for (const name in FLAGS) if (facts[/** @type {keyof typeof FLAGS} */ (name)]) flags |= FLAGS[/** @type {keyof typeof FLAGS} */ (name)];
     return flags;
   }
 
-  /** The element alone, without its children. @param {any} element @returns {any[]} */
+  /** The element alone, without its children. @param {any} element @returns {Wire.Row} */
   add(element) {
     const known = this.rows.get(element);
     if (known) return known;
@@ -93,17 +99,16 @@ export class Facts {
     /** @type {Record<string, string>} */
     const attrs = {};
     for (const { name, value } of element.attributes) if (name !== "style" && name !== "d") attrs[name] = value.slice(0, MAX_ATTRIBUTE);
-    /** @type {Record<string, unknown>} */
-    const more = {};
+    const more = unusualStyles(element, style, box);
+    /** @type {Wire.Row} */
     const row = [idOf(element), parent && idOf(parent), element.localName, attrs, this.flagsOf(element, style, box), Math.ceil(box.width), Math.ceil(box.height), null, more];
     this.rows.set(element, row);
     if (element.matches("input, textarea, select, option, progress, meter")) more.value = String(element.value).slice(0, MAX_TEXT);
     if (element.form && element.matches("input, button, select, textarea")) more.form = this.add(element.form)[0];
     if (element.localName === "th") more.besideCells = Boolean(element.parentElement?.querySelector(":scope > td:not(:empty)"));
-    if (style.textTransform !== "none") more.transform = style.textTransform;
     const related = { labels: [...(element.labels ?? [])], labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };
     for (const [relation, others] of Object.entries(related)) {
-      if (others.length) more[relation] = others.map((other) => this.addWhole(other)[0]);
+      if (others.length) more[/** @type {keyof typeof related} */ (relation)] = others.map((other) => this.addWhole(other)[0]);
     }
     return row;
   }

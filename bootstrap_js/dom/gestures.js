@@ -46,7 +46,7 @@ function moveFocus(element, move) {
   const after = focusedElement();
   if (document.hasFocus() || before === after) return;
   if (before) {
-    gestures.commit(before);
+    commit(before);
     dispatch(before, "FocusEvent", "blur", { bubbles: false, relatedTarget: after });
     dispatch(before, "FocusEvent", "focusout", { relatedTarget: after });
   }
@@ -56,7 +56,23 @@ function moveFocus(element, move) {
   }
 }
 
-/** @type {Record<string, (element: any, args?: any) => unknown>} */
+/** @param {any} element */
+function focus(element) {
+  moveFocus(element, () => element.focus({ preventScroll: true }));
+  return focusedElement() === element || element.contains(focusedElement()) || Boolean(element.isContentEditable);
+}
+
+/** @param {any} element */
+const blur = (element) => moveFocus(null, () => element.blur());
+
+/** Announce an edit, as leaving the field would, and only once. @param {any} element */
+function commit(element) {
+  if (!element.matches("input, textarea") || !committed.has(element) || committed.get(element) === element.value) return;
+  announced.add(element);
+  announceChange(element);
+}
+
+/** @type {Record<Wire.GestureName, (element: any, details: Required<Wire.Gesture>) => unknown>} */
 const gestures = {
   /** Returns false if the app cancelled the event. */
   fire: (element, { kind, type, init }) => dispatch(element, kind, type, init),
@@ -73,16 +89,13 @@ const gestures = {
       for (const each of entered.toReversed()) if (!left.includes(each)) dispatch(each, kind, `${prefix}enter`, { ...towards, bubbles: false });
     }
   },
-  focus(element) {
-    moveFocus(element, () => element.focus({ preventScroll: true }));
-    return focusedElement() === element || element.contains(focusedElement()) || Boolean(element.isContentEditable);
-  },
+  focus,
   /** What a press does: the nearest element that takes focus gets it, or nothing keeps it. */
   focusNearest(element) {
     const taker = lineage(element).find((/** @type {any} */ each) => each.tabIndex >= 0 || each.hasAttribute("tabindex") || each.contentEditable === "true");
-    return taker ? gestures.focus(taker) : gestures.blur(focusedElement() ?? element);
+    return taker ? focus(taker) : blur(focusedElement() ?? element);
   },
-  blur: (element) => moveFocus(null, () => element.blur()),
+  blur,
   selectText(element, { toEnd }) {
     const selection = viewOf(element).getSelection();
     if (element.select) element.select();
@@ -92,7 +105,7 @@ const gestures = {
     else if (element.select) selection?.modify("move", "forward", "documentboundary");
     else selection?.collapseToEnd();
   },
-  moveCaret: (element, { how }) => viewOf(element).getSelection()?.modify(...how),
+  moveCaret: (element, { how }) => viewOf(element).getSelection()?.modify(how[0], how[1], how[2]),
   edit: (element, { command, text }) => element.ownerDocument.execCommand(command, false, text),
   /** Through the prototype, because React watches the element's own `value`. */
   setValue(element, { value }) {
@@ -103,12 +116,7 @@ const gestures = {
     element.stepUp(by);
     announceInput(element);
   },
-  /** Announce an edit, as leaving the field would, and only once. */
-  commit(element) {
-    if (!element.matches("input, textarea") || !committed.has(element) || committed.get(element) === element.value) return;
-    announced.add(element);
-    announceChange(element);
-  },
+  commit,
   choose(select, { options }) {
     for (const option of select.options) if (select.multiple || options.includes(idOf(option))) option.selected = options.includes(idOf(option));
     announceInput(select);
@@ -135,13 +143,9 @@ const gestures = {
   reveal: (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" }),
 };
 
-/**
- * @param {{name: string, id?: number, at?: {x: number, y: number}}} gesture
- *   for an element, whatever is at a point, or else the focused element
- * @returns {unknown} null if the element has left the page
- */
-export function perform(gesture) {
-  const { name, id, at } = gesture;
+/** @param {Wire.GestureArguments} gesture @returns {boolean | null} null if the element has left the page */
+export function perform({ name, details }) {
+  const { id, at } = details;
   const element = id ? attached(id) : at ? elementAt(at.x, at.y) : (focusedElement() ?? document.body);
-  return element ? (gestures[name](element, gesture) ?? true) : null;
+  return element ? Boolean(gestures[name](element, /** @type {Required<Wire.Gesture>} */ (details)) ?? true) : null;
 }

@@ -90,4 +90,4 @@ chrome.runtime.onConnect.addListener((/** @type {any} */ port) => {
 });
 chrome.tabs.onRemoved.addListener((/** @type {number} */ tabId) => [pages, owners].forEach((byTab) => byTab.delete(tabId)));
 chrome.action.setBadgeText({ text: "off" });
-watchHops((tab, hop) => hostOf(pages.get(tab) ?? "")?.send(JSON.stringify({ ...hop, tab: String(tab) })));
+watchHops((tab, hop) => hostOf(pages.get(tab) ?? "")?.send(JSON.stringify(hop)));

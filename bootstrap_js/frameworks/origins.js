@@ -1,12 +1,14 @@
 // Which component and which line of source made an element.
 
-import { guard } from "../core/emit.js";
+import { guarded } from "../core/patch.js";
 import { serialize } from "../core/serialize.js";
 import { attached } from "../dom/nodes.js";
 import { parentOf } from "../dom/tree.js";
 import { react } from "./react.js";
 import { svelte } from "./svelte.js";
 import { vue } from "./vue.js";
+
+const { guard } = guarded("adapters");
 
 const STAMP = "data-reticle-source";
 /** @type {Adapter[]} */
@@ -20,14 +22,17 @@ export function registerAdapter(adapter) {
 /** @template T @param {(adapter: Adapter) => T} question */
 function firstAnswer(question) {
   for (const adapter of adapters) {
-    const answer = guard(`adapter ${adapter.name}`, () => question(adapter));
+    const answer = guard(() => question(adapter));
     if (answer) return answer;
   }
   return undefined;
 }
 
 /** @param {Element | null} element */
-const ownOrigin = (element) => (element ? firstAnswer((adapter) => adapter.identify(element)) : undefined);
+const ownOrigin = (element) => firstAnswer((adapter) => {
+  const origin = element && adapter.identify(element);
+  return origin && { ...origin, adapter: adapter.name };
+});
 
 /** @param {Element} element @returns {Source | undefined} */
 function stampOf(element) {
@@ -35,17 +40,17 @@ function stampOf(element) {
   return file ? { file, line: Number(line), column: column ? Number(column) : undefined } : undefined;
 }
 
-/** @param {Element | null} element */
+/** @param {Element | null} element @returns {Promise<Wire.Origin>} */
 async function originOf(element) {
-  /** @type {string[] | undefined} */
-  let componentStack;
+  /** @type {Wire.Origin | undefined} */
+  let innermost;
   for (; element; element = parentOf(element)) {
     const origin = ownOrigin(element);
-    componentStack ??= origin?.componentStack;
+    innermost ??= origin ? { adapter: origin.adapter, componentStack: origin.componentStack } : undefined;
     const source = stampOf(element) ?? origin?.source ?? (await origin?.findSource?.());
-    if (source) return { componentStack: componentStack ?? [], source };
+    if (source) return { componentStack: [], ...innermost, source };
   }
-  return { componentStack: componentStack ?? [] };
+  return { componentStack: [], ...innermost };
 }
 
 /** @param {{ids: number[]}} request */
@@ -61,5 +66,5 @@ export function withOrigin(elements, component) {
 /** @param {{id: number}} request */
 export function readComponent({ id }) {
   const state = firstAnswer((adapter) => adapter.readState?.(attached(id)));
-  return state ? serialize({ ok: true, ...state }).value : { ok: false, reason: "component-state-unavailable" };
+  return state ? /** @type {object} */ (serialize({ ok: true, ...state }).value) : { ok: false, reason: "component-state-unavailable" };
 }

@@ -1,17 +1,19 @@
 // React's debug data: components, source lines, hooks and commits.
 
 import { current } from "../core/cause.js";
-import { emit, guard } from "../core/emit.js";
+import { emit } from "../core/emit.js";
+import { guarded } from "../core/patch.js";
 import { later } from "../core/natives.js";
 import { SHOWN, serialize } from "../core/serialize.js";
 import { builtInStores } from "../state/stores.js";
 import { originalSource, withTrueLine } from "./sourcemaps.js";
 
+const { guard } = guarded("react");
+
 const MAX_LEVELS = 200;
 const MAX_OWNERS = 12;
 const MAX_HOOKS = 100;
 const FRAME_MS = 16;
-const WRAPPER = /(Provider|Consumer|Context|Router|Boundary|Handler(Old|New)?)$|^(Routes?|Outlet|RenderedRoute|DataRoutes|HotReload|Root|ServerRoot|ClientPageRoot|SegmentViewNode|SegmentTrieNode|_.*)$/;
 
 /** @type {Set<any>} */
 export const reactRoots = new Set();
@@ -72,7 +74,7 @@ export const react = {
     const fiber = fiberOf(element);
     if (!fiber) return null;
     const names = lineage(fiber).flatMap((each) => [nameOf(each), ...(each._debugInfo ?? []).map((/** @type {any} */ info) => info.name).reverse()]);
-    return { componentStack: names.filter((name) => name && !WRAPPER.test(name)), findSource: () => sourceOf(fiber) };
+    return { componentStack: names.filter(Boolean), findSource: () => sourceOf(fiber) };
   },
   readState(element) {
     const owner = lineage(fiberOf(element)).find(nameOf);
@@ -110,7 +112,7 @@ export function tapReactCommits() {
     }, FRAME_MS);
   }
   hook.onCommitFiberRoot = function (/** @type {any[]} */ ...args) {
-    guard("react", () => count(args[1]));
+    guard(() => count(args[1]));
     return theirs?.apply(this, args);
   };
 }

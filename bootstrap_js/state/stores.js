@@ -1,7 +1,10 @@
 // The app's registered stores: their changes as events, and their values on request.
 
-import { emit, guard } from "../core/emit.js";
+import { emit } from "../core/emit.js";
+import { guarded } from "../core/patch.js";
 import { EXACT, SHOWN, kindOf, serialize } from "../core/serialize.js";
+
+const { guard } = guarded("stores");
 
 const CHANGE_LIMITS = { depth: 4, items: 20, chars: 500, values: 200 };
 const warn = console.warn.bind(console);
@@ -71,7 +74,7 @@ function changeReporter(name, read, mutable) {
     const [old, next] = [before, take()];
     before = next;
     for (const path of new Set([...old.keys(), ...next.keys()])) {
-      if (!Object.is(old.get(path), next.get(path))) emit("state.change", () => ({ name, path, value: show(next.get(path)), old: show(old.get(path)) }));
+      if (!Object.is(old.get(path), next.get(path))) emit("state.change", () => ({ name, path: String(path), value: show(next.get(path)), old: show(old.get(path)) }));
     }
   };
 }
@@ -93,7 +96,7 @@ export function registerStore(name, store, ownSubscribe) {
     warn(`Reticle can read the store "${name}" but will not see it change: pass a subscribe function.`);
   }
   const report = subscribe && changeReporter(name, read, Boolean(source.mutable));
-  const stop = stopper(report && subscribe(() => void guard("store", report)));
+  const stop = stopper(report && subscribe(() => void guard(report)));
   stores.set(name, { read, stop, watched: Boolean(subscribe), store });
 }
 
@@ -144,14 +147,14 @@ function follow(value, path) {
   return { found: false, keys: keysOf(value) };
 }
 
-/** @param {{store?: string, path?: string, depth?: number, exact?: boolean}} request */
+/** @param {Wire.StateArguments} request @returns {Wire.States} */
 export function readState({ store, path, depth, exact }) {
   const limits = exact ? EXACT : { ...SHOWN, depth: Math.min(depth ?? SHOWN.depth, SHOWN.depth) };
   const wanted = store ? [...stores, ...builtInStores].filter(([name]) => name === store) : [...stores];
   const results = wanted.map(([name, { read }]) => {
     const state = /** @type {any} */ (read());
     const { found, value, keys } = follow(state, path ? path.split(".") : []);
-    const error = state?.__error;
+    const error = typeof state?.__error === "string" ? state.__error : undefined;
     return found ? { store: name, found, error, ...serialize(value, limits) } : { store: name, found, error, keys: keys?.slice(0, 50), totalKeys: keys?.length };
   });
   return { storeNames: storeNames(), results };

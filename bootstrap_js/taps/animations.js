@@ -3,16 +3,18 @@
 import { actedLately } from "../core/acting.js";
 import { current, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { after, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { brief } from "../dom/brief.js";
 import { allRoots } from "../dom/tree.js";
 import { animatedRoots, starters, tapAnimationEnds } from "./animation-ends.js";
 import { lastChangeTo } from "./mutations.js";
 
+const { after, listen } = guarded("animations");
+
 /** @param {any} animation an Animation, or an event of one */
 const nameOf = (animation) => animation.animationName || animation.transitionProperty || animation.propertyName || animation.id || "animation";
 
-/** @param {string} type @param {unknown} animation @param {Element} element @param {Cause} cause */
+/** @param {Wire.Animated["type"]} type @param {unknown} animation @param {Element} element @param {Cause} cause */
 const report = (type, animation, element, cause) => emit(type, () => ({ name: nameOf(animation), node: brief(element) }), cause);
 
 /** @param {EventTarget} root */
@@ -34,6 +36,7 @@ export function tapCssAnimations(root) {
   }
 }
 
+/** @returns {Wire.RunningAnimation[]} */
 export function listAnimations() {
   return allRoots(document).flatMap((root) => /** @type {Document} */ (root).getAnimations()).slice(0, 100).map((animation) => {
     const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
@@ -60,12 +63,12 @@ export function tapAnimations(scope) {
 }
 
 export function tapPerformance() {
-  /** @type {Record<string, [string, string]>} Entry type, then our metric and the field that holds it. */
+  /** @type {Record<string, [Wire.Perf["metric"], string]>} Entry type, then our metric and the field that holds it. */
   const metrics = { "largest-contentful-paint": ["lcp", "startTime"], "layout-shift": ["cls", "value"], longtask: ["longtask", "duration"] };
   const observer = new PerformanceObserver((list) => {
     for (const entry of list.getEntries()) {
       const [metric, field] = metrics[entry.entryType];
-      emit("perf", { metric, value: /** @type {any} */ (entry)[field], at: Math.round(entry.startTime) }, untraced());
+      emit("perf", { metric, value: /** @type {any} */ (entry)[field] }, untraced());
     }
   });
   for (const type of Object.keys(metrics)) {

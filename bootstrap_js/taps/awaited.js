@@ -1,21 +1,21 @@
 // Work that the app hands to the browser. Unless it is listed here, an action that awaits it looks finished.
 
 import { carry, current, enter, lead, tagEvents, untraced } from "../core/cause.js";
-import { after, afterNew, wrap } from "../core/patch.js";
+import { guarded, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
 import { begin } from "../core/work.js";
 import { unmute } from "./errors.js";
 
+const { after, afterNew } = guarded("awaited");
+
 /** @typedef {import("../core/patch.js").Around} Around */
 
-/** How long to wait for what may never end. */
-const PATIENCE_MS = 1000;
-/** The kind of work that surely ends, so that there is no yes while it runs. */
-const JOB = "browser job";
 const BODY_READS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 const READER_EVENTS = ["loadstart", "progress", "load", "error", "abort", "loadend"];
-/** Methods whose promise the browser always settles, by interface. */
-const ENDING = {
+/** Methods that return a promise, by interface. */
+const PROMISING = {
+  Request: BODY_READS,
+  Response: BODY_READS,
   Blob: ["arrayBuffer", "bytes", "text"],
   CookieStore: ["get", "getAll", "set", "delete"],
   CacheStorage: ["open", "match", "has", "keys", "delete"],
@@ -32,18 +32,15 @@ const ENDING = {
   Permissions: ["query"],
   IDBFactory: ["databases"],
   LockManager: ["query"],
-  StorageManager: ["getDirectory", "estimate", "persisted"],
+  StorageManager: ["getDirectory", "estimate", "persisted", "persist"],
   FileSystemHandle: ["isSameEntry"],
   FileSystemDirectoryHandle: ["getFileHandle", "getDirectoryHandle", "removeEntry", "resolve"],
   FileSystemFileHandle: ["getFile", "createWritable"],
   FileSystemWritableFileStream: ["write", "seek", "truncate"],
-  ServiceWorkerContainer: ["getRegistration", "getRegistrations"],
-  PushManager: ["getSubscription", "permissionState"],
+  ServiceWorkerContainer: ["getRegistration", "getRegistrations", "register"],
+  PushManager: ["getSubscription", "permissionState", "subscribe"],
   Worklet: ["addModule"],
   Scheduler: ["yield"],
-};
-/** Methods that may wait for a person, a device or an outside service. */
-const OPEN_ENDED = {
   CredentialsContainer: ["create", "get", "store"],
   Navigator: ["share"],
   MediaDevices: ["enumerateDevices", "getUserMedia", "getDisplayMedia"],
@@ -51,41 +48,35 @@ const OPEN_ENDED = {
   AudioContext: ["resume", "suspend", "close"],
   Element: ["requestFullscreen"],
   Document: ["exitFullscreen"],
-  StorageManager: ["persist"],
-  ServiceWorkerContainer: ["register"],
   ServiceWorkerRegistration: ["update", "unregister", "showNotification"],
-  PushManager: ["subscribe"],
   PushSubscription: ["unsubscribe"],
   WakeLock: ["request"],
 };
+
 /** Interface, then the method whose function arguments the browser calls later. */
 const CALLS_BACK = {
   Scheduler: "postTask",
   LockManager: "request",
   Document: "startViewTransition",
+  HTMLCanvasElement: "toBlob",
   Geolocation: "getCurrentPosition",
 };
 
-/** @param {string} kind @param {number} patience @returns {Around} */
-const awaitedFor = (kind, patience) => (native, self, args) => {
+/** @param {string} api @returns {Around} */
+const awaited = (api) => (native, self, args) => {
   const promise = Reflect.apply(native, self, args);
   const cause = current();
-  const done = begin(cause, kind, 0, patience);
+  const done = begin(cause, "api", 0, { api });
   return carry(promise, cause, done, (error) => {
     done();
     throw unmute(error);
   });
 };
-const ending = awaitedFor(JOB, Infinity);
-const openEnded = awaitedFor("task", PATIENCE_MS);
-/** A body may be an endless stream, and its request is followed anyway. */
-const bodyRead = awaitedFor("task", Infinity);
-
-/** @param {string} kind @param {number} patience @returns {Around} */
-const callsBack = (kind, patience) => (native, self, args) => {
+/** @param {string} api @returns {Around} */
+const callsBack = (api) => (native, self, args) => {
   if (!args.some((arg) => typeof arg === "function")) return Reflect.apply(native, self, args);
   const cause = current();
-  const done = begin(cause, kind, 0, patience);
+  const done = begin(cause, "api", 0, { api });
   const keepingCause = (/** @type {Function} */ callback) => (/** @type {unknown[]} */ ...values) => {
     done();
     enter(cause);
@@ -103,7 +94,7 @@ const callsBack = (kind, patience) => (native, self, args) => {
 function tapBrowserStreams(scope) {
   /** @type {WeakMap<object, Around>} By stream, and by the streams, readers and writers made from it. */
   const waits = new WeakMap();
-  const waitOf = (/** @type {any} */ stream) => waits.get(stream) ?? (kindOf(stream) === "FileSystemWritableFileStream" ? ending : undefined);
+  const waitOf = (/** @type {any} */ stream) => waits.get(stream) ?? (kindOf(stream) === "FileSystemWritableFileStream" ? awaited("FileSystemWritableFileStream.write") : undefined);
   /** @param {object} made @param {object} from */
   const inherit = (made, from) => {
     const wait = waitOf(from);
@@ -113,9 +104,9 @@ function tapBrowserStreams(scope) {
   const step = (native, self, args) => (waitOf(self) ?? Reflect.apply)(native, self, args);
   const readable = scope.ReadableStream.prototype;
 
-  after(scope.Blob.prototype, "stream", (stream) => waits.set(stream, ending));
+  after(scope.Blob.prototype, "stream", (stream) => waits.set(stream, awaited("Blob.stream")));
   for (const type of ["CompressionStream", "DecompressionStream"]) {
-    for (const end of ["readable", "writable"]) after(scope[type]?.prototype, end, (stream) => waits.set(stream, openEnded), "get");
+    for (const end of ["readable", "writable"]) after(scope[type]?.prototype, end, (stream) => waits.set(stream, awaited(`${type}.${end}`)), "get");
   }
   wrap(Object.getPrototypeOf(new scope.ReadableStream().values?.() ?? {}), "next", step);
   for (const method of ["getReader", "pipeThrough", "values", Symbol.asyncIterator]) after(readable, method, inherit);
@@ -133,7 +124,7 @@ function tapFontFaces(scope) {
   /** @type {Around} */
   const shared = (native, self, args) => {
     const promise = Reflect.apply(native, self, args);
-    if (!carried.has(promise)) carried.set(promise, openEnded(() => promise, self, args));
+    if (!carried.has(promise)) carried.set(promise, awaited("FontFace.load")(() => promise, self, args));
     return carried.get(promise);
   };
   wrap(scope.FontFace?.prototype, "load", shared);
@@ -149,28 +140,23 @@ function tapFileReaders(scope) {
   for (const method of ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"]) {
     after(scope.FileReader.prototype, method, (_result, reader) => {
       readers.set(reader, current());
-      reader.addEventListener("loadend", begin(current(), JOB), { once: true, capture: true });
+      reader.addEventListener("loadend", begin(current(), "api", 0, { api: `FileReader.${method}` }), { once: true, capture: true });
     });
   }
 }
 
 /** @param {Scope} scope */
 export function tapAwaited(scope) {
-  /** @param {Record<string, string[]>} table @param {Around} around */
-  const wrapAll = (table, around) => {
-    for (const [type, methods] of Object.entries(table)) for (const method of methods) wrap(scope[type]?.prototype, method, around);
-  };
-  wrapAll({ Request: BODY_READS, Response: BODY_READS }, bodyRead);
-  wrapAll(ENDING, ending);
-  wrapAll(OPEN_ENDED, openEnded);
-  wrap(scope, "createImageBitmap", ending);
-  for (const method of ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]) wrap(scope.WebAssembly, method, ending);
-  wrap(scope.Notification, "requestPermission", openEnded);
-  for (const type of ["FontFaceSet", "ServiceWorkerContainer"]) {
-    after(scope[type]?.prototype, "ready", (promise) => lead(promise, current(), begin(current(), "task", 0, PATIENCE_MS)), "get");
+  for (const [type, methods] of Object.entries(PROMISING)) {
+    for (const method of methods) wrap(scope[type]?.prototype, method, awaited(`${type}.${method}`));
   }
-  for (const [type, method] of Object.entries(CALLS_BACK)) wrap(scope[type]?.prototype, method, callsBack("task", PATIENCE_MS));
-  wrap(scope.HTMLCanvasElement?.prototype, "toBlob", callsBack(JOB, Infinity));
+  wrap(scope, "createImageBitmap", awaited("Window.createImageBitmap"));
+  for (const method of ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]) wrap(scope.WebAssembly, method, awaited(`WebAssembly.${method}`));
+  wrap(scope.Notification, "requestPermission", awaited("Notification.requestPermission"));
+  for (const type of ["FontFaceSet", "ServiceWorkerContainer"]) {
+    after(scope[type]?.prototype, "ready", (promise) => lead(promise, current(), begin(current(), "api", 0, { api: `${type}.ready` })), "get");
+  }
+  for (const [type, method] of Object.entries(CALLS_BACK)) wrap(scope[type]?.prototype, method, callsBack(`${type}.${method}`));
   tapFontFaces(scope);
   tapFileReaders(scope);
   tapBrowserStreams(scope);

@@ -2,9 +2,12 @@
 
 import { emit } from "../core/emit.js";
 import { toJson } from "../core/natives.js";
-import { after } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { isError, serialize } from "../core/serialize.js";
 
+const { after } = guarded("console");
+
+const LEVELS = /** @type {const} */ (["log", "info", "warn", "error", "debug"]);
 const MAX_CHARS = 8000;
 const LIMITS = { depth: 4, items: 50, chars: MAX_CHARS, values: 300 };
 
@@ -32,7 +35,7 @@ function format([first, ...rest]) {
 /** @param {Scope} scope */
 export function tapConsole(scope) {
   let recording = false;
-  /** @param {string} level @param {unknown[]} args */
+  /** @param {(typeof LEVELS)[number]} level @param {unknown[]} args */
   function record(level, args) {
     if (recording) return; // A getter that logs while it is read.
     recording = true;
@@ -42,7 +45,7 @@ export function tapConsole(scope) {
     });
     recording = false;
   }
-  for (const level of ["log", "info", "warn", "error", "debug"]) {
+  for (const level of LEVELS) {
     after(scope.console, level, (_result, _self, args) => record(level, args));
   }
   after(scope.console, "assert", (_result, _self, [held, ...args]) => held || record("error", ["Assertion failed:", ...args]));

@@ -7,7 +7,7 @@ import { wrap } from "../core/patch.js";
 
 /** @param {Scope} scope */
 export function tapDialogs(scope) {
-  for (const kind of ["alert", "confirm", "prompt"]) {
+  for (const kind of /** @type {const} */ (["alert", "confirm", "prompt"])) {
     wrap(scope, kind, (native, self, args) => {
       const ours = actedLately() && current().origin === newest();
       emit("dialog", () => ({ kind, message: String(args[0] ?? "").slice(0, 2000), answer: ours ? acting.dialog : undefined }));

@@ -2,9 +2,11 @@
 
 import { current, nativeThen } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { after } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { isTextual } from "./request.js";
+
+const { after } = guarded("downloads");
 
 const PREVIEW_BYTES = 500;
 const REMEMBERED = 20;
@@ -21,7 +23,7 @@ export function reportDownload(url, filename) {
   // The browser fetches a linked file by itself, out of the page's sight.
   if (download.url) emit("blind-spot", { kind: "download", count: 1, url });
   if (!blob || !isTextual(blob.type)) return emit("download", download);
-  const done = begin(cause, "task");
+  const done = begin(cause, "api", 0, { api: "Blob.text" });
   const report = (/** @type {string | undefined} */ preview) => {
     emit("download", { ...download, preview }, cause);
     done();

@@ -3,8 +3,10 @@
 import { current, untraced, watchTurns } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { later, nextTask, randomId } from "../core/natives.js";
-import { listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { describe, stackOf } from "./console.js";
+
+const { listen } = guarded("errors");
 
 // A rejection is reported in a later task, in the order of rejecting. A private rejection at each
 // end of a turn therefore tells which turn the app's ones came from.
@@ -68,11 +70,14 @@ export function placeRejections(wanted) {
 export function tapErrors(scope) {
   /** @type {WeakMap<Promise<unknown>, string>} */
   const reported = new WeakMap();
-  listen(scope, "rejectionhandled", ({ promise }) => reported.has(promise) && emit("error.handled", { rejection: reported.get(promise) }));
+  listen(scope, "rejectionhandled", ({ promise }) => {
+    const rejection = reported.get(promise);
+    if (rejection) emit("error.handled", { rejection });
+  });
   listen(scope, "error", (event) => {
-    if (typeof event.message !== "string" || event.message.startsWith("ResizeObserver loop")) return;
+    if (typeof event.message !== "string") return;
     const { message, filename, lineno, error } = event;
-    emit("error.uncaught", () => ({ message, source: filename, line: lineno, stack: stackOf(error), kind: "error" }));
+    emit("error.uncaught", () => ({ message, source: filename, line: lineno, stack: stackOf(error), kind: /** @type {const} */ ("error") }));
   });
   listen(scope, "unhandledrejection", (event) => {
     if (markers.has(event.promise) || awaited.has(event.promise)) {
@@ -87,6 +92,6 @@ export function tapErrors(scope) {
     const cause = rejectingTurn ?? (scope.document?.readyState === "complete" ? untraced() : current());
     const rejection = randomId();
     reported.set(event.promise, rejection);
-    emit("error.uncaught", () => ({ message: describe(reason), stack: stackOf(reason), kind: "unhandledrejection", rejection }), cause);
+    emit("error.uncaught", () => ({ message: describe(reason), stack: stackOf(reason), kind: /** @type {const} */ ("unhandledrejection"), rejection }), cause);
   });
 }

@@ -1,28 +1,31 @@
 // fetch, with its bodies and streamed answers.
 
 import { carry, current, nativeThen, newest, resume, untraced } from "../core/cause.js";
-import { emit, guard, lastWords } from "../core/emit.js";
+import { emit, lastWords } from "../core/emit.js";
 import { later } from "../core/natives.js";
-import { after, wrap } from "../core/patch.js";
+import { guarded, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
-import { MAX_BODY, MAX_FRAME, frameText, isTextual, tryOpenRequest } from "./request.js";
+import { frameText, isTextual, tryOpenRequest } from "./request.js";
+import { MAX_BODY, MAX_FRAME } from "../protocol.js";
+
+const { after, guard } = guarded("fetch");
 
 /** A body that the app reads piece by piece, and that is still coming after this long, is a stream. */
 const STREAM_AFTER_MS = 250;
 const readChunk = ReadableStreamDefaultReader.prototype.read;
 const bodyOf = /** @type {() => ReadableStream | null} */ (Object.getOwnPropertyDescriptor(Response.prototype, "body")?.get);
 
-/** @typedef {{url: string, isStream: boolean, letGo: () => void}} Answer */
+/** @typedef {{url: string, isStream: boolean, isPiecewise: boolean, letGo: () => void}} Answer */
 /** @type {WeakMap<object, Answer>} By response, and by the streams and readers made from it. */
 const answers = new WeakMap();
 
 /**
  * Read a copy of a body, up to the limit.
- * @param {ReadableStream | null} stream
+ * @param {ReadableStream | null} stream @param {number} limit
  * @param {(text: string, cut: boolean, error?: any) => void} done
  * @returns {() => void} gives up, so that our copy keeps no connection open
  */
-function readCopy(stream, done) {
+function readCopy(stream, limit, done) {
   if (!stream) {
     done("", false);
     return () => {};
@@ -36,7 +39,7 @@ function readCopy(stream, done) {
     if (over) return;
     over = true;
     if (cut) nativeThen.call(reader.cancel(), null, () => {});
-    done(text.slice(0, MAX_BODY), cut, error);
+    done(text.slice(0, limit), cut, error);
   }
   const pump = () =>
     nativeThen.call(
@@ -44,7 +47,7 @@ function readCopy(stream, done) {
       (chunk) => {
         if (chunk.done) return end(false);
         text += decoder.decode(chunk.value, { stream: true });
-        return text.length > MAX_BODY ? end(true) : void pump();
+        return text.length > limit ? end(true) : void pump();
       },
       (error) => end(true, error),
     );
@@ -69,21 +72,21 @@ function record(response, call, signal) {
     finalUrl: response.redirected ? response.url : undefined,
   };
   /** @type {Answer} */
-  const answer = { url: call.request.url, isStream: false, letGo: () => {} };
+  const answer = { url: call.request.url, isStream: false, isPiecewise: false, letGo: () => {} };
   const becomeStream = () => {
     answer.isStream = true;
     emit("net.stream", { transport: "fetch", direction: "open", url: answer.url }, call.cause);
   };
   answers.set(response, answer);
   if (/event-stream|ndjson|jsonl/i.test(contentType ?? "")) becomeStream();
-  if (answer.isStream || !isTextual(contentType) || response.status === 0) return call.finish(head);
+  if (answer.isStream || !isTextual(contentType) || response.status === 0) return call.finish({ ...head, streamed: answer.isStream });
   let read = false;
   const reportHead = () => call.finish({ ...head, responseCut: true });
   lastWords.add(reportHead);
-  const giveUp = readCopy(bodyOf.call(response.clone()), (responseBody, responseCut, error) => {
+  const giveUp = readCopy(bodyOf.call(response.clone()), call.limit, (responseBody, responseCut, error) => {
     read = true;
     lastWords.delete(reportHead);
-    const body = { responseBody, responseCut, responseSize: responseCut ? undefined : responseBody.length };
+    const body = { responseBody, responseCut, streamed: responseCut && answer.isPiecewise, responseSize: responseCut ? undefined : responseBody.length };
     call.finish({ ...head, ...body, ...(error ? failure(error, signal) : {}) });
   });
   answer.letGo = () => {
@@ -93,7 +96,7 @@ function record(response, call, signal) {
   };
 }
 
-/** @param {string} url @param {ReadableStreamReadResult<any>} chunk */
+/** @param {string} url @param {ReadableStreamReadResult<any>} chunk @returns {Omit<Wire.Stream, "type">} */
 function describeChunk(url, { done, value }) {
   const text = ArrayBuffer.isView(value) ? new TextDecoder().decode(/** @type {Uint8Array} */ (value).slice(0, MAX_FRAME)) : value;
   return { transport: "fetch", direction: done ? "close" : "in", url, data: frameText(text) };
@@ -109,7 +112,9 @@ function tapStreamReads(scope) {
   };
   after(scope.Response.prototype, "body", (stream, response) => {
     const answer = inherit(stream, response);
-    if (answer) later(answer.letGo, STREAM_AFTER_MS);
+    if (!answer) return;
+    answer.isPiecewise = true;
+    later(answer.letGo, STREAM_AFTER_MS);
   }, "get");
   after(scope.ReadableStream.prototype, "getReader", inherit);
   after(scope.ReadableStream.prototype, "pipeThrough", inherit);
@@ -145,16 +150,16 @@ export function tapFetch(scope) {
     const call = tryOpenRequest(scope, "fetch", method, given?.url ?? input, hasOwnBody ? given : init?.body);
     if (!call) return Reflect.apply(native, self, args);
     if (hasOwnBody && given.body && isTextual(given.headers.get("content-type"))) {
-      guard("fetch", () => {
-        readCopy(given.clone().body, (requestBody, requestCut) => Object.assign(call.request, { requestBody, requestCut }));
+      guard(() => {
+        readCopy(given.clone().body, MAX_BODY, (requestBody, requestCut) => Object.assign(call.request, { requestBody, requestCut }));
       });
     }
     const signal = init?.signal ?? given?.signal;
     return carry(
       Reflect.apply(native, self, args),
       call.cause,
-      (response) => guard("fetch", () => record(response, call, signal)),
-      (error) => guard("fetch", () => call.finish(failure(error, signal))),
+      (response) => guard(() => record(response, call, signal)),
+      (error) => guard(() => call.finish(failure(error, signal))),
     );
   });
   tapStreamReads(scope);

@@ -2,12 +2,12 @@
 
 import { current, known, tag } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { nextRequestId } from "./request.js";
+import { SERVER_TIMING_NAME } from "../protocol.js";
 
-/** A frame that is removed, or answered with a download, never loads. */
-const LOAD_MS = 5000;
+const { listen } = guarded("frames");
 
 /** @type {WeakMap<Element, {cause: Cause, method: string, done: () => void}>} */
 const loading = new WeakMap();
@@ -18,7 +18,7 @@ export function followFrame(frame, cause, method = "GET") {
   earlier?.done();
   // A new `src` is told of twice, and the browser's word on it may carry no cause.
   const best = earlier?.cause.origin === cause.origin && !known() ? earlier.cause : cause;
-  loading.set(frame, { cause: best, method, done: begin(best, "frame load", 0, LOAD_MS) });
+  loading.set(frame, { cause: best, method, done: begin(best, "frame load") });
 }
 
 /** @param {EventTarget} root */
@@ -40,4 +40,4 @@ export function tapFrameLoads(root) {
 }
 
 /** @param {PerformanceNavigationTiming | undefined} entry */
-export const serverIdOf = (entry) => entry?.serverTiming?.find(({ name }) => name === "reticle")?.description;
+export const serverIdOf = (entry) => entry?.serverTiming?.find(({ name }) => name === SERVER_TIMING_NAME)?.description;

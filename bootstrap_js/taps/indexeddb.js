@@ -2,8 +2,10 @@
 
 import { current, tagEvents } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { after, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
+
+const { after, listen } = guarded("indexeddb");
 
 /** @type {WeakMap<IDBTransaction, Set<string>>} The object stores that each one wrote to. */
 const written = new WeakMap();

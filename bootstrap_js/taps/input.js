@@ -4,8 +4,10 @@ import { acting, awaitFrame } from "../core/acting.js";
 import { known, tag } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { later } from "../core/natives.js";
-import { listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { idOf } from "../dom/nodes.js";
+
+const { listen } = guarded("input");
 
 const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
 const OTHER_INPUT = `auxclick contextmenu pointerover pointerenter pointermove pointerout pointerleave mouseover mouseenter
@@ -15,7 +17,7 @@ const CANCELLABLE = new Set(["click", "submit", "keydown", "beforeinput", "drop"
 const SCROLL_REPORT_MS = 200;
 
 /** @type {Cause} */
-const USER = { origin: "user", trace: "direct" };
+const USER = { origin: "user", traced: true };
 
 /** @type {WeakMap<EventTarget, string>} Each field's value when it last announced a change. */
 export const committed = new WeakMap();

@@ -2,12 +2,11 @@
 
 import { actedLately } from "../core/acting.js";
 import { current, switches, tag, untraced } from "../core/cause.js";
-import { after, afterNew, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 
-/** A port may have been transferred to another thread, where its delivery is not seen. */
-const DELIVERY_MS = 250;
-const HOP_MS = 50;
+const { after, afterNew, listen } = guarded("messages");
+
 const MAX_QUEUED = 1000;
 
 /** @typedef {{cause: Cause, switches: number, done: () => void}} Posted */
@@ -34,7 +33,7 @@ export function tapMessages(scope) {
   listen(scope, "message", (event) => {
     if (event.source !== scope || !actedLately()) return;
     nextHop();
-    nextHop = begin(untraced(), "message", 0, HOP_MS);
+    nextHop = begin(untraced(), "window message");
   });
   afterNew(scope, "MessageChannel", ({ port1, port2 }) => {
     follow(port1, port2);
@@ -44,6 +43,6 @@ export function tapMessages(scope) {
     const queue = inFlight.get(port);
     if (!queue || queue.length >= MAX_QUEUED) return;
     const cause = current();
-    queue.push({ cause, switches, done: begin(cause, "message", 0, DELIVERY_MS) });
+    queue.push({ cause, switches, done: begin(cause, "message") });
   });
 }

@@ -1,16 +1,18 @@
 // DOM changes, one bounded event for each batch.
 
 import { actedLately } from "../core/acting.js";
-import { current, isOfAction, newest, tag } from "../core/cause.js";
-import { emit, guard } from "../core/emit.js";
+import { current, isLongLoop, isOfAction, newest, tag } from "../core/cause.js";
+import { emit } from "../core/emit.js";
 import { now } from "../core/natives.js";
-import { listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { brief, shortText } from "../dom/brief.js";
 import { isElement, isIgnored, isShown, parentOf, walk } from "../dom/tree.js";
 import { followLoads } from "./resources.js";
 
+const { guard, listen } = guarded("mutations");
+
 const SAMPLES = 10;
-const POLL_SAMPLES = 2;
+const LOOP_SAMPLES = 2;
 const MAX_INSPECTED = 200;
 const MAX_HIDDEN_SEARCH = 5000;
 /** An animation begins within a frame or two of the change that starts it, unless it has a delay. */
@@ -55,11 +57,11 @@ export function reportShown() {
 
 /** @param {MutationRecord[]} records @param {boolean} closely whether to ask what is visible, which costs a style pass @param {number} room for samples of each kind */
 function summarize(records, closely, room) {
-  /** @type {Record<string, unknown[]>} */
+  /** @type {Pick<Wire.Mutations, "added" | "removed" | "attrs" | "texts">} */
   const samples = { added: [], removed: [], attrs: [], texts: [] };
-  const totals = /** @type {Record<string, number>} */ ({ added: 0, removed: 0, attrs: 0, texts: 0 });
-  /** @param {string} kind @param {() => unknown} describe */
-  const note = (kind, describe) => totals[kind]++ < room && samples[kind].push(describe());
+  const totals = { added: 0, removed: 0, attrs: 0, texts: 0 };
+  /** @template {keyof typeof samples} K @param {K} kind @param {() => (typeof samples)[K][number]} describe */
+  const note = (kind, describe) => totals[kind]++ < room && /** @type {unknown[]} */ (samples[kind]).push(describe());
   /** @param {Node} text @param {Element} parent @param {string | null | undefined} old */
   const noteText = (text, parent, old) =>
     note("texts", () => ({ node: brief(parent), text: shortText(text, false), shown: closely && isShown(parent), old: old?.slice(0, 200) }));
@@ -78,7 +80,7 @@ function summarize(records, closely, room) {
       for (const node of record.removedNodes) if (isElement(node)) note("removed", () => brief(node));
     }
   }
-  return { count: records.length, samples, totals };
+  return { count: records.length, addedCount: totals.added, removedCount: totals.removed, ...samples };
 }
 
 /** @param {MutationRecord} record */
@@ -103,12 +105,12 @@ function onMutations(all) {
       for (const listener of insertionListeners) listener(node);
     }
   }
-  const closely = actedLately() && cause.origin === newest() && cause.trace !== "poll";
-  emit("dom.batch", () => summarize(records, closely, cause.trace === "poll" ? POLL_SAMPLES : SAMPLES), cause);
+  const closely = actedLately() && cause.origin === newest() && !isLongLoop(cause);
+  emit("dom.batch", () => summarize(records, closely, isLongLoop(cause) ? LOOP_SAMPLES : SAMPLES), cause);
   if (closely) reportShown();
 }
 
-const observer = new MutationObserver((records) => void guard("dom", () => onMutations(records)));
+const observer = new MutationObserver((records) => void guard(() => onMutations(records)));
 
 /** @param {Document | ShadowRoot} root */
 export function tapMutations(root) {

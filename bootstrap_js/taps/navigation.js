@@ -3,13 +3,15 @@
 import { current, known, newest, setNewest, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { nextTask, now } from "../core/natives.js";
-import { after, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { reportDownload } from "./downloads.js";
 import { followFrame, serverIdOf } from "./frame-loads.js";
 
-/** A form or the history starts its navigation in a later task, normally well within this time. */
-const START_MS = 300;
+const { after, listen } = guarded("navigation");
+
+/** A form or the history starts its navigation in a later task, well within this time. */
+const START_MS = 3000;
 
 /** @type {{cause: Cause, at: number, method: string, done: () => void} | null} */
 let planned = null;
@@ -18,11 +20,11 @@ let planned = null;
 function plan(method) {
   planned?.done();
   const cause = current();
-  return (planned = { cause, at: now(), method, done: begin(cause, "navigation", 0, START_MS) });
+  return (planned = { cause, at: now(), method, done: begin(cause, "navigation") });
 }
 
 function takePlan() {
-  const taken = planned && now() - planned.at < 10 * START_MS ? planned : null;
+  const taken = planned && now() - planned.at < START_MS ? planned : null;
   taken?.done();
   planned = null;
   return taken;
@@ -118,7 +120,7 @@ function tapRoutes(scope) {
     mover = known() ?? takePlan()?.cause ?? untraced();
     if (scope === scope.top) emit("route.change", { from, to: url }, mover);
     // `hashchange` comes in a later task, and hash routers render from it.
-    if (from.split("#")[0] === url.split("#")[0]) scope.addEventListener("hashchange", begin(mover, "task", 0, 100), { once: true });
+    if (from.split("#")[0] === url.split("#")[0]) scope.addEventListener("hashchange", begin(mover, "hash change"), { once: true });
   }
   for (const method of ["pushState", "replaceState"]) after(scope.History.prototype, method, report);
   for (const method of ["back", "forward", "go"]) after(scope.History.prototype, method, () => plan("GET"));
@@ -139,11 +141,11 @@ function tapLoad() {
     emit("document.ready", { url: location.href, title: document.title, ...load });
   };
   listen(window, "DOMContentLoaded", (event) => event.isTrusted && event.target === document && nextTask(ready));
-  const loading = begin(current(), "page load", 0, 1500);
+  const loading = begin(current(), "page load");
   window.addEventListener("load", () => nextTask(() => {
     loading();
     const refresh = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "");
-    if (refresh >= 0) begin({ origin: startUp, trace: "direct" }, "refresh timer", 1000 * refresh, START_MS);
+    if (refresh >= 0) begin({ origin: startUp, traced: true }, "refresh timer", 1000 * refresh);
     if (newest() === startUp) setNewest(startUp);
   }));
   const health = (/** @type {Event} */ { type, target }) => {
@@ -154,7 +156,8 @@ function tapLoad() {
 
 /** @param {Scope} scope */
 export function tapNavigation(scope) {
+  // First, because without its word the host never learns that the page is ready.
+  if (scope === window) tapLoad();
   tapLeaving(scope);
   tapRoutes(scope);
-  if (scope === window) tapLoad();
 }

@@ -2,7 +2,7 @@
 
 import { enter, known, newest, untraced } from "../core/cause.js";
 import { wrap } from "../core/patch.js";
-import { isPoll } from "./timers.js";
+import { comesRound } from "./timers.js";
 
 /**
  * A callback belongs to whoever settles its promise (a dialog's "OK" button, say), except where
@@ -19,7 +19,7 @@ function keepingCause(callback, registrar) {
     }
     const shared =
       settler.origin !== registrar.origin &&
-      (registrar.origin === newest() || (isPoll(registrar) && settler.origin === newest()));
+      (registrar.origin === newest() || (comesRound(registrar) && settler.origin === newest()));
     if (!shared) return callback(value);
     enter(registrar);
     try {

@@ -1,13 +1,12 @@
 // What the fetch, XHR and beacon taps share: one record for each request.
 
 import { current } from "../core/cause.js";
-import { emit } from "../core/emit.js";
+import { emit, noteLoss } from "../core/emit.js";
 import { randomId } from "../core/natives.js";
 import { kindOf } from "../core/serialize.js";
 import { begin } from "../core/work.js";
+import { MAX_BODY, MAX_FRAME, MAX_WRITE_ANSWER } from "../protocol.js";
 
-export const MAX_BODY = 65536;
-export const MAX_FRAME = 2000;
 const prefix = randomId();
 let count = 0;
 
@@ -35,24 +34,26 @@ export function describeBody(body) {
   return text === undefined ? {} : { requestBody: text.slice(0, MAX_BODY), requestCut: text.length > MAX_BODY };
 }
 
-/** @param {Scope} scope @param {string} initiator @param {string} method @param {unknown} url @param {unknown} body */
+/** @param {Scope} scope @param {"fetch" | "xhr" | "beacon"} initiator @param {string} method @param {unknown} url @param {unknown} body */
 function openRequest(scope, initiator, method, url, body) {
   const cause = current();
   const startedAt = scope.performance.now();
   const request = {
     id: nextRequestId(),
-    initiator: scope.document ? initiator : "worker",
+    initiator: scope.document ? initiator : /** @type {const} */ ("worker"),
     method: method.toUpperCase(),
     url: absolute(scope, url).slice(0, 8000),
     ...describeBody(body),
   };
-  const done = begin(cause, "request", 0, Infinity, request.id);
+  const done = begin(cause, "request", 0, { id: request.id });
   let finished = false;
   emit("net.pending", request, cause);
   return {
     cause,
     request,
-    /** @param {object} outcome */
+    /** How much of the answer to keep. */
+    limit: request.method === "GET" ? MAX_BODY : MAX_WRITE_ANSWER,
+    /** @param {Partial<Wire.Request>} outcome */
     finish(outcome) {
       if (finished) return;
       finished = true;
@@ -62,11 +63,13 @@ function openRequest(scope, initiator, method, url, body) {
   };
 }
 
-/** @param {Scope} scope @param {string} initiator @param {string} method @param {unknown} url @param {unknown} body */
+/** @param {Scope} scope @param {"fetch" | "xhr" | "beacon"} initiator @param {string} method @param {unknown} url @param {unknown} body */
 export function tryOpenRequest(scope, initiator, method, url, body) {
   try {
     return openRequest(scope, initiator, method, url, body);
   } catch {
-    return null; // A malformed address: the browser tells the app, and nothing is sent.
+    // To a malformed address nothing is sent, and the browser tells the app so.
+    if (typeof url !== "string" || URL.canParse(url, scope.location.href)) noteLoss("net", current());
+    return null;
   }
 }

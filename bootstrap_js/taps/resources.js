@@ -3,15 +3,15 @@
 import { acting } from "../core/acting.js";
 import { current, isOfAction, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { after, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { followFrame } from "./frame-loads.js";
 import { nextRequestId } from "./request.js";
 
+const { after, listen } = guarded("resources");
+
 const LOADERS = "script[src], link[rel=stylesheet], img[src]:not([loading=lazy]), iframe[src]:not([loading=lazy])";
 const MAX_FOLLOWED = 20;
-const LOAD_MS = 1000;
-const IMPORT_MS = 150;
 
 /** @type {WeakMap<Element, {cause: Cause, done: () => void}>} */
 const loading = new WeakMap();
@@ -27,7 +27,7 @@ export function followLoads(element, cause) {
     }
     if (/** @type {HTMLImageElement} */ (loader).complete) continue;
     loading.get(loader)?.done();
-    loading.set(loader, { cause, done: begin(cause, "resource", 0, LOAD_MS) });
+    loading.set(loader, { cause, done: begin(cause, "resource") });
   }
 }
 
@@ -36,7 +36,7 @@ export function tapLooseImages(scope) {
   after(scope.HTMLImageElement.prototype, "src", (_result, image) => {
     const cause = current();
     if (image.isConnected || image.complete || image.loading === "lazy" || !isOfAction(cause)) return;
-    const done = begin(cause, "resource", 0, LOAD_MS);
+    const done = begin(cause, "resource");
     /** @param {Event} event */
     const ended = (event) => {
       done();
@@ -50,7 +50,7 @@ export function tapLooseImages(scope) {
 export function tapImports() {
   new PerformanceObserver((list) => {
     const entries = /** @type {PerformanceResourceTiming[]} */ (list.getEntries());
-    if (entries.some((entry) => entry.initiatorType === "script" && entry.startTime > acting.startedAt && acting.startedAt > 0)) begin(untraced(), "script", 0, IMPORT_MS);
+    if (entries.some((entry) => entry.initiatorType === "script" && entry.startTime > acting.startedAt && acting.startedAt > 0)) begin(untraced(), "script");
   }).observe({ type: "resource" });
 }
 

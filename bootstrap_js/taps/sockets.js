@@ -2,12 +2,12 @@
 
 import { current, isOfAction, tagEvents, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
-import { after, afterNew, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { frameText } from "./request.js";
 
-/** How long a sent frame counts as waiting for its answer. */
-const ANSWER_MS = 300;
+const { after, afterNew, listen } = guarded("sockets");
+
 const NEVER_OPENED = "it could not be opened";
 
 /** @type {WeakSet<object>} */
@@ -17,7 +17,7 @@ const awaitingAnswer = new WeakMap();
 /** @type {WeakMap<object, (type: string) => void>} */
 const followers = new WeakMap();
 
-/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {string} direction @param {unknown} [frame] */
+/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {Wire.Stream["direction"]} direction @param {unknown} [frame] */
 function report(socket, transport, direction, frame) {
   const protocol = "protocol" in socket ? socket.protocol : undefined;
   emit("net.stream", { transport, direction, url: socket.url, protocol, data: frameText(frame) });
@@ -32,7 +32,7 @@ function reportFailure(socket, transport, error, cause) {
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport */
 function follow(socket, transport) {
   const opener = current();
-  const opened = begin(opener, "connection", 0, 1000);
+  const opened = begin(opener, "connection");
   const followed = new Set(["open", "error", "close"]);
   tagEvents(socket, ["open"], () => opener);
   tagEvents(socket, ["error", "close"], untraced);
@@ -72,7 +72,7 @@ export function tapSockets(scope) {
   after(scope.WebSocket.prototype, "send", (_result, socket, [frame]) => {
     if (socket.readyState !== socket.OPEN) return reportFailure(socket, "ws", "it was closed, so a frame was not sent", current());
     awaitingAnswer.get(socket)?.();
-    awaitingAnswer.set(socket, begin(current(), "socket answer", 0, ANSWER_MS));
+    awaitingAnswer.set(socket, begin(current(), "socket answer"));
     report(socket, "ws", "out", frame);
   });
   // A named server-sent event reaches only listeners for that name.

@@ -1,11 +1,13 @@
 // Changes to web storage and cookies, and reading them.
 
 import { emit } from "../core/emit.js";
-import { after, wrap } from "../core/patch.js";
+import { guarded, wrap } from "../core/patch.js";
+
+const { after } = guarded("storage");
 
 const MAX_VALUE = 2000;
 
-/** @param {string} area @param {string} key @param {string | null | undefined} old @param {string | null | undefined} value */
+/** @param {Wire.Area} area @param {string} key @param {string | null | undefined} old @param {string | null | undefined} value */
 function report(area, key, old, value) {
   if (old !== value) emit("storage.change", { area, key, old: old?.slice(0, MAX_VALUE), new: value?.slice(0, MAX_VALUE) });
 }

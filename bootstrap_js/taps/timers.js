@@ -1,19 +1,14 @@
-// Carries causes through timers and frames, and tells polls from one-off work.
+// Carries causes through timers and frames, and counts the laps of a loop.
 
-import { current, enter, isOfAction, known } from "../core/cause.js";
+import { current, enter, isLongLoop, isOfAction, known } from "../core/cause.js";
 import { eventful } from "../core/emit.js";
 import { cancelLater, later, now } from "../core/natives.js";
-import { after, wrap } from "../core/patch.js";
+import { guarded, wrap } from "../core/patch.js";
 import { begin } from "../core/work.js";
 
-const POLL_LAPS = 3;
-/** Promise libraries chain zero-delay timers, so those get far longer before they count as a loop. */
-const ZERO_DELAY_LAPS = 50;
-/** An interval that has done nothing for this many ticks is a watchdog, such as a focus trap. */
-const IDLE_TICKS = 5;
+const { after } = guarded("timers");
+
 const FRAME = -1;
-/** Code that is given as text cannot be wrapped, so its run is allowed for. */
-const UNSEEN_RUN_MS = 50;
 
 /**
  * @typedef {object} Timer
@@ -36,23 +31,23 @@ let cleared = [];
 /** @param {Cause} parent @param {number} delay @returns {Cause} */
 function nextLap(parent, delay) {
   if (delay === 0 && parent.delay) return parent;
-  const laps = parent.delay === delay ? (parent.laps ?? 0) + 1 : 1;
-  const loops = laps >= (delay === 0 ? ZERO_DELAY_LAPS : POLL_LAPS);
-  return { origin: parent.origin, trace: loops ? "poll" : parent.trace, delay, laps };
+  const run = parent.delay === delay ? (parent.run ?? 0) + 1 : 1;
+  const longest = delay === 0 ? "zeroLaps" : "laps";
+  return { ...parent, delay, run, [longest]: Math.max(parent[longest] ?? 0, run) };
 }
 
-/** @param {Cause} cause */
-export const isPoll = (cause) => cause.trace === "poll" || (Boolean(cause.delay) && (cause.laps ?? 0) > 1);
+/** Whether a chain comes round again. Its cause is then kept apart from the code that shares a timer or queue with it. @param {Cause} cause */
+export const comesRound = (cause) => isLongLoop(cause) || (cause.laps ?? 0) > 2 || (Boolean(cause.delay) && (cause.run ?? 0) > 1);
 
-/** A poll that is cleared and set again is still that poll; a debounce is not. @param {Function} callback @param {number} delay @param {boolean} repeats */
-function rearmedPoll(callback, delay, repeats) {
+/** A loop that is cleared and set again is still that loop; a debounce is not. @param {Function} callback @param {number} delay @param {boolean} repeats */
+function rearmedLoop(callback, delay, repeats) {
   const by = known();
   return cleared.find(
     ({ by: clearer, timer }) =>
       clearer === by &&
       timer.delay === delay &&
       timer.repeats === repeats &&
-      (repeats || isPoll(timer.cause) || (!isOfAction(timer.cause) && String(timer.callback) === String(callback))),
+      (repeats || comesRound(timer.cause) || (!isOfAction(timer.cause) && String(timer.callback) === String(callback))),
   )?.timer.cause;
 }
 
@@ -66,8 +61,8 @@ export function restart(timer, delay) {
   timer.stop = () => cancelLater(id);
 }
 
-/** @param {Cause} cause @param {number} delay */
-const expect = (cause, delay) => begin(cause, clock.frozen ? "frozen timer" : "timer", delay);
+/** @param {Cause} cause @param {number} delay @param {Wire.WorkFacts} [ticks] of an interval */
+const expect = (cause, delay, ticks) => begin(cause, clock.frozen ? "frozen timer" : ticks ? "interval" : "timer", delay, ticks);
 
 /** @param {Scope} scope */
 function tapTimeouts(scope) {
@@ -81,18 +76,18 @@ function tapTimeouts(scope) {
     const delay = typeof wait === "object" ? 0 : Math.max(0, wait | 0);
     const parent = current();
     if (typeof callback !== "function") {
-      begin(parent, "timer", delay, UNSEEN_RUN_MS);
+      begin(parent, "text timer", delay); // It cannot be wrapped, so its end is not seen.
       return Reflect.apply(native, self, args);
     }
-    const poll = rearmedPoll(callback, delay, repeats);
-    const cause = poll ?? (repeats ? { ...parent, trace: /** @type {const} */ ("poll") } : nextLap(parent, delay));
+    const loop = rearmedLoop(callback, delay, repeats);
+    const cause = loop ?? (repeats ? { ...parent, interval: true } : nextLap(parent, delay));
     let idleTicks = 0;
     const fire = () => {
       timer.done();
       if (repeats) {
         timer.due = (clock.frozen ? clock.time : now()) + Math.max(delay, 1);
         idleTicks = eventful.delete(cause) ? 0 : idleTicks + 1;
-        if (idleTicks < IDLE_TICKS) timer.done = expect(cause, delay);
+        timer.done = expect(cause, delay, { idleTicks });
       } else {
         forget(id);
       }
@@ -100,8 +95,6 @@ function tapTimeouts(scope) {
       Reflect.apply(callback, scope, rest);
     };
     const id = Reflect.apply(native, self, [fire, wait]);
-    // An action waits for the first tick of its interval, which may be its only one.
-    const waiter = repeats && !poll && isOfAction(parent) ? parent : cause;
     /** @type {Timer} */
     const timer = {
       cause,
@@ -111,7 +104,7 @@ function tapTimeouts(scope) {
       due: (clock.frozen ? clock.time : now()) + delay,
       fire,
       stop: () => clearNatively(id),
-      done: expect(waiter, delay),
+      done: repeats && !loop ? expect(parent, delay, { isFirstTick: true }) : expect(cause, delay, repeats ? {} : undefined),
     };
     if (clock.frozen) timer.stop();
     timers.add(timer);

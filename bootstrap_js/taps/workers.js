@@ -3,8 +3,10 @@
 import { current, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { later, now } from "../core/natives.js";
-import { after, afterNew, listen } from "../core/patch.js";
+import { guarded } from "../core/patch.js";
 import { begin, otherWork } from "../core/work.js";
+
+const { after, afterNew, listen } = guarded("workers");
 
 /** How long a worker's tap gets to announce itself before the worker counts as untapped. */
 const ANNOUNCE_MS = 1000;
@@ -23,16 +25,19 @@ function follow(worker) {
   let sight = "unknown";
   /** @type {Cause | null} */
   let replying = null;
-  /** @type {PendingWork[]} */
+  /** @type {Wire.Scheduled[]} */
   let work = [];
   let workAt = 0;
 
-  /** @param {{origin: string, trace: Cause["trace"]}} inner @returns {Cause} */
-  function outer({ origin, trace }) {
-    const cause = causes.get(Number(origin)) ?? { origin: "earlier", trace };
-    return { origin: cause.origin, trace: trace === "direct" ? cause.trace : trace };
+  /** @param {Cause} inner @returns {Cause} */
+  function outer(inner) {
+    const { origin, traced, interval, laps = 0, zeroLaps = 0 } = causes.get(Number(inner.origin)) ?? { origin: "earlier", traced: true };
+    const loops = { laps: Math.max(laps, inner.laps ?? 0), zeroLaps: Math.max(zeroLaps, inner.zeroLaps ?? 0) };
+    return { origin, traced: traced && inner.traced, interval: interval || inner.interval, ...loops };
   }
-  const listWork = () => work.map((item) => ({ ...item, ...outer(item), dueMs: Math.max(0, item.dueMs - (now() - workAt)) }));
+
+  const listWork = () => work.map((item) => ({ ...item, trail: outer(item.trail), dueMs: item.dueMs - (now() - workAt) }));
+
   /** @param {number} handled */
   function release(handled) {
     for (const [number, done] of unhandled) {
@@ -60,7 +65,7 @@ function follow(worker) {
     event.stopImmediatePropagation();
     if (sight === "unknown") sight = "tapped";
     if (sight === "untapped") return; // A tap that came late has missed messages, and counts wrongly.
-    if (report.event) emit(report.event.type, report.event, outer(report.event));
+    if (report.event) emit(report.event.type, report.event, outer(report.trail));
     if (report.replying) replying = outer(report.replying);
     if (report.work) {
       [work, workAt] = [report.work, now()];

@@ -1,10 +1,11 @@
 // XMLHttpRequest: one record for each send, also when the object is used again.
 
 import { current, tagEvents } from "../core/cause.js";
-import { guard } from "../core/emit.js";
 import { toJson } from "../core/natives.js";
-import { after, afterNew, listen, wrap } from "../core/patch.js";
-import { MAX_BODY, isTextual, tryOpenRequest } from "./request.js";
+import { guarded, wrap } from "../core/patch.js";
+import { isTextual, tryOpenRequest } from "./request.js";
+
+const { after, afterNew, guard, listen } = guarded("xhr");
 
 const EVENTS = ["readystatechange", "progress", "load", "error", "abort", "timeout", "loadend"];
 
@@ -12,8 +13,8 @@ const EVENTS = ["readystatechange", "progress", "load", "error", "abort", "timeo
 /** @type {WeakMap<XMLHttpRequest, Exchange>} */
 const exchanges = new WeakMap();
 
-/** @param {XMLHttpRequest} xhr */
-function outcome(xhr) {
+/** @param {XMLHttpRequest} xhr @param {number} limit */
+function outcome(xhr, limit) {
   const contentType = xhr.getResponseHeader("content-type");
   const lines = xhr.getAllResponseHeaders().split("\r\n").filter(Boolean);
   /** @type {string | undefined} */
@@ -25,8 +26,8 @@ function outcome(xhr) {
     statusText: xhr.statusText,
     contentType,
     headers: Object.fromEntries(lines.map((line) => line.split(/: (.*)/, 2))),
-    responseBody: text?.slice(0, MAX_BODY),
-    responseCut: (text?.length ?? 0) > MAX_BODY,
+    responseBody: text?.slice(0, limit),
+    responseCut: (text?.length ?? 0) > limit,
     responseSize: text?.length,
   };
 }
@@ -41,7 +42,7 @@ export function tapXhr(scope) {
     listen(xhr, "readystatechange", () => {
       if (xhr.readyState !== xhr.DONE) return;
       ending = call();
-      if (xhr.status) ending?.finish(outcome(xhr));
+      if (xhr.status) ending?.finish(outcome(xhr, ending.limit));
     });
     listen(xhr, "abort", () => ending?.finish({ aborted: true }));
     listen(xhr, "error", () => ending?.finish({ error: "network error" }));
@@ -61,7 +62,7 @@ export function tapXhr(scope) {
     try {
       return Reflect.apply(native, xhr, args);
     } catch (error) {
-      guard("xhr", () => exchange.call?.finish({ error: String(error) }));
+      guard(() => exchange.call?.finish({ error: String(error) }));
       throw error;
     }
   });

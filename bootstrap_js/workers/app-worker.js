@@ -1,9 +1,9 @@
 // Runs ahead of an app's dedicated worker, and reports to the page through the worker's own channel.
 
 import { current, setNewest, tag } from "../core/cause.js";
-import { guard, setSink } from "../core/emit.js";
+import { setSink } from "../core/emit.js";
 import { nextTask } from "../core/natives.js";
-import { listen, wrap } from "../core/patch.js";
+import { guarded, install, wrap } from "../core/patch.js";
 import { pending, watchWork } from "../core/work.js";
 import { tapAwaited } from "../taps/awaited.js";
 import { tapConsole } from "../taps/console.js";
@@ -16,8 +16,16 @@ import { tapTimers } from "../taps/timers.js";
 import { tapWorkers } from "../taps/workers.js";
 import { tapXhr } from "../taps/xhr.js";
 
+const { listen } = guarded("workers");
+
+/** @type {[Wire.Tap, (scope: Scope) => void][]} */
+const TAPS = [
+  ["timers", tapTimers], ["promises", tapPromises], ["awaited", tapAwaited], ["errors", tapErrors], ["console", tapConsole],
+  ["fetch", tapFetch], ["xhr", tapXhr], ["sockets", tapSockets], ["indexeddb", tapIndexedDb], ["workers", tapWorkers],
+];
+
 /** @param {Scope} scope */
-function install(scope) {
+function tapWorker(scope) {
   const post = /** @type {(message: unknown) => void} */ (scope.postMessage.bind(scope));
   const tell = (/** @type {object} */ report) => post({ __reticle: report });
   let handled = 0;
@@ -35,13 +43,13 @@ function install(scope) {
   }
 
   tell({});
-  setNewest("0", "direct");
-  setSink((event) => tell({ event }));
+  setNewest("0", true);
+  setSink((event, trail) => tell({ event, trail }));
   watchWork(reportWork);
   listen(scope, "message", (event) => {
     const origin = String(++handled);
     setNewest(origin);
-    tag(event, { origin, trace: "direct" });
+    tag(event, { origin, traced: true });
     reportWork();
   });
   wrap(scope, "postMessage", (native, self, args) => {
@@ -52,9 +60,7 @@ function install(scope) {
     tell({ work: [], handled: Infinity });
     return Reflect.apply(native, self, args);
   });
-  for (const [name, tap] of Object.entries({ tapTimers, tapPromises, tapAwaited, tapErrors, tapConsole, tapFetch, tapXhr, tapSockets, tapIndexedDb, tapWorkers })) {
-    guard(name, () => tap(scope));
-  }
+  for (const [name, tap] of TAPS) install(name, () => tap(scope));
   placeRejections(() => handled > 0);
   reportWork();
 }
@@ -62,5 +68,5 @@ function install(scope) {
 const INSTALLED = Symbol.for("reticle");
 if (!(INSTALLED in globalThis)) {
   Object.defineProperty(globalThis, INSTALLED, { value: true });
-  install(/** @type {Scope} */ (globalThis));
+  tapWorker(/** @type {Scope} */ (globalThis));
 }

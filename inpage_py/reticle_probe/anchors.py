@@ -1,18 +1,22 @@
 """Anchors: how a saved flow finds an element again."""
 
+import re
 from collections.abc import Iterator
 
-from reticle_probe.asking import Json, Steps, ask, compact
+from reticle_probe import page
+from reticle_probe.asking import Json, Steps, compact
 from reticle_probe.describe import enclosing_row
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
 from reticle_probe.locate import fetch, locate
 from reticle_probe.names import labels_of, name_of
+from reticle_probe.protocol import PathStep
 from reticle_probe.roles import role_of
 from reticle_probe.targets import preferred
 from reticle_probe.text import normalize, text_of
 
 _MAX_TEXT = 120
+_GENERATED_ID = re.compile(r"\d{2}|:")
 _SCOPE_ROLES = (
     "dialog",
     "alertdialog",
@@ -66,7 +70,17 @@ def _finds_only(document: Document, locator: Json, node: Node) -> Steps[bool]:
     return [each.id for each in preferred((yield from locate(document, locator)).nodes)] == [node.id]
 
 
-def anchor_for(document: Document, node: Node, descriptor: Json) -> Steps[Json]:
+def css_path(steps: list[PathStep]) -> str:
+    """From the nearest id that a person wrote, and that is likely to be there next time."""
+    parts: list[str] = []
+    for step in steps:
+        if step["id"] and not _GENERATED_ID.search(step["id"]):
+            return " > ".join([f"#{step['id']}", *parts])
+        parts.insert(0, step["tag"] + (f":nth-of-type({step['place']})" if step["place"] else ""))
+    return " > ".join(parts)
+
+
+def anchor_for(document: Document, node: Node, component: str | None) -> Steps[Json]:
     """The first locator, in order of preference, that finds this element and no other."""
     own = list(_own_locators(node))
     for locator in own:
@@ -76,8 +90,8 @@ def anchor_for(document: Document, node: Node, descriptor: Json) -> Steps[Json]:
         for locator in own:
             if (yield from _finds_only(document, {**locator, "scope": scope}, node)):
                 return {**locator, "scope": scope}
-    by_component = compact(component=descriptor.get("component"), role=role_of(node))
+    by_component = compact(component=component, role=role_of(node))
     for locator in [*own[-1:], *([by_component] if "component" in by_component else [])]:
         if (yield from _finds_only(document, locator, node)):
             return locator
-    return {"css": (yield from ask("cssPath", id=node.id))}
+    return {"css": css_path((yield from page.path(id=node.id)))}

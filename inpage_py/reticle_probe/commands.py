@@ -1,25 +1,28 @@
 """What the host may ask of a document."""
 
-from collections.abc import Callable
 from typing import Any
 
+from reticle_probe import page
 from reticle_probe.actions.danger import dangerous_word
 from reticle_probe.actions.fields import submitter_of
 from reticle_probe.actions.keyboard import takes_text
-from reticle_probe.actions.perform import prepare, proceed
+from reticle_probe.actions.perform import prepare as prepare
+from reticle_probe.actions.perform import proceed as proceed
 from reticle_probe.anchors import anchor_for
-from reticle_probe.asking import Json, Steps, ask, compact
+from reticle_probe.asking import Json, Steps, compact
+from reticle_probe.components import origins_of
 from reticle_probe.describe import CONTROLS, describe, near_matches, page_hint
-from reticle_probe.document import Document
+from reticle_probe.document import Document, stale_ref
 from reticle_probe.events import identity
 from reticle_probe.locate import locate, search
-from reticle_probe.outline import snapshot
-from reticle_probe.reads import read_all, unread_regions
+from reticle_probe.outline import snapshot as snapshot
+from reticle_probe.protocol import Aim, Area, PageStatus, Read, States
+from reticle_probe.reads import is_blank, read_all, unread_regions
 from reticle_probe.roles import INTERACTIVE, role_of
+from reticle_probe.stores import read_stores
 from reticle_probe.targets import by_ref, resolve
 from reticle_probe.visibility import is_exposed, is_visible
-
-_PASSED_ON = ("navigate", "readState", "readStorage", "readCapabilities", "setClock", "awaitFrame", "loadedScripts")
+from reticle_probe.work import worth_waiting_for
 
 
 def find(document: Document, locator: Json, limit: int, attrs: list[str] | None = None) -> Steps[Json]:
@@ -33,58 +36,79 @@ def find(document: Document, locator: Json, limit: int, attrs: list[str] | None 
     if limit and not nodes:
         near = yield from near_matches(document, locator)
         unread = yield from unread_regions(None)
-        route = (yield from ask("whereabouts"))["route"]
+        route = (yield from page.whereabouts())["route"]
         result["hint"] = {"route": route, **(yield from page_hint()), **compact(near=near, unreadable=unread)}
     return result
 
 
-def element(document: Document, ref: str) -> Steps[Json]:
+def _aim(document: Document, ref: str, *, scroll: bool) -> Steps[Aim]:
+    if spot := (yield from page.aim(id=document.element(ref), scroll=scroll)):
+        return spot
+    raise stale_ref(ref)
+
+
+def inspect(document: Document, ref: str) -> Steps[Json]:
     node = yield from by_ref(document, ref)
     [descriptor] = yield from describe(document, [node])
-    [origin] = yield from ask("identify", ids=[node.id])
-    spot = yield from ask("aim", id=node.id, scroll=False)
-    looks = yield from ask("inspect", id=node.id)
-    result = {**descriptor, **looks, "box": spot["box"], "occluded": bool(spot["cover"]), "component": origin}
+    [origin] = yield from origins_of([node])
+    spot = yield from _aim(document, ref, scroll=False)
+    looks = yield from page.looks(id=node.id)
+    component = {"componentStack": origin["componentStack"], **compact(source=origin.get("source"))}
+    result = {**descriptor, **looks, "box": spot["box"], "occluded": bool(spot["cover"]), "component": component}
     return result | compact(sourceUnavailable=not origin.get("source"))
 
 
-def read(document: Document, origins: list[str], reads: list[Json], explain: bool, blank: bool) -> Steps[Json]:
+def read_page(
+    document: Document, origins: list[str], reads: dict[str, Read], explain: bool, blank: bool
+) -> Steps[PageStatus]:
     # The status comes first: if it lists no work, the readings show the page after all of it.
-    status = yield from ask("status", origins=origins)
-    readings = yield from read_all(document, reads, explain)
-    return {**status, "readings": readings, "blank": blank and (yield from ask("isBlank"))}
+    status = yield from page.status(origins=origins)
+    return PageStatus(
+        documentId=status["documentId"],
+        seq=status["seq"],
+        url=status["url"],
+        title=status["title"],
+        hidden=status["hidden"],
+        pending=worth_waiting_for(status["work"]),
+        scheduled=status["scheduled"],
+        unwatchedStores=status["unwatchedStores"],
+        readings=(yield from read_all(document, reads, explain)),
+        blank=blank and (yield from is_blank()),
+    )
 
 
-def component_state(document: Document, ref: str) -> Steps[Json]:
-    return dict((yield from ask("readComponent", id=(yield from by_ref(document, ref)).id)))
+def read_component(document: Document, ref: str) -> Steps[Json]:
+    return (yield from page.read_component(id=(yield from by_ref(document, ref)).id))
 
 
-def animations(document: Document) -> Steps[list[Json]]:
-    running: list[Json] = yield from ask("listAnimations")
-    for animation in running:
-        if brief := animation.pop("node", None):
-            animation["target"] = {**identity(document, brief), "ref": document.ref(brief["id"])}
-    return running
+def list_animations(document: Document) -> Steps[list[Json]]:
+    listed = []
+    for animation in (yield from page.list_animations()):
+        listed.append({key: value for key, value in animation.items() if key != "node"})
+        if brief := animation.get("node"):
+            role, name = identity(brief)
+            listed[-1]["target"] = {"role": role, "name": name, "ref": document.ref(brief["id"])}
+    return listed
 
 
-def scroll(document: Document, container: str | None, share: float | None) -> Steps[bool]:
-    holder = container and (yield from resolve(document, {"scope": container, "self": True})).id
-    moved = yield from ask("scrollList", id=holder, share=share)
+def scroll_list(document: Document, container: str | None, share: float | None) -> Steps[bool]:
+    holder = (yield from resolve(document, {"scope": container, "self": True})).id if container else None
+    moved = yield from page.scroll_list(id=holder, share=share)
     for _ in range(2):  # One frame for the scroll event, one for the rows that it brings.
-        yield from ask("awaitFrame")
-    return bool(moved)
+        yield from page.await_frame()
+    return moved
 
 
-def box(document: Document, ref: str) -> Steps[Json]:
-    return dict((yield from ask("aim", id=(yield from by_ref(document, ref)).id, scroll=True))["box"])
+def box_of(document: Document, ref: str) -> Steps[Json]:
+    return dict((yield from _aim(document, ref, scroll=True))["box"])
 
 
-def anchor(document: Document, ref: str) -> Steps[Json]:
+def anchor_of(document: Document, ref: str) -> Steps[Json]:
     node = yield from by_ref(document, ref)
-    return (yield from anchor_for(document, node, (yield from describe(document, [node]))[0]))
+    return (yield from anchor_for(document, node, (yield from describe(document, [node]))[0].get("component")))
 
 
-def controls(document: Document, scope: str | None, danger_words: list[str]) -> Steps[list[Json]]:
+def list_controls(document: Document, scope: str | None, danger_words: list[str]) -> Steps[list[Json]]:
     capture = yield from search(scope=document.scope(scope), selector=f"{CONTROLS},[onclick]", limit=500)
     usable = [
         node for node in capture.found if (role_of(node) in INTERACTIVE or "onclick" in node.attrs) and is_exposed(node)
@@ -93,6 +117,7 @@ def controls(document: Document, scope: str | None, danger_words: list[str]) -> 
     described = yield from describe(
         document, nodes, ["href", "target", "download", "type", "aria-current", "aria-selected"]
     )
+    controls = []
     for node, descriptor in zip(nodes, described, strict=True):
         submits = node.tag in ("button", "input") and (yield from submitter_of(node)) is node and bool(node.form)
         is_field = (
@@ -101,28 +126,31 @@ def controls(document: Document, scope: str | None, danger_words: list[str]) -> 
             or (node.tag == "input" and role_of(node) != "button")
             or node.input_type == "file"
         )
-        descriptor |= compact(field=is_field, dangerous=dangerous_word(node, danger_words, submits))
-    return described
+        controls.append(
+            {**descriptor, **compact(field=is_field, dangerous=dangerous_word(node, danger_words, submits))}
+        )
+    return controls
 
 
-def page(_document: Document, op: str, args: Json) -> Steps[Any]:
-    assert op in _PASSED_ON
-    return (yield from ask(op, **args))
+def navigate(_document: Document, action_id: str, url: str | None, reload: bool) -> Steps[None]:
+    return page.navigate(actionId=action_id, url=url, reload=reload)
 
 
-_ALL: list[Callable[..., Steps[Any]]] = [
-    snapshot,
-    find,
-    element,
-    read,
-    prepare,
-    proceed,
-    component_state,
-    animations,
-    scroll,
-    box,
-    anchor,
-    controls,
-    page,
-]
-COMMANDS = {command.__name__: command for command in _ALL}
+def read_state(_document: Document, store: str | None, path: str | None, depth: int | None) -> Steps[States]:
+    return read_stores(store=store, path=path, depth=depth)
+
+
+def read_storage(_document: Document, area: Area) -> Steps[dict[str, str]]:
+    return page.read_storage(area=area)
+
+
+def read_capabilities(_document: Document) -> Steps[Any]:
+    return page.read_capabilities()
+
+
+def set_clock(_document: Document, freeze: bool | None, advance_ms: int | None, reset: bool | None) -> Steps[Json]:
+    return page.set_clock(freeze=freeze, advanceMs=advance_ms, reset=reset)
+
+
+def list_scripts(_document: Document) -> Steps[list[str]]:
+    return page.loaded_scripts()

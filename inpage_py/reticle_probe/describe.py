@@ -2,11 +2,13 @@
 
 from difflib import SequenceMatcher
 
-from reticle_probe.asking import Json, Steps, ask, compact
+from reticle_probe.asking import Json, Steps, compact, trimmed
+from reticle_probe.components import origins_of
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
 from reticle_probe.locate import fetch, search
 from reticle_probe.names import name_of
+from reticle_probe.protocol import Descriptor, Origin
 from reticle_probe.roles import INTERACTIVE, NAMED_BY_CONTENT, role_of, selector_for
 from reticle_probe.secrecy import shown_attribute
 from reticle_probe.states import shown_value, states_of
@@ -18,28 +20,27 @@ _REGIONS = ("main", "navigation", "form", "dialog", "list", "table", "region", "
 _ROWS = ("row", "listitem", "article")
 
 
-def _descriptor(document: Document, node: Node, origin: Json, attrs: list[str]) -> Json:
+def _descriptor(document: Document, node: Node, origin: Origin, attrs: list[str]) -> Descriptor:
     name = name_of(node)
     is_control = role_of(node) in INTERACTIVE
     shown = {each: shown_attribute(node, each, node.attrs[each][:512]) for each in attrs if each in node.attrs}
-    return {
-        "ref": document.ref(node.id),
-        "role": role_of(node),
-        "name": shorten(name, 500),
-        "states": states_of(node),
-        "visible": is_visible(node),
-        **compact(
-            value=shorten(shown_value(node), 500),
-            text="" if name or is_control else shorten(text_of(node)),
-            testid=node.attr("data-testid"),
-            attrs=shown,
-            source=origin.get("source"),
-            component=next(iter(origin["componentStack"]), None),
-        ),
-    }
+    descriptor = Descriptor(
+        ref=document.ref(node.id),
+        role=role_of(node),
+        name=shorten(name, 500),
+        states=states_of(node),
+        visible=is_visible(node),
+        value=shorten(shown_value(node), 500),
+        text="" if name or is_control else shorten(text_of(node)),
+        testid=node.attr("data-testid"),
+        attrs=shown,
+        source=origin.get("source"),
+        component=next(iter(origin["componentStack"]), None),
+    )
+    return trimmed(descriptor, Descriptor.__optional_keys__)
 
 
-def describe(document: Document, nodes: list[Node], attrs: list[str] | None = None) -> Steps[list[Json]]:
+def describe(document: Document, nodes: list[Node], attrs: list[str] | None = None) -> Steps[list[Descriptor]]:
     if not nodes:
         return []
     lacking = [
@@ -48,7 +49,7 @@ def describe(document: Document, nodes: list[Node], attrs: list[str] | None = No
         if "childCount" in node.more and role_of(node) in NAMED_BY_CONTENT and node.tag != "input"
     ]
     whole = {node.id: node for node in (yield from fetch(lacking))}
-    origins = yield from ask("identify", ids=[node.id for node in nodes])
+    origins = yield from origins_of(nodes)
     return [
         _descriptor(document, whole.get(node.id, node), origin, attrs or [])
         for node, origin in zip(nodes, origins, strict=True)
@@ -59,7 +60,7 @@ def enclosing_row(node: Node) -> Node | None:
     return next((each for each in node.lineage() if each is not node and role_of(each) in _ROWS), None)
 
 
-def candidates(document: Document, nodes: list[Node]) -> Steps[list[Json]]:
+def candidates(document: Document, nodes: list[Node]) -> Steps[list[Descriptor]]:
     """Descriptors with the context that tells look-alikes apart."""
     described = yield from describe(document, nodes)
     for node, descriptor in zip(nodes, described, strict=True):
@@ -76,7 +77,7 @@ def similarity(one: str, other: str) -> float:
     return max(ratio, 0.7) if one and other and (one in other or other in one) else ratio
 
 
-def near_matches(document: Document, locator: Json) -> Steps[list[Json]]:
+def near_matches(document: Document, locator: Json) -> Steps[list[Descriptor]]:
     """The visible elements that come closest to a locator that found nothing, best first."""
     by_testid = "testid" in locator
     wanted = next(

@@ -1,49 +1,18 @@
-"""Captured elements. The layout of a row is written by bootstrap_js/dom/facts.js."""
+"""Captured elements."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from reticle_probe.asking import Json
-
-
-class Flag:
-    """Plain numbers: an enum costs a snapshot a good part of its time."""
-
-    UNRENDERED = 1
-    INVISIBLE = 2
-    TRANSPARENT = 4
-    BLOCK = 8
-    CLIPS = 16
-    IN_VIEW = 32
-    FOCUSED = 64
-    DISABLED = 128
-    CHECKED = 256
-    MIXED = 512
-    EDITABLE = 1024
-    MODAL = 2048
-    CONTENTS = 4096
-    POINTER = 8192
-    OFF_PAGE = 16384
-    FIXED = 32768
-    ABSOLUTE = 65536
-    POSITIONED = 131072
-    INKLESS = 262144
+from reticle_probe.protocol import Captured, Relation, Row
 
 
 class Node:
     __slots__ = ("attrs", "capture", "flags", "height", "id", "memo", "more", "parent_id", "parts", "tag", "width")
 
-    def __init__(self, capture: "Capture", row: list[Any]) -> None:
+    def __init__(self, capture: "Capture", row: Row) -> None:
         self.capture = capture
-        self.id: int = row[0]
-        self.parent_id: int | None = row[1]
-        self.tag: str = row[2]
-        self.attrs: dict[str, str] = row[3]
-        self.flags: int = row[4]
-        self.width: int = row[5]
-        self.height: int = row[6]
-        self.parts: list[str | int] = row[7] or []
-        self.more: Json = row[8]
+        self.id, self.parent_id, self.tag, self.attrs, self.flags, self.width, self.height, parts, self.more = row
+        self.parts = parts or []
         self.memo: Json = {}
 
     def has(self, flag: int) -> bool:
@@ -86,7 +55,7 @@ class Node:
             yield child
             yield from child.descendants()
 
-    def related(self, relation: str) -> list["Node"]:
+    def related(self, relation: Relation) -> list["Node"]:
         return [self.capture.nodes[other] for other in self.more.get(relation, ())]
 
     @property
@@ -98,7 +67,7 @@ class Node:
 class Capture:
     """One answer of the page: the elements asked for, with all that can name or hide them."""
 
-    def __init__(self, answer: Json) -> None:
+    def __init__(self, answer: Captured) -> None:
         self.nodes = {row[0]: Node(self, row) for row in answer["rows"]}
         self.found = [self.nodes[found] for found in answer["found"]]
         self.total: int = answer["total"]

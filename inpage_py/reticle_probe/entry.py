@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 
-from reticle_probe.asking import Json
 from reticle_probe.plugins import Plugins
+from reticle_probe.protocol import Welcome, Wheel
 from reticle_probe.relay import Relay
 
 ENTRY_POINTS = "reticle.probe"
@@ -20,13 +20,13 @@ def receiver(host: str) -> Callable[[str, str], str]:
     return _relays[host].receive
 
 
-def _saved(wheel: Json) -> str:
+def _saved(wheel: Wheel) -> str:
     path = Path("/tmp", wheel["name"])
     path.write_bytes(base64.b64decode(wheel["base64"]))
     return str(path)
 
 
-async def _install(plugins: Plugins, installer: Json, wheels: list[Json]) -> None:
+async def _install(plugins: Plugins, installer: Wheel, wheels: list[Wheel]) -> None:
     import importlib.metadata
     import shutil
     import site
@@ -51,6 +51,7 @@ async def _install(plugins: Plugins, installer: Json, wheels: list[Json]) -> Non
 
 
 def install_plugins(host: str, welcome: str) -> Awaitable[None] | None:
-    message = json.loads(welcome)
+    message: Welcome = json.loads(welcome)
     plugins = _relays[host].plugins = Plugins()
-    return _install(plugins, message["installer"], message["plugins"]) if message.get("plugins") else None
+    installer = message.get("installer")
+    return _install(plugins, installer, message["plugins"]) if installer else None

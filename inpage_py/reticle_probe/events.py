@@ -1,11 +1,15 @@
 """Shapes the page's raw events into those of the wire format."""
 
 from collections.abc import Iterator
+from typing import Literal
 from urllib.parse import urlsplit
 
-from reticle_probe.asking import Json, compact
+from reticle_probe.asking import trimmed
+from reticle_probe.bodies import within_limit
+from reticle_probe.chains import chain_of
 from reticle_probe.document import Document
 from reticle_probe.dom import Capture, Node
+from reticle_probe.protocol import Animation, Brief, DomChange, Mutations, Numbered, PageEvent, Reported, Said
 from reticle_probe.roles import role_of
 from reticle_probe.secrecy import WITHHELD, is_sensitive, shown_attribute
 from reticle_probe.text import normalize, shorten
@@ -14,74 +18,84 @@ _WATCHED = frozenset(
     """class style hidden disabled open src href value data-state aria-hidden aria-expanded
     aria-selected aria-checked""".split()
 )
+# The browser only says by this that it has put some notifications off to the next frame.
+_HARMLESS = "ResizeObserver loop"
 _NO_PAGE = Capture({"rows": [], "found": [], "total": 0, "scopeMissing": False, "modal": None})
 
 
-def _node(brief: Json) -> Node:
-    return Node(_NO_PAGE, [brief["id"], None, brief["tag"], brief["attrs"], 0, 0, 0, None, {}])
+def _node(brief: Brief) -> Node:
+    return Node(_NO_PAGE, (brief["id"], None, brief["tag"], brief["attrs"], 0, 0, 0, None, {}))
 
 
-def _text(brief: Json, text: str | None) -> str:
+def _text(brief: Brief, text: str | None) -> str:
     return WITHHELD if text and is_sensitive(_node(brief)) else normalize(text or "")
 
 
-def identity(document: Document, brief: Json) -> Json:
+def identity(brief: Brief) -> tuple[str, str]:
     """A rough role and name: an event carries too little for the full rules."""
     node = _node(brief)
     name = node.attr("aria-label") or node.attr("alt") or _text(brief, brief["text"]) or node.attr("title")
-    return {"role": role_of(node), "name": shorten(name), **compact(ref=document.known_ref(node.id))}
+    return role_of(node), shorten(name)
 
 
-def _element_event(document: Document, kind: str, brief: Json) -> Json:
+def _dom_change(change: DomChange) -> DomChange:
+    return trimmed(change, frozenset(("ref", "appeared")))
+
+
+def _element_event(
+    document: Document, kind: Literal["dom.added", "dom.removed", "visible.shown"], brief: Brief
+) -> DomChange:
+    role, name = identity(brief)
     appeared = _text(brief, brief["text"]) if brief["shown"] else ""
-    return {"type": kind, **identity(document, brief), **compact(appeared=appeared)}
+    return _dom_change(
+        DomChange(type=kind, role=role, name=name, ref=document.known_ref(brief["id"]), appeared=appeared)
+    )
 
 
-def _dom_events(document: Document, batch: Json) -> Iterator[Json]:
-    samples, totals = batch["samples"], batch["totals"]
-    yield {"type": "dom.batch", "count": batch["count"], "added": totals["added"], "removed": totals["removed"]}
-    for kind in ("added", "removed"):
-        yield from (_element_event(document, f"dom.{kind}", brief) for brief in samples[kind])
-    for change in samples["attrs"]:
-        if change["attr"] in _WATCHED:
-            node = _node(change["node"])
-            values = {side: shown_attribute(node, change["attr"], change.get(side)) for side in ("value", "old")}
-            yield {"type": "dom.attr", "attr": change["attr"], **values, **compact(ref=document.known_ref(node.id))}
-    for change in samples["texts"]:
-        text, old = (_text(change["node"], change.get(side)) for side in ("text", "old"))
+def _dom_events(document: Document, batch: Mutations) -> Iterator[DomChange]:
+    yield DomChange(type="dom.batch", count=batch["count"], added=batch["addedCount"], removed=batch["removedCount"])
+    yield from (_element_event(document, "dom.added", brief) for brief in batch["added"])
+    yield from (_element_event(document, "dom.removed", brief) for brief in batch["removed"])
+    for change in batch["attrs"]:
+        node, attr = _node(change["node"]), change["attr"]
+        if attr in _WATCHED:
+            value, old = (shown_attribute(node, attr, each) for each in (change.get("value"), change.get("old")))
+            yield _dom_change(
+                DomChange(type="dom.attr", attr=attr, value=value, old=old, ref=document.known_ref(node.id))
+            )
+    for edit in batch["texts"]:
+        text, old = (_text(edit["node"], each) for each in (edit["text"], edit.get("old")))
         if text != old:
-            yield {"type": "dom.text", "text": text, "old": old, **compact(appeared=change["shown"] and text)}
+            yield _dom_change(DomChange(type="dom.text", text=text, old=old, appeared=text if edit["shown"] else ""))
 
 
-def _shaped(document: Document, raw: Json) -> list[Json]:
-    kind = raw["type"]
-    if kind == "dom.batch":
-        return list(_dom_events(document, raw))
-    if kind == "visible.shown":
-        return [_element_event(document, kind, raw["node"])]
-    if kind.startswith("anim."):
-        node = raw["node"]
-        target = compact(
-            ref=document.ref(node["id"]), testid=node["attrs"].get("data-testid"), id=node["attrs"].get("id")
-        )
-        return [{"type": kind, "name": raw["name"], "element": node["id"], **target}]
-    if kind == "focus.change":
-        ends = {side: raw[side] and document.ref(raw[side]) for side in ("from", "to")}
-        return [{"type": kind, **ends, "toBody": raw["to"] is None}]
-    if kind == "route.change":
-        url = urlsplit(raw["to"])
-        return [
-            {
-                **raw,
-                "pathname": url.path,
-                "search": url.query and f"?{url.query}",
-                "hash": url.fragment and f"#{url.fragment}",
-            }
-        ]
+def _shaped(document: Document, raw: PageEvent) -> list[Reported]:
+    match raw["type"]:
+        case "dom.batch":
+            return list(_dom_events(document, raw))
+        case "visible.shown":
+            return [_element_event(document, "visible.shown", raw["node"])]
+        case "anim.start" | "anim.end":
+            ref, attrs = document.ref(raw["node"]["id"]), raw["node"]["attrs"]
+            return [
+                Animation(
+                    type=raw["type"], name=raw["name"], ref=ref, testid=attrs.get("data-testid"), id=attrs.get("id")
+                )
+            ]
+        case "focus.change":
+            start, end = (document.ref(each) if each else None for each in (raw["from"], raw["to"]))
+            return [{"type": "focus.change", "from": start, "to": end, "toBody": end is None}]
+        case "route.change":
+            url = urlsplit(raw["to"])
+            search, fragment = url.query and f"?{url.query}", url.fragment and f"#{url.fragment}"
+            return [{**raw, "pathname": url.path, "search": search, "hash": fragment}]
+        case "net.pending" | "net.request":
+            return [within_limit(raw)]
+        case "error.uncaught" if raw["message"].startswith(_HARMLESS):
+            return []
     return [raw]
 
 
-def shape(document: Document, raw: Json) -> Json:
+def shape(document: Document, said: Said) -> Numbered:
     """One numbered report, which may hold several events."""
-    cause = {"origin": raw["origin"], "trace": raw["trace"]}
-    return {"seq": raw["seq"], "events": [{**event, **cause} for event in _shaped(document, raw)]}
+    return Numbered(seq=said["seq"], chain=chain_of(said["trail"]), events=_shaped(document, said["event"]))

@@ -1,6 +1,7 @@
 """The text of CSS `::before` and `::after`."""
 
 import re
+from typing import Literal
 
 from reticle_probe.dom import Node
 
@@ -18,10 +19,10 @@ def _counter(name: str, declarations: list[str]) -> str:
     return str(int(reset_to[1]) + (int(increment[1]) if increment else 0)) if reset_to else ""
 
 
-def generated_text(node: Node, pseudo: str) -> str:
-    if not node.more.get(pseudo):
+def generated_text(node: Node, pseudo: Literal["before", "after"]) -> str:
+    if not (styles := node.more.get(pseudo)):
         return ""
-    content, display, *counters = node.more[pseudo]
+    content, display, *counters = styles
     text = ""
     apart = display != "inline"
     for string, counter, attribute, slash in _TOKEN.findall(content):

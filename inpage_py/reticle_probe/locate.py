@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
-from reticle_probe.asking import Json, Refusal, Steps, ask
+from reticle_probe import page
+from reticle_probe.asking import Json, Refusal, Steps
+from reticle_probe.components import origins_of
 from reticle_probe.document import Document
 from reticle_probe.dom import Capture, Node
 from reticle_probe.names import NAMING_CHILD, labels_of, name_of
+from reticle_probe.protocol import SearchArguments
 from reticle_probe.roles import KNOWN, NAMED_BY_CONTENT, SYNONYMS, role_of, selector_for
 from reticle_probe.states import values_of
 from reticle_probe.text import ELLIPSIS, is_same, normalize, spellings
@@ -37,8 +40,9 @@ _TEXTS_OF: dict[str, Callable[[Node], Iterable[str]]] = {
 }
 
 
-def search(**request: object) -> Steps[Capture]:
-    return Capture((yield from ask("search", **{"limit": MAX_CANDIDATES, **request})))
+def search(**request: Unpack[SearchArguments]) -> Steps[Capture]:
+    request.setdefault("limit", MAX_CANDIDATES)
+    return Capture((yield from page.search(**request)))
 
 
 def fetch(elements: list[int]) -> Steps[list[Node]]:
@@ -58,7 +62,7 @@ def _role(locator: Json) -> str:
     return role
 
 
-def _prefilter(locator: Json) -> Json:
+def _prefilter(locator: Json) -> SearchArguments:
     if locator.get("self"):
         return {}
     if "css" in locator:
@@ -80,7 +84,7 @@ def _prefilter(locator: Json) -> Json:
     if "text" in locator:
         return {"text": hint_of(locator["text"])}
     if "component" in locator or "source" in locator:
-        return {"origin": {"component": locator.get("component"), "line": locator.get("source", {}).get("line")}}
+        return {"component": locator.get("component", "")}
     return {"selector": "*", "nameHint": hint_of(locator.get("name", ""))}
 
 
@@ -112,7 +116,7 @@ def _is_same_file(one: str, other: str) -> bool:
 def _from_origin(nodes: list[Node], locator: Json) -> Steps[list[Node]]:
     wanted = locator.get("source")
     kept = []
-    for node, origin in zip(nodes, (yield from ask("identify", ids=[each.id for each in nodes])), strict=True):
+    for node, origin in zip(nodes, (yield from origins_of(nodes)), strict=True):
         source = origin.get("source") or {"file": "?"}
         if "component" in locator and locator["component"] not in origin["componentStack"]:
             continue
@@ -150,8 +154,8 @@ def _scope(document: Document, scope: str | Json | None) -> Steps[str | int | li
 def locate(document: Document, locator: Json) -> Steps[Matches]:
     """Every element that meets all of the locator's fields, hidden ones too."""
     scope = yield from _scope(document, locator.get("scope"))
-    request = _prefilter(locator)
-    capture = yield from search(scope=scope, **request)
+    request: SearchArguments = {**_prefilter(locator), "scope": scope}
+    capture = yield from search(**request)
     nodes = yield from _filter(capture.found, locator)
     if request.get("parts"):
         # Whether a box without size can be seen depends on what is in it.

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from reticle_probe.dom import Flag, Node
+from reticle_probe.dom import Node
 from reticle_probe.generated import generated_text
+from reticle_probe.protocol import Flag
 from reticle_probe.roles import NAMED_BY_CONTENT, role_of
 from reticle_probe.secrecy import is_sensitive
 from reticle_probe.text import normalize, transformed

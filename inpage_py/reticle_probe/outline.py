@@ -4,10 +4,12 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-from reticle_probe.asking import Json, Steps, ask, compact
+from reticle_probe import page
+from reticle_probe.asking import Json, Steps, compact
 from reticle_probe.document import Document
-from reticle_probe.dom import Capture, Flag, Node
+from reticle_probe.dom import Capture, Node
 from reticle_probe.names import name_of
+from reticle_probe.protocol import Flag, Whereabouts
 from reticle_probe.roles import INTERACTIVE, NAMED_BY_CONTENT, is_live, role_of
 from reticle_probe.states import shown_value, states_of
 from reticle_probe.text import normalize, shorten, text_of
@@ -170,13 +172,17 @@ def _outline(document: Document, capture: Capture, mode: str) -> tuple[list[str]
     return [rendered[index] for index in sorted(rendered)], capture.cut or len(rendered) < len(flat)
 
 
-def _status(capture: Capture, page: Json) -> Json:
+def _status(capture: Capture, place: Whereabouts) -> Json:
     dialogs = [
         node for node in capture.nodes.values() if role_of(node) in ("dialog", "alertdialog") and is_visible(node)
     ]
     covering = bool(capture.modal) or any(node.keyword("aria-modal") == "true" for node in dialogs)
     names = [shorten(name_of(node) or text_of(node)) for node in dialogs]
-    return {"route": page["route"], "title": page["title"], **compact(visibleDialogs=names, overlayHidingPage=covering)}
+    return {
+        "route": place["route"],
+        "title": place["title"],
+        **compact(visibleDialogs=names, overlayHidingPage=covering),
+    }
 
 
 def _delta(before: list[str], after: list[str]) -> Json:
@@ -196,18 +202,17 @@ def _delta(before: list[str], after: list[str]) -> Json:
 
 
 def snapshot(document: Document, mode: str, scope: str | None = None, diff: bool = False) -> Steps[Json]:
-    page = yield from ask("whereabouts")
+    place = yield from page.whereabouts()
     if mode == "status":
-        dialogs = Capture((yield from ask("search", selector=_DIALOGS, limit=10)))
-        return {"tree": "", "nodes": 0, "truncated": False, "status": _status(dialogs, page)}
-    request = {"scope": document.scope(scope), "budget": _LINE_BUDGET, "always": _URGENT}
-    capture = Capture((yield from ask("capturePage", **request)))
+        dialogs = Capture((yield from page.search(selector=_DIALOGS, limit=10)))
+        return {"tree": "", "nodes": 0, "truncated": False, "status": _status(dialogs, place)}
+    capture = Capture((yield from page.capture_page(scope=document.scope(scope), budget=_LINE_BUDGET, always=_URGENT)))
     lines, truncated = _outline(document, capture, mode)
     result: Json = {
         "tree": "\n".join(lines),
         "nodes": len(lines),
         "truncated": truncated,
-        "status": _status(capture, page),
+        "status": _status(capture, place),
     }
     if capture.scope_missing:
         result |= {"scopeMissing": True, "note": f"Nothing on the page matches the scope {scope!r}."}
@@ -218,8 +223,8 @@ def snapshot(document: Document, mode: str, scope: str | None = None, diff: bool
     elif not lines:
         result["note"] = "Nothing here is visible" + (" and interactive." if mode == "interactive" else ".")
     previous = document.snapshots.get((scope or "", mode))
-    document.snapshots[scope or "", mode] = (page["route"], lines)
-    if diff and previous and previous[0] == page["route"]:
+    document.snapshots[scope or "", mode] = (place["route"], lines)
+    if diff and previous and previous[0] == place["route"]:
         result |= _delta(previous[1], lines)
         if result["mode"] != "full":
             del result["tree"]

@@ -1,43 +1,52 @@
 """Readings of the live page, from which the host's engine judges a clause."""
 
-from reticle_probe.asking import Json, Refusal, Steps, ask, compact
+from reticle_probe import page
+from reticle_probe.asking import Refusal, Steps
 from reticle_probe.describe import describe, near_matches
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
 from reticle_probe.locate import locate, search
+from reticle_probe.protocol import ElementRead, Read, Reading, Region, TextRead
 from reticle_probe.roles import is_live
 from reticle_probe.states import STATES
+from reticle_probe.stores import read_stores
 from reticle_probe.text import normalize, shorten, spellings, text_of
 from reticle_probe.visibility import is_visible
 
 _MAX_TEXT_HOLDERS = 5000
 
 
-def unread_regions(scope: str | int | None) -> Steps[list[str]]:
-    facts = yield from ask("unreadRegions", scope=scope)
+def unread_regions(scope: str | int | None) -> Steps[list[Region]]:
+    facts = yield from page.unread_regions(scope=scope)
     # A virtual list is mostly empty space, with rows mounted around the view alone.
     hollow = any(each["lines"] >= 3 and each["filled"] < each["scrollHeight"] / 2 for each in facts["scrollers"])
-    unmounted = hollow or any(declared < 0 or declared > mounted for declared, mounted in facts["declaredRows"])
-    found = {
+    unmounted = hollow or any(declared and not 0 < declared <= mounted for declared, mounted in facts["declaredRows"])
+    found: dict[Region, object] = {
         "closed-shadow-root": facts["closedShadowRoots"],
         "cross-origin-frame": facts["foreignFrames"],
         "virtual-list": unmounted,
     }
-    return list(compact(**found))
+    return [region for region, is_there in found.items() if is_there]
+
+
+def is_blank() -> Steps[bool]:
+    if (yield from page.sample_text()).strip() or (yield from page.visible_text()):
+        return False
+    return not (yield from page.exists(selector="img, svg, canvas, video, input, iframe"))
 
 
 def _in_live_region(nodes: list[Node]) -> bool:
     return any(is_live(each) for node in nodes[:5] for each in node.lineage())
 
 
-def _read_element(document: Document, read: Json, explain: bool) -> Steps[Json]:
-    query, state = read["query"], read.get("state") or "visible"
+def _read_element(document: Document, read: ElementRead, explain: bool) -> Steps[Reading]:
+    query, state = read["query"], read["state"]
     matches = yield from locate(document, query)
     seen = matches.nodes if state in ("present", "hidden") else list(filter(is_visible, matches.nodes))
     held = list(filter(STATES[state], seen))
     if state == "hidden" and len(held) < len(seen):
         held = []  # One of them still shows.
-    reading = {
+    reading: Reading = {
         "count": len(held),
         "present": len(matches.nodes),
         "samples": (yield from describe(document, (held or seen or matches.nodes)[: 1 if held else 3])),
@@ -71,15 +80,15 @@ def _holders(nodes: list[Node], wanted: str, fold: bool, hidden_too: bool) -> li
     return [node for node in nodes if left[node.id] > 0]
 
 
-def _read_text(document: Document, read: Json, explain: bool) -> Steps[Json]:
-    scope = document.scope(read.get("scope"))
-    fold = bool(read.get("ignoreCase"))
+def _read_text(document: Document, read: TextRead, explain: bool) -> Steps[Reading]:
+    scope = document.scope(read["scope"])
+    fold = read["ignoreCase"]
     wanted = normalize(read["contains"])
     capture = yield from search(scope=scope, text=wanted, limit=_MAX_TEXT_HOLDERS)
     wanted = wanted.casefold() if fold else wanted
-    anywhere = read.get("visible") is False
+    anywhere = read["hiddenToo"]
     held = _holders(capture.found, wanted, fold, hidden_too=anywhere)
-    reading = {
+    reading: Reading = {
         "count": len(held),
         "present": len(held or _holders(capture.found, wanted, fold, hidden_too=True)),
         "text": shorten(text_of(held[0], hidden_too=anywhere), 200) if held else "",
@@ -90,30 +99,33 @@ def _read_text(document: Document, read: Json, explain: bool) -> Steps[Json]:
     if explain and not held:
         other_case = [text_of(node) for node in capture.found[:1]]
         reading["text"] = shorten(
-            next(filter(None, other_case), "") or (yield from ask("visibleText", scope=scope)), 300
+            next(filter(None, other_case), "") or (yield from page.visible_text(scope=scope)), 300
         )
     return reading
 
 
-def _read(document: Document, read: Json, explain: bool) -> Steps[Json]:
+def _read(document: Document, read: Read, explain: bool) -> Steps[Reading]:
     match read["kind"]:
         case "state":
-            return dict((yield from ask("readState", store=read.get("store"), path=read["path"], exact=True)))
+            states = yield from read_stores(store=read["store"], path=read["path"], exact=True)
+            return Reading(storeNames=states["storeNames"], results=states["results"])
         case "storage":
-            return {"value": (yield from ask("readStorage", area=read["area"])).get(read["key"])}
-    reading = yield from (_read_text if read["kind"] == "text" else _read_element)(document, read, explain)
-    if (explain or read.get("exhaustive")) and (not reading["count"] or read.get("exhaustive")):
-        scope = read.get("query", read).get("scope")
+            return Reading(value=(yield from page.read_storage(area=read["area"])).get(read["key"]))
+        case "text":
+            reading, scope = (yield from _read_text(document, read, explain)), read["scope"]
+        case "element":
+            reading, scope = (yield from _read_element(document, read, explain)), read["query"].get("scope")
+    if read["exhaustive"] or (explain and not reading["count"]):
         reading["unread"] = yield from unread_regions(document.scope(scope) if isinstance(scope, str) else None)
     return reading
 
 
-def read_all(document: Document, reads: list[Json], explain: bool = False) -> Steps[list[Json]]:
+def read_all(document: Document, reads: dict[str, Read], explain: bool = False) -> Steps[dict[str, Reading]]:
     """`explain` adds what is worth knowing only about a final miss."""
-    readings = []
-    for read in reads:
+    readings = {}
+    for name, read in reads.items():
         try:
-            readings.append((yield from _read(document, read, explain)))
+            readings[name] = yield from _read(document, read, explain)
         except Refusal as refusal:
-            readings.append({"error": str(refusal)})
+            readings[name] = Reading(error=str(refusal))
     return readings

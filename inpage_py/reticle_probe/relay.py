@@ -3,14 +3,29 @@
 import json
 from typing import Any, NamedTuple
 
-from reticle_probe.asking import Json, Refusal, Steps
-from reticle_probe.commands import COMMANDS
+from reticle_probe import commands
+from reticle_probe.asking import Ask, Refusal, Steps
 from reticle_probe.document import Document, RefCounter
 from reticle_probe.events import shape
 from reticle_probe.plugins import Plugins
+from reticle_probe.protocol import (
+    WIRE_VERSION,
+    Commands,
+    Hello,
+    Notice,
+    Numbered,
+    Order,
+    PageHello,
+    PageMessage,
+    Reply,
+    Report,
+    Said,
+    TapFailure,
+    Welcome,
+)
 from reticle_probe.secrecy import KeyRule
 
-WIRE_VERSION = 1
+COMMANDS: Commands[Document] = commands
 HOST = "host"
 _MAX_DOCUMENTS = 100
 
@@ -23,6 +38,10 @@ class _Running(NamedTuple):
 
 def _gone() -> Refusal:
     return Refusal("document_gone", "The page went away during the call.", "Look at the page again.")
+
+
+def _run(document: Document, order: Order) -> Steps[Any]:
+    return (yield from getattr(COMMANDS, order["name"])(document, **order["args"]))
 
 
 class Relay:
@@ -48,12 +67,15 @@ class Relay:
         lines, self._lines = self._lines, []
         return "\n".join(lines)
 
-    def _send(self, recipient: str, **message: Any) -> None:
+    def _send(self, recipient: str, message: object) -> None:
         text = json.dumps(message, separators=(",", ":"), ensure_ascii=False)
         # A cut through an emoji leaves half a surrogate pair, which no JSON parser has to accept.
         self._lines.append(f"{recipient} {text.encode(errors='replace').decode()}")
 
-    def _from_host(self, message: Json) -> None:
+    def _tell_host(self, message: Hello | Report | Notice | Reply) -> None:
+        self._send(HOST, message)
+
+    def _from_host(self, message: Welcome | Order) -> None:
         if message["kind"] == "welcome":
             self._key_patterns = message["keys"]
             self._refs.last = max(self._refs.last, message["refFloor"])
@@ -63,30 +85,41 @@ class Relay:
             return
         document = next((each for each in self._documents.values() if each.id == message["document"]), None)
         if document is None:
-            self._send(HOST, kind="reply", id=message["id"], error=_gone().payload)
+            self._tell_host(Reply(kind="reply", id=message["id"], error=_gone().payload))
         else:
-            self._advance(_Running(message["id"], document, COMMANDS[message["name"]](document, **message["args"])))
+            self._advance(_Running(message["id"], document, _run(document, message)))
 
-    def _greet(self, port: str, hello: Json) -> None:
+    def _report(self, document: Document, said: Said) -> Numbered:
+        try:
+            report = shape(document, said)
+        except Exception as error:
+            failure = TapFailure(type="sdk.failed", tap="probe", site="probe", message=repr(error)[:300])
+            origin = said.get("trail", {}).get("origin", document.id)
+            return Numbered(seq=said.get("seq", 0), chain={"origin": origin, "traced": False}, events=[failure])
+        report["events"] += self.plugins.react_to(report["events"])
+        return report
+
+    def _greet(self, port: str, page: PageHello) -> None:
         document = self._documents.get(port)
-        if document is None or document.id != hello["document"]:
-            document = self._documents[port] = Document(hello["document"], port, self._refs)
+        if document is None or document.id != page["document"]:
+            document = self._documents[port] = Document(page["document"], port, self._refs)
         if len(self._documents) > _MAX_DOCUMENTS:
             self._part(next(iter(self._documents.values())))
-        if handover := hello["handover"]:
-            handover["reports"] = [shape(document, event) for event in handover.pop("events")]
+        # A dev server that has run since before an upgrade still serves the old script.
+        wire = min(page.get("wire", 1), WIRE_VERSION)
+        hello: Hello = {**page, "wire": wire, "brokenPlugins": self.plugins.broken, "handover": None}
+        if note := page["handover"]:
+            reports = [self._report(document, said) for said in note.get("said", ())]
+            hello["handover"] = {"document": note["document"], "reports": reports}
         tab, in_extension, _ = port.partition("/")
-        known = {"via": "extension", "tab": tab} if in_extension else {}
-        self._send(HOST, **hello | known | {"wire": WIRE_VERSION, "brokenPlugins": self.plugins.broken})
+        self._tell_host({**hello, "via": "extension", "tab": tab} if in_extension else hello)
 
-    def _from_page(self, document: Document, message: Json) -> None:
+    def _from_page(self, document: Document, message: PageMessage) -> None:
         match message["kind"]:
             case "event":
-                report = shape(document, message["event"])
-                report["events"] += self.plugins.react_to(report["events"])
-                self._send(HOST, kind="report", document=document.id, **report)
+                self._tell_host({**self._report(document, message), "kind": "report", "document": document.id})
             case "nudge":
-                self._send(HOST, kind="nudge", document=document.id)
+                self._tell_host(Notice(kind="nudge", document=document.id))
             case "bye":
                 self._part(document)
             case "reply" if (running := self._waiting.get(message["id"])) and running.document is document:
@@ -97,22 +130,23 @@ class Relay:
 
     def _part(self, document: Document) -> None:
         del self._documents[document.port]
-        self._send(HOST, kind="bye", document=document.id)
+        self._tell_host(Notice(kind="bye", document=document.id))
         for number, running in list(self._waiting.items()):
             if running.document is document:
                 del self._waiting[number]
-                self._send(HOST, kind="reply", id=running.command, error=_gone().payload)
+                self._tell_host(Reply(kind="reply", id=running.command, error=_gone().payload))
 
     def _advance(self, running: _Running, answer: Any = None, failure: Refusal | None = None) -> None:
         try:
             request = running.steps.throw(failure) if failure else running.steps.send(answer)
         except StopIteration as end:
-            self._send(HOST, kind="reply", id=running.command, result=end.value, refs=self._refs.last)
+            self._tell_host(Reply(kind="reply", id=running.command, result=end.value, refs=self._refs.last))
         except Exception as error:  # A fault in one command must not take the probe down.
             fault = Refusal("probe_failed", f"The probe failed: {error!r}", "Reload the page. If it recurs, report it.")
             payload = (error if isinstance(error, Refusal) else fault).payload
-            self._send(HOST, kind="reply", id=running.command, error=payload, refs=self._refs.last)
+            self._tell_host(Reply(kind="reply", id=running.command, error=payload, refs=self._refs.last))
         else:
+            assert isinstance(request, Ask)
             self._asked += 1
             self._waiting[self._asked] = running
-            self._send(running.document.port, id=self._asked, op=request.op, args=request.args)
+            self._send(running.document.port, {"id": self._asked, "op": request.op, "args": request.args})

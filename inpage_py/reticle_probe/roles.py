@@ -1,6 +1,7 @@
 """Roles, by https://www.w3.org/TR/html-aam-1.0/ and https://www.w3.org/TR/wai-aria-1.2/."""
 
-from reticle_probe.dom import Flag, Node
+from reticle_probe.dom import Node
+from reticle_probe.protocol import Flag
 from reticle_probe.text import is_list_box
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from reticle_probe.dom import Flag, Node
+from reticle_probe.dom import Node
+from reticle_probe.protocol import Flag
 from reticle_probe.roles import role_of
 from reticle_probe.secrecy import WITHHELD, is_sensitive
 from reticle_probe.text import text_of

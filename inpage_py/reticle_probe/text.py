@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from reticle_probe.dom import Flag, Node
+from reticle_probe.dom import Node
+from reticle_probe.protocol import Flag
 from reticle_probe.visibility import shows_text
 
 ELLIPSIS = "…"

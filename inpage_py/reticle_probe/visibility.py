@@ -1,25 +1,67 @@
 """What a person can see."""
 
-from reticle_probe.dom import Flag, Node
+import re
 
-_GONE = Flag.UNRENDERED | Flag.TRANSPARENT | Flag.OFF_PAGE
+from reticle_probe.dom import Node
+from reticle_probe.protocol import Flag
+
+_EMPTY_PATH = re.compile(r"inset\((50|100)%\)|circle\(0(px|%)[ )]")
+_NO_COLOUR = re.compile(r"rgba\(.*, 0\)")
+# An absolute box may hang over its parent's edge. One this far out was put there to be hidden.
+_FAR_OUT = 500
 _UNBOXED = ("option", "optgroup", "area")
 # Designs hide these and draw a stand-in, which a person uses as the control.
 _RESTYLED = ("checkbox", "radio", "file", "range")
+
+
+def _is_transparent(node: Node) -> bool:
+    more = node.more
+    is_scaled_away = bool(more.get("layoutArea"))
+    return (
+        more.get("opacity") == 0 or is_scaled_away or ("clipPath" in more and bool(_EMPTY_PATH.match(more["clipPath"])))
+    )
+
+
+def _is_off_page(node: Node) -> bool:
+    corner, viewport = node.more.get("corner"), node.more.get("viewport")
+    if not (corner and viewport and node.width and node.height):
+        return False
+    right, bottom = corner["x"] + node.width, corner["y"] + node.height
+    if node.has(Flag.FIXED):
+        # Its size is rounded up.
+        return right < 1 or bottom < 1 or corner["x"] >= viewport["x"] or corner["y"] >= viewport["y"]
+    return right < -_FAR_OUT or bottom < -_FAR_OUT
+
+
+def _is_inkless(node: Node) -> bool:
+    """Whether its own text leaves no mark."""
+    if not (ink := node.more.get("ink")):
+        return False
+    if ink["fontSize"] == "0px":
+        return True
+    if ink["isSvg"] or any("text" in clip for clip in ink["backgroundClips"]):
+        return False
+    is_clear = all(_NO_COLOUR.fullmatch(colour) for colour in (ink["color"], ink["fillColor"]))
+    return is_clear and ink["textShadow"] == "none" and ink["strokeWidth"] == "0px"
+
+
+def _clips(node: Node) -> bool:
+    return (node.has(Flag.OVERFLOW_HIDDEN) and node.has(Flag.BLOCK)) or "clip" in node.more
 
 
 def _is_gone(node: Node) -> bool:
     if "gone" not in node.memo:
         parent = node.parent
         in_invisible_frame = parent and node.tag == "html" and parent.has(Flag.INVISIBLE)
-        node.memo["gone"] = node.has(_GONE) or bool(in_invisible_frame or (parent and _is_gone(parent)))
+        own = node.has(Flag.UNRENDERED) or _is_transparent(node) or _is_off_page(node)
+        node.memo["gone"] = own or bool(in_invisible_frame or (parent and _is_gone(parent)))
     return bool(node.memo["gone"])
 
 
 def _is_clipped(node: Node) -> bool:
     """Whether it lies in a box too small to show anything, as screen-reader text does."""
     if "clipped" not in node.memo:
-        tiny = node.has(Flag.CLIPS) and min(node.width, node.height) <= 1
+        tiny = min(node.width, node.height) <= 1 and _clips(node)
         box = None if node.has(Flag.FIXED) else node.parent
         while box and node.has(Flag.ABSOLUTE) and not box.has(Flag.POSITIONED):
             box = box.parent
@@ -34,7 +76,7 @@ def _is_painted(node: Node) -> bool:
 
 def shows_text(node: Node) -> bool:
     """Whether text directly inside it can be seen."""
-    return not node.has(Flag.INKLESS) and _is_painted(node)
+    return not _is_inkless(node) and _is_painted(node)
 
 
 def is_restyled(node: Node) -> bool:
@@ -57,7 +99,7 @@ def is_visible(node: Node) -> bool:
     if parent and is_restyled(node) and not _is_painted(node):
         if any(is_visible(label) for label in node.related("labels")):
             return node.tag != "select"
-        laid_out = not node.has(Flag.UNRENDERED | Flag.INVISIBLE | Flag.OFF_PAGE)
+        laid_out = not node.has(Flag.UNRENDERED | Flag.INVISIBLE) and not _is_off_page(node)
         return laid_out and min(node.width, node.height) > 1 and _is_painted(parent)
     if not _is_painted(node):
         return False

@@ -7,7 +7,7 @@ from functools import partial
 from tests.apps.corpus.cases import ALL
 from tests.support import postgres
 from tests.support.agent import agent_in
-from tests.support.corpus import corpus_pages, is_right, judge_case, twins
+from tests.support.corpus import corpus_pages, judge_case, twins
 from tests.support.own_browser import own_tab
 from tests.support.server_corpus import SERVER_CASES, corpus_server, judge_server_case
 
@@ -47,9 +47,9 @@ def run(root, options):
             for twin, expected in twins(case):
                 verdict = _judge(agent, judge, twin, options.own_tab)
                 answers[category, case.name, twin].add(verdict["verified"])
-                if not is_right(verdict["verified"], expected):
+                if expected.as_given(verdict) != expected:
                     print(
-                        f"{case.name} ({twin}): {verdict['verified']}, {verdict['because']}",
+                        f"{case.name} ({twin}): {expected.as_given(verdict)}, {verdict['because']}",
                         verdict["honesty"],
                         flush=True,
                     )

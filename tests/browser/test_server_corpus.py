@@ -2,13 +2,12 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 
 import pytest
 
 from tests.support import postgres
 from tests.support.agent import Agent, agent_in, click, text
-from tests.support.corpus import judge_briefly, twins
+from tests.support.corpus import twins
 from tests.support.server_corpus import SERVER_CASES, corpus_server, judge_server_case
 
 
@@ -39,8 +38,8 @@ def server(root):
     ],
 )
 def test_verdict_on_the_servers_side(agent, server, root, kind, case, twin, expected):
-    verdict = judge_briefly(partial(judge_server_case, agent, server(kind), case, twin), expected)
-    assert verdict["verified"] == expected, verdict
+    verdict = judge_server_case(agent, server(kind), case, twin)
+    assert expected.as_given(verdict) == expected, verdict
     if twin == "bug" and case.blames:
         file, line = verdict["serverSource"].split(":")
         assert case.blames in (root / file).read_text().splitlines()[int(line) - 1]

@@ -1,11 +1,9 @@
 """Runs the corpus's pages."""
 
-import time
 import zlib
 
+from tests.apps.corpus.verdicts import PROVED
 from tests.support.servers import ROOT, uvicorn
-
-BRIEF_MS = 1500
 
 
 def corpus_pages(root, app="app"):
@@ -14,11 +12,7 @@ def corpus_pages(root, app="app"):
 
 def twins(case):
     """Each twin, with its right verdict."""
-    return [("ok", "yes"), *([("bug", case.broken)] if case.broken else [])]
-
-
-def is_right(verified, expected):
-    return verified != "yes" if expected == "not yes" else verified == expected
+    return [("ok", PROVED), *([("bug", case.broken)] if case.broken else [])]
 
 
 def judge_case(agent, url, case, twin, **limit):
@@ -26,16 +20,6 @@ def judge_case(agent, url, case, twin, **limit):
     if case.before:
         agent.act(steps=case.before)
     return agent.prove(case.step, case.until, **(limit | case.options))
-
-
-def judge_briefly(judge, expected):
-    """Many bugs wait out the whole limit, so they get a short one. A slow machine's unknown gets the default too."""
-    if expected == "yes":
-        return judge()
-    started = time.monotonic()
-    verdict = judge(timeout_ms=BRIEF_MS)
-    ran_out = verdict["verified"] == "unknown" and time.monotonic() - started > BRIEF_MS / 1000
-    return judge() if ran_out and expected == "no" else verdict
 
 
 def write_page(root, body):

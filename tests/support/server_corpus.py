@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tests.apps.corpus.verdicts import Right, doubted, missed, vetoed
 from tests.support.agent import all_of, clause, click, db, text
 from tests.support.servers import APPS, PYTHON, serving, uvicorn
 from tests.support.smtp import smtp_server
@@ -15,50 +16,60 @@ RECEIPT = clause("mail", to="ada@example.test", subjectContains="Receipt", count
 class ServerCase(NamedTuple):
     name: str
     until: dict
-    broken: str | None = "no"
+    broken: Right | None
     blames: str = ""
     """Words on the line that `serverSource` must name."""
 
 
 _DJANGO = [
-    ServerCase("swallowed", SAVED, blames="text=None if bug"),
-    ServerCase("swallowed_in_silence", db("insert", "note")),
-    ServerCase("rolled_back", db("insert", "note"), blames='text=f"private'),
-    ServerCase("savepoint_rolled_back", SAVED, "unknown"),
-    ServerCase("updates_nothing", db("update", "note"), blames="pk=-1 if bug"),
-    ServerCase("inserts_twice", db("insert", "note", count=1), blames="bulk_create"),
-    ServerCase("unsent_mail", RECEIPT),
-    ServerCase("query_in_a_loop", db("select", "note", count=1), blames="pk=number"),
-    ServerCase("on_commit_fails", db("insert", "note"), blames="on_commit(lambda"),
-    ServerCase("thread_fails", all_of(SAVED, db("insert", "note")), blames="// (not bug)"),
-    ServerCase("logs_an_error", all_of(SAVED, clause("log", level="error", absent=True)), blames="payment provider"),
+    ServerCase("swallowed", SAVED, vetoed("server-error"), blames="text=None if bug"),
+    ServerCase("swallowed_in_silence", db("insert", "note"), missed("db.absent")),
+    ServerCase("rolled_back", db("insert", "note"), missed("db.absent"), blames='text=f"private'),
+    ServerCase("savepoint_rolled_back", SAVED, doubted("write-rolled-back")),
+    ServerCase("updates_nothing", db("update", "note"), missed("db.absent"), blames="pk=-1 if bug"),
+    ServerCase("inserts_twice", db("insert", "note", count=1), missed("db.count"), blames="bulk_create"),
+    ServerCase("unsent_mail", RECEIPT, missed("mail.absent")),
+    ServerCase("query_in_a_loop", db("select", "note", count=1), missed("db.count"), blames="pk=number"),
+    ServerCase("on_commit_fails", db("insert", "note"), vetoed("server-error"), blames="on_commit(lambda"),
+    ServerCase("thread_fails", all_of(SAVED, db("insert", "note")), missed("server-error"), blames="// (not bug)"),
+    ServerCase(
+        "logs_an_error",
+        all_of(SAVED, clause("log", level="error", absent=True)),
+        missed("server-error"),
+        blames="payment provider",
+    ),
     ServerCase("recovers_from_a_conflict", db("insert", "note", count=1), None),
 ]
 _FLASK = [
-    ServerCase("missing_commit", db("insert", "memo"), blames="session.flush()"),
-    ServerCase("swallowed", SAVED, blames="private-twin"),
-    ServerCase("crashes", SAVED, blames="1 // 0"),
-    ServerCase("updates_nothing", db("update", "memo", count=1), blames="update(Note)"),
-    ServerCase("inserts_twice", db("insert", "memo", count=1)),
-    ServerCase("pool_forgets_to_commit", db("insert", "memo"), blames="session.flush()"),
-    ServerCase("unsent_mail", RECEIPT),
+    ServerCase("missing_commit", db("insert", "memo"), missed("db.absent"), blames="session.flush()"),
+    ServerCase("swallowed", SAVED, vetoed("server-error"), blames="private-twin"),
+    ServerCase("crashes", SAVED, vetoed("server-error"), blames="1 // 0"),
+    ServerCase("updates_nothing", db("update", "memo", count=1), missed("db.absent"), blames="update(Note)"),
+    ServerCase("inserts_twice", db("insert", "memo", count=1), missed("db.count")),
+    ServerCase("pool_forgets_to_commit", db("insert", "memo"), missed("db.absent"), blames="session.flush()"),
+    ServerCase("unsent_mail", RECEIPT, missed("mail.absent")),
 ]
 _FASTAPI = [
-    ServerCase("missing_commit", db("insert", "memo", count=1), blames="session.flush()"),
-    ServerCase("crashes", db("insert", "memo"), blames="1 / (not bug)"),
-    ServerCase("background_fails", SAVED, blames="1 / (not bug)"),
-    ServerCase("task_fails", db("insert", "memo"), blames="1 / (not bug)"),
-    ServerCase("inserts_twice", db("insert", "memo", count=1)),
+    ServerCase("missing_commit", db("insert", "memo", count=1), missed("db.absent"), blames="session.flush()"),
+    ServerCase("crashes", db("insert", "memo"), missed("server-error"), blames="1 / (not bug)"),
+    ServerCase("background_fails", SAVED, vetoed("server-error"), blames="1 / (not bug)"),
+    ServerCase("task_fails", db("insert", "memo"), missed("server-error"), blames="1 / (not bug)"),
+    ServerCase("inserts_twice", db("insert", "memo", count=1), missed("db.count")),
 ]
 SERVER_CASES = {
     "django": _DJANGO,
     "django-asgi": [_DJANGO[index] for index in (0, 2, 9)],
     "django-postgres": [
         *(_DJANGO[index] for index in (2, 3, 4, 5, 11)),
-        ServerCase("aborted_transaction", db("insert", "note")),
+        ServerCase("aborted_transaction", db("insert", "note"), missed("db.absent")),
     ],
     "flask": _FLASK,
-    "flask-postgres": [_FLASK[0], _FLASK[1], _FLASK[4], ServerCase("aborted_transaction", db("insert", "memo"))],
+    "flask-postgres": [
+        _FLASK[0],
+        _FLASK[1],
+        _FLASK[4],
+        ServerCase("aborted_transaction", db("insert", "memo"), missed("db.absent")),
+    ],
     "fastapi": _FASTAPI,
     "fastapi-postgres": _FASTAPI[:1],
 }

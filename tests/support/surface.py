@@ -8,26 +8,27 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
+from typing import get_args
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from reticle import pytest_plugin
 from reticle.host.cli.main import parser
-from reticle.host.engine.predicates import KINDS
+from reticle.host.engine.clauses import KINDS
+from reticle.host.engine.findings.base import Kind
 from reticle.host.flows.model import Flow
 from reticle.host.protocol.events import EVENT_TYPES
 from reticle.host.session.action_args import ActionArgs
 from reticle.host.settings import Settings
 from reticle.host.testing.fixture import Driver
+from reticle.host.tool_names import RETIRED
 from reticle.host.tools.catalog import TOOLS
-from reticle.host.tools.dispatch import RETIRED
 from tests.support.servers import ROOT
 
 RELEASED = ROOT / "tests" / "released"
 _SOURCE_WORDS = {
     "error": r'(?:ToolError|Refusal|__init__)\(\s*"(\w+)",|, "(\w+_invalid)"\)|code == "(usage)"',
     "reason": r'"(?:yes|no|unknown)", "(\w+_\w+|proved|contradicted|inconclusive)"',
-    "finding": r'Finding\(\s*[\w"().]+,\s*"([\w-]+)"',
     "variable": r"\b(RETICLE_[A-Z_]+)",
 }
 _BY_TIMING = r"\.(metric|layoutShift|longTasks|flaky|toBody) "
@@ -79,6 +80,7 @@ def _tools():
     for kind, model in KINDS.items():
         yield from _fields(f"clause {kind}", model)
         yield from (f"clause {kind} alias {alias} {name}" for alias, name in model.aliases.items())
+    yield from (f"finding {kind}" for kind in get_args(Kind))
     yield from (f"event {name}" for name in EVENT_TYPES)
 
 

@@ -3,10 +3,12 @@
 import argparse
 import json
 import re
+from typing import get_args
 
 import pytest
 
 from reticle.host.cli.main import parser
+from reticle.host.engine.findings.base import Kind
 from reticle.host.engine.predicates import grammar, parse_predicate
 from reticle.host.flows.store import parse_flow
 from reticle.host.protocol.model import field_names
@@ -42,7 +44,7 @@ FLAGS = [
         ("tools", [*ACTIONS, *field_names(ActionArgs), *COMMANDS]),
         ("tools", re.findall(r'(?:ToolError|Refusal)\(\s*"(\w+)"', SOURCE)),
         ("verdicts", [name for kind, fields in grammar().items() for name in (kind, *fields)]),
-        ("verdicts", re.findall(r'Finding\(\s*[\w"().]+,\s*"([\w-]+)"', SOURCE)),
+        ("verdicts", get_args(Kind)),
         ("integrations", list(Settings.model_fields)),
         (None, [flag for flag in FLAGS if flag != "--help"]),
     ],

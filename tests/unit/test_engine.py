@@ -1,17 +1,21 @@
-"""The engine alone: evidence and a predicate in, a verdict out."""
+"""The engine alone: a story and a predicate in, a verdict out."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reticle.host.engine.clauses import KINDS
+from reticle.host.engine.clauses.base import EventClause
 from reticle.host.engine.decision import build_case, decide
-from reticle.host.engine.evaluate import evaluate
-from reticle.host.engine.evidence import Acted, Evidence, Seen
 from reticle.host.engine.matching import matches
-from reticle.host.engine.predicates import parse_predicate
-from reticle.host.engine.settling import Patience, outstanding
-from reticle.host.protocol.events import Log, Loss, Request, Signal
-from reticle.host.protocol.messages import PageStatus, Reading, Work
+from reticle.host.engine.outcome import tally
+from reticle.host.engine.predicates import grammar, grammar_in_brief, parse_predicate
+from reticle.host.protocol.events import Dialog, Dropped, Log, Request, Signal
+from reticle.host.protocol.readings import PageStatus, Reading, Work
+from reticle.host.protocol.session import Acted
+from reticle.host.timeline.gaps import gaps_in
+from reticle.host.timeline.outstanding import Patience, outstanding
+from reticle.host.timeline.story import Seen, Story
 from tests.support.agent import all_of, clause, net, text
 
 PAGE = "http://localhost:8000"
@@ -46,14 +50,18 @@ def error(cause="caused", kind="error.uncaught"):
 
 
 def lost(channel):
-    return Seen(Loss(type="truncated", origin="a", channel=channel, dropped=1), "caused")
+    return Seen(Dropped(type="truncated", origin="a", channel=channel, dropped=1), "caused")
 
 
-def verdict(predicate, events, hidden=False, **more):
-    evidence = Evidence(
-        list(events), PageStatus(url=PAGE, hidden=hidden, scheduled=True), **{"acted": Acted("click", PAGE)} | more
-    )
-    decision = decide(build_case(parse_predicate(predicate), evidence, Patience(0, 0)))
+def clicked(**more):
+    return Acted(kind="click", url=PAGE, **more)
+
+
+def verdict(predicate, events, hidden=False, readings=(), **more):
+    page = PageStatus(url=PAGE, hidden=hidden, scheduled=True, readings=dict(readings))
+    story = Story(list(events), page, **{"acted": clicked()} | more)
+    story.gaps = gaps_in(story, [])
+    decision = decide(build_case(parse_predicate(predicate), story, Patience(0, 0)))
     return decision.verified, decision.reason
 
 
@@ -65,7 +73,7 @@ def shown(count):
     ("predicate", "events", "more", "expected"),
     [
         (SAVED, [signal()], {"skew": "versions differ"}, ("unknown", "version_skew")),
-        (SAVED, [], {"acted": Acted("click", PAGE, obstacle="disabled")}, ("no", "not_actionable")),
+        (SAVED, [], {"acted": clicked(obstacle="disabled")}, ("no", "not_actionable")),
         (SAVED, [signal(), post(500)], {}, ("no", "contradicted")),
         (SAVED, [error()], {"gone": True}, ("no", "assertion_failed")),
         (SAVED, [signal()], {"gone": True}, ("unknown", "observation_lost")),
@@ -80,10 +88,10 @@ def shown(count):
         (
             text("Saved"),
             [],
-            {"readings": shown(1), "acted": Acted("click", PAGE, shown(1))},
+            {"readings": shown(1), "acted": clicked(baseline=shown(1))},
             ("unknown", "already_true"),
         ),
-        (text("Saved"), [], {"readings": shown(1), "acted": Acted("click", PAGE, shown(0))}, ("yes", "proved")),
+        (text("Saved"), [], {"readings": shown(1), "acted": clicked(baseline=shown(0))}, ("yes", "proved")),
         (all_of(SAVED, QUIET), [signal(), lost("console.error")], {}, ("unknown", "absence_blind_spot")),
         (SAVED, [signal(), post(400)], {}, ("unknown", "evidence_incomplete")),
         (SAVED, [signal(), error("untraced")], {}, ("unknown", "evidence_incomplete")),
@@ -97,13 +105,24 @@ def test_the_decision_table(predicate, events, more, expected):
     assert verdict(predicate, events, **more) == expected
 
 
-@pytest.mark.parametrize(
-    ("kind", "trace", "expected"),
-    [("browser job", "direct", "unknown"), ("browser job", "lost", "yes"), ("timer", "direct", "yes")],
-)
-def test_there_is_no_yes_while_the_browser_works_for_the_action(kind, trace, expected):
-    page = PageStatus(url=PAGE, pending=[Work(origin="a", trace=trace, kind=kind, due_ms=0)])
-    assert decide(build_case(parse_predicate(SAVED), Evidence([signal()], page), Patience(0, 0))).verified == expected
+class Asked(EventClause):
+    """A kind of clause that only this test has."""
+
+    advertised = ("words",)
+    blinded_by = ("remark",)
+    words: str
+
+    def judge(self, story):
+        found = [seen for seen in story.own(Dialog) if self.words in seen.event.message]
+        return tally(len(found), None, gap=self.gap(story), cumulative=True, evidence=bool(found))
+
+
+def test_a_new_kind_of_clause_is_a_class_and_a_line(monkeypatch):
+    monkeypatch.setitem(KINDS, "asked", Asked)
+    check, dialog = all_of(clause("asked", words="Sure?")), Dialog(type="dialog", kind="confirm", message="Sure?")
+    answers = [verdict(check, events)[0] for events in ([Seen(dialog, "caused")], [], [lost("remark")])]
+    assert answers == ["yes", "no", "unknown"]
+    assert "asked{words}" in grammar_in_brief() and grammar()["asked"] == ["since", "words"]
 
 
 @pytest.mark.parametrize(
@@ -117,11 +136,13 @@ def test_there_is_no_yes_while_the_browser_works_for_the_action(kind, trace, exp
         (Seen(post(200, document_id="d", seq=8, started=1).event, "ambient"), [], False),
     ],
 )
-@pytest.mark.parametrize("trace", ["direct", "poll"])
-def test_a_list_of_pending_work_that_events_have_overtaken_is_read_again(event, listed, looks_again, trace):
-    pending = [Work(origin="a", trace=trace, kind="request", due_ms=0, id=each) for each in listed]
-    evidence = Evidence([event], PageStatus(url=PAGE, document_id="d", seq=7, pending=pending))
-    assert bool(outstanding(parse_predicate(POSTED), evidence, Patience(0, 0))) is looks_again
+@pytest.mark.parametrize("polls", [False, True])
+def test_a_list_of_pending_work_that_events_have_overtaken_is_read_again(event, listed, looks_again, polls):
+    pending = [
+        Work(origin="a", traced=not polls, from_poll=polls, kind="request", due_ms=0, id=each) for each in listed
+    ]
+    story = Story([event], PageStatus(url=PAGE, document_id="d", seq=7, pending=pending))
+    assert bool(outstanding(story, parse_predicate(POSTED).names, Patience(0, 0))) is looks_again
 
 
 @pytest.mark.parametrize(
@@ -201,5 +222,5 @@ def test_inconclusive_survives_not(depth):
     predicate = clause("state", path="a")
     for _ in range(depth):
         predicate = clause("not", of=predicate)
-    outcome = evaluate(parse_predicate(predicate), Evidence([], PageStatus(url=PAGE)))
+    outcome = parse_predicate(predicate).evaluate(Story([], PageStatus(url=PAGE)))
     assert outcome.inconclusive and not outcome.passed

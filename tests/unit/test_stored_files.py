@@ -19,7 +19,7 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.store import FlowStore, parse_flow
 from reticle.host.flows.suite import select
 from reticle.host.plugins import plugin_wheels
-from reticle.host.protocol.messages import PROBE_MESSAGE
+from reticle.host.protocol.probe import PROBE_MESSAGE
 from reticle.host.reports.html import as_html
 from reticle.host.reports.junit import as_junit
 from reticle.host.session.action_args import for_probe
@@ -160,7 +160,8 @@ def test_any_edit_gives_a_flow_that_can_be_saved_or_a_message(data):
             "kind": "report",
             "document": "d",
             "seq": 1,
-            "events": [{"type": "signal", "origin": "a", "name": "x", "data": {}}],
+            "chain": {"origin": "a"},
+            "events": [{"type": "signal", "name": "x", "data": {}}],
         }
     )
 )

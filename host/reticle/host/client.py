@@ -20,10 +20,12 @@ from websockets.sync.client import ClientConnection
 from reticle._connecting import connect_to_host
 from reticle._project import Project
 from reticle.host.errors import Json, ToolError
+from reticle.host.tool_names import calls_explore
 
 SHELL_CLIENT = "shell"
 """All uses of the `call` command are one client."""
 _START_SECONDS = 60
+_API_KEY = "ANTHROPIC_API_KEY"
 MAX_CALL_CHARS = 30_000_000
 Progress = Callable[[Json], None]
 
@@ -55,7 +57,9 @@ class Answer(NamedTuple):
 def _spawn(project: Project) -> "subprocess.Popen[bytes]":
     # One client's secrets must not reach another through the host's environment.
     env = {
-        name: value for name, value in os.environ.items() if not name.startswith(("RETICLE_SECRET_", "RETICLE_VAR_"))
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("RETICLE_SECRET_", "RETICLE_VAR_", _API_KEY))
     }
     with (project.folder / "host.log").open("wb") as log:
         return subprocess.Popen(
@@ -149,7 +153,7 @@ class HostClient:
             if future.cancelled():
                 self._post(json.dumps({"kind": "cancel", "id": number}))
 
-        wanted = ("RETICLE_", "ANTHROPIC_API_KEY") if "explore" in f"{tool} {args}" else ("RETICLE_",)
+        wanted = ("RETICLE_", _API_KEY) if calls_explore(tool, args) else ("RETICLE_",)
         env = {name: value for name, value in os.environ.items() if name.startswith(wanted)} | self.env
         try:
             text = json.dumps(

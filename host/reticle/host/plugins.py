@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from reticle._scripts import ASSETS
-from reticle.host.errors import Json, ToolError
+from reticle.host.errors import ToolError
+from reticle.host.protocol.probe import Wheel
 
 MAX_WHEEL_BYTES = 10_000_000
 
@@ -26,15 +27,11 @@ def plugin_wheels(root: Path, listed: list[str]) -> list[Path]:
     return paths
 
 
-def _packed(path: Path) -> Json:
-    return {"name": path.name, "base64": base64.b64encode(path.read_bytes()).decode()}
+def _packed(path: Path) -> Wheel:
+    return Wheel(name=path.name, base64=base64.b64encode(path.read_bytes()).decode())
 
 
-def for_probe(wheels: list[Path]) -> Json:
-    """They travel in the welcome, which reaches the probe by every kind of link."""
-    wheels = list(filter(Path.is_file, wheels))
-    return (
-        {"plugins": list(map(_packed, wheels)), "installer": _packed(next(ASSETS.glob("micropip-*.whl")))}
-        if wheels
-        else {}
-    )
+def for_probe(paths: list[Path]) -> tuple[list[Wheel], Wheel | None]:
+    """The wheels and their installer. They travel in the welcome, which reaches the probe by every kind of link."""
+    wheels = list(map(_packed, filter(Path.is_file, paths)))
+    return wheels, _packed(next(ASSETS.glob("micropip-*.whl"))) if wheels else None

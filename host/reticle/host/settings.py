@@ -5,8 +5,8 @@ import re
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from reticle._config import read_settings, settings_file
+from reticle._origins import origin_of
 from reticle._project import Project
-from reticle._scripts import origin_of
 from reticle.host.errors import ToolError
 from reticle.host.protocol.model import describe_mistake
 

@@ -1,9 +1,10 @@
 """Turns the file names that pages and build tools use into paths within the project."""
 
+import asyncio
 import os
 import re
 from collections import defaultdict
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from time import monotonic
 from typing import Any
 from urllib.parse import unquote
@@ -17,27 +18,34 @@ _MAX_FILES = 100_000
 _INDEX_SECONDS = 30
 
 
+def _index(root: Path) -> dict[str, list[str]]:
+    """The project's files, by name."""
+    index, count = defaultdict(list), 0
+    for folder, folders, files in os.walk(root):
+        folders[:] = [each for each in folders if each not in _SKIPPED and each[0] != "." and count < _MAX_FILES]
+        count += len(files)
+        for file in files:
+            index[file].append(f"{folder}/{file}")
+    return dict(index)
+
+
 class SourcePaths:
     def __init__(self, project: Project) -> None:
         self.root = project.root
         self._project = project
         self._by_name: dict[str, list[str]] = {}
         self._indexed_at = -float("inf")
+        self._indexing = asyncio.Lock()
 
-    def _named(self, name: str) -> list[str]:
-        if name not in self._by_name and monotonic() - self._indexed_at > _INDEX_SECONDS:
-            index, count = defaultdict(list), 0
-            for folder, folders, files in os.walk(self._project.root):
-                folders[:] = [
-                    each for each in folders if each not in _SKIPPED and each[0] != "." and count < _MAX_FILES
-                ]
-                count += len(files)
-                for file in files:
-                    index[file].append(f"{folder}/{file}")
-            self._by_name, self._indexed_at = dict(index), monotonic()
+    async def _named(self, name: str) -> list[str]:
+        async with self._indexing:
+            if name not in self._by_name and monotonic() - self._indexed_at > _INDEX_SECONDS:
+                # In a thread: a large project takes seconds, in which no tab would be heard.
+                self._by_name = await asyncio.to_thread(_index, self.root)
+                self._indexed_at = monotonic()
         return self._by_name.get(name, [])
 
-    def find(self, name: str) -> str | None:
+    async def find(self, name: str) -> str | None:
         """The project's file of that name. A dev server's root may be any folder of the project."""
         path = PurePosixPath(unquote(_PREFIX.sub("", name).partition("?")[0]).replace("\\", "/"))
         if "node_modules" in path.parts:
@@ -45,24 +53,26 @@ class SourcePaths:
         for candidate in (str(path), str(path).lstrip("/")):
             if (inside := self._project.relative(candidate)) and os.path.isfile(self._project.root / inside):  # noqa: PTH113
                 return inside
-        files = [inside for file in self._named(path.name) if (inside := self._project.relative(file))]
+        files = [inside for file in await self._named(path.name) if (inside := self._project.relative(file))]
         for start in range(len(path.parts)):
             ending = "/" + "/".join(path.parts[start:])
             if found := [file for file in files if f"/{file}".endswith(ending)]:
                 return found[0] if len(found) == 1 else None
         return None
 
-    def source(self, source: Json | None) -> Json | None:
-        return source and {**source, "file": self.find(source["file"]) or _PREFIX.sub("", source["file"])}
+    async def shown(self, name: str) -> str:
+        return await self.find(name) or _PREFIX.sub("", name)
 
-    def in_descriptors(self, value: Any) -> Any:
+    async def in_descriptors(self, value: Any) -> Any:
         """Each descriptor's `source` as "file:line"."""
         if isinstance(value, list):
-            return [self.in_descriptors(item) for item in value]
+            return [await self.in_descriptors(item) for item in value]
         if not isinstance(value, dict):
             return value
         return {
-            key: place(self.source(item)) if key == "source" and isinstance(item, dict) else self.in_descriptors(item)
+            key: place({**item, "file": await self.shown(item["file"])})
+            if key == "source" and isinstance(item, dict)
+            else await self.in_descriptors(item)
             for key, item in value.items()
         }
 

@@ -12,7 +12,6 @@ from reticle.host.leases import Leases
 from reticle.host.plugins import plugin_wheels
 from reticle.host.redaction import Redactor
 from reticle.host.session.destination import require_allowed
-from reticle.host.session.server_log import ServerLog
 from reticle.host.session.tab import ProjectContext
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import Settings, load_settings
@@ -23,7 +22,7 @@ class Workspace:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.redactor = Redactor()
-        self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project), ServerLog())
+        self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project))
         self.tabs = Tabs(self.context)
         self.page_config: Json = {}
         self.verified_origins: set[str] = set()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from reticle._scripts import origin_of
+from reticle._origins import origin_of
 
 Headers = list[tuple[str, str]]
 PATH_SAFE = "/:@!$&'()*+,;=~[]|"

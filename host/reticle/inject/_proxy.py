@@ -9,7 +9,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
-from reticle._scripts import is_loopback, origin_of
+from reticle._origins import is_loopback, origin_of
 from reticle.inject._evidence.record import Record
 from reticle.inject._exchange import hidden_headers
 from reticle.inject._http import Headers, Request, header, without

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from reticle._config import read_settings
 from reticle._connecting import host_address
+from reticle._origins import is_loopback, origin_of
 from reticle._project import Project
-from reticle._scripts import ROUTE, bootstrap, is_loopback, origin_of, script
+from reticle._scripts import ROUTE, bootstrap, script
 from reticle.inject._http import Answer, Request
 
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")

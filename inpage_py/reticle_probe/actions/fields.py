@@ -1,11 +1,13 @@
 """Actions on form fields."""
 
+from reticle_probe import page
 from reticle_probe.actions.keyboard import default_button, edit, strike, takes_text
 from reticle_probe.actions.keys import parse_key
 from reticle_probe.actions.pointer import click
 from reticle_probe.actions.target import Act, gesture, unfit
-from reticle_probe.asking import Steps, ask, ask_host
-from reticle_probe.dom import Flag, Node
+from reticle_probe.asking import Steps, ask_host
+from reticle_probe.dom import Node
+from reticle_probe.protocol import Flag
 from reticle_probe.states import is_checked, label_of_option, options_of
 from reticle_probe.text import normalize
 from reticle_probe.visibility import editor_around
@@ -22,7 +24,8 @@ def _focus(act: Act) -> Steps[None]:
 
 def _select_in_editor(act: Act) -> Steps[None]:
     """Its text area holds none of the text, so only the editor's own shortcut selects it all."""
-    key = parse_key("a", ["Meta" if (yield from ask("isApple")) else "Control"])
+    is_apple = (yield from page.whereabouts())["platform"].startswith(("Mac", "iP"))
+    key = parse_key("a", ["Meta" if is_apple else "Control"])
     yield from ask_host(kind="press", text=key.name, modifiers=key.modifiers) if act.real else strike(key)
 
 
@@ -86,7 +89,7 @@ def submit(act: Act) -> Steps[None]:
     assert form
     button = yield from submitter_of(act.node)
     yield from gesture("commit")
-    yield from gesture("submit", id=form.id, submitter=button and button.id)
+    yield from gesture("submit", id=form.id, submitter=button.id if button else None)
 
 
 def submitter_of(node: Node) -> Steps[Node | None]:

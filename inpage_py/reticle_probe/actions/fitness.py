@@ -1,12 +1,16 @@
 """Whether an action suits its element, and what stands in a person's way."""
 
+import re
+
+from reticle_probe import page
 from reticle_probe.actions.fields import PICKED_INPUTS, chosen_options, submitter_of
 from reticle_probe.actions.keyboard import key_of, takes_text
 from reticle_probe.actions.target import Act, unfit
-from reticle_probe.asking import Json, Steps, ask
-from reticle_probe.dom import Flag, Node
+from reticle_probe.asking import Steps
+from reticle_probe.dom import Node
 from reticle_probe.events import identity
 from reticle_probe.locate import search
+from reticle_probe.protocol import Aim, Flag, Obstacle
 from reticle_probe.roles import role_of
 from reticle_probe.states import is_disabled
 from reticle_probe.visibility import editor_around, is_inert, is_restyled, is_visible
@@ -14,6 +18,7 @@ from reticle_probe.visibility import editor_around, is_inert, is_restyled, is_vi
 POINTER_ACTIONS = ("click", "dblclick", "hover", "drag", "check", "uncheck")
 TEXT_ACTIONS = ("fill", "type", "clear")
 _FIELD_ACTIONS = (*TEXT_ACTIONS, "select", "check", "uncheck", "upload")
+_MOVING = re.compile("transform|translate|scale|top|left|right|bottom|margin|(max)?height|(max)?width", re.IGNORECASE)
 _CHECKABLE = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
 
 
@@ -52,19 +57,30 @@ def require_fit(act: Act) -> None:
         key_of(act)
 
 
-def _aim(act: Act) -> Steps[Json]:
+def _aim(act: Act) -> Steps[Aim | None]:
     node = editor_around(act.node) or act.node
     stand_ins = [label for label in node.related("labels") if is_visible(label)] if is_restyled(node) else []
-    first: Json = {}
+    first = None
     for each in [node, *stand_ins]:
-        spot = (yield from ask("aim", id=each.id, scroll=True, position=act.args.get("position"))) or {}
-        if spot.get("reached"):
+        spot = yield from page.aim(id=each.id, scroll=True, position=act.args.get("position"))
+        if spot and spot["receiver"]:
             return spot
         first = first or spot
     return first
 
 
-def obstacle_to(act: Act) -> Steps[Json | None]:
+def is_moving(spot: Aim) -> bool:
+    """One that never comes to rest is not waited for."""
+    return any(not each["endless"] and any(map(_MOVING.match, each["properties"])) for each in spot["motions"])
+
+
+def _is_decoration(spot: Aim) -> bool:
+    """A floating label or an icon lies over a field without blocking it; an overlay comes from further away."""
+    cover = spot["cover"]
+    return bool(cover and cover["sharesParent"] and cover["height"] <= 2 * spot["box"]["height"])
+
+
+def obstacle_to(act: Act) -> Steps[Obstacle | None]:
     """What keeps a person from doing this now. If nothing does, the act has its point."""
     node, action = act.node, act.action
     whole_page = node.tag in ("html", "body")
@@ -85,14 +101,14 @@ def obstacle_to(act: Act) -> Steps[Json | None]:
     if not spot:
         return {"kind": "hidden"}
     act.notes["scrolledIntoView"] = spot["scrolled"]
-    if not spot["reached"] and not (spot["coverIsNear"] and action not in POINTER_ACTIONS):
-        cover = spot["cover"]
-        if not cover:
+    if not spot["receiver"] and not (_is_decoration(spot) and action not in POINTER_ACTIONS):
+        if not spot["cover"]:
             return {"kind": "out of reach"}
+        cover = spot["cover"]["node"]
+        role, name = identity(cover)
         return {
             "kind": "covered",
-            "by": {**identity(act.document, cover), "ref": act.document.ref(cover["id"]), "tag": cover["tag"]},
+            "by": {"role": role, "name": name, "ref": act.document.ref(cover["id"]), "tag": cover["tag"]},
         }
-    act.point = {"x": spot["x"], "y": spot["y"]}
-    act.notes["aimedAt"] = spot["receiver"]
-    return {"kind": "moving"} if spot["moving"] and action in POINTER_ACTIONS else None
+    act.point, act.aimed_at = {"x": spot["x"], "y": spot["y"]}, spot["receiver"]
+    return {"kind": "moving"} if is_moving(spot) and action in POINTER_ACTIONS else None

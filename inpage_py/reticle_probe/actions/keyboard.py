@@ -1,11 +1,13 @@
 """Key presses, with the defaults that a browser gives only to real ones."""
 
+from reticle_probe import page
 from reticle_probe.actions.keys import Key, parse_key
 from reticle_probe.actions.pointer import modifier_flags
 from reticle_probe.actions.target import Act, fire, gesture
-from reticle_probe.asking import Steps, ask, ask_host
-from reticle_probe.dom import Flag, Node
+from reticle_probe.asking import Steps, ask_host
+from reticle_probe.dom import Node
 from reticle_probe.locate import fetch, search
+from reticle_probe.protocol import Flag
 from reticle_probe.states import options_of
 from reticle_probe.visibility import is_inert
 
@@ -160,7 +162,7 @@ def strike(key: Key, code: str | None = None) -> Steps[None]:
     allowed = yield from _key_event("keydown", key, code)
     if allowed and (len(key.name) == 1 or key.name == "Enter") and not key.is_shortcut:
         allowed = yield from _key_event("keypress", key, code)
-    focused = yield from ask("focused")
+    focused = yield from page.focused()
     node = next(iter((yield from fetch([focused] if focused else []))), None)
     if allowed:
         yield from _default(node, key)

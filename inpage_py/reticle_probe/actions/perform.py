@@ -3,23 +3,26 @@
 from collections.abc import Callable
 from typing import Any
 
+from reticle_probe import page
 from reticle_probe.actions import fields, keyboard, pointer
 from reticle_probe.actions.danger import guard
 from reticle_probe.actions.fitness import POINTER_ACTIONS, field_behind, obstacle_to, require_fit
 from reticle_probe.actions.target import Act, gesture
 from reticle_probe.anchors import anchor_for
-from reticle_probe.asking import Json, Refusal, Steps, ask, compact
+from reticle_probe.asking import Ask, Json, Refusal, Steps
 from reticle_probe.describe import describe
 from reticle_probe.document import Document
 from reticle_probe.names import labels_of
+from reticle_probe.protocol import ActionName, ControlState, Effect, Prepared, Progress, Read
 from reticle_probe.reads import read_all
 from reticle_probe.secrecy import is_sensitive
 from reticle_probe.states import is_disabled
+from reticle_probe.stores import discover_stores
 from reticle_probe.targets import resolve
 from reticle_probe.text import normalize, shorten
 from reticle_probe.visibility import editor_around
 
-_PLANS: dict[str, Callable[[Act], Steps[Any]]] = {
+_PLANS: dict[ActionName, Callable[[Act], Steps[Any]]] = {
     "click": pointer.click,
     "dblclick": pointer.dblclick,
     "hover": pointer.hover,
@@ -39,7 +42,7 @@ _PLANS: dict[str, Callable[[Act], Steps[Any]]] = {
 }
 
 
-def _rejection(act: Act, before: Json, after: Json) -> str | None:
+def _rejection(act: Act, before: ControlState, after: ControlState) -> str | None:
     if not after["attached"] or editor_around(act.node):
         return None
     if act.action in ("check", "uncheck") and (after.get("checked") == "true") != (act.action == "check"):
@@ -55,28 +58,34 @@ def _rejection(act: Act, before: Json, after: Json) -> str | None:
     return "The field did not keep the value" + ("." if is_sensitive(act.node) else f": it holds {shorten(held)!r}.")
 
 
-def _carry_out(act: Act, before: Json) -> Steps[Json]:
+def _carry_out(act: Act, before: ControlState) -> Steps[Effect]:
     try:
         yield from _PLANS[act.action](act)
     except Refusal:
-        yield from ask("endAction")
+        yield from page.end_action()
         raise
-    after = yield from ask("endAction", id=act.node.id)
-    start, end = (state["focused"] and act.document.ref(state["focused"]) for state in (before, after))
+    after = yield from page.end_action(id=act.node.id)
+    start, end = (act.document.ref(each) if each else "null" for each in (before["focused"], after["focused"]))
+    has_changed = (before.get("value"), before.get("checked")) != (after.get("value"), after.get("checked"))
     return {
         **act.notes,
-        **{name: after[name] for name in ("framed", "missed", "hidden", "defaultPrevented")},
-        "valueChanged": after["attached"] and any(before.get(name) != after.get(name) for name in ("value", "checked")),
-        "focusMoved": None if start == end else f"{start or 'null'}->{end or 'null'}",
-        **compact(warning=_rejection(act, before, after) or act.notes.get("warning")),
+        "framed": after["framed"],
+        "missed": after["missed"],
+        "hidden": after["hidden"],
+        "defaultPrevented": after["defaultPrevented"],
+        "valueChanged": after["attached"] and has_changed,
+        "focusMoved": None if start == end else f"{start}->{end}",
+        "warning": _rejection(act, before, after) or act.notes.get("warning"),
     }
 
 
-def prepare(document: Document, request: Json, danger_words: list[str]) -> Steps[Json]:
-    """Get ready to send the input. With `lastTry` unset the host will ask again, so misses stay cheap."""
-    action, args, last_try = request["action"], request["args"], request["lastTry"]
-    node = yield from field_behind((yield from resolve(document, request["target"], last_try)), action)
-    act = Act(document, node, action, args, request["real"], {}, {})
+def prepare(
+    document: Document, action_id: str, target: Json, action: ActionName, args: Json, real: bool,
+    reads: dict[str, Read], wants_anchor: bool, last_try: bool, danger_words: list[str],
+) -> Steps[Prepared]:  # fmt: skip
+    """Get ready to send the input. Without `last_try` the host will ask again, so misses stay cheap."""
+    node = yield from field_behind((yield from resolve(document, target, last_try)), action)
+    act = Act(document, node, action, args, real)
     if action == "drag":
         act.destination = yield from resolve(document, args["to"], last_try)
     require_fit(act)
@@ -85,44 +94,43 @@ def prepare(document: Document, request: Json, danger_words: list[str]) -> Steps
     if obstacle and obstacle["kind"] == "moving" and last_try:
         obstacle = None
     [descriptor] = yield from describe(document, [node])
-    field_name = node.attr("data-testid") or next(iter(labels_of(node)), "") or descriptor["name"] or node.attr("name")
-    prepared = {
-        "url": (yield from ask("whereabouts"))["url"],
-        "element": descriptor,
-        "sensitive": is_sensitive(node),
-        "fieldName": field_name,
-        "enabled": not is_disabled(node),
-    }
-    if request["anchor"] and (last_try or not obstacle):
-        prepared["anchor"] = yield from anchor_for(document, node, descriptor)
+    prepared = Prepared(
+        url=(yield from page.whereabouts())["url"],
+        element=descriptor,
+        sensitive=is_sensitive(node),
+        fieldName=node.attr("data-testid")
+        or next(iter(labels_of(node)), "")
+        or descriptor["name"]
+        or node.attr("name"),
+        enabled=not is_disabled(node),
+        obstacle=obstacle,
+    )
+    if wants_anchor and (last_try or not obstacle):
+        prepared["anchor"] = yield from anchor_for(document, node, descriptor.get("component"))
         if act.destination:
-            prepared["toAnchor"] = yield from anchor_for(document, act.destination, {})
+            prepared["toAnchor"] = yield from anchor_for(document, act.destination, None)
     if obstacle:
-        return {**prepared, "obstacle": obstacle}
-    baseline = yield from read_all(document, request["reads"])
-    aimed_at = act.notes.pop("aimedAt", None)
-    before = yield from ask(
-        "beginAction",
-        actionId=request["actionId"],
-        id=node.id,
-        real=act.real,
-        aimedAt=aimed_at if act.real and action in POINTER_ACTIONS else None,
-        dialog=args.get("dialog", "dismiss"),
+        return prepared
+    yield from discover_stores()
+    prepared["baseline"] = yield from read_all(document, reads)
+    aimed_at = act.aimed_at if real and action in POINTER_ACTIONS else None
+    before = yield from page.begin_action(
+        actionId=action_id, id=node.id, real=real, aimedAt=aimed_at, dialog=args.get("dialog", "dismiss")
     )
     document.action = _carry_out(act, before)
-    return {**prepared, "baseline": baseline}
+    return prepared
 
 
-def proceed(document: Document) -> Steps[Json]:
+def proceed(document: Document) -> Steps[Progress]:
     """Run the prepared action until it ends or needs the host. It can be run only once."""
     action, document.action = document.action, None
     if action is None:
         raise Refusal("observation_lost", "The action's progress was lost.", "Look at the page before you act again.")
     try:
         request = next(action)
-        while request.op:
+        while isinstance(request, Ask):
             request = action.send((yield request))
     except StopIteration as end:
-        return {"effect": end.value}
+        return Progress(effect=end.value)
     document.action = action
-    return {"input": request.args}
+    return Progress(input=request.request)

@@ -1,7 +1,9 @@
 """Clicks, hovers and drags, in the order of https://w3c.github.io/uievents/#events-mouseevent-event-order."""
 
+from reticle_probe import page
 from reticle_probe.actions.target import Act, fire, gesture
-from reticle_probe.asking import Json, Steps, ask, ask_host
+from reticle_probe.asking import Json, Steps, ask_host
+from reticle_probe.protocol import Point
 
 _DRAG_STEPS = 5
 
@@ -11,12 +13,12 @@ def modifier_flags(modifiers: list[str]) -> Json:
     return {flag: name in modifiers for name, flag in names.items()}
 
 
-def _init(act: Act, point: Json, **more: object) -> Json:
+def _init(act: Act, point: Point, **more: object) -> Json:
     pointer = {"pointerId": 1, "pointerType": "mouse", "isPrimary": True}
     return {**point, **pointer, **modifier_flags(act.args.get("modifiers", [])), **more}
 
 
-def _move(act: Act, point: Json, buttons: int = 0) -> Steps[None]:
+def _move(act: Act, point: Point, buttons: int = 0) -> Steps[None]:
     init = _init(act, point, buttons=buttons)
     yield from gesture("hover", at=point, init=init)
     yield from fire("PointerEvent", "pointermove", {**init, "button": -1}, at=point)
@@ -32,7 +34,7 @@ def _press(act: Act, count: int) -> Steps[bool]:
     return mouse
 
 
-def _release(act: Act, point: Json, count: int, mouse: bool) -> Steps[None]:
+def _release(act: Act, point: Point, count: int, mouse: bool) -> Steps[None]:
     init = _init(act, point, detail=count)
     yield from fire("PointerEvent", "pointerup", init, at=point)
     if mouse:
@@ -46,8 +48,8 @@ def _hold(act: Act) -> Steps[None]:
 
 def click(act: Act, times: int = 1) -> Steps[None]:
     if act.real:
-        details = {"count": times, "ms": act.args.get("holdMs", 0), "modifiers": act.args.get("modifiers", [])}
-        yield from ask_host(kind="click", **act.point, **details)
+        held, modifiers = act.args.get("holdMs", 0), act.args.get("modifiers", [])
+        yield from ask_host(kind="click", **act.point, count=times, ms=held, modifiers=modifiers)
         return
     yield from _move(act, act.point)
     for count in range(1, times + 1):
@@ -55,7 +57,7 @@ def click(act: Act, times: int = 1) -> Steps[None]:
         yield from _hold(act)
         yield from _release(act, act.point, count, mouse)
         # A press and a release on different elements click neither.
-        if not (yield from ask("isAt", id=act.node.id, **act.point)):
+        if not (yield from page.is_at(id=act.node.id, **act.point)):
             return
         yield from fire("PointerEvent", "click", _init(act, act.point, detail=count), at=act.point)
     if times == 2:
@@ -75,9 +77,9 @@ def hover(act: Act) -> Steps[None]:
     yield from _hold(act)
 
 
-def _destination(act: Act) -> Steps[Json]:
+def _destination(act: Act) -> Steps[Point]:
     assert act.destination
-    spot = yield from ask("aim", id=act.destination.id, scroll=True, position=act.args.get("toPosition"))
+    spot = yield from page.aim(id=act.destination.id, scroll=True, position=act.args.get("toPosition"))
     return {"x": spot["x"], "y": spot["y"]} if spot else act.point
 
 
@@ -87,7 +89,7 @@ def _drag_data(act: Act, source: int) -> Steps[bool]:
     if not (yield from fire("DragEvent", "dragstart", act.point, id=source)):
         return False
     yield from fire("PointerEvent", "pointercancel", _init(act, act.point), id=source)
-    yield from ask("awaitFrame")
+    yield from page.await_frame()
     end = yield from _destination(act)
     yield from fire("DragEvent", "drag", end, id=source)
     yield from fire("DragEvent", "dragenter", end, at=end)
@@ -109,8 +111,10 @@ def drag(act: Act) -> Steps[None]:
         return
     end = yield from _destination(act)
     for step in range(1, _DRAG_STEPS + 1):
-        yield from _move(
-            act, {axis: act.point[axis] + (end[axis] - act.point[axis]) * step / _DRAG_STEPS for axis in "xy"}, 1
+        x, y = (
+            start + (stop - start) * step / _DRAG_STEPS
+            for start, stop in ((act.point["x"], end["x"]), (act.point["y"], end["y"]))
         )
-        yield from ask("awaitFrame")
+        yield from _move(act, Point(x=x, y=y), 1)
+        yield from page.await_frame()
     yield from _release(act, end, 1, mouse)

@@ -1,35 +1,40 @@
 """What every plan works with: the element, the point to press, and the single moves."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Unpack
 
-from reticle_probe.asking import Json, Refusal, Steps, ask
+from reticle_probe import page
+from reticle_probe.asking import Json, Refusal, Steps
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
+from reticle_probe.protocol import ActionName, Effect, Gesture, GestureName, Point
 
 
 @dataclass
 class Act:
     document: Document
     node: Node
-    action: str
+    action: ActionName
     args: Json
     real: bool
-    point: Json
+    point: Point = field(default_factory=lambda: Point(x=0, y=0))
     """Where to press, for the actions that use the pointer."""
-    notes: Json
+    aimed_at: int | None = None
+    notes: Effect = field(default_factory=Effect)
     """What the plan has to add to the effect."""
     destination: Node | None = None
 
 
-def gesture(name: str, **details: Any) -> Steps[Any]:
-    """See bootstrap_js/dom/gestures.js. With neither `id` nor `at`, it goes to the focused element."""
-    return (yield from ask("gesture", name=name, **details))
+def gesture(name: GestureName, **details: Unpack[Gesture]) -> Steps[bool | None]:
+    return page.gesture(name=name, details=details)
 
 
-def fire(kind: str, event: str, init: Json, **where: Any) -> Steps[bool]:
+def fire(
+    kind: str, event: str, init: Mapping[str, object], *, id: int | None = None, at: Point | None = None
+) -> Steps[bool]:
     """Dispatch one event, and say whether its default may follow."""
-    return bool((yield from gesture("fire", kind=kind, type=event, init=init, **where)))
+    return bool((yield from gesture("fire", kind=kind, type=event, init=dict(init), id=id, at=at)))
 
 
 def unfit(message: str, recovery: str, **details: Any) -> Refusal:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from tests.apps.corpus.case import ONCE, POSTED, SAVED, Case, category
+from tests.apps.corpus.verdicts import doubted, missed, unknown, vetoed
 from tests.support.agent import all_of, clause, click, net, text
 
 Healthy = partial(Case, broken=None)
@@ -70,16 +71,16 @@ CASES = [
     ),
     *category(
         "libraries",
-        Case("axios-500", f"await axios.post(api('save', {FAILS})).catch(() => {{}}); say('Saved')"),
-        Case("axios-posts-twice", "await axios.post(api('save')); BUG && await axios.post(api('save'))", ONCE),
-        Case("jquery-500", f"jQuery.get(api('list')).then(() => jQuery.post(api('save', {FAILS}))).always(() => say('Saved'))"),
-        Case("htmx-500", html=HTMX),
-        Case("react-effect-500", **react(f"React.useEffect(() => {{ note && save({FAILS}) }}, [note])", "() => setNote('Saved')")),
-        Case("react-effect-posts-again", until=ONCE, **react("React.useEffect(() => { note && BUG && save() }, [note])", "async () => { await save(); setNote('Saved') }")),
-        Case("react-500-after-a-transition", **react("", "() => setNote('Saved')", f"{{style: {{transition: '400ms', marginTop: note ? 40 : 0}}, onTransitionEnd: () => save({FAILS})}}")),
-        Case("jquery-500-after-a-fade", f"say('Saved'); jQuery('#go').fadeTo(400, 0.5, () => save({FAILS}))", broken="not yes"),
-        Case("react-render-throws", until=POSTED, **react("note && BUG && fail()", "async () => { await save(); setNote('Saved') }")),
-        Case("query-optimistic-500", **react(f"const m = Query.useMutation({{mutationFn: () => save({FAILS}), onMutate: () => setNote('Saved')}})", "() => m.mutate()")),
-        Case("query-dead-beside-its-refetch", until=net("/api/list"), **react("const q = Query.useQuery({queryKey: ['list'], queryFn: () => fetch(api('list')).then(() => 1), refetchInterval: 60})", "() => BUG || fetch(api('list'))"), broken="unknown"),
+        Case("axios-500", f"await axios.post(api('save', {FAILS})).catch(() => {{}}); say('Saved')", broken=vetoed("request-failed")),
+        Case("axios-posts-twice", "await axios.post(api('save')); BUG && await axios.post(api('save'))", ONCE, broken=missed("net.count")),
+        Case("jquery-500", f"jQuery.get(api('list')).then(() => jQuery.post(api('save', {FAILS}))).always(() => say('Saved'))", broken=vetoed("request-failed")),
+        Case("htmx-500", html=HTMX, broken=vetoed("request-failed")),
+        Case("react-effect-500", **react(f"React.useEffect(() => {{ note && save({FAILS}) }}, [note])", "() => setNote('Saved')"), broken=vetoed("request-failed")),
+        Case("react-effect-posts-again", until=ONCE, **react("React.useEffect(() => { note && BUG && save() }, [note])", "async () => { await save(); setNote('Saved') }"), broken=missed("net.count")),
+        Case("react-500-after-a-transition", **react("", "() => setNote('Saved')", f"{{style: {{transition: '400ms', marginTop: note ? 40 : 0}}, onTransitionEnd: () => save({FAILS})}}"), broken=vetoed("request-failed")),
+        Case("jquery-500-after-a-fade", f"say('Saved'); jQuery('#go').fadeTo(400, 0.5, () => save({FAILS}))", broken=doubted("request-failed")),
+        Case("react-render-throws", until=POSTED, **react("note && BUG && fail()", "async () => { await save(); setNote('Saved') }"), broken=vetoed("uncaught-error")),
+        Case("query-optimistic-500", **react(f"const m = Query.useMutation({{mutationFn: () => save({FAILS}), onMutate: () => setNote('Saved')}})", "() => m.mutate()"), broken=vetoed("request-failed")),
+        Case("query-dead-beside-its-refetch", until=net("/api/list"), **react("const q = Query.useQuery({queryKey: ['list'], queryFn: () => fetch(api('list')).then(() => 1), refetchInterval: 60})", "() => BUG || fetch(api('list'))"), broken=unknown("ambient_match")),
     ),
 ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tests.apps.corpus.verdicts import Right
 from tests.support.agent import click, net, text
 
 SAVED = text("Saved")
@@ -21,7 +22,7 @@ class Case:
     step: dict = field(default_factory=lambda: click("Save"))
     before: list = field(default_factory=list)
     options: dict = field(default_factory=dict)
-    broken: str | None = "no"
+    broken: Right | None = field(kw_only=True)
     """The right verdict with the bug on. None for an app that has no bug."""
     says: str = ""
     """Words that the verdict on the bug must hold."""

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright
 
-from reticle._scripts import ROUTE, is_allowed, origin_of, script
+from reticle._origins import is_allowed, origin_of
+from reticle._scripts import ROUTE, script
 from reticle.host.browser.config import BrowserConfig
 from reticle.host.browser.executable import browser_to_run
 from reticle.host.browser.page import DrivenPage, browser_errors
@@ -110,7 +111,10 @@ class Chromium:
 
     def _wrap(self, owner: _Context, page: Page) -> DrivenPage:
         driven = DrivenPage(page, self._config.tabs, self._config.origins())
-        owner.pages = [*(each for each in owner.pages if owner is not self._shared or not each.tab.closed), driven]
+        owner.pages = [
+            *(each for each in owner.pages if owner is not self._shared or not each.tab.timeline.closed),
+            driven,
+        ]
 
         async def adopt(popup: Page) -> None:
             child = self._wrap(owner, popup)

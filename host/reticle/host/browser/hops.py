@@ -1,127 +1,83 @@
-"""A driven tab's page loads, hop by hop: a page itself sees only the last."""
+"""Tells a driven tab's timeline what Playwright says of its page loads, scripts and downloads."""
 
 import itertools
-import secrets
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from reticle.host.protocol import events
-from reticle.host.session.log import now_ms
+from playwright.async_api import Download, Error, Page, Request, Response
+
+from reticle.host.bounded import remember
+from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
+from reticle.host.protocol.vocabulary import MAX_BODY
 from reticle.host.session.tab import Tab
 
-if TYPE_CHECKING:
-    from playwright.async_api import Download, Page, Request, Response
 
-_MAX_BODY = 65536
-# A module runs a moment after it has arrived.
-_EVALUATION_MS = 25
+def _text(body: bytes | None) -> str | None:
+    """Enough of it for the timeline to see that it is too long."""
+    return body[: 4 * MAX_BODY + 4].decode(errors="replace") if body else None
 
 
 class Hops:
-    def __init__(self, page: "Page", tab: Tab) -> None:
+    def __init__(self, page: Page, tab: Tab, key: str) -> None:
         self._page = page
         self._tab = tab
-        self._prefix = f"load {secrets.token_hex(3)}"
-        self._count = itertools.count()
-        self._open: dict[Request, events.Request] = {}
-        self._last: events.Request | None = None
-        self._scripts: set[Request] = set()
-        self._script_arrived_at = 0.0
+        self._key = key
+        self._numbers = itertools.count()
+        self._sent: dict[Request, Hop] = {}
+        self._scripts: dict[Request, int] = {}
         page.on("request", self._on_request)
         page.on("response", self._on_response)
+        page.on("response", self._on_error_page)
         page.on("requestfailed", self._on_failure)
         page.on("requestfinished", self._on_end)
         page.on("download", self._on_download)
 
-    @property
-    def loading_scripts(self) -> bool:
-        return bool(self._scripts) or now_ms() - self._script_arrived_at < _EVALUATION_MS
-
-    @property
-    def was_plain_get(self) -> bool:
-        return self._last is None or self._last.method == "GET"
-
-    def _is_main(self, request: "Request") -> bool:
-        return request.frame is self._page.main_frame
-
-    def _on_request(self, request: "Request") -> None:
-        if request.resource_type == "script" and not self._tab.navigating:
-            self._scripts.add(request)
+    def _on_request(self, request: Request) -> None:
+        if request.resource_type == "script" and not self._tab.timeline.navigating:
+            self._scripts[request] = next(self._numbers)
+            self._tab.tell(ScriptLoad(id=self._scripts[request], done=False))
         if not request.is_navigation_request() or not request.url.startswith("http"):
             return
-        number = f"{self._prefix}-{next(self._count)}"
-        earlier = request.redirected_from and self._open.pop(request.redirected_from, None)
-        if not earlier:
-            self._tab.causes.load_began(number, request.url)
-        body = request.post_data_buffer or b""
-        hop = events.Request(
-            type="net.pending",
-            origin=earlier.origin if earlier else number,
-            id=number,
-            initiator="document",
+        earlier = request.redirected_from and self._sent.get(request.redirected_from)
+        hop = Hop(
+            kind="hop",
+            tab=self._key,
+            id=earlier.id if earlier else f"{self._tab.id}-{next(self._numbers)}",
+            stage="sent",
             method=request.method,
             url=request.url,
-            request_body=body[:_MAX_BODY].decode(errors="replace") if body or request.method == "GET" else None,
-            request_cut=len(body) > _MAX_BODY,
+            in_frame=request.frame is not self._page.main_frame,
         )
-        self._open[request] = hop
-        if self._is_main(request):
-            self._last = hop
-            self._scripts.clear()
-        self._tab.record(hop)
+        remember(self._sent, request, hop, 100)
+        self._tell(hop, body=_text(request.post_data_buffer))
 
-    def _finish(self, hop: events.Request, **outcome: Any) -> None:
-        if hop.id in self._tab.open_requests:
-            self._tab.record(
-                hop.model_copy(update={"type": "net.request", "duration_ms": round(now_ms() - hop.at), **outcome})
-            )
+    def _tell(self, hop: Hop, **news: Any) -> None:
+        self._tab.tell(hop.model_copy(update=news))
 
-    async def _on_response(self, response: "Response") -> None:
-        from playwright.async_api import Error
-
-        hop = self._open.get(response.request)
-        if hop is None:
-            return
+    def _answered(self, hop: Hop, response: Response, body: bytes | None = None) -> None:
         head = {"status": response.status, "status_text": response.status_text, "headers": response.headers}
-        body = None
-        if response.status >= 400:
+        self._tell(hop, stage="answered", body=_text(body), **head)
+
+    def _on_response(self, response: Response) -> None:
+        """At once, so that a redirect is told before the next hop."""
+        if (hop := self._sent.get(response.request)) and response.status < 400:
+            self._answered(hop, response)
+
+    async def _on_error_page(self, response: Response) -> None:
+        if (hop := self._sent.get(response.request)) and response.status >= 400:
+            body = None
             with suppress(Error):
-                body = (await response.body()).decode(errors="replace")
-        recorded = {"response_body": body and body[:_MAX_BODY], "response_cut": len(body or "") > _MAX_BODY}
-        self._finish(hop, **head, **recorded, content_type=response.headers.get("content-type"))
+                body = await response.body()
+            self._answered(hop, response, body)
 
-    def _on_end(self, request: "Request") -> None:
+    def _on_end(self, request: Request) -> None:
         if request in self._scripts:
-            self._scripts.discard(request)
-            self._script_arrived_at = now_ms()
-            self._tab.wake()
-        if len(self._open) > 100:
-            del self._open[next(iter(self._open))]
+            self._tab.tell(ScriptLoad(id=self._scripts.pop(request), done=True))
 
-    def _on_failure(self, request: "Request") -> None:
+    def _on_failure(self, request: Request) -> None:
         self._on_end(request)
-        hop = self._open.get(request)
-        if hop is None or request.failure == "net::ERR_HTTP_RESPONSE_CODE_FAILURE":
-            if hop is self._last and hop:
-                self._tab.load_failure = f"{hop.url} answered with an error and no page"
-            return
-        aborted = request.failure == "net::ERR_ABORTED"
-        self._finish(hop, **({"aborted": True} if aborted else {"error": request.failure}))
-        if hop is not self._last:
-            return
-        departure = self._tab.departure
-        if not aborted:
-            self._tab.load_failure = f"{hop.url} did not load ({request.failure})"
-        elif departure and self._tab.causes.share_root(hop.origin, departure.origin):
-            self._tab.stay()  # A download, or an answer with no content.
-        self._tab.wake()
+        if hop := self._sent.get(request):
+            self._tell(hop, stage="failed", error=request.failure)
 
-    def _on_download(self, download: "Download") -> None:
-        if self._last and self._last.url == download.url:
-            remark = {
-                "type": "download",
-                "origin": self._last.origin,
-                "filename": download.suggested_filename,
-                "url": download.url,
-            }
-            self._tab.record(events.Remark.model_validate(remark))
+    def _on_download(self, download: Download) -> None:
+        self._tab.tell(Saving(url=download.url, filename=download.suggested_filename))

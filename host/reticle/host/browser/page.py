@@ -9,11 +9,14 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Frame, Page
 from playwright.async_api import TimeoutError as BrowserTimeout
 
-from reticle._scripts import bootstrap, is_allowed, origin_of
+from reticle._origins import is_allowed, origin_of
+from reticle._scripts import bootstrap
 from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks, Rules
 from reticle.host.browser.workers import tap_workers
 from reticle.host.errors import Json, ToolError
+from reticle.host.protocol.commands import Input
+from reticle.host.protocol.session import LoadEnded
 from reticle.host.session.tabs import Tabs
 
 _BLOCKED = "globalThis[Symbol.for('reticle')]?.link.blocked"
@@ -35,14 +38,14 @@ class DrivenPage:
     def __init__(self, page: Page, tabs: Tabs, origins: Collection[str]) -> None:
         key = secrets.token_hex(8)
         self.page = page
-        self.tab = tabs.open("driven", key)
+        self.tab = tabs.open_driven(key)
         self.tab.driver = self
         self.mocks = Mocks(page)
         self.visited: set[str] = set()
         self._tabs = tabs
         self.origins = list(origins)
         self._script = bootstrap(via="driven", origins=origins, tab=key)
-        self._hops = Hops(page, self.tab)
+        self._hops = Hops(page, self.tab, key)
         page.on("close", lambda _page: tabs.close(self.tab))
         page.on("crash", self._on_crash)
         page.on("framenavigated", self._on_navigated)
@@ -68,14 +71,13 @@ class DrivenPage:
         if origin := origin_of(frame.url):
             self.visited.add(origin)
             if frame is self.page.main_frame and not is_allowed(frame.url, self.origins):
-                self.tab.load_failure = f"it has left for {origin}, which is not an allowed origin"
-                self.tab.wake()
+                self.tab.tell(LoadEnded(failure=f"it has left for {origin}, which is not an allowed origin"))
 
     async def _lift_blocking_policy(self, _page: Page) -> None:
         """Only a page whose content policy stops the probe has that policy switched off."""
         with suppress(Error):
             for _ in range(10):
-                if await self.tab.until(lambda: not self.tab.navigating, 100) or "policy" in self.tab.notes:
+                if await self.tab.until(lambda: not self.tab.timeline.navigating, 100) or "policy" in self.tab.notes:
                     return
                 if await self.page.evaluate(_BLOCKED):
                     self.tab.notes["policy"] = (
@@ -83,49 +85,45 @@ class DrivenPage:
                     )
                     await self._session.send("Page.enable")
                     await self._session.send("Page.setBypassCSP", {"enabled": True})
-                    if self._hops.was_plain_get:
+                    if not (hop := self.tab.timeline.page_hop) or hop.method == "GET":
                         await self.page.reload(wait_until="commit")
 
-    @property
-    def loading_scripts(self) -> bool:
-        return self._hops.loading_scripts
-
-    async def _click(self, request: Json) -> None:
-        for modifier in request["modifiers"]:
+    async def _click(self, request: Input) -> None:
+        for modifier in request.modifiers:
             await self.page.keyboard.down(modifier)
-        await self.page.mouse.click(request["x"], request["y"], click_count=request["count"], delay=request["ms"])
-        for modifier in request["modifiers"]:
+        await self.page.mouse.click(request.x, request.y, click_count=request.count, delay=request.ms)
+        for modifier in request.modifiers:
             await self.page.keyboard.up(modifier)
 
-    async def _send_input(self, request: Json) -> None:
+    async def _send_input(self, request: Input) -> None:
         mouse, keyboard = self.page.mouse, self.page.keyboard
-        match request["kind"]:
+        match request.kind:
             case "click":
                 await self._click(request)
             case "move":
-                await mouse.move(request["x"], request["y"])
+                await mouse.move(request.x, request.y)
             case "down":
-                await mouse.move(request["x"], request["y"])
+                await mouse.move(request.x, request.y)
                 await mouse.down()
             case "up":
-                await mouse.move(request["x"], request["y"], steps=5)
+                await mouse.move(request.x, request.y, steps=5)
                 await mouse.up()
             case "press":
-                await keyboard.press("+".join([*request.get("modifiers", []), request["text"]]))
+                await keyboard.press("+".join([*request.modifiers, request.text]))
             case "insert":
-                await keyboard.insert_text(request["text"])
+                await keyboard.insert_text(request.text)
             case "type":
-                await keyboard.type(request["text"])
+                await keyboard.type(request.text)
 
-    async def send_input(self, request: Json) -> None:
+    async def send_input(self, request: Input) -> None:
         # If the tab closes or hangs under the input, the verdict says so.
         with suppress(TimeoutError):
             try:
                 await asyncio.wait_for(
-                    self._send_input(request), _INPUT_SECONDS if request.get("ms") or request["kind"] == "type" else 10
+                    self._send_input(request), _INPUT_SECONDS if request.ms or request.kind == "type" else 10
                 )
             except Error:
-                if not await self.tab.until(lambda: self.tab.closed, 500):
+                if not await self.tab.until(lambda: self.tab.timeline.closed, 500):
                     with browser_errors():
                         raise
 

@@ -16,8 +16,9 @@ from urllib.error import HTTPError
 from urllib.parse import urljoin
 
 from reticle._connecting import host_address
+from reticle._origins import is_allowed, origin_of
 from reticle._project import Project
-from reticle._scripts import build_id, is_allowed, origin_of
+from reticle._scripts import build_id
 from reticle.host.browser.executable import browser_to_run
 from reticle.host.cli.frameworks import set_up_lines
 from reticle.host.client import HostClient

@@ -5,8 +5,8 @@ from argparse import Namespace
 
 from aiohttp import web
 
+from reticle._origins import origin_of
 from reticle._project import Project
-from reticle._scripts import origin_of
 from reticle.host.errors import Json, ToolError
 from reticle.inject._proxy import MAX_HEADER_BYTES, Proxy
 from reticle.inject._site import Site

@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed
 
 from reticle.host.client import SHELL_CLIENT
 from reticle.host.errors import Json
-from reticle.host.protocol.messages import ClientMessage
+from reticle.host.protocol.client import ClientMessage
 from reticle.host.tools.call import Call, Client, listing
 from reticle.host.tools.catalog import TOOLS
 from reticle.host.tools.dispatch import dispatch

@@ -9,18 +9,16 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import parse_qs
 
-from pydantic import ValidationError
 from websockets.asyncio.server import ServerConnection
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from reticle._scripts import ASSETS, is_allowed
+from reticle._origins import is_allowed
+from reticle._scripts import ASSETS
 from reticle.host.daemon.clients import Clients
 from reticle.host.errors import ToolError
 from reticle.host.plugins import for_probe
-from reticle.host.protocol.messages import PROBE_MESSAGE
-from reticle.host.protocol.server import Handled
 from reticle.host.session.link import ProbeLink
 from reticle.host.workspace import Workspace
 
@@ -92,23 +90,18 @@ class Routes:
             with suppress(ConnectionClosed):
                 await connection.send(text)
 
-        link, tabs = ProbeLink(send), self.workspace.tabs
+        tabs = self.workspace.tabs
+        link = tabs.connect(ProbeLink(send))
         try:
-            await send(json.dumps(tabs.welcome() | for_probe(self.workspace.plugins)))
+            await send(json.dumps(tabs.welcome(*for_probe(self.workspace.plugins)).to_json()))
             async for text in connection:
-                try:
-                    tabs.receive(link, PROBE_MESSAGE.validate_json(text))
-                except ValidationError as error:  # The gap in its document's numbers makes it lost evidence.
-                    logging.warning(
-                        "A page's message was dropped: %s", error.errors(include_input=False, include_url=False)[:1]
-                    )
+                tabs.from_probe(link, text)
         finally:
             tabs.disconnect(link)
 
     async def _server(self, connection: ServerConnection) -> None:
         async for text in connection:
-            with suppress(ValidationError):  # The request stays unreported, which no check takes for an absence.
-                self.workspace.context.server.add(Handled.model_validate_json(text))
+            self.workspace.tabs.from_server(text)
 
     async def handle(self, connection: ServerConnection) -> None:
         assert connection.request

@@ -1,23 +1,25 @@
 """The decision: an ordered table of small rules, of which the first that applies is the verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from reticle.host.engine.evaluate import evaluate, is_news
-from reticle.host.engine.evidence import Evidence
-from reticle.host.engine.finding import Finding, Tier
+from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.findings import find
+from reticle.host.engine.findings.base import Finding, Tier
 from reticle.host.engine.outcome import Outcome
-from reticle.host.engine.predicates import Clause
-from reticle.host.engine.requests import describe, is_write
-from reticle.host.engine.server_clauses import SILENT_SERVER_ADVICE
-from reticle.host.engine.settling import Outstanding, Patience, outstanding
+from reticle.host.timeline.assemble import SILENT_SERVER_ADVICE
+from reticle.host.timeline.outstanding import Outstanding, Patience, outstanding
+from reticle.host.timeline.requests import describe, is_write
+from reticle.host.timeline.story import Story
+
+Verified = Literal["yes", "no", "unknown"]
 
 
 @dataclass(frozen=True)
 class Case:
     predicate: Clause
-    evidence: Evidence
+    story: Story
     outcome: Outcome
     findings: list[Finding]
     outstanding: list[Outstanding]
@@ -32,7 +34,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Decision:
-    verified: str
+    verified: Verified
     reason: str
     because: str
 
@@ -42,19 +44,18 @@ class Decision:
         return Decision("no", "contradicted", str(veto)) if veto and self.reason != "not_actionable" else self
 
 
-def build_case(predicate: Clause, evidence: Evidence, patience: Patience) -> Case:
-    outcome = evaluate(predicate, evidence)
-    return Case(
-        predicate, evidence, outcome, find(predicate, evidence, outcome), outstanding(predicate, evidence, patience)
-    )
+def build_case(predicate: Clause, story: Story, patience: Patience, declared: Sequence[Clause] = ()) -> Case:
+    outcome = predicate.evaluate(story)
+    findings = find(predicate, story, outcome, declared)
+    return Case(predicate, story, outcome, findings, outstanding(story, predicate.names, patience))
 
 
 def _version_skew(case: Case) -> str | None:
-    return case.evidence.skew and f"{case.evidence.skew}; restart the dev server and reload the page"
+    return case.story.skew and f"{case.story.skew}; restart the dev server and reload the page"
 
 
 def _not_actionable(case: Case) -> str | None:
-    acted = case.evidence.acted
+    acted = case.story.acted
     return f"the control stayed {acted.obstacle}, so nothing was sent" if acted and acted.obstacle else None
 
 
@@ -69,22 +70,22 @@ def _vetoed(case: Case) -> str | None:
 
 
 def _observation_lost(case: Case) -> str | None:
-    return "the tab went away during the wait; open the app again and repeat the check" if case.evidence.gone else None
+    return "the tab went away during the wait; open the app again and repeat the check" if case.story.gone else None
 
 
 def _inconclusive(case: Case) -> str | None:
-    return None if case.evidence.navigating else case.outcome.inconclusive
+    return None if case.story.navigating else case.outcome.inconclusive
 
 
 def _outcome_pending(case: Case) -> str | None:
     if case.outcome.passed or case.outcome.irreversible:
         return None
-    own = (seen.event for seen in case.evidence.requests if seen.cause != "ambient")
-    accepted = next((describe(each, case.evidence) for each in own if each.status == 202 and is_write(each)), None)
-    waiting = case.unsettled or accepted or (case.evidence.page.hidden and "a background tab's slowed timers")
+    own = (seen.event for seen in case.story.requests if seen.cause != "ambient")
+    accepted = next((describe(each, case.story) for each in own if each.status == 202 and is_write(each)), None)
+    waiting = case.unsettled or accepted or (case.story.page.hidden and "a background tab's slowed timers")
     if not waiting:
         return None
-    if case.evidence.is_server_silent:
+    if case.story.is_server_silent:
         return f"not seen, while waiting for {waiting}; {SILENT_SERVER_ADVICE}"
     return f"not seen yet, while waiting for {waiting}; raise timeout_ms, or call reticle_assert with action `wait`"
 
@@ -119,7 +120,7 @@ def _nothing_declared(case: Case) -> str | None:
 
 
 def _already_true(case: Case) -> str | None:
-    if case.evidence.acted and is_news(case.predicate, case.evidence) is False:
+    if case.story.acted and case.predicate.is_news(case.story) is False:
         return "the check held before the action, so it proves nothing about it; name something that the action changes"
     return None
 
@@ -138,10 +139,10 @@ def _absence_blind_spot(case: Case) -> str | None:
 def _doubted(case: Case) -> str | None:
     if doubt := case.first("doubt"):
         return f"the check held, but {doubt}"
-    return "the check held, but the next page has not loaded; raise timeout_ms" if case.evidence.navigating else None
+    return "the check held, but the next page has not loaded; raise timeout_ms" if case.story.navigating else None
 
 
-_RULES: tuple[tuple[Callable[[Case], str | None], str, str], ...] = (
+_RULES: tuple[tuple[Callable[[Case], str | None], Verified, str], ...] = (
     (_version_skew, "unknown", "version_skew"),
     (_not_actionable, "no", "not_actionable"),
     (_vetoed_miss, "no", "assertion_failed"),

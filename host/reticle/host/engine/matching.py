@@ -3,7 +3,8 @@
 import operator
 from typing import Any
 
-MISSING: Any = object()
+from reticle.host.timeline.requests import MISSING
+
 _COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 OPERATORS = (*_COMPARISONS, "$contains", "$length")
 

@@ -1,11 +1,12 @@
 """What a clause came to."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from reticle.host.errors import Json, compact
 
-GRADES = ("none", "presence", "state", "net", "server", "signal")
+Grade = Literal["none", "presence", "state", "net", "server", "signal"]
+GRADES: tuple[Grade, ...] = get_args(Grade)
 CONSEQUENCES = GRADES[2:]
 
 
@@ -13,7 +14,7 @@ CONSEQUENCES = GRADES[2:]
 class Outcome:
     passed: bool
     evidence: Any = None
-    grade: str = "presence"
+    grade: Grade = "presence"
     assertion: str = ""
     expected: str = ""
     observed: str = ""
@@ -26,6 +27,7 @@ class Outcome:
     ambient: str | None = None
     """For a miss, the ambient event that would have met the clause."""
     traced: bool = True
+    on_server: bool = False
     undone: str | None = None
     """It held for a while, and does not now."""
 

@@ -1,4 +1,4 @@
-"""The model's side of an exploration. It chooses calls; nothing that it says is evidence."""
+"""The model's side of an exploration. It chooses calls; nothing that it says is story."""
 
 import asyncio
 import json

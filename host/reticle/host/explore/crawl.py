@@ -6,17 +6,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import urldefrag, urljoin, urlsplit
 
-from reticle._scripts import origin_of
-from reticle.host.engine.credit import BACKGROUND
+from reticle._origins import origin_of
+from reticle.host.engine.clauses.settled import SettledClause
 from reticle.host.engine.decision import Case
-from reticle.host.engine.event_clauses import route_of
-from reticle.host.engine.predicates import SettledClause
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.protocol.events import RouteChange
-from reticle.host.session.act import Intent, Performed, perform
+from reticle.host.protocol.commands import ListControls
+from reticle.host.protocol.events import BACKGROUND, RouteChange
+from reticle.host.session.act import perform
 from reticle.host.session.navigate import navigate
+from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.wait import await_requests, judge
+from reticle.host.timeline.requests import route_of
 
 _LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
 _KINDS = {
@@ -41,8 +42,8 @@ def label(control: Json) -> str:
 
 
 async def controls_of(tab: Tab, scope: str | None = None) -> list[Json]:
-    found = await tab.ask("controls", scope=scope, danger_words=tab.context.settings.danger_words)
-    return list(tab.context.sources.in_descriptors(found))
+    found = await tab.ask(ListControls(scope, tab.context.settings.danger_words))
+    return list(await tab.context.sources.in_descriptors(found))
 
 
 async def coverage(tab: Tab) -> Json:
@@ -59,17 +60,13 @@ def _shape(url: str) -> str:
 
 def _did_nothing(performed: Performed, control: Json, case: Case) -> bool:
     # A reset button only clears fields.
-    if (
-        performed.effect.get("valueChanged")
-        or control.get("attrs", {}).get("type") == "reset"
-        or case.evidence.page.scheduled
-    ):
+    if performed.effect.value_changed or control.get("attrs", {}).get("type") == "reset" or case.story.page.scheduled:
         return False
     if {"checked", "selected", "pressed"} & set(control["states"]) or {"aria-current", "aria-selected"} & set(
         control.get("attrs", {})
     ):
         return False
-    own = (seen.event for seen in case.evidence.events if seen.cause != "ambient" and seen.event.trace != "poll")
+    own = (seen.event for seen in case.story.events if seen.cause != "ambient" and not seen.event.from_poll)
     quiet = set(BACKGROUND) - {"scroll.position"}
     return all(event.type in quiet or (isinstance(event, RouteChange) and event.to.endswith("#")) for event in own)
 

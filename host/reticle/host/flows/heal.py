@@ -5,7 +5,6 @@ from reticle.host.flows.model import Element, Flow, Step, check_of
 from reticle.host.flows.results import Played, Row
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.secret_variables import SecretVariables
-from reticle.host.flows.strength import is_consequence
 
 MIN_CONFIDENCE = 0.5
 _SAME_LINE = 0.9
@@ -36,7 +35,7 @@ def _lost_step(flow: Flow, row: Row) -> Step:
 
 def _can_be_proved(flow: Flow, index: int) -> bool:
     later = [check_of(leaf) for step in flow.steps[index:] for leaf in (step, *step.steps)]
-    return any(is_consequence(check) for check in [*later, flow.success] if check)
+    return any(check.is_consequence for check in [*later, flow.success] if check)
 
 
 def _rebind(runner: Runner, flow: Flow, played: Played, row: Row, candidate: Json) -> Json:

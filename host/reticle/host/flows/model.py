@@ -6,14 +6,17 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from reticle.host.engine.predicates import Clause, SignalClause, all_of
+from reticle.host.engine.clauses.base import Clause
+from reticle.host.engine.clauses.signal import SignalClause
+from reticle.host.engine.predicates import all_of
 from reticle.host.errors import Json
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.flat_checks import Check
 from reticle.host.flows.variables import secret_name
+from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.locators import Source
 from reticle.host.protocol.model import Strict, describe_mistake
-from reticle.host.session.action_args import ActionName, check_args
+from reticle.host.session.action_args import check_args
 from reticle.host.session.destination import Destination
 
 VERSION = 1

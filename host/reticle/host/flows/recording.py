@@ -5,23 +5,21 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reticle._scripts import origin_of
-from reticle.host.engine.event_clauses import route_of
-from reticle.host.engine.predicates import Clause, EventClause
-from reticle.host.engine.proposals import stronger_clauses
+from reticle._origins import origin_of
+from reticle.host.engine.clauses.base import Clause, EventClause
+from reticle.host.engine.predicates import stronger_clauses
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import VERSION, Flow
 from reticle.host.flows.provenance import files_used
 from reticle.host.flows.secret_variables import SecretVariables
-from reticle.host.flows.strength import is_consequence
-from reticle.host.session.act import Performed
-from reticle.host.session.causes import Window
 from reticle.host.session.destination import Destination
-from reticle.host.session.read import logged
+from reticle.host.session.performed import Performed
 from reticle.host.session.tab import ProjectContext, Tab
 from reticle.host.session.verify import Verdict
 from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
+from reticle.host.timeline.causes import Window
+from reticle.host.timeline.requests import route_of
 
 
 @dataclass
@@ -87,18 +85,19 @@ class Recording:
         await self.look_around()
 
     def _action(self, written: Json, performed: Performed, tool: str = "reticle_act") -> Json:
-        prepared, element = performed.prepared, performed.element
+        prepared, element = performed.prepared, performed.prepared.element
         args = {key: value for key, value in written.items() if key != "confirmDangerous"}
-        if "toAnchor" in prepared:
-            args["toRef"] = prepared["toAnchor"]
-        if prepared["sensitive"] and performed.intent.action in ("fill", "type"):
+        if prepared.to_anchor:
+            args["toRef"] = prepared.to_anchor
+        if prepared.sensitive and performed.intent.action in ("fill", "type"):
             args |= {
-                key: self.secret_variables.secret(args[key], prepared["fieldName"])
+                key: self.secret_variables.secret(args[key], prepared.field_name)
                 for key in ("value", "text")
                 if key in args
             }
-        anchor = Anchor.of(prepared["anchor"])
-        seen = compact(role=element["role"], name=element["name"][:120], source=element["source"])
+        assert prepared.anchor
+        anchor = Anchor.of(prepared.anchor)
+        seen = compact(role=element.role, name=element.name[:120], source=performed.place)
         step = {"tool": tool, "anchor": anchor.to_json(), "action": performed.intent.action, "args": args}
         return {**step, **compact(degraded=anchor.kind == "css"), "element": seen}
 
@@ -160,7 +159,7 @@ class Recording:
         tab = self._tab
         if tab is None:
             raise ToolError("no_session", "No tab is connected.", "Open the app with reticle_navigate {url}.")
-        window = tab.causes.window_since(self.entries[0].window.since if self.entries else tab.log.tick())
+        window = tab.window_since(self.entries[0].window.since if self.entries else tab.cursor())
         self._success = Entry({}, window, written)
         declared = [entry.check for entry in self.entries if entry.check]
         return Verdict.of(await judge(tab, live, window, timeout_ms=0, declared=declared))
@@ -170,13 +169,13 @@ class Recording:
         weak = [
             (index, entry)
             for index, entry in enumerate(self.entries)
-            if not (entry.check and is_consequence(entry.check))
+            if not (entry.check and entry.check.is_consequence)
         ]
         return [
             {"step": index, "predicate": self.secret_variables.substitute(clause)}
             for index, entry in weak
             if self._tab and entry.window.holds_action and entry.step["tool"] != "reticle_assert"
-            for clause in stronger_clauses(logged(self._tab, entry.window))[:2]
+            for clause in stronger_clauses(self._tab.story(entry.window))[:2]
         ]
 
     def part(self, start: int, end: int, start_url: str | None) -> "Recording":

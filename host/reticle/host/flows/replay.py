@@ -5,33 +5,38 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin
 
+from reticle.host.clock import now_ms
+from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.decision import build_case
-from reticle.host.engine.event_clauses import route_of
-from reticle.host.engine.evidence import Acted
-from reticle.host.engine.predicates import SETTLED, Clause
+from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.report import detailed_timeline
-from reticle.host.engine.requests import is_first_party
-from reticle.host.engine.settling import Patience
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import Flow, Step, check_of
 from reticle.host.flows.results import Played, Row
 from reticle.host.flows.strength import declares_something
-from reticle.host.session.act import Intent, perform
-from reticle.host.session.causes import Window
+from reticle.host.protocol.commands import AnchorOf
+from reticle.host.protocol.session import Acted
+from reticle.host.session.act import perform
 from reticle.host.session.destination import Destination, address_of
-from reticle.host.session.log import now_ms
 from reticle.host.session.navigate import navigate
-from reticle.host.session.read import logged
+from reticle.host.session.performed import Intent
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict, act_and_judge
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
+from reticle.host.timeline.causes import Window
+from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.requests import is_first_party, route_of
 
 FIND_MS = 1200
 _OVERTIME_MS = 11_000
 _UNCHECKED_MS = 8000
 _LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost")
 _DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_ambiguous"}
+
+
+def _horizon(step: Step | None) -> int:
+    return DEFAULT_HORIZON_MS if step is None or step.horizon_ms is None else step.horizon_ms
 
 
 @dataclass
@@ -52,7 +57,9 @@ class Replay:
             self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
         )
         if not arrival.confirmed:
-            why = self.tab.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
+            why = (
+                self.tab.timeline.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
+            )
             raise ToolError(
                 "navigation_failed", f"{why}.", "Check that the app serves a page there, or raise --timeout."
             )
@@ -71,8 +78,8 @@ class Replay:
         return 0 if is_limited else _OVERTIME_MS
 
     def _look_for_vetoes(self, window: Window, acted: Acted | None, declared: Sequence[Clause]) -> Verdict:
-        evidence = replace(logged(self.tab, window), acted=acted, declared=list(declared))
-        return Verdict.of(build_case(SETTLED, evidence, Patience(0, 0)))
+        story = replace(self.tab.story(window), acted=acted)
+        return Verdict.of(build_case(SETTLED, story, Patience(0, 0), declared))
 
     async def _unchecked(self, row: Row, window: Window, acted: Acted | None, is_covered: bool) -> None:
         await await_requests(self.tab, window, _UNCHECKED_MS)
@@ -85,7 +92,6 @@ class Replay:
     async def _check(
         self, row: Row, step: Step | None, check: Clause, window: Window, declared: Sequence[Clause] = ()
     ) -> None:
-        horizon = DEFAULT_HORIZON_MS if step is None or step.horizon_ms is None else step.horizon_ms
         row.take(
             Verdict.of(
                 await judge(
@@ -93,7 +99,7 @@ class Replay:
                     check,
                     window,
                     timeout_ms=self._timeout(step),
-                    horizon_ms=horizon,
+                    horizon_ms=_horizon(step),
                     overtime_ms=self._overtime(step),
                     declared=declared,
                 )
@@ -107,9 +113,13 @@ class Replay:
         args = step.args | compact(confirmDangerous=self.confirm_dangerous)
         intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), find_ms=FIND_MS)
         if check:
-            horizon = DEFAULT_HORIZON_MS if step.horizon_ms is None else step.horizon_ms
             performed, verdict = await act_and_judge(
-                self.tab, intent, check, horizon_ms=horizon, durable=step.durable, overtime_ms=self._overtime(step)
+                self.tab,
+                intent,
+                check,
+                horizon_ms=_horizon(step),
+                durable=step.durable,
+                overtime_ms=self._overtime(step),
             )
             row.take(verdict)
         else:
@@ -124,19 +134,19 @@ class Replay:
             window = (
                 self.tab.last_window
                 if step.since_step is None
-                else self.tab.causes.window_since(self._starts[step.since_step])
+                else self.tab.window_since(self._starts[step.since_step])
             )
             if check:
                 await self._check(row, step, check, window, self._declared if step.since_step is not None else ())
         elif step.steps:
-            since = self.tab.log.tick()
+            since = self.tab.cursor()
             for row.child, child in enumerate(step.steps):
                 row.anchor, row.title = str(child.anchor or ""), str(child)
                 await self._step(row, child, is_covered or bool(check))
                 if row.status != "ok":
                     return
             row.anchor, row.title = str(step.anchor or ""), str(step)
-            self.tab.last_window = self.tab.causes.window_since(since)
+            self.tab.last_window = self.tab.window_since(since)
             if check:
                 await self._check(row, step, check, self.tab.last_window)
         elif step.tool == "reticle_navigate":
@@ -150,7 +160,7 @@ class Replay:
         for candidate in error.details.get("candidates", []):
             with suppress(ToolError):
                 row.candidates.append(
-                    {**candidate, "anchor": Anchor.of(await self.tab.ask("anchor", ref=candidate["ref"]))}
+                    {**candidate, "anchor": Anchor.of(await self.tab.ask(AnchorOf(candidate["ref"])))}
                 )
         ambiguous = error.code == "target_ambiguous"
         row.status, row.error = (
@@ -168,7 +178,7 @@ class Replay:
 
     async def _row(self, index: int, step: Step | None) -> Row:
         """With no step, the flow's `success`."""
-        began, since = now_ms(), self.tab.log.tick()
+        began, since = now_ms(), self.tab.cursor()
         self._starts.append(since)
         row = Row(index, step.tool, str(step), str(step.anchor or "")) if step else Row(index, "success", "success")
         row.page = route_of(self.tab.url)
@@ -179,9 +189,7 @@ class Replay:
                     row, step, any(each.only_reads and declares_something(check_of(each)) for each in following)
                 )
             elif self.flow.success:
-                await self._check(
-                    row, None, self.flow.success, self.tab.causes.window_since(self._starts[0]), self._declared
-                )
+                await self._check(row, None, self.flow.success, self.tab.window_since(self._starts[0]), self._declared)
         except ToolError as error:
             if error.code == "destructive_control":
                 error.recovery = (
@@ -191,9 +199,9 @@ class Replay:
             await self._drift(row, error) if error.code in _DRIFTS else row.refuse(
                 error, "unknown" if error.code in _LOST else "error"
             )
-        row.duration_ms, row.window = round(now_ms() - began), (since, self.tab.log.tick())
-        read = row.verdict and step and step.only_reads and row.verdict.case.evidence
-        row.timeline = detailed_timeline(read or logged(self.tab, self.tab.causes.window_since(since)))
+        row.duration_ms, row.window = round(now_ms() - began), (since, self.tab.cursor())
+        read = row.verdict and step and step.only_reads and row.verdict.case.story
+        row.timeline = detailed_timeline(read or self.tab.story(self.tab.window_since(since)))
         return row
 
     async def _open(self) -> None:
@@ -204,7 +212,7 @@ class Replay:
 
     def _explain_by_start_page(self, row: Row, since: int) -> None:
         """A control is missing from a page that failed to load, and that is no drift."""
-        verdict = self._look_for_vetoes(self.tab.causes.window_since(since), None, self.flow.checks())
+        verdict = self._look_for_vetoes(self.tab.window_since(since), None, self.flow.checks())
         if any(
             finding.tier == "veto" and finding.kind in ("request-failed", "server-error")
             for finding in verdict.case.findings
@@ -213,7 +221,7 @@ class Replay:
             row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
 
     async def run(self, played: Played) -> None:
-        opened_at = self.tab.log.tick()
+        opened_at = self.tab.cursor()
         await self._open()
         steps: list[Step | None] = [*self.flow.steps, *([None] if self.flow.success else [])]
         for index, step in enumerate(steps):
@@ -224,7 +232,7 @@ class Replay:
                 return
         if not self._starts:
             return
-        whole = self._look_for_vetoes(self.tab.causes.window_since(self._starts[0]), None, self._declared).case
+        whole = self._look_for_vetoes(self.tab.window_since(self._starts[0]), None, self._declared).case
         against: list[Json] = [finding.to_json() for finding in whole.findings if finding.tier != "warning"]
         played.cross_step, played.cross_status = (
             against,
@@ -232,8 +240,8 @@ class Replay:
         )
         own = [
             seen.event
-            for seen in whole.evidence.requests
-            if seen.cause == "caused" and is_first_party(seen.event, whole.evidence, SETTLED)
+            for seen in whole.story.requests
+            if seen.cause == "caused" and is_first_party(seen.event, whole.story)
         ]
         calls = [
             each

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from reticle._project import Project
 from reticle.host.browser.browsers import Browsers
 from reticle.host.browser.mocks import Rules
+from reticle.host.clock import now_ms
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.replay import Replay
@@ -16,7 +17,6 @@ from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.variables import Variables, fresh_unique
 from reticle.host.redaction import Redactor
-from reticle.host.session.log import now_ms
 from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings

@@ -1,17 +1,10 @@
 """How much a flow's checks can prove."""
 
-from reticle.host.engine.predicates import AllOf, AnyOf, Clause
+from reticle.host.engine.clauses.base import Clause
 from reticle.host.errors import Json, compact
 from reticle.host.flows.model import Flow, check_of
 
-_CONSEQUENCES = ("signal", "db", "mail", "net", "state", "storage")
 ASSERTS_NOTHING = "it asserts nothing: give a step an `until`, or the flow a `success`"
-
-
-def is_consequence(clause: Clause) -> bool:
-    if isinstance(clause, AllOf | AnyOf):
-        return (any if isinstance(clause, AllOf) else all)(map(is_consequence, clause.predicates))
-    return clause.kind in _CONSEQUENCES and not getattr(clause, "absent", False) and getattr(clause, "count", None) != 0
 
 
 def declares_something(clause: Clause | None) -> bool:
@@ -24,7 +17,7 @@ def asserts_something(flow: Flow) -> bool:
 
 def assertions(flow: Flow) -> Json:
     checks = [check for check in map(check_of, flow.steps) if check and declares_something(check)]
-    strong = any(map(is_consequence, flow.checks()))
+    strong = any(check.is_consequence for check in flow.checks())
     grade = "asserted" if strong else "presence-only" if asserts_something(flow) else "assertion-free"
     warnings = {
         "presence-only": "It checks only what the page shows. Add a signal, db, net or state check.",
@@ -34,7 +27,7 @@ def assertions(flow: Flow) -> Json:
         "grade": grade,
         "hasConsequenceAssertion": strong,
         "totalSteps": len(flow.steps),
-        "consequenceSteps": sum(map(is_consequence, checks)),
-        "weakSteps": sum(not is_consequence(check) for check in checks),
+        "consequenceSteps": sum(check.is_consequence for check in checks),
+        "weakSteps": sum(not check.is_consequence for check in checks),
         **compact(warning=warnings.get(grade)),
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from reticle._project import Project
+from reticle.host.clock import now_ms
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows import runs
 from reticle.host.flows.model import Flow, check_of
@@ -13,7 +14,6 @@ from reticle.host.flows.runner import Runner
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.strength import declares_something
 from reticle.host.redaction import Redactor
-from reticle.host.session.log import now_ms
 
 MAX_PARALLEL = 16
 _MAX_LISTED = 20

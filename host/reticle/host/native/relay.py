@@ -10,8 +10,8 @@ from websockets.sync.client import ClientConnection
 
 from reticle._config import read_settings
 from reticle._connecting import connect_to_host
+from reticle._origins import origin_of
 from reticle._project import Project
-from reticle._scripts import origin_of
 from reticle.host.errors import Json
 from reticle.host.native.frames import encode, encode_text, read_frames
 

@@ -1,1 +1,1 @@
-"""Models of every message that enters the host."""
+"""Every message between the page, the probe, the server and the host. The other runtimes get generated copies."""

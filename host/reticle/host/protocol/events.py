@@ -1,37 +1,41 @@
-"""What a page reports. The host adds the cursor and the document."""
+"""What happened in a page."""
 
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from reticle.host.errors import Json
-from reticle.host.protocol.model import Camel
+from reticle.host.protocol.model import Camel, Stamp
+from reticle.host.protocol.vocabulary import Area, Channel, Spot, Tap
 
-Trace = Literal["direct", "poll", "lost"]
-_ENVELOPE = {"type", "origin", "trace", "t", "seq", "at", "document_id", "ref", "started", "server_id", "element"}
+_NOT_SHOWN = {
+    "type", "origin", "traced", "from_poll", "t", "seq", "at", "document_id", "ref", "started", "server_id",
+    "response_outline", "streamed", "rejection", "standing",
+}  # fmt: skip
 
 
 class Event(Camel):
     type: str
-    origin: str
-    """An action, a document (its start-up), a page load, or "user"."""
-    trace: Trace = "direct"
     ref: str | None = None
-    t: int = 0
-    seq: int = 0
-    at: float = 0
+    origin: Annotated[str, Stamp] = ""
+    traced: Annotated[bool, Stamp] = True
+    from_poll: Annotated[bool, Stamp] = False
+    t: Annotated[int, Stamp] = 0
+    """Its cursor."""
+    seq: Annotated[int, Stamp] = 0
+    at: Annotated[float, Stamp] = 0
     """Milliseconds on the host's clock."""
-    document_id: str = ""
+    document_id: Annotated[str, Stamp] = ""
 
     def data(self) -> Json:
-        return self.model_dump(by_alias=True, exclude=_ENVELOPE, exclude_defaults=True)
+        return self.model_dump(by_alias=True, exclude=_NOT_SHOWN, exclude_defaults=True)
 
 
 class Request(Event):
     type: Literal["net.pending", "net.request"]
     id: str
-    initiator: str
+    initiator: Literal["fetch", "xhr", "beacon", "worker", "resource", "document"]
     method: str
     url: str
     status: int | None = None
@@ -43,14 +47,18 @@ class Request(Event):
     request_cut: bool = False
     response_body: str | None = None
     response_cut: bool = False
+    response_outline: str | None = None
+    """A JSON answer that was cut, with its long texts and lists shortened."""
     response_size: int | None = None
+    streamed: bool = False
+    """The app reads the answer piece by piece, and it may never end."""
     duration_ms: float | None = None
     error: str | None = None
     aborted: bool = False
-    cut_off: bool = False
-    """Its page unloaded first, so its outcome is unknown."""
-    started: int = 0
     server_id: str | None = None
+    cut_off: Annotated[bool, Stamp] = False
+    """Its page unloaded first, so its outcome is unknown."""
+    started: Annotated[int, Stamp] = 0
 
     @property
     def is_open(self) -> bool:
@@ -71,8 +79,8 @@ class Request(Event):
 
 class Stream(Event):
     type: Literal["net.stream"]
-    transport: str
-    direction: str
+    transport: Literal["fetch", "ws", "sse"]
+    direction: Literal["open", "in", "out", "close"]
     url: str
     protocol: str | None = None
     frame: str | None = Field(None, alias="data")
@@ -86,8 +94,8 @@ class Log(Event):
     stack: str | None = None
     source: str | None = None
     line: int | None = None
-    kind: str | None = None
-    rejection: str | None = Field(None, exclude=True)
+    kind: Literal["error", "unhandledrejection"] | None = None
+    rejection: str | None = None
     """Names an unhandled rejection, which the app may yet handle."""
 
     @property
@@ -118,7 +126,7 @@ class StateChange(Event):
 class StorageChange(Event):
     type: Literal["storage.change", "storage.abort"]
     key: str
-    area: str | None = None
+    area: Area | Literal["indexeddb"] | None = None
     old: str | None = None
     new: str | None = None
     message: str | None = None
@@ -166,19 +174,6 @@ class Animation(Event):
     id: str | None = None
 
 
-class Loss(Event):
-    """Evidence that was dropped, or that lies where the probe cannot see."""
-
-    type: Literal["blind-spot", "truncated", "transport.overflow", "sdk.failed"]
-    kind: str | None = None
-    count: int | None = None
-    url: str | None = None
-    channel: str | None = None
-    dropped: int | None = None
-    site: str | None = None
-    message: str | None = None
-
-
 class Health(Event):
     type: Literal["page.health"]
     hidden: bool
@@ -186,19 +181,117 @@ class Health(Event):
     reason: str
 
 
-class Remark(Event):
-    """Shown to the caller as it came."""
+class FocusChange(Event):
+    type: Literal["focus.change"]
+    previous: str | None = Field(alias="from")
+    to: str | None
+    to_body: bool
 
-    model_config = ConfigDict(extra="allow")
-    type: Literal["focus.change", "scroll.position", "perf", "render.commit", "download", "dialog", "form.invalid"]
+
+class Scroll(Event):
+    type: Literal["scroll.position"]
+    x: float
+    y: float
+    percent: int
+    direction: Literal["up", "down"]
 
 
-AnyEvent = Annotated[
-    Request | Stream | Log | Signal | StateChange | StorageChange | RouteChange | Navigation | DomChange
-    | Animation | RejectionHandled | Loss | Health | Remark,
-    Field(discriminator="type"),
-]  # fmt: skip
+class Perf(Event):
+    type: Literal["perf"]
+    metric: Literal["lcp", "cls", "longtask"]
+    value: float
+
+
+class Commit(Event):
+    type: Literal["render.commit"]
+    commits: int
+
+
+class Download(Event):
+    type: Literal["download"]
+    filename: str
+    mime_type: str | None = None
+    size: int | None = Field(None, alias="bytes")
+    url: str | None = None
+    preview: str | None = None
+
+
+class Dialog(Event):
+    type: Literal["dialog"]
+    kind: Literal["alert", "confirm", "prompt"]
+    message: str
+    answer: str | None = None
+
+
+class InvalidField(Event):
+    type: Literal["form.invalid"]
+    field: str
+    message: str
+
+
+class BlindSpot(Event):
+    type: Literal["blind-spot"]
+    kind: Spot
+    count: int
+    url: str | None = None
+
+
+class Dropped(Event):
+    """The page made more events than its budget allows."""
+
+    type: Literal["truncated"]
+    channel: Channel
+    dropped: int
+
+
+class TapFailure(Event):
+    type: Literal["sdk.failed"]
+    tap: Tap
+    site: str
+    message: str
+    standing: bool = False
+    """It was never installed, so its document is blind for as long as it lives."""
+
+
+class Lost(Event):
+    """Reports that the page numbered, and that never came."""
+
+    type: Literal["transport.overflow"]
+    dropped: int | None = None
+
+
+class Garbled(Event):
+    """A report that came, and did not parse."""
+
+    type: Literal["transport.garbled"]
+    message: str
+
+
+Unshaped = (
+    Request | Stream | Log | RejectionHandled | Signal | StateChange | StorageChange | RouteChange | Navigation
+    | Health | Scroll | Perf | Commit | Download | Dialog | InvalidField | BlindSpot | Dropped | TapFailure
+)  # fmt: skip
+"""The page sends these in the shape that the host gets."""
+Reported = Unshaped | DomChange | Animation | FocusChange
+
+CHANNEL_OF: dict[str, Channel] = {
+    "net.pending": "net", "net.request": "net", "net.stream": "stream",
+    "console.log": "console.log", "console.info": "console.info", "console.warn": "console.warn",
+    "console.error": "console.error", "console.debug": "console.debug",
+    "error.uncaught": "error", "error.handled": "error", "storage.abort": "error",
+    "signal": "signal", "state.change": "state", "storage.change": "storage", "route.change": "route",
+    "nav.start": "load", "nav.cancel": "load", "document.ready": "load", "document.end": "load", "download": "load",
+    "dom.batch": "dom", "dom.added": "dom", "dom.removed": "dom", "dom.attr": "dom", "dom.text": "dom",
+    "visible.shown": "dom", "anim.start": "anim", "anim.end": "anim",
+    "page.health": "remark", "focus.change": "remark", "scroll.position": "remark", "perf": "remark",
+    "render.commit": "remark", "dialog": "remark", "form.invalid": "remark",
+    "blind-spot": "gap", "truncated": "gap", "sdk.failed": "gap", "transport.overflow": "gap",
+    "transport.garbled": "gap",
+}  # fmt: skip
 
 EVENT_TYPES = frozenset(
-    name for model in get_args(get_args(AnyEvent)[0]) for name in get_args(model.model_fields["type"].annotation)
+    name for model in get_args(Reported | Lost | Garbled) for name in get_args(model.model_fields["type"].annotation)
 )
+INCIDENTAL = ("focus.change", "scroll.position", "perf", "page.health", "render.commit")
+"""These say nothing of what the app did."""
+BACKGROUND = (*INCIDENTAL, "anim.start", "anim.end")

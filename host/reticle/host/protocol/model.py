@@ -17,6 +17,10 @@ class Camel(BaseModel):
         return self.model_dump(by_alias=True, exclude_unset=True)
 
 
+class Stamp:
+    """Marks a field that the host fills in, and no other runtime sends."""
+
+
 class Strict(Camel):
     """Written by a person or a model. An unknown field is a mistake, and is never passed over."""
 
@@ -42,3 +46,9 @@ def describe_mistake(error: ValidationError, model: type[BaseModel]) -> str:
         return describe_mistake(inner, model)
     message = first["msg"].removeprefix("Value error, ")
     return f"`{place}`: {message}" if place else message
+
+
+def first_mistake(error: ValidationError) -> str:
+    """Without the input, which may hold a secret."""
+    first = error.errors(include_input=False)[0]
+    return f"{'.'.join(map(str, first['loc']))}: {first['type']}".removeprefix(": ")

@@ -3,6 +3,24 @@
 from typing import Literal
 
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.vocabulary import Channel
+
+Operation = Literal["select", "insert", "update", "delete"]
+ServerTap = Literal["logs", "mail", "background", "django", "flask", "sql", "templates"]
+
+SERVER_TAP_COVERS: dict[ServerTap, tuple[Channel, ...]] = {
+    "logs": ("server", "error"),
+    "mail": ("server",),
+    "background": ("server", "work"),
+    "django": ("server", "error"),
+    "flask": ("server", "error"),
+    "sql": ("server",),
+    "templates": (),
+}
+PROXY_ID = "proxy-"
+"""Begins the id of a request that was seen only from outside the app's server."""
+SERVER_TIMING_NAME = "reticle"
+"""Of the `Server-Timing` entry that holds a request's id."""
 
 
 class Handler(Camel):
@@ -21,14 +39,14 @@ class Raised(Camel):
 
 
 class Logged(Camel):
-    level: str
+    level: Literal["warning", "error", "critical"]
     logger: str
     message: str
     source: str | None = None
 
 
 class Statement(Camel):
-    op: str
+    op: Operation
     table: str | None = None
     sql: str
     rows: int | None = None
@@ -63,6 +81,7 @@ class Handled(Camel):
     sql: list[Statement] = []
     mail: list[Mail] = []
     sql_hooked: bool = False
+    failed_taps: list[ServerTap] = []
     cut: bool = False
     open: bool = False
     """Work that the request started is still running; another report will follow."""

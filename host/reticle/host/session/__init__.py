@@ -1,1 +1,1 @@
-"""Connected tabs, their evidence, and the waiting that a verdict needs."""
+"""The shell that owns sockets and timers: it feeds the timelines, and obeys the engine's trials."""

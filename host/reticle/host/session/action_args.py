@@ -8,13 +8,10 @@ from typing import Literal, get_args
 from pydantic import ConfigDict, Field, ValidationError
 
 from reticle.host.errors import Json, ToolError
+from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.locators import Locator
 from reticle.host.protocol.model import Strict, describe_mistake
 
-ActionName = Literal[
-    "click", "dblclick", "hover", "focus", "blur", "scrollIntoView", "clear", "fill", "type", "select", "check",
-    "uncheck", "submit", "press", "upload", "drag",
-]  # fmt: skip
 ACTIONS: tuple[str, ...] = get_args(ActionName)
 MAX_UPLOAD_BYTES = 20_000_000
 _POINTING = ("holdMs", "position", "modifiers")

@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from pydantic import Field, model_validator
 
-from reticle._scripts import is_allowed, origin_of
+from reticle._origins import is_allowed, origin_of
 from reticle.host.errors import ToolError
 from reticle.host.protocol.model import Strict
 from reticle.host.session.mail import MailLink, mailed_link

@@ -2,15 +2,11 @@
 
 from typing import Protocol
 
-from reticle.host.errors import Json
+from reticle.host.protocol.commands import Input
 
 
 class Driver(Protocol):
-    @property
-    def loading_scripts(self) -> bool:
-        """A dynamic `import()` is under way, which no tap in the page can see."""
-
-    async def send_input(self, request: Json) -> None: ...
+    async def send_input(self, request: Input) -> None: ...
 
     async def go(self, *, url: str | None, back: bool, hard: bool, timeout_ms: float) -> None:
         """Go to `url`, or back, or else reload. Returns once the load has committed."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from reticle.host.engine.server_clauses import mail_fits
+from reticle.host.engine.clauses.mail import MailClause
 from reticle.host.errors import ToolError
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.model import Strict
@@ -17,17 +17,15 @@ class MailLink(Strict):
 
 async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> str:
     """In the newest matching message. This tab's own mail comes first, so that parallel runs do not cross."""
-    server = tab.context.server
+    server, clause = (
+        tab.timeline.server,
+        MailClause.model_construct(kind="mail", to=wanted.to, subject_contains=wanted.subject_contains),
+    )
 
     def matching() -> list[list[str]]:
-        own = (server.get(event.server_id) for event in tab.log.since(0) if isinstance(event, Request))
+        own = (server.get(event.server_id) for event in tab.timeline.log.since(0) if isinstance(event, Request))
         for records in (list(filter(None, own)), server.all()):
-            if found := [
-                mail.links
-                for each in records
-                for mail in each.mail
-                if mail_fits(mail, wanted.to, wanted.subject_contains)
-            ]:
+            if found := [mail.links for each in records for mail in each.mail if clause.fits(mail)]:
                 return found
         return []
 

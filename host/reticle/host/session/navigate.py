@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from urllib.parse import urldefrag
 
+from reticle.host.clock import now_ms
 from reticle.host.errors import ToolError
-from reticle.host.protocol.events import RouteChange
-from reticle.host.session.causes import Departure, Window
-from reticle.host.session.log import now_ms
-from reticle.host.session.tab import Tab
+from reticle.host.protocol.commands import Navigate
+from reticle.host.protocol.session import LoadEnded, NavigationBegan
+from reticle.host.session.tab import Tab, fresh_action_id
+from reticle.host.timeline.assemble import was_rerouted
+from reticle.host.timeline.causes import Window
 
 DEFAULT_NAVIGATION_MS = 15000
 
@@ -28,32 +30,32 @@ async def navigate(
     timeout_ms: float = DEFAULT_NAVIGATION_MS,
 ) -> Arrival:
     """With no `url` and no `back`, it reloads."""
-    began, before = now_ms(), tab.latest if tab.driver else await tab.ready()
-    action = tab.begin(is_navigation=True)
-    tab.last_window, tab.last_source, tab.load_failure = Window.of(action), None, None
-    within_page = bool(url and "#" in url and tab.document and urldefrag(url).url == urldefrag(tab.url).url)
-    if within_page and url == tab.url:
-        return Arrival(True, 0, tab.last_window)
-    if tab.driver and not within_page and not (back and tab.document):
-        tab.causes.adopt(f"after {before.id if before else tab.id}", action.id, "direct")
-        tab.depart(Departure("", action.id, "direct"))
-        tab.left_at = now_ms()
+    began, before = now_ms(), tab.timeline.latest if tab.driver else await tab.ready()
+    has_page = bool(tab.timeline.document)
+    within_page = bool(url and "#" in url and has_page and urldefrag(url).url == urldefrag(tab.url).url)
+    driver = None if within_page or (back and has_page) else tab.driver
+    is_there, action_id = within_page and url == tab.url, fresh_action_id()
+    tab.tell(NavigationBegan(id=action_id, by="nobody" if is_there else "browser" if driver else "page"))
+    window = tab.last_window = tab.window_of(action_id)
+    tab.last_source = None
+    if is_there:
+        return Arrival(True, 0, window)
+    if driver:
         try:
-            await tab.driver.go(url=url, back=back, hard=hard, timeout_ms=timeout_ms)
+            await driver.go(url=url, back=back, hard=hard, timeout_ms=timeout_ms)
         except ToolError:
-            tab.stay()
+            tab.tell(LoadEnded())
             raise
     else:
-        tab.causes.adopt(f"after {before.id if before else tab.id}", action.id, "direct")
-        await tab.ask_page("navigate", url=url, reload=not url and not back, actionId=action.id)
+        await tab.ask(Navigate(action_id, url, reload=not url and not back))
 
     def has_arrived() -> bool:
-        moved = tab.latest is not before or any(isinstance(event, RouteChange) for event in tab.log.since(action.since))
-        return moved and not tab.navigating and not tab.gone
+        timeline = tab.timeline
+        moved = timeline.latest is not before or was_rerouted(timeline, window.since)
+        return moved and not timeline.navigating and not timeline.gone
 
     def is_over() -> bool:
-        stayed = bool(tab.driver and url and not within_page and tab.document and not tab.navigating)
-        return has_arrived() or tab.gone or stayed
+        return has_arrived() or tab.gone or bool(driver and url and tab.can_be_asked)
 
     await tab.until(is_over, timeout_ms - (now_ms() - began))
-    return Arrival(has_arrived(), round(now_ms() - began), tab.last_window)
+    return Arrival(has_arrived(), round(now_ms() - began), window)

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.decision import Case, Decision, decide
-from reticle.host.engine.live_clauses import is_live
-from reticle.host.engine.predicates import Clause, all_of
+from reticle.host.engine.predicates import all_of
 from reticle.host.engine.report import verdict_fields
 from reticle.host.errors import Json
-from reticle.host.session.act import Intent, Performed, perform
+from reticle.host.session.act import perform
 from reticle.host.session.navigate import navigate
+from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.wait import judge
 
@@ -32,9 +33,7 @@ class Verdict:
 
 def lasting_part(predicate: Clause) -> Clause | None:
     """The clauses that must hold again after a reload."""
-    lasting = [
-        clause for clause in predicate.required() if all(is_live(each) or each.children() for each in clause.walk())
-    ]
+    lasting = [clause for clause in predicate.required() if clause.lasts]
     return all_of(lasting) if lasting else None
 
 

@@ -4,18 +4,19 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from reticle.host.engine.predicates import SETTLED, Predicate
+from reticle.host.engine.predicates import SETTLED, Predicate, grammar_in_brief
 from reticle.host.engine.report import summary
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.locators import Locator
 from reticle.host.protocol.model import Strict, field_names
-from reticle.host.session.act import Intent, Performed, perform
-from reticle.host.session.action_args import ActionName, check_args
-from reticle.host.session.causes import Window
-from reticle.host.session.read import logged
+from reticle.host.session.act import perform
+from reticle.host.session.action_args import check_args
+from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import act_and_judge
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests
+from reticle.host.timeline.causes import Window
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
 
@@ -35,13 +36,7 @@ ACT_AND_WAIT = Tool(
 STEP_TIMEOUT_MS = 8000
 MAX_STEPS = 100
 MAX_WAIT_MS = 300_000
-_UNTIL = (
-    "The outcome, by `kind`: "
-    "signal{name,dataMatches} net{method,urlContains,status,count,bodyMatches} db{op,table,count} "
-    "mail{to} state{path,equals} storage{area,key} route{pathname} text{contains,absent} element{query,state} "
-    "console{level,absent} allOf/anyOf{predicates} not{predicate}. "
-    'E.g. {"kind":"net","method":"POST","urlContains":"/tasks"}'
-)
+_UNTIL = f'The outcome, by `kind`: {grammar_in_brief()}. E.g. {{"kind":"net","method":"POST","urlContains":"/tasks"}}'
 
 
 class Move(Strict):
@@ -116,7 +111,7 @@ class ActAndWaitArgs(PageArgs, Move):
 
 async def _tab_to_act_in(call: Call, args: ActArgs | ActAndWaitArgs) -> Tab:
     tab = await call.tab(args.session_id)
-    if args.refuse_when_throttled and tab.hidden:
+    if args.refuse_when_throttled and tab.timeline.hidden:
         raise ToolError(
             "tab_throttled",
             "The tab is in the background. Nothing was sent.",
@@ -131,7 +126,7 @@ def _input_mode(tab: Tab, performed: Performed) -> Json:
 
 
 async def _sequence(call: Call, tab: Tab, steps: list[SequenceStep], timeout_ms: int) -> Json:
-    since, live = tab.log.tick(), list(map(call.resolved, steps))
+    since, live = tab.cursor(), list(map(call.resolved, steps))
     done: list[tuple[Json, Performed]] = []
     effects, rows = [], []
     for written, step in zip(steps, live, strict=True):
@@ -141,9 +136,9 @@ async def _sequence(call: Call, tab: Tab, steps: list[SequenceStep], timeout_ms:
             refusal = {**error.to_json(), **compact(timedOut=error.code == "target_not_found")}
             rows.append({**compact(ref=step.ref), "action": step.action, "dispatched": False, **refusal})
             break
-        evidence, in_time = await await_requests(tab, performed.window, timeout_ms)
+        story, in_time = await await_requests(tab, performed.window, timeout_ms)
         done.append((written.args, performed))
-        effects.append(performed.full_effect(evidence))
+        effects.append(performed.full_effect(story))
         rows.append(performed.row() | compact(timedOut=not in_time))
     if done:
         tab.last_window = Window(since, [action for _, performed in done for action in performed.window.actions])
@@ -170,7 +165,7 @@ async def _act(call: Call, args: ActArgs) -> Json:
         performed = await perform(
             tab, call.resolved(args).intent(call, DEFAULT_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms)
         )
-        result = performed.result(logged(tab, performed.window))
+        result = performed.result(tab.story(performed.window))
         if call.client.recording:
             await call.client.recording.acted(tab, args.args, performed)
     return {"since": performed.window.since, **performed.settle_fields, **_input_mode(tab, performed), "result": result}
@@ -185,14 +180,14 @@ async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
         performed, verdict = await act_and_judge(
             tab, intent, predicate, horizon_ms=live.horizon_ms, durable=live.durable
         )
-        evidence = logged(tab, performed.window, verdict.case.evidence.page) if live.durable else verdict.case.evidence
+        story = tab.story(performed.window, verdict.case.story.page) if live.durable else verdict.case.story
         if call.client.recording:
             waits = args.model_dump(include={"timeout_ms", "horizon_ms", "durable"}, exclude_unset=True)
             await call.client.recording.judged(tab, args.args, performed, args.until or args.predicate, verdict, waits)
     return {
         **verdict.to_json(),
-        "effect": performed.result(evidence),
+        "effect": performed.result(story),
         "since": performed.window.since,
-        "summary": summary(evidence),
+        "summary": summary(story),
         **compact(source=not verdict.is_yes and performed.source),
     }

@@ -38,7 +38,7 @@ async def _assert(call: Call, args: AssertArgs, usual_timeout_ms: int) -> Json:
     predicate, written = live.predicate or live.until, args.predicate or args.until
     assert predicate and written
     timeout_ms = usual_timeout_ms if args.timeout_ms is None else args.timeout_ms
-    window = tab.last_window if args.since is None else tab.causes.window_since(args.since)
+    window = tab.last_window if args.since is None else tab.window_since(args.since)
     verdict = Verdict.of(await judge(tab, predicate, window, timeout_ms=timeout_ms))
     if call.client.recording:
         await call.client.recording.asserted(tab, written, window, verdict, timeout_ms)

@@ -44,13 +44,13 @@ def listing(tab: Tab) -> Json:
     return {
         "sessionId": tab.id,
         "url": tab.url,
-        **compact(title=tab.title),
+        **compact(title=tab.timeline.title),
         "via": tab.via,
         **tab.health(),
-        "hidden": tab.hidden,
+        "hidden": tab.timeline.hidden,
         "realInputAvailable": bool(tab.driver),
         "leased": tab.leased,
-        **compact(versionSkew=tab.skew),
+        **compact(versionSkew=tab.timeline.skew),
     }
 
 
@@ -87,7 +87,7 @@ class Call:
         if session_id:
             advice = "Use one of the sessions listed, or open the app with reticle_navigate {url}."
             raise ToolError("session_not_found", f"No tab is called {session_id!r}.", advice, sessions=sessions)
-        choices = shared if len(shared) < 2 else [tab for tab in shared if tab.focused and not tab.driver]
+        choices = shared if len(shared) < 2 else [tab for tab in shared if tab.timeline.focused and not tab.driver]
         if shared and len(choices) != 1:
             advice = "Name one with `sessionId`."
             raise ToolError("session_ambiguous", f"{len(shared)} tabs are connected.", advice, sessions=sessions)

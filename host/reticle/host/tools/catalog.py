@@ -5,9 +5,10 @@ from pydantic import Field
 from reticle.host.engine.predicates import EXAMPLE, grammar
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.model import Strict
+from reticle.host.tool_names import RETIRED
 from reticle.host.tools import act, assertion, driven, look, navigate, observe, page, recording, session, verify
 from reticle.host.tools.call import Call
-from reticle.host.tools.dispatch import RETIRED, find_tool
+from reticle.host.tools.dispatch import find_tool
 from reticle.host.tools.registry import Tool
 
 INSTRUCTIONS = """\

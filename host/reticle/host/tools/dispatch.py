@@ -4,35 +4,23 @@ import logging
 from collections.abc import Mapping
 
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.tool_names import resolve
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
 
 IMAGE = "_image"
 """A result's PNG in base64, which a door shows as an image or drops."""
 
-RETIRED: dict[str, tuple[str, Json]] = {
-    f"reticle_{old}": (f"reticle_{new}", {"action": action} if action else {})
-    for old, new, action in [
-        ("snapshot", "look", "page"), ("query", "look", "find"), ("inspect", "look", "element"),
-        ("state", "look", "state"), ("network", "observe", "network"), ("console", "observe", "console"),
-        ("wait_for", "assert", "wait"), ("act_sequence", "act", ""), ("sessions", "session", "list"),
-        ("end_session", "session", "end"), ("flow_verify", "verify", "flows"), ("verify_change", "verify", "change"),
-        ("verify_explore", "verify", "explore"), ("flow_mutate", "verify", "mutate"), ("flow_heal", "verify", "heal"),
-        ("affected", "verify", "affected"), ("coverage", "verify", "coverage"), ("crawl", "verify", "crawl"),
-    ]
-} | {"reticle_refresh": ("reticle_navigate", {"reload": True})}  # fmt: skip
-
 
 def find_tool(tools: Mapping[str, Tool], name: str, args: Json) -> tuple[Tool, Json]:
-    name = name if name in tools or name.startswith("reticle_") else f"reticle_{name}"
-    name, fixed = RETIRED.get(name, (name, {}))
+    name, args = (name, args) if name in tools else resolve(name, args)
     if name not in tools:
         raise ToolError("unknown_tool", f"There is no tool {name!r}.", "reticle_tools lists them all.")
-    return tools[name], {**args, **fixed}
+    return tools[name], args
 
 
 def _tab_notes(call: Call) -> Json:
-    if not (call.used and call.used.hidden):
+    if not (call.used and call.used.timeline.hidden):
         return {}
     return {"session": call.used.health(), "warning": "The tab is in the background, so its timers are slowed."}
 

@@ -12,6 +12,7 @@ from reticle.host.browser.mocks import Mock
 from reticle.host.errors import Json, compact
 from reticle.host.files import write_atomically
 from reticle.host.flows.model import NAME
+from reticle.host.protocol.commands import BoxOf
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
 from reticle.host.tools.dispatch import IMAGE
@@ -99,7 +100,7 @@ async def _viewport(call: Call, args: ViewportArgs) -> Json:
 
 async def _picture(page: "DrivenPage", args: PictureArgs) -> bytes:
     await page.tab.ready()
-    clip = await page.tab.ask("box", ref=args.ref) if args.ref else args.clip and args.clip.to_json()
+    clip = await page.tab.ask(BoxOf(args.ref)) if args.ref else args.clip and args.clip.to_json()
     return await page.screenshot(full_page=args.full_page and not args.ref, clip=clip)
 
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from urllib.parse import urljoin, urlsplit
 
-from reticle._scripts import origin_of
+from reticle._origins import origin_of
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.explore import prompt
 from reticle.host.explore.crawl import controls_of
@@ -82,7 +82,7 @@ class _Drive:
             self.findings.append(
                 {key: result[key] for key in ("because", "source", "serverSource", "contradictions") if key in result}
             )
-        if not self.tab.closed and (self.tab.gone or origin_of(self.tab.url) != origin_of(self.url)):
+        if not self.tab.timeline.closed and (self.tab.gone or origin_of(self.tab.url) != origin_of(self.url)):
             with suppress(ToolError):
                 await navigate(self.tab, before)
             return {

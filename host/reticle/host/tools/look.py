@@ -5,7 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.protocol.commands import Find, Inspect, ReadComponent, ReadState, Snapshot
 from reticle.host.protocol.locators import By, Locator
+from reticle.host.protocol.readings import StoreReading
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
 
@@ -65,32 +67,32 @@ class StateArgs(PageArgs):
 @LOOK.action("page")
 async def _page(call: Call, args: SnapshotArgs) -> Json:
     tab = await call.tab(args.session_id)
-    return dict(await tab.ask("snapshot", mode=args.mode, scope=args.scope, diff=args.diff))
+    return await tab.ask(Snapshot(args.mode, args.scope, args.diff))
 
 
 @LOOK.action("find")
 async def _find(call: Call, args: FindArgs) -> Json:
     tab = await call.tab(args.session_id)
     locator = call.resolved(args).locator().to_json()
-    found = await tab.ask("find", locator=locator, limit=0 if args.count_only else args.limit, attrs=args.attrs)
-    return dict(tab.context.sources.in_descriptors(found))
+    found = await tab.ask(Find(locator, 0 if args.count_only else args.limit, args.attrs))
+    return dict(await tab.context.sources.in_descriptors(found))
 
 
 @LOOK.action("element")
 async def _element(call: Call, args: ElementArgs) -> Json:
     tab = await call.tab(args.session_id)
-    return dict(tab.context.sources.in_descriptors(await tab.ask("element", ref=args.ref)))
+    return dict(await tab.context.sources.in_descriptors(await tab.ask(Inspect(args.ref))))
 
 
-def _at_path(path: str, results: list[Json]) -> Json:
-    holders = [each for each in results if each["found"]]
+def _at_path(path: str, results: list[StoreReading]) -> Json:
+    holders = [each for each in results if each.found]
     if len(holders) > 1:
-        names = ", ".join(each["store"] for each in holders)
+        names = ", ".join(each.store for each in holders)
         raise ToolError("store_ambiguous", f"Several stores hold {path}: {names}.", "Name one with `store`.")
     if holders:
-        return {"store": holders[0]["store"], "path": path, "found": True, "value": holders[0]["value"]}
-    keys, total = [key for each in results for key in each["keys"]][:50], sum(each["totalKeys"] for each in results)
-    named = compact(store=len(results) == 1 and results[0]["store"], totalKeys=total > len(keys) and total)
+        return {"store": holders[0].store, "path": path, "found": True, "value": holders[0].value}
+    keys, total = [key for each in results for key in each.keys][:50], sum(each.total_keys for each in results)
+    named = compact(store=len(results) == 1 and results[0].store, totalKeys=total > len(keys) and total)
     return {**named, "path": path, "found": False, "availableKeys": keys}
 
 
@@ -98,16 +100,14 @@ def _at_path(path: str, results: list[Json]) -> Json:
 async def _state(call: Call, args: StateArgs) -> Json:
     tab = await call.tab(args.session_id)
     if args.ref:
-        return {"component": await tab.ask("component_state", ref=args.ref)}
-    read = await tab.ask_page("readState", store=args.store, path=args.path, depth=args.depth)
-    results, names = read["results"], read["storeNames"]
+        return {"component": await tab.ask(ReadComponent(args.ref))}
+    read = await tab.ask(ReadState(args.store, args.path, args.depth))
+    results, names = read.results, read.store_names
     if args.store and not results:
         advice = "Use one of `storeNames`, or register it with reticle.registerStore(name, store)."
         raise ToolError("store_not_found", f"No store is named {args.store!r}.", advice, storeNames=names)
-    shown = (
-        _at_path(args.path, results) if args.path else {"stores": {each["store"]: each["value"] for each in results}}
-    )
-    cut = any(each.get("cut") for each in results)
+    shown = _at_path(args.path, results) if args.path else {"stores": {each.store: each.value for each in results}}
+    cut = any(each.cut for each in results)
     return {
         **shown,
         "storeNames": names,

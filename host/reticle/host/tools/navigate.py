@@ -4,7 +4,7 @@ from urllib.parse import urldefrag
 
 from pydantic import Field
 
-from reticle._scripts import origin_of
+from reticle._origins import origin_of
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.session.destination import Destination, address_of
 from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS, navigate
@@ -30,7 +30,7 @@ async def _tab_for(call: Call, args: NavigateArgs) -> Tab:
         return await call.tab(args.session_id)
     call.workspace.require_allowed(args.url or "")
     for each in call.workspace.tabs.all():
-        if each.driver and (each.id == call.client.tab_id or not each.document):
+        if each.driver and (each.id == call.client.tab_id or not each.timeline.document):
             await each.driver.catch_up()  # It closes the tab if the browser has gone.
     own = call.workspace.tabs.get(call.client.tab_id)
     if own and (own.via != "middleware" or origin_of(own.url) == origin):
@@ -59,7 +59,10 @@ async def _navigate(call: Call, args: NavigateArgs) -> Json:
         arrival = await navigate(tab, url, back=live.back, hard=live.hard, timeout_ms=live.timeout_ms)
         if call.client.recording:
             await call.client.recording.navigated(tab, args, url, arrival.window)
-    why = tab.load_failure or "No new page answered in time. Raise timeout_ms, or see `python -m reticle.host doctor`."
+    why = (
+        tab.timeline.load_failure
+        or "No new page answered in time. Raise timeout_ms, or see `python -m reticle.host doctor`."
+    )
     moved = arrival.confirmed and url and urldefrag(tab.url).url.rstrip("/") != urldefrag(url).url.rstrip("/")
     return {
         "ok": True,

@@ -7,18 +7,17 @@ from typing import Literal, TypeVar
 
 from pydantic import Field, field_validator
 
-from reticle.host.engine.evaluate import evaluate
-from reticle.host.engine.evidence import Evidence
+from reticle.host.engine.clauses.server import NO_CHANNEL
 from reticle.host.engine.findings import find
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.report import envelope, server_side
-from reticle.host.engine.requests import describe, has_in_url
-from reticle.host.engine.server_clauses import NO_CHANNEL
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.protocol.commands import ReadPage
 from reticle.host.protocol.events import EVENT_TYPES, DomChange, Log, Request
-from reticle.host.session.causes import Window
-from reticle.host.session.read import logged
 from reticle.host.session.tab import Tab
+from reticle.host.timeline.causes import Window
+from reticle.host.timeline.requests import describe, has_in_url
+from reticle.host.timeline.story import Story
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
 
@@ -77,29 +76,27 @@ class ServerArgs(Stretch):
     limit: int = Field(50, ge=1, le=1000)
 
 
-async def _evidence(call: Call, args: Stretch, window_ms: int | None = None) -> tuple[Tab, Evidence]:
+async def _story(call: Call, args: Stretch, window_ms: int | None = None) -> tuple[Tab, Story]:
     tab = await call.tab(args.session_id)
-    if tab.document and not tab.navigating:
-        await tab.ask("read", origins=[], reads=[], explain=False, blank=False)  # What the page has sent is now here.
-    window = tab.causes.window_since(
-        args.since if args.since is not None else tab.log.tick() - window_ms if window_ms is not None else 0
+    if tab.can_be_asked:
+        await tab.ask(ReadPage([], {}))  # What the page has sent is now here.
+    window = tab.window_since(
+        args.since if args.since is not None else tab.cursor() - window_ms if window_ms is not None else 0
     )
     if args.action_id:
-        if args.action_id not in tab.causes.actions:
+        if args.action_id not in tab.timeline.causes.actions:
             raise ToolError(
                 "action_not_found", f"This tab had no action {args.action_id!r}.", "Use an event's `actionId`."
             )
-        window = Window.of(tab.causes.actions[args.action_id])
-    evidence = logged(tab, window)
+        window = Window.of(tab.timeline.causes.actions[args.action_id])
+    story = tab.story(window)
     kept = [
         seen
-        for seen in evidence.events
+        for seen in story.events
         if (args.until is None or seen.event.t <= args.until) and args.action_id in (None, seen.action)
     ]
     shown = {id(seen.event) for seen in kept}
-    return tab, replace(
-        evidence, events=kept, served=[each for each in evidence.served if id(each.request.event) in shown]
-    )
+    return tab, replace(story, events=kept, served=[each for each in story.served if id(each.request.event) in shown])
 
 
 def _newest(items: list[T], limit: int) -> list[T]:
@@ -112,22 +109,24 @@ def _newest(items: list[T], limit: int) -> list[T]:
     return items[len(items) - count :]
 
 
-def _capped(name: str, items: list[Json], limit: int, tab: Tab, evidence: Evidence) -> Json:
+def _capped(name: str, items: list[Json], limit: int, tab: Tab, story: Story) -> Json:
     kept = _newest(items, limit)
     cut = {"total": len(items), "droppedOldest": len(items) - len(kept)} if len(kept) < len(items) else {}
-    return {name: kept, **cut, **_buffer(tab, evidence)}
+    return {name: kept, **cut, **_buffer(tab, story)}
 
 
-def _buffer(tab: Tab, evidence: Evidence) -> Json:
-    note = f"Older {', '.join(sorted(evidence.evicted))} events were evicted."
-    return compact(buffer=evidence.evicted and {"held": len(tab.log), "dropped": tab.log.dropped, "note": note})
-
-
-def _counts(evidence: Evidence) -> Json:
-    types = Counter(seen.event.type for seen in evidence.events)
-    batches = [seen.event for seen in evidence.of(DomChange)]
+def _buffer(tab: Tab, story: Story) -> Json:
+    note = f"Older {', '.join(sorted(story.evicted))} events were evicted."
     return compact(
-        network=len(evidence.requests),
+        buffer=story.evicted and {"held": len(tab.timeline.log), "dropped": tab.timeline.log.dropped, "note": note}
+    )
+
+
+def _counts(story: Story) -> Json:
+    types = Counter(seen.event.type for seen in story.events)
+    batches = [seen.event for seen in story.of(DomChange)]
+    return compact(
+        network=len(story.requests),
         domAdded=sum(each.added for each in batches),
         domRemoved=sum(each.removed for each in batches),
         domChanged=types["dom.attr"] + types["dom.text"],
@@ -140,32 +139,32 @@ def _counts(evidence: Evidence) -> Json:
 
 @OBSERVE.action("events")
 async def _events(call: Call, args: EventsArgs) -> Json:
-    tab, evidence = await _evidence(call, args, args.window_ms)
+    tab, story = await _story(call, args, args.window_ms)
     prefixes = tuple(prefix for each in args.filters for prefix in _GROUPS.get(each, (each,))) or ("",)
     matching = [
         envelope(seen)
-        for seen in evidence.events
+        for seen in story.events
         if seen.event.type.startswith(prefixes) and seen.event.type not in _PLUMBING
     ]
     events = _newest(matching, args.max_events)
-    findings = find(SETTLED, evidence, evaluate(SETTLED, evidence))
+    findings = find(SETTLED, story, SETTLED.evaluate(story))
     return {
-        "window_ms": args.window_ms if args.since is None else (args.until or tab.log.tick()) - args.since,
+        "window_ms": args.window_ms if args.since is None else (args.until or tab.cursor()) - args.since,
         "events": events,
-        "summary": {"total": len(matching), **_counts(evidence)},
+        "summary": {"total": len(matching), **_counts(story)},
         **compact(contradictions=[each.to_json() for each in findings if each.tier != "warning"]),
         "cost": {
             "events": len(events),
             "bytes": len(json.dumps(events)),
             **compact(droppedOldest=len(matching) - len(events)),
         },
-        **_buffer(tab, evidence),
+        **_buffer(tab, story),
     }
 
 
-def _call_row(request: Request, evidence: Evidence, bodies: bool) -> Json:
+def _call_row(request: Request, story: Story, bodies: bool) -> Json:
     texts = {"requestBody": request.request_body, "responseBody": request.response_body} if bodies else {}
-    masked = {name: evidence.redactor.text(text) for name, text in texts.items() if text}
+    masked = {name: story.redactor.text(text) for name, text in texts.items() if text}
     cut = request.request_cut or request.response_cut or any(len(text) > _SHOWN_BODY for text in masked.values())
     return {
         "method": request.method,
@@ -189,8 +188,8 @@ def _call_row(request: Request, evidence: Evidence, bodies: bool) -> Json:
 
 @OBSERVE.action("network")
 async def _network(call: Call, args: NetworkArgs) -> Json:
-    tab, evidence = await _evidence(call, args)
-    requests = [seen.event for seen in evidence.requests]
+    tab, story = await _story(call, args)
+    requests = [seen.event for seen in story.requests]
     matching = [
         each
         for each in requests
@@ -199,19 +198,19 @@ async def _network(call: Call, args: NetworkArgs) -> Json:
     ]
     hint = {
         "totalInWindow": len(requests),
-        "present": list(dict.fromkeys(describe(each, evidence) for each in requests[-20:])),
+        "present": list(dict.fromkeys(describe(each, story) for each in requests[-20:])),
     }
     unrecorded = args.bodies and sum(each.response_body is None and not each.is_open for each in matching)
-    rows = [_call_row(each, evidence, args.bodies) for each in matching]
-    return _capped("calls", rows, args.limit, tab, evidence) | compact(
+    rows = [_call_row(each, story, args.bodies) for each in matching]
+    return _capped("calls", rows, args.limit, tab, story) | compact(
         hint=not matching and hint, bodiesNotCaptured=unrecorded
     )
 
 
 @OBSERVE.action("console")
 async def _console(call: Call, args: ConsoleArgs) -> Json:
-    tab, evidence = await _evidence(call, args)
-    logs = [seen.event for seen in evidence.of(Log)]
+    tab, story = await _story(call, args)
+    logs = [seen.event for seen in story.of(Log)]
     rows = [
         {
             "level": log.level,
@@ -222,14 +221,14 @@ async def _console(call: Call, args: ConsoleArgs) -> Json:
         if args.level in (None, log.level)
     ]
     hint = {"totalInWindow": len(logs), "byLevel": dict(Counter(log.level for log in logs))}
-    return _capped("logs", rows, args.limit, tab, evidence) | compact(hint=not rows and hint)
+    return _capped("logs", rows, args.limit, tab, story) | compact(hint=not rows and hint)
 
 
 @OBSERVE.action("server")
 async def _server(call: Call, args: ServerArgs) -> Json:
-    tab, evidence = await _evidence(call, args)
-    if evidence.awaited:
-        await tab.until(lambda: all(tab.context.server.get(seen.event.server_id) for seen in evidence.awaited), 1000)
-        tab, evidence = await _evidence(call, args)
-    rows = [server_side(each.handled) for each in evidence.served if args.url_contains in each.handled.url]
-    return _capped("requests", rows, args.limit, tab, evidence) | compact(note=not evidence.server_seen and NO_CHANNEL)
+    tab, story = await _story(call, args)
+    if story.awaited:
+        await tab.until(lambda: all(tab.timeline.server.get(seen.event.server_id) for seen in story.awaited), 1000)
+        tab, story = await _story(call, args)
+    rows = [server_side(each.handled) for each in story.served if args.url_contains in each.handled.url]
+    return _capped("requests", rows, args.limit, tab, story) | compact(note=not story.server_seen and NO_CHANNEL)

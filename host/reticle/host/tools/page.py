@@ -1,11 +1,13 @@
 """The further tools that work in any tab."""
 
-from typing import Literal
+from typing import get_args
 
 from pydantic import Field
 
 from reticle.host.errors import Json, compact
+from reticle.host.protocol.commands import Find, ListAnimations, ReadCapabilities, ReadStorage, ScrollList, SetClock
 from reticle.host.protocol.locators import By, Locator
+from reticle.host.protocol.vocabulary import Area
 from reticle.host.redaction import MASK
 from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
@@ -26,7 +28,7 @@ class ClockArgs(PageArgs):
 
 
 class StorageArgs(PageArgs):
-    area: Literal["local", "session", "cookies"] | None = None
+    area: Area | None = None
     key: str | None = None
 
 
@@ -45,19 +47,19 @@ async def _clock(call: Call, args: ClockArgs) -> Json:
     tab = await call.tab(args.session_id)
     if call.client.recording:
         call.client.recording.problems.append("it used reticle_clock, which a flow does not replay")
-    return dict(await tab.ask_page("setClock", freeze=args.freeze, advanceMs=args.advance_ms, reset=args.reset))
+    return await tab.ask(SetClock(args.freeze, args.advance_ms, args.reset))
 
 
-async def _area(tab: Tab, area: str) -> Json:
+async def _area(tab: Tab, area: Area) -> Json:
     if area == "cookies" and tab.driver:
         return {name: MASK if http_only else value for name, value, http_only in await tab.driver.cookies()}
-    return dict(await tab.ask_page("readStorage", area=area))
+    return dict(await tab.ask(ReadStorage(area)))
 
 
 @STORAGE.action()
 async def _storage(call: Call, args: StorageArgs) -> Json:
     tab = await call.tab(args.session_id)
-    areas = {area: await _area(tab, area) for area in ([args.area] if args.area else ["local", "session", "cookies"])}
+    areas = {area: await _area(tab, area) for area in ([args.area] if args.area else get_args(Area))}
     if args.key is None:
         quote = tab.context.redactor.quote
         return {
@@ -70,7 +72,7 @@ async def _storage(call: Call, args: StorageArgs) -> Json:
 
 @CAPABILITIES.action()
 async def _capabilities(call: Call, args: PageArgs) -> Json:
-    return dict(await (await call.tab(args.session_id)).ask_page("readCapabilities"))
+    return dict(await (await call.tab(args.session_id)).ask(ReadCapabilities()))
 
 
 @SCROLL_TO.action()
@@ -82,16 +84,14 @@ async def _scroll_to(call: Call, args: ScrollArgs) -> Json:
     share = (args.target_index + 0.5) / args.total_count if args.target_index is not None and args.total_count else None
     scrolls, at_end = 0, False
     while (
-        not (found := (await tab.ask("find", locator=locator, limit=1))["elements"])
-        and scrolls < args.max_scrolls
-        and not at_end
+        not (found := (await tab.ask(Find(locator, limit=1)))["elements"]) and scrolls < args.max_scrolls and not at_end
     ):
-        at_end = not await tab.ask("scroll", container=live.container, share=share) and share is None
+        at_end = not await tab.ask(ScrollList(live.container, share)) and share is None
         scrolls, share = scrolls + 1, None
-    element = found and tab.context.sources.in_descriptors(found[0])
+    element = found and await tab.context.sources.in_descriptors(found[0])
     return {"found": bool(found), **compact(element=element), "scrolls": scrolls, "exhausted": at_end and not found}
 
 
 @ANIMATIONS.action()
 async def _animations(call: Call, args: PageArgs) -> Json:
-    return {"animations": await (await call.tab(args.session_id)).ask("animations")}
+    return {"animations": await (await call.tab(args.session_id)).ask(ListAnimations())}

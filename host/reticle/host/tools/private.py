@@ -4,7 +4,7 @@ import asyncio
 
 from pydantic import Field
 
-from reticle._scripts import origin_of
+from reticle._origins import origin_of
 from reticle.host.engine.predicates import Predicate
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.affected import affected_by
@@ -12,6 +12,7 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
+from reticle.host.timeline.transcript import Transcript
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.runner import RunArgs, run_flows, runner_for
@@ -22,7 +23,8 @@ RESET = Tool("_reset", "Run the project's reset command.")
 ALLOW = Tool("_allow", "Allow the origin that a person gave on the command line.")
 BEGIN_TEST = Tool("_begin_test", "Give a test its own unique value.")
 WARM_UP = Tool("_warm_up", "Get ready to open a browser.")
-PRIVATE = {tool.name: tool for tool in (SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)}
+TRANSCRIPT = Tool("_transcript", "Keep what the timelines are fed, for the tests to replay.")
+PRIVATE = {tool.name: tool for tool in (TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)}
 
 
 class SetUp(RunArgs):
@@ -46,6 +48,18 @@ class FlowTestArgs(SetUp):
 async def _warm_up(call: Call, _args: RunArgs) -> Json:
     await asyncio.shield(call.workspace.browsers.warm_up())
     return {}
+
+
+@TRANSCRIPT.action("start")
+async def _start_transcript(call: Call, _args: RunArgs) -> Json:
+    call.workspace.tabs.transcript = Transcript()
+    return {}
+
+
+@TRANSCRIPT.action("stop")
+async def _stop_transcript(call: Call, _args: RunArgs) -> Json:
+    kept, call.workspace.tabs.transcript = call.workspace.tabs.transcript, None
+    return {"rows": kept.rows if kept else []}
 
 
 @ALLOW.action()

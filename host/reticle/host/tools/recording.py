@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AliasChoices, Field, model_validator
 
+from reticle.host.bounded import remember
 from reticle.host.engine.predicates import Predicate
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
@@ -12,7 +13,6 @@ from reticle.host.flows.store import check_name
 from reticle.host.flows.strength import assertions
 from reticle.host.flows.variables import fresh_unique, variables_in
 from reticle.host.protocol.model import Strict
-from reticle.host.session.causes import remember
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
 from reticle.host.tools.runner import RunArgs, runner_for
@@ -83,7 +83,7 @@ async def _start(call: Call, args: RecordArgs) -> Json:
     stopped = call.client.recording and _finish(call).name
     call.client.unique = fresh_unique()
     call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab))
-    return {"recordingName": name, "since": tab.log.tick() if tab else 0, **compact(stopped=stopped)}
+    return {"recordingName": name, "since": tab.cursor() if tab else 0, **compact(stopped=stopped)}
 
 
 @RECORD.action("stop")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 from pydantic import Field
 
-from reticle._scripts import origin_of
+from reticle._origins import origin_of
 from reticle.host.errors import ToolError
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, Suite, run_suite

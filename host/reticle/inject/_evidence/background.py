@@ -10,9 +10,11 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from reticle.inject._evidence.patching import quietly, wrap
+from reticle.inject._evidence.patching import Guard, wrap
 from reticle.inject._evidence.places import project_file
 from reticle.inject._evidence.record import CURRENT, Record, current
+
+quietly = Guard("background")
 
 
 def _is_asked_by_project(record: Record) -> bool:

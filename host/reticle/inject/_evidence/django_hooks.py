@@ -12,9 +12,10 @@ from django.db.backends.signals import connection_created
 
 from reticle.inject._evidence.ledger import Ledger
 from reticle.inject._evidence.mail import note_mail, outermost_sender
-from reticle.inject._evidence.patching import quietly, wrap
+from reticle.inject._evidence.patching import Guard, wrap
 from reticle.inject._evidence.record import current
 
+quietly = Guard("django")
 _LEDGER = "_reticle_ledger"
 _followed_backends: set[type] = set()
 

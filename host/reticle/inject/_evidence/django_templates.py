@@ -5,7 +5,7 @@ from typing import Any
 
 from django.template.base import Template, TextNode
 
-from reticle.inject._evidence.patching import quietly, wrap
+from reticle.inject._evidence.patching import Guard, wrap
 from reticle.inject._evidence.stamping import RENDERS, Piece, Renders, has_tag, piece_of
 
 
@@ -18,7 +18,7 @@ class _WatchedText(TextNode):
         return self.s
 
 
-@quietly
+@Guard("templates")
 def _prepare(template: Any, renders: Renders) -> None:
     file = template.origin.template_name and renders.used(template.origin.name, template.origin.template_name)
     if not file or hasattr(template, "_reticle_watched"):

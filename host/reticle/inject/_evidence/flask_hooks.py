@@ -4,8 +4,10 @@ from typing import Any
 
 import flask
 
-from reticle.inject._evidence.patching import quietly
+from reticle.inject._evidence.patching import Guard
 from reticle.inject._evidence.record import current
+
+quietly = Guard("flask")
 
 
 @quietly

@@ -7,7 +7,7 @@ from jinja2 import Environment, Template
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 
-from reticle.inject._evidence.patching import quietly, wrap
+from reticle.inject._evidence.patching import Guard, wrap
 from reticle.inject._evidence.places import project_file
 from reticle.inject._evidence.stamping import RENDERS, has_tag, piece_of
 
@@ -40,7 +40,7 @@ class _Watching(Extension):
             yield token
 
 
-@quietly
+@Guard("templates")
 def _prepare(environment: Environment) -> None:
     # Compiled code that is kept on disk would outlive the middleware.
     if _Watching.identifier not in environment.extensions and environment.bytecode_cache is None:
@@ -55,7 +55,7 @@ def _load(load: Callable[..., Template], environment: Environment, *args: Any, *
         _prepare(environment)
     template = load(environment, *args, **kwargs)
     if renders and template.filename and template.name:
-        quietly(renders.used)(template.filename, template.name)
+        Guard("templates")(renders.used)(template.filename, template.name)
     return template
 
 

@@ -1,10 +1,11 @@
 """Follows one database connection's transaction, to tell which writes were kept."""
 
 import time
-from typing import Any
+from typing import Any, get_args
 
 from reticle.inject._evidence.places import calling_line
-from reticle.inject._evidence.record import Entry, current
+from reticle.inject._evidence.protocol import Operation, Statement
+from reticle.inject._evidence.record import current
 from reticle.inject._evidence.sql_text import shape_of
 
 _WRITES = ("insert", "update", "delete")
@@ -13,10 +14,10 @@ _WRITES = ("insert", "update", "delete")
 class Ledger:
     def __init__(self, vendor: str) -> None:
         self._vendor = vendor
-        self._pending: list[Entry] = []
-        self._just_committed: list[Entry] = []
+        self._pending: list[Statement] = []
+        self._just_committed: list[Statement] = []
         self._savepoints: dict[str, int] = {}
-        self._uncounted: tuple[Entry, Any] | None = None
+        self._uncounted: tuple[Statement, Any] | None = None
         self._is_aborted = self._was_begun = False
         self._began = 0.0
 
@@ -46,11 +47,12 @@ class Ledger:
 
     def _note(self, sql: str, cursor: Any) -> None:
         """With no cursor, the statement failed."""
-        op, table, text = shape_of(sql)
+        word, table, text = shape_of(sql)
+        op: Operation | None = next((each for each in get_args(Operation) if each == word), None)
         record = current()
-        if record is None or (op != "select" and op not in _WRITES):
+        if record is None or op is None:
             return
-        entry: Entry = {
+        entry: Statement = {
             "op": op,
             "table": table,
             "sql": text,
@@ -62,16 +64,14 @@ class Ledger:
         if op in _WRITES:
             rows = 0 if cursor is None else cursor.rowcount
             buffered = getattr(cursor, "_rows", None) if cursor is not None and cursor.description else None
-            entry |= {
-                "rows": len(buffered) if buffered is not None else rows if rows >= 0 else None,
-                "committed": False,
-            }
+            entry["rows"] = len(buffered) if buffered is not None else rows if rows >= 0 else None
+            entry["committed"] = False
             if cursor is not None:
                 self._pending.append(entry)
             if cursor is not None and cursor.description and buffered is None and self._vendor == "sqlite":
                 self._uncounted = (entry, cursor)
                 record.before_closing.append(self._count_rows)
-        record.add("sql", "write" if op in _WRITES else "read", entry)
+        record.add(record.sql, "write" if op in _WRITES else "read", entry)
 
     def ran(self, sql: str, cursor: Any, *, in_transaction: bool) -> None:
         self._note(sql, cursor)

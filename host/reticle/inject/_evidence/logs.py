@@ -3,10 +3,13 @@
 import logging
 from typing import Any
 
-from reticle.inject._evidence.patching import quietly
+from reticle.inject._evidence.patching import Guard
 from reticle.inject._evidence.places import calling_line, project_file
+from reticle.inject._evidence.protocol import Logged
 from reticle.inject._evidence.record import MAX_MESSAGE_CHARS, current
 from reticle.inject._evidence.sql_text import without_sql_values
+
+quietly = Guard("logs")
 
 
 @quietly
@@ -22,13 +25,13 @@ def _note(log: logging.LogRecord) -> None:
     except (TypeError, ValueError, KeyError):
         message = str(log.msg)
     file = project_file(root, log.pathname)
-    entry = {
+    entry: Logged = {
         "level": "critical" if log.levelno >= logging.CRITICAL else "error" if severe else "warning",
         "logger": log.name,
         "message": without_sql_values(message)[:MAX_MESSAGE_CHARS],
         "source": f"{file}:{log.lineno}" if file else calling_line(root),
     }
-    record.add("logs", "error" if severe else "warning", entry)
+    record.add(record.logs, "error" if severe else "warning", entry)
 
 
 def install() -> None:

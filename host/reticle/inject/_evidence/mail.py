@@ -11,9 +11,11 @@ from contextvars import ContextVar
 from email.utils import parseaddr
 from typing import Any
 
-from reticle.inject._evidence.patching import quietly, wrap
+from reticle.inject._evidence.patching import Guard, wrap
+from reticle.inject._evidence.protocol import Mail
 from reticle.inject._evidence.record import current
 
+quietly = Guard("mail")
 _LINK = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
 _NOT_LINKS = re.compile(r"""<!doctype[^>]*>|\b(?:src|xmlns[\w:]*)=["'][^"']*""", re.IGNORECASE)
 _MAX_LINKS = 50
@@ -35,7 +37,7 @@ def note_mail(recipients: Iterable[str], subject: str, bodies: list[str]) -> Non
         found = (link for body in bodies for link in _LINK.findall(_NOT_LINKS.sub("", body)))
         links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
         to = [parseaddr(str(each))[1] for each in recipients]
-        record.add("mail", "mail", {"to": to, "subject": subject, "links": links[:_MAX_LINKS]})
+        record.add(record.mail, "mail", Mail(to=to, subject=subject, links=links[:_MAX_LINKS]))
 
 
 @quietly

@@ -4,23 +4,28 @@ import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
+from reticle.inject._evidence.protocol import ServerTap
 from reticle.inject._evidence.record import CURRENT
 
 P = ParamSpec("P")
 
 
-def quietly(hook: Callable[P, object]) -> Callable[P, None]:
-    """A hook that fails has lost evidence, so its request is marked as cut."""
+class Guard:
+    """Wraps one tap's hooks. A hook that fails has lost evidence, and its request's report says so."""
 
-    @functools.wraps(hook)
-    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
-        try:
-            hook(*args, **kwargs)
-        except Exception:
-            if record := CURRENT.get():
-                record.cut = True
+    def __init__(self, tap: ServerTap) -> None:
+        self._tap = tap
 
-    return guarded
+    def __call__(self, hook: Callable[P, object]) -> Callable[P, None]:
+        @functools.wraps(hook)
+        def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+            try:
+                hook(*args, **kwargs)
+            except Exception:
+                if record := CURRENT.get():
+                    record.failed_taps.add(self._tap)
+
+        return guarded
 
 
 def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:

@@ -8,6 +8,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from reticle._project import Project
+from reticle.inject._evidence.protocol import Handler
 
 _NOT_THE_APP = (str(Path(__file__).parents[2]), str(Path(inspect.__file__).parent), "<")
 
@@ -31,14 +32,15 @@ def calling_line(root: Path) -> str | None:
     return None
 
 
-def handler_of(root: Path, view: Any, method: str) -> tuple[dict[str, Any], str]:
+def handler_of(root: Path, view: Any, method: str) -> tuple[Handler, str]:
     """Its name and place, and its module."""
     owner = getattr(view, "view_class", view)
     function = inspect.unwrap(getattr(owner, method.lower(), owner) if inspect.isclass(owner) else owner)
     name = getattr(function, "__qualname__", type(function).__name__)
     code = getattr(function, "__code__", None)
     file = code and project_file(root, code.co_filename)
-    return {"name": name, **({"file": file, "line": code.co_firstlineno} if code and file else {})}, owner.__module__
+    handler = Handler(name=name, file=file, line=code.co_firstlineno) if code and file else Handler(name=name)
+    return handler, owner.__module__
 
 
 @cache

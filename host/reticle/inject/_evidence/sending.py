@@ -5,16 +5,17 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reticle._connecting import connect_to_host
 from reticle._project import Project
+from reticle.inject._evidence.protocol import Handled
 
 if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
 
 MAX_WAITING = 500
-Report = Callable[[], dict[str, Any]]
+Report = Callable[[], Handled]
 
 
 class _Sender:
@@ -26,7 +27,7 @@ class _Sender:
         threading.Thread(target=self._run, name="reticle", daemon=True).start()
 
     def add(self, key: str, report: Report) -> None:
-        """One that is dropped leaves its request unreported, which no check takes for an absence."""
+        """One that is dropped leaves its request unreported, which the host takes for a gap."""
         with self._changed:
             if len(self._waiting) < MAX_WAITING:
                 self._waiting[key] = report

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Engine, event
 
 from reticle.inject._evidence.ledger import Ledger
-from reticle.inject._evidence.patching import quietly
+from reticle.inject._evidence.patching import Guard
 
+quietly = Guard("sql")
 _ledgers: WeakKeyDictionary[Any, Ledger] = WeakKeyDictionary()
 
 

@@ -1,0 +1,7 @@
+"""The host's clock."""
+
+from time import monotonic
+
+
+def now_ms() -> float:
+    return monotonic() * 1000

@@ -1,0 +1,38 @@
+"""Every kind of clause, the strongest evidence first."""
+
+from reticle.host.engine.clauses import (
+    animation,
+    console,
+    db,
+    element,
+    log,
+    logic,
+    mail,
+    net,
+    route,
+    settled,
+    signal,
+    state,
+    storage,
+    text,
+)
+from reticle.host.engine.clauses.base import Clause
+
+KINDS: dict[str, type[Clause]] = {
+    "signal": signal.SignalClause,
+    "db": db.DbClause,
+    "mail": mail.MailClause,
+    "net": net.NetClause,
+    "state": state.StateClause,
+    "storage": storage.StorageClause,
+    "route": route.RouteClause,
+    "text": text.TextClause,
+    "element": element.ElementClause,
+    "console": console.ConsoleClause,
+    "log": log.LogClause,
+    "animation": animation.AnimationClause,
+    "settled": settled.SettledClause,
+    "allOf": logic.AllOf,
+    "anyOf": logic.AnyOf,
+    "not": logic.Not,
+}

@@ -1,0 +1,55 @@
+"""`text`: the page shows these words."""
+
+from reticle.host.engine.clauses.base import Count, Text
+from reticle.host.engine.clauses.live import ShownClause
+from reticle.host.engine.outcome import Outcome, amount, inconclusive, tally
+from reticle.host.protocol.readings import Read, Reading, TextRead
+from reticle.host.timeline.story import Story
+
+
+class TextClause(ShownClause):
+    advertised = ("contains", "absent")
+    aliases = {"text": "contains", "value": "contains", "query": "contains"}
+    contains: Text
+    visible: bool | None = None
+    scope: str | None = None
+    count: Count | None = None
+    ignore_case: bool = False
+
+    @property
+    def wording(self) -> str:
+        return self.contains
+
+    def read(self, exhaustive: bool) -> Read:
+        return TextRead(
+            kind="text",
+            contains=self.contains,
+            scope=self.scope,
+            hidden_too=self.visible is False,
+            ignore_case=self.ignore_case,
+            exhaustive=exhaustive,
+        )
+
+    def judge(self, reading: Reading, story: Story) -> Outcome:
+        wanted = 0 if self.absent else self.count
+        if reading.scope_missing and wanted == 0:
+            return inconclusive(f"the scope {self.scope} matches nothing, so nothing was searched")
+        text = story.redactor.quote(reading.text)
+        if reading.count:
+            observed = f'it is shown {reading.count} time{"s" * (reading.count > 1)}, as in "{text}"'
+        elif reading.present:
+            observed = "it is only in a part of the page that is hidden"
+        else:
+            observed = (
+                f"the scope {self.scope} matches nothing" if reading.scope_missing else f'the page shows "{text}"'
+            )
+        return tally(
+            reading.count,
+            wanted,
+            gap=self.unread(reading, story, wanted == 0),
+            cumulative=False,
+            evidence={"text": story.redactor.quote(reading.text, limit=100)} if reading.count else None,
+            assertion="text.absent" if self.absent else "text.count" if reading.count else "text.present",
+            expected=amount(wanted, f'text "{self.contains}"'),
+            observed=observed,
+        )

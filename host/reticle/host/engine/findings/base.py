@@ -1,0 +1,37 @@
+"""Something that the evidence holds against a pass."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reticle.host.errors import Json, compact
+from reticle.host.protocol.events import Event
+from reticle.host.timeline.story import Seen
+
+Tier = Literal["veto", "doubt", "warning"]
+Kind = Literal[
+    "request-failed", "failure-in-ok-response", "uncaught-error", "storage-write-aborted", "server-error",
+    "write-refused", "write-pending", "work-pending", "write-rolled-back", "duplicate-request", "ambient-write-failed",
+    "connection-failed", "transient", "route-rendered-nothing", "no-effect", "evidence-lost",
+    "partial-failure", "read-refused", "third-party-failed", "console-error", "repeated-query",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Finding:
+    tier: Tier
+    kind: Kind
+    claim: str
+    counter: str
+    detail: str = ""
+    server_source: str | None = None
+
+    def to_json(self) -> Json:
+        return {"kind": self.kind, "claim": self.claim, "counter": self.counter, **compact(detail=self.detail)}
+
+    def __str__(self) -> str:
+        return f"{self.counter} ({self.detail})" if self.detail else self.counter
+
+
+def veto_by(seen: Seen[Event]) -> Tier:
+    """An event whose chain is unknown may be someone else's, so it can only raise doubt."""
+    return "veto" if seen.cause == "caused" else "doubt"

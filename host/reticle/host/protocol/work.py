@@ -1,0 +1,33 @@
+"""All that a page has scheduled, before the probe says what is worth waiting for."""
+
+from typing import Literal
+
+from reticle.host.protocol.model import Camel
+from reticle.host.protocol.page import Trail
+
+Scheduling = Literal[
+    "timer", "interval", "frozen timer", "text timer", "refresh timer", "frame", "request", "animation",
+    "awaited animation", "view transition", "api", "frame load", "storage", "message", "window message", "navigation",
+    "hash change", "page load", "resource", "script", "connection", "socket answer", "worker",
+]  # fmt: skip
+
+
+class WorkFacts(Camel):
+    id: str = ""
+    """Of a request."""
+    api: str = ""
+    """As `Interface.member`."""
+    is_first_tick: bool = False
+    idle_ticks: int = 0
+    """How often in a row an interval has run and led to no event."""
+    is_heard: bool = False
+    """The app listens for an animation's end."""
+    last_opacity: str = ""
+    has_text: bool = False
+
+
+class Scheduled(WorkFacts):
+    kind: Scheduling
+    trail: Trail
+    due_ms: float
+    """Below zero once it is overdue."""

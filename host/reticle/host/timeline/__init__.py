@@ -1,0 +1,1 @@
+"""Messages and the time in, one tab's story out. No socket, clock or disk."""

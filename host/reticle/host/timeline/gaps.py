@@ -1,0 +1,82 @@
+"""Whatever was lost or out of sight, and the kinds of evidence that each such gap hides."""
+
+from collections.abc import Iterator
+
+from reticle.host.protocol.events import BlindSpot, Dropped, Event, Garbled, Lost, Request, TapFailure
+from reticle.host.protocol.server import SERVER_TAP_COVERS
+from reticle.host.protocol.vocabulary import CONSOLE, EVERYTHING, TAP_COVERS, Channel, Spot
+from reticle.host.timeline.requests import describe, is_write
+from reticle.host.timeline.story import Gap, Story
+from reticle.host.timeline.timeline import Document
+
+_SPOTS: dict[Spot, tuple[str, tuple[Channel, ...]]] = {
+    "new-tab": ("a new tab was opened", ("load", "route", "view")),
+    "css-hover": ("CSS :hover needs the real input of a driven tab (reticle_lease)", ("view", "anim")),
+    "download": ("the browser fetched a download by itself", ("load",)),
+    "untapped-worker": ("an untapped worker was given work", ("net", "error", "storage", *CONSOLE)),
+    "page-load": ("a page load's method or redirects were not seen", ("load",)),
+    "frame-load": ("a frame's page load may not have been seen whole", ("load",)),
+    "frame-write": ("the answer to a form in a frame was not seen", ("net",)),
+}
+
+
+def _hidden_by_dropping(channel: Channel) -> tuple[Channel, ...]:
+    """What was dropped may itself have told of a gap, or of a page load."""
+    return EVERYTHING if channel in ("gap", "load") else (channel,)
+
+
+def _told_by(event: Event) -> Gap | None:
+    match event:
+        case BlindSpot():
+            return Gap("blind spot", *_SPOTS[event.kind])
+        case Dropped():
+            words = f"{event.dropped} {event.channel} events were dropped"
+            return Gap("dropped", words, _hidden_by_dropping(event.channel))
+        case TapFailure():
+            return Gap("failed tap", f"the {event.site} tap failed: {event.message}", TAP_COVERS[event.tap])
+        case Lost():
+            return Gap("lost", "events were lost on their way from the page", EVERYTHING)
+        case Garbled():
+            return Gap("garbled", f"a report from the page did not parse ({event.message})", EVERYTHING)
+    return None
+
+
+def _frame_writes_were_answered(story: Story) -> bool:
+    """The page reports the answer if it can read the frame, and no redirect came between."""
+    sent = sum(seen.event.kind == "frame-write" for seen in story.own(BlindSpot))
+    answers = [seen.event for seen in story.own(Request) if seen.event.document_id]
+    return 0 < sent <= sum(each.initiator == "document" and each.method != "GET" for each in answers)
+
+
+def _of_the_page(story: Story, documents: list[Document]) -> Iterator[Gap]:
+    events = [seen.event for seen in story.events if story.counts(seen)]
+    if _frame_writes_were_answered(story):
+        events = [each for each in events if not (isinstance(each, BlindSpot) and each.kind == "frame-write")]
+    standing = (failure for document in documents for failure in document.failed_taps.values())
+    yield from filter(None, map(_told_by, [*standing, *events]))
+    for name, why in documents[-1].hello.broken_plugins.items() if documents else ():
+        yield Gap("failed tap", f"the plugin {name} did not load: {why}", TAP_COVERS["plugins"])
+    for channel in sorted(story.evicted):
+        yield Gap("dropped", f"{channel} events overflowed the host's buffer", _hidden_by_dropping(channel))
+
+
+def _cut_bodies(story: Story) -> Iterator[Gap]:
+    for request in (seen.event for seen in story.requests if story.counts(seen)):
+        if request.response_cut or request.request_cut:
+            is_data = (request.response_body or "{").lstrip()[:1] in "{[" and not request.streamed
+            is_unread = request.response_cut and is_data and not request.response_outline and request.ok
+            hides: tuple[Channel, ...] = ("body", "outcome") if is_unread and is_write(request) else ("body",)
+            yield Gap("cut body", f"a body of {describe(request, story)} was not recorded whole", hides)
+
+
+def _of_the_server(story: Story) -> Iterator[Gap]:
+    for served in [each for each in story.served if story.counts(each.request)]:
+        for tap in served.handled.failed_taps:
+            yield Gap("failed tap", f"the server's {tap} tap failed", SERVER_TAP_COVERS[tap])
+        if served.handled.cut:
+            yield Gap("dropped", "a request's server evidence was too large to record whole", ("server",))
+
+
+def gaps_in(story: Story, documents: list[Document]) -> list[Gap]:
+    """`documents` are those that lived during its window."""
+    return list(dict.fromkeys([*_of_the_page(story, documents), *_cut_bodies(story), *_of_the_server(story)]))

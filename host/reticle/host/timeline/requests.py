@@ -1,0 +1,98 @@
+"""What kind of request this is, and how to name it in a message."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from reticle._origins import is_allowed, origin_of
+from reticle.host.protocol.events import Request
+from reticle.host.timeline.story import Seen, Story
+
+MISSING: Any = object()
+Named = Callable[[Request], bool]
+_WRITES = ("POST", "PUT", "PATCH", "DELETE")
+_GRAPHQL_READ = re.compile(r"\s*(#.*\s*)*(query\b|fragment\b|\{)")
+_TITLE = re.compile(r"<title>(.*?)</title>", re.IGNORECASE | re.DOTALL)
+
+
+def parse_body(body: str | None) -> Any:
+    try:
+        return json.loads(body or "")
+    except (ValueError, RecursionError):
+        return MISSING
+
+
+def parse_request_body(body: str | None) -> Any:
+    parsed = parse_body(body)
+    return dict(parse_qsl(body, keep_blank_values=True)) if parsed is MISSING and body and "=" in body else parsed
+
+
+def _is_graphql_read(operation: Any) -> bool:
+    query = operation.get("query") if isinstance(operation, dict) else None
+    return (
+        isinstance(query, str)
+        and "{" in query
+        and bool(_GRAPHQL_READ.match(query))
+        and not re.search(r"\bmutation\b", query)
+    )
+
+
+def is_write(request: Request) -> bool:
+    if request.method not in _WRITES:
+        return False
+    body = parse_body(request.request_body) if '"query"' in (request.request_body or "") else None
+    return not all(map(_is_graphql_read, body if isinstance(body, list) and body else [body]))
+
+
+def has_in_url(request: Request, part: str) -> bool:
+    return part in request.url or part in unquote(request.url)
+
+
+def is_first_party(request: Request, story: Story, is_named: Named = lambda _request: False) -> bool:
+    """Whether it is the app's own, or one that the check names."""
+    if request.initiator == "beacon" or any(has_in_url(request, part) for part in story.ignore):
+        return False
+    return is_allowed(request.url, [origin_of(story.page.url)]) or is_named(request)
+
+
+def has_failed(request: Request) -> bool:
+    return not request.is_open and not request.aborted and not request.ok
+
+
+def may_be_mislabelled(seen: Seen[Request], story: Story) -> bool:
+    """An ambient write that began in the window, and that no poll is known to send."""
+    request = seen.event
+    is_new = request.started > story.since and request.endpoint not in story.polls
+    return story.holds_action and is_new and is_write(request)
+
+
+def route_of(url: str) -> str:
+    address = urlsplit(url)
+    return address.path + f"?{address.query}" * bool(address.query) + f"#{address.fragment}" * bool(address.fragment)
+
+
+def short_url(url: str, story: Story) -> str:
+    origin = origin_of(story.page.url)
+    return story.redactor.quote(url.removeprefix(origin) if url.startswith(f"{origin}/") else url, limit=120)
+
+
+def outcome_of(request: Request) -> str:
+    if request.cut_off:
+        return "cut off by the page's unload"
+    if request.is_open:
+        return "pending"
+    if request.initiator == "beacon" and not request.error:
+        return "sent"
+    return "aborted" if request.aborted else request.error or str(request.status)
+
+
+def describe(request: Request, story: Story) -> str:
+    return f"{request.method} {short_url(request.url, story)} -> {outcome_of(request)}"
+
+
+def body_excerpt(request: Request, story: Story) -> str:
+    body = request.response_body or ""
+    title = _TITLE.search(body[:4000])
+    return story.redactor.quote(title[1] if title else body)

@@ -1,0 +1,100 @@
+"""All that the engine may look at: one window of one tab, at one moment."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, Literal, TypeVar
+
+from reticle.host.protocol.events import Event, Request
+from reticle.host.protocol.readings import PageStatus, Reading
+from reticle.host.protocol.server import Handled
+from reticle.host.protocol.session import Acted
+from reticle.host.protocol.vocabulary import Cause, Channel
+from reticle.host.redaction import Redactor
+
+E = TypeVar("E", bound=Event)
+E_co = TypeVar("E_co", bound=Event, covariant=True)
+
+
+@dataclass(frozen=True)
+class Seen(Generic[E_co]):
+    event: E_co
+    cause: Cause
+    action: str | None = None
+    """The action that its chain leads to, also if that is outside the window."""
+
+
+@dataclass(frozen=True)
+class Served:
+    """The server's side of a request that the page made."""
+
+    request: Seen[Request]
+    handled: Handled
+
+
+GapKind = Literal["failed tap", "blind spot", "dropped", "lost", "garbled", "cut body", "unreported"]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that was not seen."""
+
+    kind: GapKind
+    words: str
+    hides: tuple[Channel, ...]
+
+
+@dataclass
+class Story:
+    events: list[Seen[Event]]
+    page: PageStatus
+    now: float = 0
+    since: int = 0
+    started_at: float = 0
+    gaps: list[Gap] = field(default_factory=list)
+    first_held: dict[str, Reading] = field(default_factory=dict)
+    """The readings at the moment when the predicate first held."""
+    held_at_once: bool = True
+    acted: Acted | None = None
+    holds_action: bool = True
+    wider: dict[int, "Story"] = field(default_factory=dict)
+    """The windows of the clauses that have a `since` of their own."""
+    polls: frozenset[tuple[str, str]] = frozenset()
+    """Endpoints that the page called by itself before the window."""
+    in_flight: list[Request] = field(default_factory=list)
+    """Requests from before the window that are still open."""
+    served: list[Served] = field(default_factory=list)
+    awaited: list[Seen[Request]] = field(default_factory=list)
+    """Requests that the server has not closed yet."""
+    is_server_silent: bool = False
+    """One of them was answered a while ago, and no report on it has come at all."""
+    server_seen: bool = False
+    is_driven: bool = True
+    evicted: frozenset[Channel] = frozenset()
+    navigating: bool = False
+    gone: bool = False
+    skew: str | None = None
+    notes: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
+    redactor: Redactor = field(default_factory=Redactor)
+
+    def of(self, kind: type[E]) -> list[Seen[E]]:
+        return [seen for seen in self.events if isinstance(seen.event, kind)]  # type: ignore[misc]
+
+    def own(self, kind: type[E]) -> list[Seen[E]]:
+        """Caused or untraced."""
+        return [seen for seen in self.of(kind) if seen.cause != "ambient"]
+
+    def counts(self, seen: Seen[Event]) -> bool:
+        return seen.cause != "ambient" or not self.holds_action
+
+    def gap_in(self, *channels: Channel) -> str | None:
+        return next((gap.words for gap in self.gaps if not set(channels).isdisjoint(gap.hides)), None)
+
+    @cached_property
+    def requests(self) -> list[Seen[Request]]:
+        """The last word on each request, in the order of sending."""
+        return list({seen.event.id: seen for seen in self.of(Request)}.values())
+
+    @cached_property
+    def crossed_documents(self) -> bool:
+        return any(seen.event.type == "document.ready" for seen in self.events)

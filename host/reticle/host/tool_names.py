@@ -1,0 +1,35 @@
+"""What a tool's name stands for. Clients need this too, so it loads no tool."""
+
+import json
+from contextlib import suppress
+
+from reticle.host.errors import Json
+
+RETIRED: dict[str, tuple[str, Json]] = {
+    f"reticle_{old}": (f"reticle_{new}", {"action": action} if action else {})
+    for old, new, action in [
+        ("snapshot", "look", "page"), ("query", "look", "find"), ("inspect", "look", "element"),
+        ("state", "look", "state"), ("network", "observe", "network"), ("console", "observe", "console"),
+        ("wait_for", "assert", "wait"), ("act_sequence", "act", ""), ("sessions", "session", "list"),
+        ("end_session", "session", "end"), ("flow_verify", "verify", "flows"), ("verify_change", "verify", "change"),
+        ("verify_explore", "verify", "explore"), ("flow_mutate", "verify", "mutate"), ("flow_heal", "verify", "heal"),
+        ("affected", "verify", "affected"), ("coverage", "verify", "coverage"), ("crawl", "verify", "crawl"),
+    ]
+} | {"reticle_refresh": ("reticle_navigate", {"reload": True})}  # fmt: skip
+
+
+def resolve(name: str, args: Json) -> tuple[str, Json]:
+    """A short or old name as today's, with the arguments that it stood for."""
+    name = name if name.startswith("reticle_") else f"reticle_{name}"
+    name, fixed = RETIRED.get(name, (name, {}))
+    return name, {**args, **fixed}
+
+
+def calls_explore(name: str, args: object) -> bool:
+    if isinstance(args, str):  # Some clients send an object as a JSON string.
+        with suppress(ValueError, RecursionError):
+            args = json.loads(args)
+    name, args = resolve(name, args if isinstance(args, dict) else {})
+    if name == "reticle_run":
+        return calls_explore(str(args.get("tool")), args.get("args"))
+    return name == "reticle_verify" and args.get("action") == "explore"

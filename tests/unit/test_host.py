@@ -1,0 +1,46 @@
+"""Small rules of the host's shell."""
+
+import asyncio
+import json
+import os
+import threading
+
+import pytest
+
+from reticle._project import Project
+from reticle.host import sources
+from reticle.host.client import HostClient
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "is_sent"),
+    [
+        ("reticle_verify", {"action": "explore"}, True),
+        ("verify_explore", {}, True),
+        ("reticle_run", {"tool": "verify", "args": {"action": "explore"}}, True),
+        ("run", {"tool": "reticle_verify", "args": '{"action": "explore"}'}, True),
+        ("reticle_verify", {"action": "flows", "names": ["explore"]}, False),
+        ("reticle_navigate", {"url": "http://localhost/explore"}, False),
+        ("reticle_run", {"tool": "look", "args": {"action": "explore"}}, False),
+    ],
+)
+def test_the_api_key_goes_only_with_a_call_that_explores(monkeypatch, tmp_path, tool, args, is_sent):
+    client, sent = HostClient(Project(tmp_path)), []
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    monkeypatch.setattr(client, "connect", lambda: True)
+    monkeypatch.setattr(client, "_post", sent.append)
+    client.submit(tool, args)
+    assert ("ANTHROPIC_API_KEY" in json.loads(sent[0])["env"]) == is_sent
+
+
+def test_the_project_is_walked_once_and_off_the_event_loop(monkeypatch, tmp_path):
+    (tmp_path / "web" / "src").mkdir(parents=True)
+    (tmp_path / "web" / "src" / "App.jsx").touch()
+    paths, walk, walkers = sources.SourcePaths(Project(tmp_path)), os.walk, []
+    monkeypatch.setattr(os, "walk", lambda root: walkers.append(threading.current_thread()) or walk(root))
+
+    async def find():
+        return await asyncio.gather(*map(paths.find, ["http://localhost:5173/src/App.jsx?t=1", "/src/Gone.jsx"]))
+
+    assert asyncio.run(find()) == ["web/src/App.jsx", None]
+    assert len(walkers) == 1 and walkers[0] is not threading.current_thread()

@@ -3,14 +3,13 @@
 import json
 import os
 import signal
-from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.apps.corpus.cases import ALL
 from tests.support.agent import agent_in, cli, click, text
-from tests.support.corpus import is_right, judge_briefly, judge_case, twins, write_page
+from tests.support.corpus import judge_case, twins, write_page
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
 from tests.support.own_browser import attach, own_chromium
 from tests.support.processes import processes
@@ -75,8 +74,8 @@ def test_the_admin_journey(agent, tmp_path):
     [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)],
 )
 def test_the_corpus_gives_the_same_verdicts(agent, pages, case, twin, expected):
-    verdict = judge_briefly(partial(judge_case, agent, pages, case, twin), expected)
-    assert is_right(verdict["verified"], expected), verdict
+    verdict = judge_case(agent, pages, case, twin)
+    assert expected.as_given(verdict) == expected, verdict
 
 
 def test_a_large_upload_arrives_whole(root, agent, show):

@@ -1,4 +1,4 @@
-"""The model's side of an exploration. It chooses calls; nothing that it says is story."""
+"""The model's side of an exploration. It chooses calls; nothing that it says is evidence."""
 
 import asyncio
 import json

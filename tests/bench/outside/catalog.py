@@ -142,7 +142,7 @@ APPS = [
         Journey("create, by its message", "/crud/group/create/", [[fill("Name", "Team {{unique}}")]], by(css="form [type=submit]"), [text("was created successfully")], [
             Break("raises with the message in its traceback", VIEWS, r"(        messages.success\(self.request, msg\)\n)", r'\1        raise RuntimeError(msg)\n'),
         ]),
-        Journey("search", "/crud/group/create/", [[fill("Name", "Team {{unique}}"), by(css="form [type=submit]")]], by("fill", {"value": "nothing-like-it"}, css="input[name=q]"), [text("Team {{unique}}", absent=True), net("q=nothing-like-it")], [
+        Journey("search", "/crud/group/create/", [[fill("Name", "Team {{unique}}"), by(css="form [type=submit]")]], by("fill", {"value": "nothing-like-it"}, css="input[name=q]"), [text("Team {{unique}}", absent=True, scope="#results-table"), net("q=nothing-like-it")], [
             Break("wrong address", "lib/django_umin/templates/django_umin/list.html", r'hx-get="[^"]*"', 'hx-get="/crud/groups/"'),
         ]),
     ], reset=DJANGO.format("migrate -v0")),
@@ -177,7 +177,7 @@ APPS = [
         ], shows=text("What is your name?")),
     ]),
     App("streamlit", "Streamlit", from_readme("streamlit", "1.69.0"), "env/bin/streamlit run app.py --server.headless true --server.address 127.0.0.1 --server.port {port}", [
-        Journey("submit", "/", [], click("Submit for sign-off"), [text("Submitted 6 months"), shown(role="alert", text="Submitted")], [
+        Journey("submit", "/", [], click("Submit for sign-off"), [text("Submitted 6 months"), shown(role="status", text="Submitted")], [
             Break("raises first", "app.py", 'if_exists="append"', 'if_exists="apend"'),
             Break("raises after its message", "app.py", r"\Z", "    plan.to_sql('plans')\n"),
             Break("raises with the message in its traceback", "app.py", r"st\.success\((.*)\)\n", r"raise ValueError(\1)\n"),
@@ -216,7 +216,7 @@ APPS = [
             Break("not invalidated", FORM, r"await utils\.post\.invalidate\(\);", ""),
         ], shows=text("Your most recent post"), limit_ms=15000),
     ]),
-    App("sv-demo", "SvelteKit", sveltekit, "web/node_modules/.bin/vite web --host 127.0.0.1 --port {port}", [
+    App("sv-demo", "SvelteKit", sveltekit, "env -C web node_modules/.bin/vite --host 127.0.0.1 --port {port}", [
         Journey("count", "/", [], click("Increase the counter by one"), [text("1", scope=".counter strong:not(.hidden)")], [
             Break("wrong way", "web/src/routes/Counter.svelte", r"\+= 1", "-= 2"),
         ], shows=clause("settled", quietMs=1500)),

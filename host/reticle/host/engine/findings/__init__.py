@@ -2,42 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from reticle._origins import origin_of as origin_of
 from reticle.host.engine.clauses.base import Clause
-from reticle.host.engine.clauses.console import ConsoleClause as ConsoleClause
-from reticle.host.engine.clauses.db import WRITE_OPS as WRITE_OPS
-from reticle.host.engine.clauses.db import DbClause as DbClause
-from reticle.host.engine.clauses.db import describe_statement as describe_statement
-from reticle.host.engine.clauses.log import LogClause as LogClause
-from reticle.host.engine.clauses.net import NetClause as NetClause
 from reticle.host.engine.findings.base import Finding
-from reticle.host.engine.findings.base import veto_by as veto_by
 from reticle.host.engine.findings.credit import credit_findings
 from reticle.host.engine.findings.page import error_findings, route_findings, stream_findings
 from reticle.host.engine.findings.requests import request_findings
 from reticle.host.engine.findings.server import server_findings
 from reticle.host.engine.outcome import Outcome
-from reticle.host.protocol.events import BACKGROUND as BACKGROUND
-from reticle.host.protocol.events import INCIDENTAL as INCIDENTAL
-from reticle.host.protocol.events import DomChange as DomChange
-from reticle.host.protocol.events import Log as Log
-from reticle.host.protocol.events import Request as Request
-from reticle.host.protocol.events import RouteChange as RouteChange
-from reticle.host.protocol.events import StorageChange as StorageChange
-from reticle.host.protocol.events import Stream as Stream
 from reticle.host.protocol.vocabulary import FAILURES
-from reticle.host.timeline.assemble import SILENT_SERVER_ADVICE as SILENT_SERVER_ADVICE
-from reticle.host.timeline.requests import body_excerpt as body_excerpt
-from reticle.host.timeline.requests import describe as describe
-from reticle.host.timeline.requests import has_failed as has_failed
-from reticle.host.timeline.requests import has_in_url as has_in_url
-from reticle.host.timeline.requests import is_first_party as is_first_party
-from reticle.host.timeline.requests import is_write as is_write
-from reticle.host.timeline.requests import may_be_mislabelled as may_be_mislabelled
-from reticle.host.timeline.requests import parse_body as parse_body
-from reticle.host.timeline.requests import short_url as short_url
-from reticle.host.timeline.story import Seen as Seen
-from reticle.host.timeline.story import Served as Served
 from reticle.host.timeline.story import Story
 
 _MAX_OF_A_KIND = 3

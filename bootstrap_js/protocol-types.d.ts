@@ -25,11 +25,13 @@ declare namespace Wire {
     responseBody?: string | null;
     responseCut?: boolean;
     responseOutline?: string | null;
+    responseTail?: string | null;
     responseSize?: number | null;
     streamed?: boolean;
     durationMs?: number | null;
     error?: string | null;
     aborted?: boolean;
+    isScript?: boolean;
     serverId?: string | null;
   }
   interface Stream {
@@ -39,7 +41,11 @@ declare namespace Wire {
     direction: "open" | "in" | "out" | "close";
     url: string;
     protocol?: string | null;
+    lineId?: string;
+    name?: string | null;
     data?: string | null;
+    rest?: string | null;
+    binary?: string | null;
     error?: string | null;
   }
   interface Log {
@@ -152,6 +158,15 @@ declare namespace Wire {
     field: string;
     message: string;
   }
+  interface Alarm {
+    type: "page.alarm";
+    ref?: string | null;
+    kind: "field" | "alert" | "traceback" | "garbage";
+    text: string;
+    field?: string | null;
+    role?: string | null;
+    classes?: string;
+  }
   type Spot = "new-tab" | "css-hover" | "download" | "untapped-worker" | "page-load" | "frame-load" | "frame-write";
   interface BlindSpot {
     type: "blind-spot";
@@ -160,7 +175,7 @@ declare namespace Wire {
     count: number;
     url?: string | null;
   }
-  type Channel = "net" | "load" | "stream" | "body" | "outcome" | "server" | "error" | "signal" | "state" | "storage" | "route" | "anim" | "dom" | "view" | "work" | "remark" | "gap" | "console.log" | "console.info" | "console.warn" | "console.error" | "console.debug";
+  type Channel = "net" | "load" | "stream" | "body" | "outcome" | "server" | "error" | "signal" | "state" | "storage" | "route" | "anim" | "dom" | "view" | "work" | "remark" | "alarm" | "gap" | "console.log" | "console.info" | "console.warn" | "console.error" | "console.debug";
   interface Dropped {
     type: "truncated";
     ref?: string | null;
@@ -219,7 +234,7 @@ declare namespace Wire {
     from: number | null;
     to: number | null;
   }
-  type PageEvent = Request | Stream | Log | RejectionHandled | Signal | StateChange | StorageChange | RouteChange | Navigation | Health | Scroll | Perf | Commit | Download | Dialog | InvalidField | BlindSpot | Dropped | TapFailure | Mutations | Revealed | Animated | FocusMoved;
+  type PageEvent = Request | Stream | Log | RejectionHandled | Signal | StateChange | StorageChange | RouteChange | Navigation | Health | Scroll | Perf | Commit | Download | Dialog | InvalidField | Alarm | BlindSpot | Dropped | TapFailure | Mutations | Revealed | Animated | FocusMoved;
   interface Said {
     seq: number;
     trail: Trail;
@@ -278,7 +293,7 @@ declare namespace Wire {
   interface StatusArguments {
     origins: Array<string>;
   }
-  type Scheduling = "timer" | "interval" | "frozen timer" | "text timer" | "refresh timer" | "frame" | "request" | "animation" | "awaited animation" | "view transition" | "api" | "frame load" | "storage" | "message" | "window message" | "navigation" | "hash change" | "page load" | "resource" | "script" | "connection" | "socket answer" | "worker";
+  type Scheduling = "timer" | "interval" | "frozen timer" | "text timer" | "refresh timer" | "frame" | "request" | "animation" | "awaited animation" | "view transition" | "api" | "frame load" | "storage" | "message" | "window message" | "navigation" | "hash change" | "page load" | "resource" | "script" | "connection" | "socket answer" | "standing timer" | "worker";
   interface Scheduled {
     id?: string;
     api?: string;
@@ -579,6 +594,7 @@ declare namespace Wire {
     "download": Download;
     "dialog": Dialog;
     "form.invalid": InvalidField;
+    "page.alarm": Alarm;
     "blind-spot": BlindSpot;
     "truncated": Dropped;
     "sdk.failed": TapFailure;

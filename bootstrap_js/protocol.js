@@ -53,6 +53,8 @@ export const CHANNEL_OF = {
   "document.ready": "load",
   "document.end": "load",
   "download": "load",
+  "download.end": "load",
+  "page.alarm": "alarm",
   "dom.batch": "dom",
   "dom.added": "dom",
   "dom.removed": "dom",

@@ -1,23 +1,20 @@
-// fetch, with its bodies and streamed answers.
+// fetch, with its bodies.
 
-import { carry, current, nativeThen, newest, resume, untraced } from "../core/cause.js";
-import { emit, lastWords } from "../core/emit.js";
+import { carry, nativeThen } from "../core/cause.js";
+import { lastWords } from "../core/emit.js";
 import { later } from "../core/natives.js";
 import { guarded, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
-import { frameText, isTextual, tryOpenRequest } from "./request.js";
-import { MAX_BODY, MAX_FRAME } from "../protocol.js";
+import { isTextual, tryOpenRequest } from "./request.js";
+import { follow, tapStreamReads } from "./streamed.js";
+import { MAX_BODY } from "../protocol.js";
 
-const { after, guard } = guarded("fetch");
+const { guard } = guarded("fetch");
 
 /** A body that the app reads piece by piece, and that is still coming after this long, is a stream. */
 const STREAM_AFTER_MS = 250;
 const readChunk = ReadableStreamDefaultReader.prototype.read;
 const bodyOf = /** @type {() => ReadableStream | null} */ (Object.getOwnPropertyDescriptor(Response.prototype, "body")?.get);
-
-/** @typedef {{url: string, isStream: boolean, isPiecewise: boolean, letGo: () => void}} Answer */
-/** @type {WeakMap<object, Answer>} By response, and by the streams and readers made from it. */
-const answers = new WeakMap();
 
 /**
  * Read a copy of a body, up to the limit.
@@ -71,73 +68,36 @@ function record(response, call, signal) {
     headers: Object.fromEntries(response.headers),
     finalUrl: response.redirected ? response.url : undefined,
   };
-  /** @type {Answer} */
-  const answer = { url: call.request.url, isStream: false, isPiecewise: false, letGo: () => {} };
-  const becomeStream = () => {
-    answer.isStream = true;
-    emit("net.stream", { transport: "fetch", direction: "open", url: answer.url }, call.cause);
-  };
-  answers.set(response, answer);
-  if (/event-stream|ndjson|jsonl/i.test(contentType ?? "")) becomeStream();
-  if (answer.isStream || !isTextual(contentType) || response.status === 0) return call.finish({ ...head, streamed: answer.isStream });
+  const answer = follow(response, call);
+  const copy = () => bodyOf.call(response.clone());
+  if (/event-stream|ndjson|jsonl/i.test(contentType ?? "")) {
+    answer.becomeStream();
+    call.finish({ ...head, streamed: true });
+    if (call.request.method === "GET") return;
+    // The app may take it whole or ignore it, and its outcome counts all the same.
+    answer.onPiecewise = readCopy(copy(), call.limit, (text) => answer.isPiecewise || answer.close(text));
+    return;
+  }
+  if (!isTextual(contentType) || response.status === 0) {
+    answer.forget();
+    return call.finish(head);
+  }
   let read = false;
   const reportHead = () => call.finish({ ...head, responseCut: true });
   lastWords.add(reportHead);
-  const giveUp = readCopy(bodyOf.call(response.clone()), call.limit, (responseBody, responseCut, error) => {
+  const giveUp = readCopy(copy(), call.limit, (responseBody, responseCut, error) => {
     read = true;
     lastWords.delete(reportHead);
-    const body = { responseBody, responseCut, streamed: responseCut && answer.isPiecewise, responseSize: responseCut ? undefined : responseBody.length };
-    call.finish({ ...head, ...body, ...(error ? failure(error, signal) : {}) });
+    const streamed = responseCut && answer.isPiecewise;
+    if (streamed) answer.becomeStream();
+    else answer.forget();
+    const ending = error ? failure(error, signal) : {};
+    // Having read what it needs of a stream, an app may well abort the rest.
+    const isLetGo = streamed && "aborted" in ending;
+    if (streamed && error) answer.close();
+    call.finish({ ...head, responseBody, responseCut, streamed, responseSize: responseCut ? undefined : responseBody.length, ...(isLetGo ? {} : ending) });
   });
-  answer.letGo = () => {
-    if (read) return;
-    becomeStream();
-    giveUp();
-  };
-}
-
-/** @param {string} url @param {ReadableStreamReadResult<any>} chunk @returns {Omit<Wire.Stream, "type">} */
-function describeChunk(url, { done, value }) {
-  const text = ArrayBuffer.isView(value) ? new TextDecoder().decode(/** @type {Uint8Array} */ (value).slice(0, MAX_FRAME)) : value;
-  return { transport: "fetch", direction: done ? "close" : "in", url, data: frameText(text) };
-}
-
-/** @param {Scope} scope */
-function tapStreamReads(scope) {
-  /** @param {object} made @param {object} from */
-  const inherit = (made, from) => {
-    const answer = answers.get(from);
-    if (made && answer) answers.set(made, answer);
-    return answer;
-  };
-  after(scope.Response.prototype, "body", (stream, response) => {
-    const answer = inherit(stream, response);
-    if (!answer) return;
-    answer.isPiecewise = true;
-    later(answer.letGo, STREAM_AFTER_MS);
-  }, "get");
-  after(scope.ReadableStream.prototype, "getReader", inherit);
-  after(scope.ReadableStream.prototype, "pipeThrough", inherit);
-  wrap(scope.ReadableStreamDefaultReader.prototype, "read", (native, reader, args) => {
-    const promise = Reflect.apply(native, reader, args);
-    const answer = answers.get(reader);
-    if (!answer) return promise;
-    const asker = current();
-    // What an older stream delivers may be the server's reaction to a newer action.
-    const resumeReader = () => resume(asker.origin === newest() ? asker : untraced());
-    return nativeThen.call(
-      promise,
-      (chunk) => {
-        resumeReader();
-        if (answer.isStream) emit("net.stream", () => describeChunk(answer.url, chunk));
-        return chunk;
-      },
-      (error) => {
-        resumeReader();
-        throw error;
-      },
-    );
-  });
+  answer.onPiecewise = () => later(() => read || giveUp(), STREAM_AFTER_MS);
 }
 
 /** @param {Scope} scope */

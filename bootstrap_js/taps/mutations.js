@@ -7,6 +7,7 @@ import { now } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { brief, shortText } from "../dom/brief.js";
 import { isElement, isIgnored, isShown, parentOf, walk } from "../dom/tree.js";
+import { rememberAlarms, reportAlarms } from "./alarms.js";
 import { followLoads } from "./resources.js";
 
 const { guard, listen } = guarded("mutations");
@@ -41,6 +42,7 @@ export function rememberHidden() {
   hidden = [];
   let seen = 0;
   if (!document.body) return;
+  rememberAlarms();
   walk(document.body, (node) => {
     if (!isElement(node) || ++seen > MAX_HIDDEN_SEARCH) return false;
     if (isShown(node)) return true;
@@ -107,7 +109,9 @@ function onMutations(all) {
   }
   const closely = actedLately() && cause.origin === newest() && !isLongLoop(cause);
   emit("dom.batch", () => summarize(records, closely, isLongLoop(cause) ? LOOP_SAMPLES : SAMPLES), cause);
-  if (closely) reportShown();
+  if (!closely) return;
+  reportShown();
+  reportAlarms(records.slice(0, MAX_INSPECTED).flatMap(({ type, target, addedNodes }) => (type === "characterData" ? [target] : [...addedNodes])));
 }
 
 const observer = new MutationObserver((records) => void guard(() => onMutations(records)));

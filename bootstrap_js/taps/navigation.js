@@ -5,10 +5,11 @@ import { emit } from "../core/emit.js";
 import { nextTask, now } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
+import { reportAlarms } from "./alarms.js";
 import { reportDownload } from "./downloads.js";
 import { followFrame, serverIdOf } from "./frame-loads.js";
 
-const { after, listen } = guarded("navigation");
+const { after, guard, listen } = guarded("navigation");
 
 /** A form or the history starts its navigation in a later task, well within this time. */
 const START_MS = 3000;
@@ -138,6 +139,7 @@ function tapLoad() {
   const ready = () => {
     const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
     const load = { status: entry?.responseStatus, redirects: entry?.redirectCount, serverId: serverIdOf(entry) };
+    guard(() => reportAlarms([document.documentElement]));
     emit("document.ready", { url: location.href, title: document.title, ...load });
   };
   listen(window, "DOMContentLoaded", (event) => event.isTrusted && event.target === document && nextTask(ready));

@@ -12,11 +12,11 @@ let count = 0;
 
 export const nextRequestId = () => `${prefix}-${++count}`;
 
-/** @param {unknown} frame */
-export const frameText = (frame) => (typeof frame === "string" ? frame.slice(0, MAX_FRAME) : undefined);
+/** @param {string} text @param {number} limit on what the readers get */
+export const textFrame = (text, limit = MAX_BODY) => ({ data: text.slice(0, MAX_FRAME), rest: text.slice(MAX_FRAME, limit) || undefined });
 
 /** @param {string | null} contentType */
-export const isTextual = (contentType) => !contentType || /^text\/|json|xml|javascript|urlencoded|graphql/i.test(contentType);
+export const isTextual = (contentType) => !contentType || /^text\/|json|xml|javascript|urlencoded|graphql|grpc-web/i.test(contentType);
 
 /** @param {Scope} scope @param {unknown} url */
 export const absolute = (scope, url) => new URL(String(url), scope.document?.baseURI ?? scope.location.href).href;

@@ -66,7 +66,9 @@ export function tapResources(scope, root) {
       if (type === "load" || typeof url !== "string" || !url.startsWith("http") || element.getAttribute("src") === "") return;
       const timing = /** @type {PerformanceResourceTiming | undefined} */ (scope.performance.getEntriesByName(url).at(-1));
       const outcome = timing?.responseStatus ? { status: timing.responseStatus } : { error: `the ${element.localName} did not load` };
-      emit("net.request", { id: nextRequestId(), initiator: "resource", method: "GET", url, ...outcome }, load?.cause ?? current());
+      const isScript = element.localName === "script" || element.rel === "modulepreload";
+      const id = isScript ? `script ${url}` : nextRequestId();
+      emit("net.request", { id, initiator: "resource", method: "GET", url, isScript, ...outcome }, load?.cause ?? current());
     });
   }
 }

@@ -3,8 +3,10 @@
 import { current, isOfAction, tagEvents, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
+import { kindOf } from "../core/serialize.js";
 import { begin } from "../core/work.js";
-import { frameText } from "./request.js";
+import { nextRequestId, textFrame } from "./request.js";
+import { MAX_FRAME } from "../protocol.js";
 
 const { after, afterNew, listen } = guarded("sockets");
 
@@ -16,11 +18,21 @@ const closedByApp = new WeakSet();
 const awaitingAnswer = new WeakMap();
 /** @type {WeakMap<object, (type: string) => void>} */
 const followers = new WeakMap();
+/** @type {WeakMap<object, string>} */
+const ids = new WeakMap();
 
-/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {Wire.Stream["direction"]} direction @param {unknown} [frame] */
-function report(socket, transport, direction, frame) {
+/** @param {any} frame */
+function describeFrame(frame) {
+  if (typeof frame === "string") return textFrame(frame);
+  const view = kindOf(frame) === "ArrayBuffer" ? new Uint8Array(frame) : frame;
+  if (!ArrayBuffer.isView(view)) return {};
+  return { binary: btoa(String.fromCharCode(...new Uint8Array(view.buffer, view.byteOffset, Math.min(view.byteLength, MAX_FRAME)))) };
+}
+
+/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {Wire.Stream["direction"]} direction @param {unknown} [frame] @param {string} [name] */
+function report(socket, transport, direction, frame, name) {
   const protocol = "protocol" in socket ? socket.protocol : undefined;
-  emit("net.stream", { transport, direction, url: socket.url, protocol, data: frameText(frame) });
+  emit("net.stream", () => ({ transport, direction, url: socket.url, protocol, name, lineId: ids.get(socket), ...describeFrame(frame) }));
 }
 
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {string} error @param {Cause} cause */
@@ -32,6 +44,7 @@ function reportFailure(socket, transport, error, cause) {
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport */
 function follow(socket, transport) {
   const opener = current();
+  ids.set(socket, nextRequestId());
   const opened = begin(opener, "connection");
   const followed = new Set(["open", "error", "close"]);
   tagEvents(socket, ["open"], () => opener);
@@ -46,9 +59,11 @@ function follow(socket, transport) {
     opened();
     report(socket, transport, "open");
   });
-  listen(socket, transport === "ws" ? "close" : "error", () => {
+  listen(socket, transport === "ws" ? "close" : "error", (event) => {
     opened();
-    report(socket, transport, "close");
+    // A server may name an event of its own "error".
+    if (typeof event.data === "string") report(socket, transport, "in", event.data, "error");
+    else report(socket, transport, "close");
   });
   /** @param {string} type */
   const followFrames = (type) => {
@@ -57,7 +72,7 @@ function follow(socket, transport) {
     tagEvents(socket, [type], untraced);
     listen(socket, type, (event) => {
       awaitingAnswer.get(socket)?.();
-      report(socket, transport, "in", event.data);
+      report(socket, transport, "in", event.data, type === "message" ? undefined : type);
     });
   };
   followFrames("message");

@@ -1,10 +1,11 @@
 // Carries causes through timers and frames, and counts the laps of a loop.
 
-import { current, enter, isLongLoop, isOfAction, known } from "../core/cause.js";
+import { acting } from "../core/acting.js";
+import { current, enter, isLongLoop, isOfAction, known, newest, untraced } from "../core/cause.js";
 import { eventful } from "../core/emit.js";
 import { cancelLater, later, now } from "../core/natives.js";
 import { guarded, wrap } from "../core/patch.js";
-import { begin } from "../core/work.js";
+import { begin, otherWork } from "../core/work.js";
 
 const { after } = guarded("timers");
 
@@ -63,6 +64,16 @@ export function restart(timer, delay) {
 
 /** @param {Cause} cause @param {number} delay @param {Wire.WorkFacts} [ticks] of an interval */
 const expect = (cause, delay, ticks) => begin(cause, clock.frozen ? "frozen timer" : ticks ? "interval" : "timer", delay, ticks);
+
+/** Loops that have not come round since the action began, and so may yet pick up what it left. @returns {Wire.Scheduled[]} */
+function standingTimers() {
+  if (clock.frozen) return [];
+  const isLoop = (/** @type {Timer} */ { cause, repeats }) => repeats || comesRound(cause) || !isOfAction(cause);
+  return [...timers]
+    .filter((timer) => timer.cause.origin !== newest() && timer.due - timer.delay < acting.startedAt && isLoop(timer))
+    .map(({ due }) => ({ kind: "standing timer", trail: untraced(), dueMs: due - now() }));
+}
+otherWork.add(standingTimers);
 
 /** @param {Scope} scope */
 function tapTimeouts(scope) {

@@ -13,15 +13,17 @@ const EVENTS = ["readystatechange", "progress", "load", "error", "abort", "timeo
 /** @type {WeakMap<XMLHttpRequest, Exchange>} */
 const exchanges = new WeakMap();
 
-/** @param {XMLHttpRequest} xhr @param {number} limit */
-function outcome(xhr, limit) {
+/** @param {XMLHttpRequest} xhr @param {string} url @param {number} limit */
+function outcome(xhr, url, limit) {
   const contentType = xhr.getResponseHeader("content-type");
   const lines = xhr.getAllResponseHeaders().split("\r\n").filter(Boolean);
   /** @type {string | undefined} */
   let text;
   if (xhr.responseType === "json") text = toJson(xhr.response);
   else if (["", "text"].includes(xhr.responseType) && isTextual(contentType)) text = xhr.responseText;
+  else if (xhr.responseType === "arraybuffer" && /grpc-web/i.test(contentType ?? "")) text = new TextDecoder().decode(xhr.response);
   return {
+    finalUrl: xhr.responseURL && xhr.responseURL !== url.split("#")[0] ? xhr.responseURL : undefined,
     status: xhr.status,
     statusText: xhr.statusText,
     contentType,
@@ -42,7 +44,7 @@ export function tapXhr(scope) {
     listen(xhr, "readystatechange", () => {
       if (xhr.readyState !== xhr.DONE) return;
       ending = call();
-      if (xhr.status) ending?.finish(outcome(xhr, ending.limit));
+      if (xhr.status) ending?.finish(outcome(xhr, ending.request.url, ending.limit));
     });
     listen(xhr, "abort", () => ending?.finish({ aborted: true }));
     listen(xhr, "error", () => ending?.finish({ error: "network error" }));

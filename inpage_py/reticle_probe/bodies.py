@@ -1,10 +1,13 @@
 """Cuts a long answer to what the host keeps, without losing what it says of the write."""
 
 import json
+import re
 from typing import Any
 
 from reticle_probe.protocol import MAX_BODY, Request
 
+_TAIL = 16_000
+_JSON_LINE = re.compile(r"\{.*\}\r?\n\{")
 # Ever tighter, until the outline fits: characters of a text, items of a list, and depth.
 _ROOMS = ((500, 100, 12), (200, 20, 8), (100, 5, 5), (100, 2, 3), (100, 0, 1))
 
@@ -35,4 +38,7 @@ def within_limit(request: Request) -> Request:
     if len(body) <= MAX_BODY:
         return request
     outline = None if request.get("responseCut") else outline_of(body)
-    return {**request, "responseBody": body[:MAX_BODY], "responseCut": True, "responseOutline": outline}
+    cut: Request = {**request, "responseBody": body[:MAX_BODY], "responseCut": True, "responseOutline": outline}
+    # A stream of lines or frames tells its outcome last.
+    is_json = body.lstrip()[:1] in "{[" and not _JSON_LINE.match(body)
+    return cut if is_json or request.get("responseCut") else {**cut, "responseTail": body[MAX_BODY:][-_TAIL:]}

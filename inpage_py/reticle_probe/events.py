@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 from urllib.parse import urlsplit
 
+from reticle_probe.alarms import judged
 from reticle_probe.asking import trimmed
 from reticle_probe.bodies import within_limit
 from reticle_probe.chains import chain_of
@@ -91,6 +92,8 @@ def _shaped(document: Document, raw: PageEvent) -> list[Reported]:
             return [{**raw, "pathname": url.path, "search": search, "hash": fragment}]
         case "net.pending" | "net.request":
             return [within_limit(raw)]
+        case "page.alarm":
+            return list(judged(raw))
         case "error.uncaught" if raw["message"].startswith(_HARMLESS):
             return []
     return [raw]

@@ -77,11 +77,13 @@ class Request(TypedDict):
     responseBody: NotRequired[str | None]
     responseCut: NotRequired[bool]
     responseOutline: NotRequired[str | None]
+    responseTail: NotRequired[str | None]
     responseSize: NotRequired[int | None]
     streamed: NotRequired[bool]
     durationMs: NotRequired[float | None]
     error: NotRequired[str | None]
     aborted: NotRequired[bool]
+    isScript: NotRequired[bool]
     serverId: NotRequired[str | None]
 
 
@@ -92,7 +94,11 @@ class Stream(TypedDict):
     direction: Literal["open", "in", "out", "close"]
     url: str
     protocol: NotRequired[str | None]
+    lineId: NotRequired[str]
+    name: NotRequired[str | None]
     data: NotRequired[str | None]
+    rest: NotRequired[str | None]
+    binary: NotRequired[str | None]
     error: NotRequired[str | None]
 
 
@@ -226,6 +232,16 @@ class InvalidField(TypedDict):
     message: str
 
 
+class Alarm(TypedDict):
+    type: Literal["page.alarm"]
+    ref: NotRequired[str | None]
+    kind: Literal["field", "alert", "traceback", "garbage"]
+    text: str
+    field: NotRequired[str | None]
+    role: NotRequired[str | None]
+    classes: NotRequired[str]
+
+
 Spot = Literal["new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write"]
 
 
@@ -254,6 +270,7 @@ Channel = Literal[
     "view",
     "work",
     "remark",
+    "alarm",
     "gap",
     "console.log",
     "console.info",
@@ -362,6 +379,7 @@ Reported = (
     | Download
     | Dialog
     | InvalidField
+    | Alarm
     | BlindSpot
     | Dropped
     | TapFailure
@@ -498,6 +516,7 @@ PageEvent = (
     | Download
     | Dialog
     | InvalidField
+    | Alarm
     | BlindSpot
     | Dropped
     | TapFailure
@@ -585,6 +604,7 @@ Scheduling = Literal[
     "script",
     "connection",
     "socket answer",
+    "standing timer",
     "worker",
 ]
 
@@ -1077,6 +1097,7 @@ WorkKind = Literal[
     "connection",
     "socket answer",
     "worker",
+    "standing timer",
 ]
 
 

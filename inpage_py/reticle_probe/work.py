@@ -34,7 +34,8 @@ _PATIENCE: dict[Scheduling, tuple[WorkKind, float]] = {
     "resource": ("resource", 1000),
     "script": ("script", 150),
     "connection": ("connection", 1000),
-    "socket answer": ("socket answer", 300),
+    "socket answer": ("socket answer", 1000),
+    "standing timer": ("standing timer", FOR_EVER),
     "worker": ("worker", FOR_EVER),
 }
 
@@ -52,12 +53,16 @@ _MAY_NEVER_END = frozenset(
     DecompressionStream.writable""".split()
 )
 _OPEN_ENDED_MS = 1000
+# Such a frame is most often an acknowledgement or a heartbeat, which gets no answer.
+_STRAY_FRAME_MS = 300
 
 
 def _patience(work: Scheduled) -> tuple[WorkKind, float]:
     api = work.get("api", "")
     if api.startswith(("Request.", "Response.")):
         return "task", FOR_EVER  # A body may be an endless stream, and its request is followed anyway.
+    if work["kind"] == "socket answer" and not work["trail"]["traced"]:
+        return "socket answer", _STRAY_FRAME_MS
     return ("task", _OPEN_ENDED_MS) if api in _MAY_NEVER_END else _PATIENCE[work["kind"]]
 
 

@@ -76,6 +76,28 @@ async def events(request):
     return StreamingResponse(frames(), media_type="text/event-stream")
 
 
+async def stream(request):
+    """Answers with each `piece` in turn."""
+    options = request.query_params
+
+    async def pieces():
+        for piece in json.loads(options["pieces"]):
+            yield piece
+            await asyncio.sleep(int(options.get("pause", 0)) / 1000)
+
+    return StreamingResponse(pieces(), media_type=options.get("type", "text/event-stream"))
+
+
+async def form(request):
+    """A form that comes back as the query says, or else redirects."""
+    back = request.query_params.get("back")
+    if request.method == "POST" and back is None:
+        return RedirectResponse("/landing", 303)
+    errors = back if request.method == "POST" else ""
+    fields = f'<div><label for="t">Title</label>{errors}<input id="t" name="title"></div>'
+    return HTMLResponse(_document(f'<form method="post">{fields}<button>Save</button></form>'))
+
+
 async def echo(socket):
     await socket.accept()
     async for message in socket.iter_text():
@@ -96,6 +118,9 @@ app = Starlette(
         Route("/fragment", fragment, methods=METHODS),
         Route("/landing", landing),
         Route("/events", events),
+        Route("/stream", stream, methods=METHODS),
+        Route("/form", form, methods=METHODS),
+        Route("/accounts/login/", landing),
         Route("/page.js", lambda _request: FileResponse(HERE / "page.js")),
         Route("/htmx.js", lambda _request: FileResponse(MODULES / "htmx.org" / "dist" / "htmx.min.js")),
         Route("/libraries.js", lambda _request: Response(_libraries(), media_type="text/javascript")),

@@ -1,20 +1,27 @@
 """Tells a driven tab's timeline what Playwright says of its page loads, scripts and downloads."""
 
+import asyncio
 import itertools
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Download, Error, Page, Request, Response
 
 from reticle.host.bounded import remember
 from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
-from reticle.host.protocol.vocabulary import MAX_BODY
+from reticle.host.protocol.vocabulary import MAX_BODY, MAX_DOWNLOAD
 from reticle.host.session.tab import Tab
 
 
 def _text(body: bytes | None) -> str | None:
     """Enough of it for the timeline to see that it is too long."""
     return body[: 4 * MAX_BODY + 4].decode(errors="replace") if body else None
+
+
+def _read_saved(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        return {"size": path.stat().st_size, "contents": file.read(MAX_DOWNLOAD).decode(errors="replace")}
 
 
 class Hops:
@@ -62,6 +69,8 @@ class Hops:
         """At once, so that a redirect is told before the next hop."""
         if (hop := self._sent.get(response.request)) and response.status < 400:
             self._answered(hop, response)
+        elif response.status >= 400:
+            self._on_end(response.request, status=response.status)
 
     async def _on_error_page(self, response: Response) -> None:
         if (hop := self._sent.get(response.request)) and response.status >= 400:
@@ -70,14 +79,22 @@ class Hops:
                 body = await response.body()
             self._answered(hop, response, body)
 
-    def _on_end(self, request: Request) -> None:
+    def _on_end(self, request: Request, status: int | None = None) -> None:
         if request in self._scripts:
-            self._tab.tell(ScriptLoad(id=self._scripts.pop(request), done=True))
+            number = self._scripts.pop(request)
+            self._tab.tell(ScriptLoad(id=number, done=True, url=request.url, status=status, error=request.failure))
 
     def _on_failure(self, request: Request) -> None:
         self._on_end(request)
         if hop := self._sent.get(request):
             self._tell(hop, stage="failed", error=request.failure)
 
-    def _on_download(self, download: Download) -> None:
-        self._tab.tell(Saving(url=download.url, filename=download.suggested_filename))
+    async def _on_download(self, download: Download) -> None:
+        url = download.url if download.url.startswith("http") else ""
+        file = Saving(url=url, filename=download.suggested_filename)
+        self._tab.tell(file)
+        try:
+            outcome = await asyncio.to_thread(_read_saved, await download.path())
+        except (Error, OSError):
+            outcome = {"error": "the download failed"}
+        self._tab.tell(file.model_copy(update={"done": True, **outcome}))

@@ -7,10 +7,11 @@ from typing import Literal
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.findings import find
 from reticle.host.engine.findings.base import Finding, Tier
+from reticle.host.engine.findings.made_good import is_under_way
 from reticle.host.engine.outcome import Outcome
 from reticle.host.timeline.assemble import SILENT_SERVER_ADVICE
 from reticle.host.timeline.outstanding import Outstanding, Patience, outstanding
-from reticle.host.timeline.requests import describe, is_write
+from reticle.host.timeline.requests import describe
 from reticle.host.timeline.story import Story
 
 Verified = Literal["yes", "no", "unknown"]
@@ -81,7 +82,7 @@ def _outcome_pending(case: Case) -> str | None:
     if case.outcome.passed or case.outcome.irreversible:
         return None
     own = (seen.event for seen in case.story.requests if seen.cause != "ambient")
-    accepted = next((describe(each, case.story) for each in own if each.status == 202 and is_write(each)), None)
+    accepted = next((describe(each, case.story) for each in own if is_under_way(each, case.story)), None)
     waiting = case.unsettled or accepted or (case.story.page.hidden and "a background tab's slowed timers")
     if not waiting:
         return None
@@ -108,7 +109,10 @@ def _unclean_capture(case: Case) -> str | None:
 
 
 def _missed(case: Case) -> str | None:
-    return None if case.outcome.passed else case.outcome.failure_reason
+    if case.outcome.passed:
+        return None
+    hint = next((each for each in case.findings if each.kind in ("error-shown", "wrong-answer")), None)
+    return case.outcome.failure_reason + (f"; {hint.counter}" if hint else "")
 
 
 def _nothing_declared(case: Case) -> str | None:

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from reticle.host.timeline.requests import MISSING
+from reticle.host.answers.base import MISSING
 
 _COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 OPERATORS = (*_COMPARISONS, "$contains", "$length")

@@ -31,11 +31,19 @@ class ScriptLoad(Camel):
     kind: Literal["script"] = "script"
     id: int
     done: bool
+    url: str = ""
+    status: int | None = None
+    error: str | None = None
 
 
 class Saving(Camel):
-    """The browser has begun to save a file."""
+    """The browser has begun to save a file, or is done with it."""
 
     kind: Literal["saving"] = "saving"
     url: str
     filename: str
+    done: bool = False
+    size: int | None = None
+    contents: str = ""
+    """Its beginning, as text."""
+    error: str | None = None

@@ -11,7 +11,8 @@ from reticle.host.protocol.vocabulary import Area, Channel, Spot, Tap
 
 _NOT_SHOWN = {
     "type", "origin", "traced", "from_poll", "t", "seq", "at", "document_id", "ref", "started", "server_id",
-    "response_outline", "streamed", "rejection", "standing",
+    "response_outline", "streamed", "rejection", "standing", "response_tail", "is_script", "line_id", "rest", "binary",
+    "contents", "classes",
 }  # fmt: skip
 
 
@@ -49,12 +50,15 @@ class Request(Event):
     response_cut: bool = False
     response_outline: str | None = None
     """A JSON answer that was cut, with its long texts and lists shortened."""
+    response_tail: str | None = None
+    """The end of any other answer to a write that was cut."""
     response_size: int | None = None
     streamed: bool = False
     """The app reads the answer piece by piece, and it may never end."""
     duration_ms: float | None = None
     error: str | None = None
     aborted: bool = False
+    is_script: bool = False
     server_id: str | None = None
     cut_off: Annotated[bool, Stamp] = False
     """Its page unloaded first, so its outcome is unknown."""
@@ -83,8 +87,20 @@ class Stream(Event):
     direction: Literal["open", "in", "out", "close"]
     url: str
     protocol: str | None = None
+    line_id: str = ""
+    """Of its request or socket."""
+    name: str | None = None
+    """Of a server-sent event."""
     frame: str | None = Field(None, alias="data")
+    rest: str | None = None
+    """What follows the part that is shown."""
+    binary: str | None = None
+    """The beginning of a binary frame, in base64."""
     error: str | None = None
+
+    @property
+    def text(self) -> str:
+        return (self.frame or "") + (self.rest or "")
 
 
 class Log(Event):
@@ -216,6 +232,27 @@ class Download(Event):
     preview: str | None = None
 
 
+class Saved(Event):
+    """A driven browser has the whole of a download, or has given it up."""
+
+    type: Literal["download.end"]
+    filename: str
+    size: int | None = Field(None, alias="bytes")
+    contents: str = ""
+    error: str | None = None
+
+
+class Alarm(Event):
+    """Something newly shown that tells a person that all is not well."""
+
+    type: Literal["page.alarm"]
+    kind: Literal["field", "alert", "traceback", "garbage"]
+    text: str
+    field: str | None = None
+    role: str | None = None
+    classes: str = ""
+
+
 class Dialog(Event):
     type: Literal["dialog"]
     kind: Literal["alert", "confirm", "prompt"]
@@ -269,7 +306,7 @@ class Garbled(Event):
 
 Unshaped = (
     Request | Stream | Log | RejectionHandled | Signal | StateChange | StorageChange | RouteChange | Navigation
-    | Health | Scroll | Perf | Commit | Download | Dialog | InvalidField | BlindSpot | Dropped | TapFailure
+    | Health | Scroll | Perf | Commit | Download | Dialog | InvalidField | Alarm | BlindSpot | Dropped | TapFailure
 )  # fmt: skip
 """The page sends these in the shape that the host gets."""
 Reported = Unshaped | DomChange | Animation | FocusChange
@@ -281,6 +318,7 @@ CHANNEL_OF: dict[str, Channel] = {
     "error.uncaught": "error", "error.handled": "error", "storage.abort": "error",
     "signal": "signal", "state.change": "state", "storage.change": "storage", "route.change": "route",
     "nav.start": "load", "nav.cancel": "load", "document.ready": "load", "document.end": "load", "download": "load",
+    "download.end": "load", "page.alarm": "alarm",
     "dom.batch": "dom", "dom.added": "dom", "dom.removed": "dom", "dom.attr": "dom", "dom.text": "dom",
     "visible.shown": "dom", "anim.start": "anim", "anim.end": "anim",
     "page.health": "remark", "focus.change": "remark", "scroll.position": "remark", "perf": "remark",
@@ -290,7 +328,9 @@ CHANNEL_OF: dict[str, Channel] = {
 }  # fmt: skip
 
 EVENT_TYPES = frozenset(
-    name for model in get_args(Reported | Lost | Garbled) for name in get_args(model.model_fields["type"].annotation)
+    name
+    for model in get_args(Reported | Lost | Garbled | Saved)
+    for name in get_args(model.model_fields["type"].annotation)
 )
 INCIDENTAL = ("focus.change", "scroll.position", "perf", "page.health", "render.commit")
 """These say nothing of what the app did."""

@@ -22,7 +22,8 @@ class Chain(Camel):
 
 Channel = Literal[
     "net", "load", "stream", "body", "outcome", "server", "error", "signal", "state", "storage", "route", "anim", "dom",
-    "view", "work", "remark", "gap", "console.log", "console.info", "console.warn", "console.error", "console.debug",
+    "view", "work", "remark", "alarm", "gap",
+    "console.log", "console.info", "console.warn", "console.error", "console.debug",
 ]  # fmt: skip
 """A kind of evidence. `load` is a request that cannot have been a failed write, `outcome` is what a write's answer
 says of it, `view` is what the page would show, and `work` is what the page has yet to do."""
@@ -57,7 +58,7 @@ TAP_COVERS: dict[Tap, tuple[Channel, ...]] = {
     # A dialog that got another answer than the caller's may have stopped whatever was to follow.
     "dialogs": ("load", "route", "signal", "view"),
     "animations": ("anim", "work"),
-    "mutations": ("dom", "work"),
+    "mutations": ("dom", "alarm", "work"),
     "resources": ("net",),
     "frames": ("net",),
     "shadows": ("net", "view"),
@@ -79,6 +80,7 @@ Region = Literal["closed-shadow-root", "cross-origin-frame", "virtual-list", "ht
 WorkKind = Literal[
     "timer", "frozen timer", "refresh timer", "frame", "request", "animation", "browser job", "task", "frame load",
     "storage", "message", "navigation", "page load", "resource", "script", "connection", "socket answer", "worker",
+    "standing timer",
 ]  # fmt: skip
 
 Via = Literal["middleware", "driven", "extension"]
@@ -88,3 +90,5 @@ MAX_BODY = 65536
 MAX_WRITE_ANSWER = 8_000_000
 """How much of a write's answer the probe is given, to outline it."""
 MAX_FRAME = 2000
+MAX_DOWNLOAD = 1_000_000
+"""How many bytes of a downloaded file are searched."""

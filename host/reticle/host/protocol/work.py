@@ -8,7 +8,7 @@ from reticle.host.protocol.page import Trail
 Scheduling = Literal[
     "timer", "interval", "frozen timer", "text timer", "refresh timer", "frame", "request", "animation",
     "awaited animation", "view transition", "api", "frame load", "storage", "message", "window message", "navigation",
-    "hash change", "page load", "resource", "script", "connection", "socket answer", "worker",
+    "hash change", "page load", "resource", "script", "connection", "socket answer", "standing timer", "worker",
 ]  # fmt: skip
 
 

@@ -1,10 +1,11 @@
 """Joins a document to its tab, from its first word to its last."""
 
-from reticle.host.protocol.events import BlindSpot, Garbled, Lost, Navigation, Request, TapFailure
+from reticle.host.bounded import remember
+from reticle.host.protocol.events import Alarm, BlindSpot, Download, Garbled, Lost, Navigation, Request, TapFailure
 from reticle.host.protocol.probe import Hello, Numbered
 from reticle.host.protocol.readings import PageStatus
 from reticle.host.protocol.session import Unparsed
-from reticle.host.timeline import loads
+from reticle.host.timeline import downloads, loads
 from reticle.host.timeline.causes import Departure
 from reticle.host.timeline.timeline import Document, Expected, Timeline
 
@@ -63,7 +64,13 @@ def receive(timeline: Timeline, document: Document, report: Numbered) -> None:
         elif isinstance(event, Request) and event.initiator == "document" and timeline.sees_loads:
             timeline.causes.frame_loaded(event.url, event.origin, event.traced)
             continue  # The browser tells more of it.
+        elif isinstance(event, BlindSpot) and event.kind == "download" and timeline.is_driven:
+            continue
         timeline.record(event)
+        if isinstance(event, Download):
+            downloads.asked_for(timeline, event)
+        elif isinstance(event, Alarm):
+            remember(document.alarms, event.text, document.alarms.get(event.text, event.t), 50)
 
 
 def garbled(timeline: Timeline, document: Document, message: Unparsed) -> None:

@@ -63,10 +63,22 @@ def _of_the_page(story: Story, documents: list[Document]) -> Iterator[Gap]:
 def _cut_bodies(story: Story) -> Iterator[Gap]:
     for request in (seen.event for seen in story.requests if story.counts(seen)):
         if request.response_cut or request.request_cut:
-            is_data = (request.response_body or "{").lstrip()[:1] in "{[" and not request.streamed
+            is_data = (
+                (request.response_body or "{").lstrip()[:1] in "{["
+                and not request.streamed
+                and not request.response_tail
+            )
             is_unread = request.response_cut and is_data and not request.response_outline and request.ok
             hides: tuple[Channel, ...] = ("body", "outcome") if is_unread and is_write(request) else ("body",)
             yield Gap("cut body", f"a body of {describe(request, story)} was not recorded whole", hides)
+
+
+def _broken_streams(story: Story) -> Iterator[Gap]:
+    """The outcome of a write may be in the part that was dropped."""
+    is_dropped = "stream" in story.evicted or any(seen.event.channel == "stream" for seen in story.own(Dropped))
+    for request in (seen.event for seen in story.requests if is_dropped and story.counts(seen)):
+        if request.streamed and is_write(request):
+            yield Gap("cut body", f"the stream of {describe(request, story)} was not recorded whole", ("outcome",))
 
 
 def _of_the_server(story: Story) -> Iterator[Gap]:
@@ -79,4 +91,8 @@ def _of_the_server(story: Story) -> Iterator[Gap]:
 
 def gaps_in(story: Story, documents: list[Document]) -> list[Gap]:
     """`documents` are those that lived during its window."""
-    return list(dict.fromkeys([*_of_the_page(story, documents), *_cut_bodies(story), *_of_the_server(story)]))
+    return list(
+        dict.fromkeys(
+            [*_of_the_page(story, documents), *_cut_bodies(story), *_broken_streams(story), *_of_the_server(story)]
+        )
+    )

@@ -3,8 +3,8 @@
 from urllib.parse import urldefrag, urlencode
 
 from reticle.host.bounded import remember
-from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
-from reticle.host.protocol.events import BlindSpot, Download, Navigation, Request
+from reticle.host.protocol.browser import Hop, ScriptLoad
+from reticle.host.protocol.events import BlindSpot, Navigation, Request
 from reticle.host.protocol.server import Handled
 from reticle.host.protocol.vocabulary import MAX_BODY
 from reticle.host.timeline.server_log import is_same_url
@@ -182,8 +182,8 @@ def script(timeline: Timeline, load: ScriptLoad) -> None:
     elif load.done and load.id in timeline.scripts:
         timeline.scripts.remove(load.id)
         timeline.script_arrived_at = timeline.now
-
-
-def saving(timeline: Timeline, file: Saving) -> None:
-    if (hop := timeline.page_hop) and hop.url == file.url:
-        timeline.record(Download(type="download", origin=hop.origin, filename=file.filename, url=file.url))
+    if load.done and (load.status or load.error not in (None, _ABORTED)) and not timeline.navigating:
+        # The page names its own report alike, so the two count once.
+        failed = Request(type="net.request", id=f"script {load.url}", initiator="resource", method="GET", url=load.url)
+        outcome = {"status": load.status, "error": None if load.status else load.error, "is_script": True}
+        timeline.record(failed.model_copy(update={"origin": timeline.causes.newest, "traced": False, **outcome}))

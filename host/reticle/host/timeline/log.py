@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 
-from reticle.host.protocol.events import CHANNEL_OF, Event, Log, Request, Signal, Stream
+from reticle.host.protocol.events import CHANNEL_OF, Event, Log, Request, Saved, Signal, Stream
 from reticle.host.protocol.vocabulary import Channel
 
 MAX_EVENTS = 3000
@@ -15,7 +15,9 @@ def _size(event: Event) -> int:
             len(each or "") for each in (event.url, event.request_body, event.response_body, event.response_outline)
         )
     if isinstance(event, Stream):
-        return len(event.frame or "")
+        return len(event.text) + len(event.binary or "")
+    if isinstance(event, Saved):
+        return len(event.contents)
     if isinstance(event, Signal):
         return len(repr(event.payload))
     return len(event.message) + len(event.stack or "") if isinstance(event, Log) else 0

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from reticle.host.protocol.events import BACKGROUND
-from reticle.host.timeline.requests import Named, describe, is_first_party, is_write, may_be_mislabelled
+from reticle.host.protocol.events import BACKGROUND, Download, Saved
+from reticle.host.timeline.outcomes import conversations, word_on
+from reticle.host.timeline.requests import Named, describe, is_first_party, is_write, may_be_mislabelled, short_url
 from reticle.host.timeline.story import Story
 
 QUIET_MS = 50
@@ -53,6 +54,33 @@ def _open_requests(story: Story, is_named: Named, horizon: float, limit: float) 
     return found
 
 
+def _unfinished_answers(story: Story, is_named: Named, limit: float) -> list[Outstanding]:
+    own = (seen.event for seen in story.requests if seen.cause != "ambient" and not seen.event.from_poll)
+    unfinished = [
+        f"the outcome of {describe(request, story)}"
+        for request in own
+        if is_first_party(request, story, is_named) and word_on(request, story).says == "pending"
+    ]
+    unfinished += [
+        f"an answer on {short_url(seen.event.url, story)}"
+        for seen, word in conversations(story)
+        if word.says == "pending" and not seen.event.from_poll
+    ]
+    return [Outstanding(words, limit) for words in unfinished]
+
+
+def _downloads(story: Story, horizon: float, limit: float) -> list[Outstanding]:
+    if story.saving:
+        return [Outstanding(f"the download of {story.redactor.quote(story.saving[0])}", limit)]
+    is_announced = story.is_driven and len(story.own(Download)) > len(story.own(Saved))
+    return [Outstanding("a download", horizon)] if is_announced else []
+
+
+def _may_have_left_work(story: Story) -> bool:
+    """A click that has sent nothing may have left its write to a timer that was running already."""
+    return bool(story.acted and story.acted.kind in ("click", "submit")) and story.sent_nothing
+
+
 def _queue_ahead(story: Story, is_named: Named, horizon: float) -> list[Outstanding]:
     """An action that has sent nothing may be awaiting another's request, which no tap can tell.
 
@@ -90,6 +118,7 @@ def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outst
     horizon = (story.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
     limit = max(patience.deadline + patience.overtime_ms, horizon)
     found = _open_requests(story, is_named, horizon, limit) + _queue_ahead(story, is_named, horizon)
+    found += _unfinished_answers(story, is_named, limit) + _downloads(story, horizon, limit)
     if story.navigating:
         found.append(Outstanding("a page load", limit))
     found += [Outstanding(f"the server's work on {describe(seen.event, story)}", limit) for seen in story.awaited]
@@ -98,6 +127,10 @@ def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outst
     for work in story.page.pending:
         if work.kind == "request" and not story.gap_in("net"):
             continue  # Its events say more.
+        if work.kind == "standing timer":
+            if _may_have_left_work(story) and patience.timers and story.now + work.due_ms <= horizon:
+                found.append(Outstanding("a standing timer", horizon + _GRACE_MS, unsettles=False))
+            continue
         if work.is_own_job:
             found.append(Outstanding(f"a {work.kind}", limit))
             continue

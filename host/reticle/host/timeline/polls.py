@@ -14,6 +14,8 @@ class Polls:
     def __init__(self) -> None:
         self._called: dict[Endpoint, int] = {}
         self._repeated: dict[Endpoint, int] = {}
+        self._succeeded: dict[Endpoint, int] = {}
+        self._failed: dict[Endpoint, int] = {}
 
     def note(self, request: Request, action: Action | None) -> None:
         """`action` is the one that its origin names, if any does."""
@@ -23,6 +25,15 @@ class Polls:
         if request.from_poll or request.endpoint in self._called:
             remember(self._repeated, request.endpoint, self._repeated.get(request.endpoint, request.t), _REMEMBERED)
         remember(self._called, request.endpoint, self._called.get(request.endpoint, request.t), _REMEMBERED)
+
+    def note_end(self, request: Request) -> None:
+        outcomes = self._succeeded if request.ok else self._failed
+        remember(outcomes, request.endpoint, outcomes.get(request.endpoint, request.t), _REMEMBERED)
+
+    def sound_before(self, cursor: int) -> frozenset[Endpoint]:
+        """Those that had answered, and never with a failure."""
+        answered = (endpoint for endpoint, first in self._succeeded.items() if first < cursor)
+        return frozenset(endpoint for endpoint in answered if self._failed.get(endpoint, cursor) >= cursor)
 
     def called_before(self, cursor: int) -> frozenset[Endpoint]:
         return frozenset(endpoint for endpoint, first in self._called.items() if first < cursor)

@@ -1,27 +1,21 @@
 """What kind of request this is, and how to name it in a message."""
 
-import json
 import re
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from reticle._origins import is_allowed, origin_of
+from reticle.host.answers.base import MISSING, objects, parse_body
 from reticle.host.protocol.events import Request
 from reticle.host.timeline.story import Seen, Story
 
-MISSING: Any = object()
 Named = Callable[[Request], bool]
 _WRITES = ("POST", "PUT", "PATCH", "DELETE")
 _GRAPHQL_READ = re.compile(r"\s*(#.*\s*)*(query\b|fragment\b|\{)")
+_READ_PATH = re.compile(r"/(_?m?search|query|lookup|autocomplete)/?$")
+_READ_PROCEDURE = re.compile(r"(^|[./_])([gG]et|[lL]ist|[sS]earch|[fF]ind|[qQ]uery)(?![a-z]|_?[oO]r|_?[aA]nd)[^./]*$")
 _TITLE = re.compile(r"<title>(.*?)</title>", re.IGNORECASE | re.DOTALL)
-
-
-def parse_body(body: str | None) -> Any:
-    try:
-        return json.loads(body or "")
-    except (ValueError, RecursionError):
-        return MISSING
 
 
 def parse_request_body(body: str | None) -> Any:
@@ -39,20 +33,33 @@ def _is_graphql_read(operation: Any) -> bool:
     )
 
 
+def _is_rpc_read(call: dict[str, Any]) -> bool:
+    return "jsonrpc" in call and bool(_READ_PROCEDURE.search(str(call.get("method"))))
+
+
 def is_write(request: Request) -> bool:
     if request.method not in _WRITES:
         return False
-    body = parse_body(request.request_body) if '"query"' in (request.request_body or "") else None
-    return not all(map(_is_graphql_read, body if isinstance(body, list) and body else [body]))
+    sent = request.request_body or ""
+    calls = objects(parse_body(sent)) if '"query"' in sent or '"jsonrpc"' in sent else []
+    if calls and all(_is_graphql_read(call) or _is_rpc_read(call) for call in calls):
+        return False
+    is_grpc_read = "grpc-web" in (request.content_type or "") and _READ_PROCEDURE.search(request.path)
+    is_search = _READ_PATH.search(request.path) and not re.search(r"\bmutation\b", sent)
+    return not (request.method == "POST" and (is_grpc_read or is_search))
 
 
 def has_in_url(request: Request, part: str) -> bool:
     return part in request.url or part in unquote(request.url)
 
 
+def ignored_by(url: str, story: Story) -> str | None:
+    return next((part for part in story.ignore if part in url or part in unquote(url)), None)
+
+
 def is_first_party(request: Request, story: Story, is_named: Named = lambda _request: False) -> bool:
     """Whether it is the app's own, or one that the check names."""
-    if request.initiator == "beacon" or any(has_in_url(request, part) for part in story.ignore):
+    if request.initiator == "beacon" or ignored_by(request.url, story):
         return False
     return is_allowed(request.url, [origin_of(story.page.url)]) or is_named(request)
 
@@ -62,9 +69,11 @@ def has_failed(request: Request) -> bool:
 
 
 def may_be_mislabelled(seen: Seen[Request], story: Story) -> bool:
-    """An ambient write that began in the window, and that no poll is known to send."""
+    """An ambient write that began in the window, and that no poll is known to send, or that may carry what the
+    action left for it."""
     request = seen.event
-    is_new = request.started > story.since and request.endpoint not in story.polls
+    is_courier = request.endpoint in story.sound and story.sent_nothing
+    is_new = request.started > story.since and (request.endpoint not in story.polls or is_courier)
     return story.holds_action and is_new and is_write(request)
 
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, Literal, TypeVar
+from urllib.parse import urlsplit
 
-from reticle.host.protocol.events import Event, Request
+from reticle.host.answers.base import Word
+from reticle.host.protocol.events import Event, Request, Stream
 from reticle.host.protocol.readings import PageStatus, Reading
 from reticle.host.protocol.server import Handled
 from reticle.host.protocol.session import Acted
@@ -60,6 +62,13 @@ class Story:
     """The windows of the clauses that have a `since` of their own."""
     polls: frozenset[tuple[str, str]] = frozenset()
     """Endpoints that the page called by itself before the window."""
+    sound: frozenset[tuple[str, str]] = frozenset()
+    """Endpoints that had always answered with a success before the window."""
+    old_alarms: frozenset[str] = frozenset()
+    saving: list[str] = field(default_factory=list)
+    """The action's downloads that the browser has begun and not ended."""
+    words: dict[str, Word] = field(default_factory=dict)
+    """Answers that have been read, by their request."""
     in_flight: list[Request] = field(default_factory=list)
     """Requests from before the window that are still open."""
     served: list[Served] = field(default_factory=list)
@@ -96,5 +105,28 @@ class Story:
         return list({seen.event.id: seen for seen in self.of(Request)}.values())
 
     @cached_property
-    def crossed_documents(self) -> bool:
+    def lines(self) -> dict[str, list[Seen[Stream]]]:
+        """What went over each socket or streamed answer."""
+        found: dict[str, list[Seen[Stream]]] = {}
+        for seen in self.of(Stream):
+            found.setdefault(seen.event.line_id, []).append(seen)
+        return found
+
+    @cached_property
+    def sent_nothing(self) -> bool:
+        frames = (seen for seen in self.own(Stream) if seen.event.direction == "out")
+        return not self.own(Request) and not any(frames)
+
+    @cached_property
+    def loaded_a_page(self) -> bool:
         return any(seen.event.type == "document.ready" for seen in self.events)
+
+    @cached_property
+    def crossed_documents(self) -> bool:
+        """Whether the page is a new one, on which everything is news. One that only came again is not."""
+        if not self.loaded_a_page or not self.acted:
+            return self.loaded_a_page
+        loads = {seen.event.id for seen in self.own(Request) if seen.event.initiator == "document"}
+        has_moved = urlsplit(self.acted.url)[:3] != urlsplit(self.page.url)[:3]
+        has_written = any(seen.event.method != "GET" for seen in self.own(Request))
+        return has_moved or has_written or len(loads) > 1 or bool(self.gap_in("load"))

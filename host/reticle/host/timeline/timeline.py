@@ -32,6 +32,8 @@ class Document:
     came_by: Departure | None = None
     polls: Polls = field(default_factory=Polls)
     failed_taps: dict[str, TapFailure] = field(default_factory=dict)
+    alarms: dict[str, int] = field(default_factory=dict)
+    """When it first showed each."""
     arrived: int = 0
     seq: int = 0
     ended: bool = False
@@ -77,6 +79,10 @@ class Timeline:
         """Where the browser says that loads have ended, until a document comes from there."""
         self.scripts: set[int] = set()
         self.script_arrived_at = -float("inf")
+        self.saving: list[tuple[str, str]] = []
+        """The name and origin of each file that the browser is saving."""
+        self.saved_early: dict[str, Request] = {}
+        """A download that ended before the page had told of it."""
         self.planned = 0
         """The cursor of the action that is being prepared."""
 
@@ -139,6 +145,8 @@ class Timeline:
                 self.latest.polls.note(request, self.causes.actions.get(request.origin))
             return
         request.started = self.open_requests.pop(request.id, request).t
+        if self.latest and self.latest.id == request.document_id:
+            self.latest.polls.note_end(request)
         if stamp := _SERVER_ID.search(request.headers.get("server-timing", "")):
             request.server_id = stamp[1]
         self.server_seen |= bool(request.server_id and not request.server_id.startswith(PROXY_ID))

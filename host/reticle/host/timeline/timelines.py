@@ -9,7 +9,7 @@ from reticle.host.protocol.events import BlindSpot
 from reticle.host.protocol.probe import Hello, Notice, Report
 from reticle.host.protocol.server import Handled
 from reticle.host.protocol.vocabulary import Via
-from reticle.host.timeline import documents, loads
+from reticle.host.timeline import documents, downloads, loads
 from reticle.host.timeline.causes import Action, Departure
 from reticle.host.timeline.server_log import ServerLog
 from reticle.host.timeline.timeline import Document, Timeline
@@ -42,7 +42,7 @@ def _tell(timeline: Timeline, message: OfTab) -> None:
         case ScriptLoad():
             loads.script(timeline, message)
         case Saving():
-            loads.saving(timeline, message)
+            downloads.saving(timeline, message)
         case session.TabClosed():
             timeline.closed, timeline.document = True, None
         case session.ActionPlanned():

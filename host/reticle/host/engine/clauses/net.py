@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from reticle.host.answers.base import parse_body
 from reticle.host.engine.clauses.base import (
     Count,
     EventClause,
@@ -25,7 +26,6 @@ from reticle.host.timeline.requests import (
     has_in_url,
     is_first_party,
     is_write,
-    parse_body,
     parse_request_body,
     short_url,
 )

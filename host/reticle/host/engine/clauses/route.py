@@ -51,4 +51,4 @@ class RouteClause(EventClause):
     def is_news(self, story: Story, negated: bool = False) -> bool:
         assert story.acted
         held_before = bool(self.pathname or self.contains) and self.fits(story.acted.url) != negated
-        return story.crossed_documents or (bool(story.of(RouteChange)) and not held_before)
+        return story.crossed_documents or ((story.loaded_a_page or bool(story.of(RouteChange))) and not held_before)

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from reticle.host.answers.base import parse_body
 from reticle.host.engine.clauses.base import Pattern
 from reticle.host.engine.clauses.live import LiveClause
 from reticle.host.engine.matching import matches
@@ -9,7 +10,6 @@ from reticle.host.engine.outcome import Outcome, amount, tally
 from reticle.host.protocol.events import Event, StorageChange
 from reticle.host.protocol.readings import Read, Reading, StorageRead
 from reticle.host.protocol.vocabulary import Area
-from reticle.host.timeline.requests import parse_body
 from reticle.host.timeline.story import Story
 
 

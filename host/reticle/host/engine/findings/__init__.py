@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from reticle.host.engine.clauses.base import Clause
+from reticle.host.engine.findings.alarms import alarm_findings
 from reticle.host.engine.findings.base import Finding
 from reticle.host.engine.findings.credit import credit_findings
-from reticle.host.engine.findings.page import error_findings, route_findings, stream_findings
+from reticle.host.engine.findings.page import error_findings, route_findings, socket_findings, stream_findings
 from reticle.host.engine.findings.requests import request_findings
 from reticle.host.engine.findings.server import server_findings
 from reticle.host.engine.outcome import Outcome
@@ -30,6 +31,8 @@ def find(predicate: Clause, story: Story, outcome: Outcome, declared: Sequence[C
         *request_findings(predicate, story, required),
         *error_findings(story, required),
         *stream_findings(story),
+        *socket_findings(story, required),
+        *alarm_findings(story, required),
         *route_findings(story),
         *_hidden_failures(story),
     ]

@@ -12,8 +12,10 @@ Kind = Literal[
     "request-failed", "failure-in-ok-response", "uncaught-error", "storage-write-aborted", "server-error",
     "write-refused", "write-pending", "work-pending", "write-rolled-back", "duplicate-request", "ambient-write-failed",
     "connection-failed", "transient", "route-rendered-nothing", "no-effect", "evidence-lost",
+    "wrong-answer", "failure-on-socket", "error-shown", "garbage-shown",
     "partial-failure", "read-refused", "third-party-failed", "console-error", "repeated-query",
 ]  # fmt: skip
+SUCCEEDED = "the action's requests succeeded"
 
 
 @dataclass(frozen=True)

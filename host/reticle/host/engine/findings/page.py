@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.console import ConsoleClause
 from reticle.host.engine.findings.base import Finding, veto_by
+from reticle.host.engine.findings.declared import expects_message
 from reticle.host.protocol.events import DomChange, Log, RouteChange, StorageChange, Stream
-from reticle.host.timeline.requests import short_url
+from reticle.host.timeline.outcomes import conversations
+from reticle.host.timeline.requests import ignored_by, short_url
 from reticle.host.timeline.story import Story
 
 
@@ -41,7 +43,7 @@ def error_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
 
 def route_findings(story: Story) -> Iterator[Finding]:
     moves = [seen.event for seen in story.own(RouteChange) if urlsplit(seen.event.previous).path != seen.event.pathname]
-    same_view = not story.crossed_documents and not story.own(DomChange)
+    same_view = not story.loaded_a_page and not story.own(DomChange)
     if moves and not story.navigating and (story.page.blank or same_view):
         counter = (
             f"the route became {moves[-1].pathname}, and the view is {'blank' if story.page.blank else 'unchanged'}"
@@ -49,11 +51,21 @@ def route_findings(story: Story) -> Iterator[Finding]:
         yield Finding("doubt", "route-rendered-nothing", "a new view was shown", counter)
 
 
+def socket_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
+    claim = "the server did its work"
+    for asker, word in conversations(story):
+        line, message = short_url(asker.event.url.partition("?")[0], story), story.redactor.quote(word.message)
+        if word.says == "pending" and not asker.event.from_poll:
+            yield Finding("doubt", "write-pending", claim, f"the answer on {line} has not come", "raise timeout_ms")
+        elif word.says in ("failed", "suspect") and not expects_message(word.message, required):
+            tier = veto_by(asker) if word.says == "failed" else "doubt"
+            yield Finding(tier, "failure-on-socket", claim, f"the answer on {line} reports a failure", message)
+
+
 def stream_findings(story: Story) -> Iterator[Finding]:
     streams = [seen.event for seen in story.own(Stream)]
     for stream in streams:
         reopened = any(each.direction == "open" and each.url == stream.url and each.t > stream.t for each in streams)
-        ignored = any(part in stream.url for part in story.ignore)
-        if stream.error and not reopened and not ignored:
+        if stream.error and not reopened and not ignored_by(stream.url, story):
             counter = f"the connection to {short_url(stream.url, story)} failed: {stream.error}"
             yield Finding("doubt", "connection-failed", "the action reached the server", counter)

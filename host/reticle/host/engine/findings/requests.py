@@ -1,117 +1,109 @@
 """Vetoes, doubts and warnings that come from requests."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from reticle._origins import origin_of
+from reticle.host.answers.base import Word
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.net import NetClause
-from reticle.host.engine.findings.base import Finding, Tier, veto_by
-from reticle.host.protocol.events import (
-    Request,
+from reticle.host.engine.findings.base import SUCCEEDED, Finding, Tier, veto_by
+from reticle.host.engine.findings.declared import (
+    advice_to_declare,
+    declares_body,
+    declaring,
+    expects_message,
+    is_declared_failure,
 )
+from reticle.host.engine.findings.detours import detour_findings
+from reticle.host.engine.findings.made_good import has_succeeded, is_accepted, progress_of, retries_of, was_made_good
+from reticle.host.protocol.events import Request
+from reticle.host.timeline.outcomes import word_on
 from reticle.host.timeline.requests import (
     body_excerpt,
     describe,
     has_failed,
+    ignored_by,
     is_first_party,
     is_write,
     may_be_mislabelled,
-    parse_body,
 )
 from reticle.host.timeline.story import Seen, Story
 
-_SUCCEEDED = "the action's requests succeeded"
-
-
-def _reports_failure(body: Any) -> bool:
-    return isinstance(body, dict) and (
-        body.get("ok") is False or body.get("success") is False or bool(body.get("errors"))
-    )
-
-
-def _has_failed_items(body: Any) -> bool:
-    lists = [body] if isinstance(body, list) else list(body.values()) if isinstance(body, dict) else []
-    return any(_reports_failure(item) for items in lists if isinstance(items, list) for item in items)
-
-
-def _answer(request: Request) -> Any:
-    return parse_body(request.response_outline or request.response_body)
-
-
-def _retries(request: Request, story: Story) -> Iterator[Request]:
-    sent = (request.method, request.url, request.request_body)
-    later = (seen.event for seen in story.requests if seen.cause != "ambient" and seen.event.started > request.t)
-    return (each for each in later if (each.method, each.url, each.request_body) == sent)
-
-
-def was_made_good(request: Request, story: Story) -> bool:
-    return any(retry.ok and not _reports_failure(_answer(retry)) for retry in _retries(request, story))
+_DONE = "the write was done"
 
 
 def _tier_of_failure(seen: Seen[Request], story: Story) -> Tier:
     """The answer to a retry may be among what was lost."""
-    is_open = story.gap_in("net") and any(retry.is_open for retry in _retries(seen.event, story))
+    is_open = story.gap_in("net") and any(retry.is_open for retry in retries_of(seen.event, story))
     return "doubt" if is_open else veto_by(seen)
 
 
-def declaring(request: Request, required: list[Clause]) -> list[NetClause]:
-    return [
-        clause for clause in required if isinstance(clause, NetClause) and clause.count != 0 and clause.fits(request)
-    ]
-
-
-def is_declared_failure(request: Request, required: list[Clause]) -> bool:
-    return not request.ok and any(
-        clause.status is not None or clause.ok is False for clause in declaring(request, required)
-    )
-
-
-def _declaration(request: Request) -> str:
-    clause = {"kind": "net", "method": request.method, "urlContains": request.path, "status": request.status}
-    return f"if this is expected, add the clause {json.dumps(clause, separators=(',', ':'))}"
+def _tier_of_refused_read(seen: Seen[Request], story: Story) -> Tier:
+    """It is a doubt where it is what the action asked for: not a picture, a new page's own start-up, or a look
+    around beside a write that went through."""
+    request = seen.event
+    if request.is_script:
+        return "doubt"
+    if request.initiator == "document":
+        return "doubt" if story.holds_action and request.url == story.page.url.partition("#")[0] else "warning"
+    is_asked = request.initiator != "resource" and request.origin == seen.action and not request.from_poll
+    has_written = any(is_write(each.event) and has_succeeded(each.event, story) for each in story.own(Request))
+    return "doubt" if is_asked and not has_written else "warning"
 
 
 def _failure(seen: Seen[Request], story: Story, first_party: bool) -> Finding:
     request = seen.event
     named, body = describe(request, story), body_excerpt(request, story)
+    if excuse := ignored_by(request.url, story):
+        return Finding("warning", "third-party-failed", SUCCEEDED, named, f"excused by `ignore`: {excuse}")
     # The browser hides the status of another origin's image or script.
     unreadable = request.initiator == "resource" and origin_of(request.url) != origin_of(story.page.url)
     if not first_party or (unreadable and request.error):
-        return Finding("warning", "third-party-failed", _SUCCEEDED, named)
+        return Finding("warning", "third-party-failed", SUCCEEDED, named)
     if request.error or (request.status or 0) >= 500:
-        return Finding(_tier_of_failure(seen, story), "request-failed", _SUCCEEDED, named, body)
+        return Finding(_tier_of_failure(seen, story), "request-failed", SUCCEEDED, named, body)
+    advised = "; ".join(filter(None, [body, advice_to_declare(request)]))
     if is_write(request):
-        return Finding(
-            "doubt", "write-refused", _SUCCEEDED, named, "; ".join(filter(None, [body, _declaration(request)]))
-        )
-    return Finding("warning", "read-refused", _SUCCEEDED, named, body)
+        return Finding("doubt", "write-refused", SUCCEEDED, named, advised)
+    tier = _tier_of_refused_read(seen, story)
+    return Finding(tier, "read-refused", SUCCEEDED, named, advised if tier == "doubt" else body)
 
 
-def _answered_write(seen: Seen[Request], story: Story, required: list[Clause]) -> Iterator[Finding]:
+def _accepted(request: Request, story: Story, required: list[Clause]) -> Iterator[Finding]:
+    named, progress = describe(request, story), progress_of(request, story)
+    if progress.says == "failed" and not expects_message(progress.message, required):
+        counter = f"the work that {named} accepted has failed"
+        yield Finding("doubt", "failure-in-ok-response", _DONE, counter, story.redactor.quote(progress.message))
+    elif progress.says == "pending" and not any(clause.status == 202 for clause in declaring(request, required)):
+        yield Finding("doubt", "write-pending", _DONE, named, f"it was only accepted; {advice_to_declare(request)}")
+
+
+def _reported(seen: Seen[Request], word: Word, story: Story) -> Iterator[Finding]:
     request = seen.event
-    named, clauses = describe(request, story), declaring(request, required)
-    if request.status == 202 and not any(clause.status == 202 for clause in clauses):
-        yield Finding(
-            "doubt", "write-pending", "the write was done", named, f"it was only accepted; {_declaration(request)}"
-        )
-    body = _answer(request)
-    if any(clause.body_contains or clause.has("body_matches") for clause in clauses):
-        return
-    if _reports_failure(body) and not was_made_good(request, story):
-        yield Finding(
-            _tier_of_failure(seen, story),
-            "failure-in-ok-response",
-            _SUCCEEDED,
-            f"{named} reports a failure",
-            body_excerpt(request, story),
-        )
-    elif _has_failed_items(body):
-        yield Finding(
-            "warning", "partial-failure", _SUCCEEDED, f"{named} lists failed items", body_excerpt(request, story)
-        )
+    named, message = describe(request, story), story.redactor.quote(word.message)
+    if word.says == "partial":
+        yield Finding("warning", "partial-failure", SUCCEEDED, f"{named} was not done in full", message)
+    elif word.says == "failed":
+        tier = _tier_of_failure(seen, story)
+        yield Finding(tier, "failure-in-ok-response", SUCCEEDED, f"{named} reports a failure", message)
+    else:
+        tier = "doubt" if is_write(request) else _tier_of_refused_read(seen, story)
+        advised = f"{message}; if this is expected, check for that text, or name it in `bodyContains`"
+        yield Finding(tier, "failure-in-ok-response", SUCCEEDED, f"{named} seems to report a failure", advised)
+
+
+def _answered(seen: Seen[Request], story: Story, required: list[Clause]) -> Iterator[Finding]:
+    request, word = seen.event, word_on(seen.event, story)
+    yield from detour_findings(seen, story, required)
+    if is_accepted(request, story):
+        yield from _accepted(request, story, required)
+    if word.says == "pending" and not request.from_poll:
+        counter = f"the outcome of {describe(request, story)} has not come"
+        yield Finding("doubt", "write-pending", _DONE, counter, "raise timeout_ms to wait for it")
+    is_expected = declares_body(request, required) or expects_message(word.message, required)
+    if word.says not in ("fine", "pending") and not is_expected and not was_made_good(request, story):
+        yield from _reported(seen, word, story)
 
 
 def _duplicates(writes: list[Seen[Request]], story: Story, required: list[Clause]) -> Iterator[Finding]:
@@ -144,23 +136,18 @@ def request_findings(predicate: Clause, story: Story, required: list[Clause]) ->
         first_party = is_first_party(request, story, predicate.names)
         failed = has_failed(request) and not is_declared_failure(request, required)
         if seen.cause == "ambient":
-            if failed and first_party and may_be_mislabelled(seen, story):
-                why = "it was not traced to this action, but no poll is known to send it"
-                yield Finding("doubt", "ambient-write-failed", _SUCCEEDED, describe(request, story), why)
+            is_suspect = first_party and may_be_mislabelled(seen, story)
+            if is_suspect and (failed or word_on(request, story).says == "failed"):
+                why = "it was not traced to this action, but may have carried its work"
+                yield Finding("doubt", "ambient-write-failed", SUCCEEDED, describe(request, story), why)
         elif failed and not was_made_good(request, story):
             yield _failure(seen, story, first_party)
         elif first_party and is_write(request) and request.is_open and not request.from_poll:
-            yield Finding(
-                "doubt",
-                "write-pending",
-                "the write was done",
-                describe(request, story),
-                "raise timeout_ms to wait for it",
-            )
+            yield Finding("doubt", "write-pending", _DONE, describe(request, story), "raise timeout_ms to wait for it")
         elif first_party and request.type == "net.pending" and request.initiator == "document":
-            yield Finding("doubt", "work-pending", _SUCCEEDED, describe(request, story), "raise timeout_ms")
-        elif first_party and is_write(request) and request.ok:
-            yield from _answered_write(seen, story, required)
-            if not _reports_failure(_answer(request)):
+            yield Finding("doubt", "work-pending", SUCCEEDED, describe(request, story), "raise timeout_ms")
+        elif first_party and request.ok:
+            yield from _answered(seen, story, required)
+            if is_write(request) and has_succeeded(request, story):
                 succeeded.append(seen)
     yield from _duplicates(succeeded, story, required)

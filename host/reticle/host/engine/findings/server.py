@@ -7,7 +7,8 @@ from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.db import WRITE_OPS, DbClause, describe_statement
 from reticle.host.engine.clauses.log import LogClause
 from reticle.host.engine.findings.base import Finding, veto_by
-from reticle.host.engine.findings.requests import is_declared_failure, was_made_good
+from reticle.host.engine.findings.declared import is_declared_failure
+from reticle.host.engine.findings.made_good import was_made_good
 from reticle.host.timeline.assemble import SILENT_SERVER_ADVICE
 from reticle.host.timeline.requests import describe, has_failed, has_in_url, is_write
 from reticle.host.timeline.story import Served, Story

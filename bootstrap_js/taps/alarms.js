@@ -1,0 +1,85 @@
+// Finds what may tell a person of a failure, once it is newly shown. The probe decides which really do.
+
+import { emit } from "../core/emit.js";
+import { isElement, isIgnored, isShown, walk } from "../dom/tree.js";
+
+const MESSAGES = "[role=alert], [class*=error i], [class*=danger], [class*=negative], [class*=invalid-feedback], .flash, .alert, [data-type=error]";
+const CONTROLS = "a, button, input, select, textarea, option, label, form, body, html";
+const TRACEBACK = /Traceback \(most recent call last\)|Error: .*\n\s+at \S/;
+const GARBAGE = /\bundefined\b|\bNaN\b|\[object Object\]/;
+const NOT_PROSE = new Set(["script", "style", "template", "noscript", "textarea"]);
+const MAX_CANDIDATES = 100;
+const MAX_REPORTED = 8;
+const MAX_NODES = 3000;
+const MAX_CHARS = 4000;
+
+/** @type {WeakMap<Node, string>} What each showed when it was last looked at. */
+const known = new WeakMap();
+
+/** @typedef {[Node, Omit<Wire.Alarm, "type">]} Candidate */
+
+/** @param {Element} element */
+const textOf = (element) => String(/** @type {HTMLElement} */ (element).innerText ?? "").slice(0, MAX_CHARS);
+
+/** @param {Element | null | undefined} control */
+function labelOf(control) {
+  const label = /** @type {HTMLInputElement | undefined} */ (control)?.labels?.[0];
+  return (label && textOf(label).trim().replace(/:$/, "")) || control?.getAttribute("aria-label") || control?.getAttribute("name");
+}
+
+/** The only field beside a message. @param {Element} message */
+function fieldNear(message) {
+  const fields = message.parentElement?.querySelectorAll("input:not([type=hidden]), select, textarea");
+  return fields?.length === 1 ? fields[0] : null;
+}
+
+/** @returns {Candidate[]} */
+function messages() {
+  /** @type {Map<Element, Omit<Wire.Alarm, "type">>} */
+  const found = new Map();
+  const candidates = [...document.querySelectorAll(MESSAGES)].slice(0, MAX_CANDIDATES);
+  for (const element of candidates.filter((each) => !each.matches(CONTROLS) && !each.querySelector("input, select, textarea"))) {
+    if (!isShown(element) || isIgnored(element)) continue;
+    const classes = `${element.getAttribute("class") ?? ""} ${element.getAttribute("data-type") ?? ""}`;
+    found.set(element, { kind: "alert", text: textOf(element), role: element.getAttribute("role"), classes, field: labelOf(fieldNear(element)) });
+  }
+  for (const control of [...document.querySelectorAll("[aria-invalid=true]")].slice(0, MAX_CANDIDATES)) {
+    // A description lists its help first and its error last.
+    const id = (control.getAttribute("aria-errormessage") ?? control.getAttribute("aria-describedby") ?? "").split(" ").at(-1);
+    const message = id ? document.getElementById(id) : null;
+    if (message && isShown(message) && !String(id).endsWith("helptext")) found.set(message, { kind: "field", text: textOf(message), field: labelOf(control) });
+  }
+  return [...found];
+}
+
+/** @param {Node[]} roots @returns {Candidate[]} */
+function oddTexts(roots) {
+  /** @type {Candidate[]} */
+  const found = [];
+  let nodes = 0;
+  for (const root of roots) {
+    walk(root, (node) => {
+      if (nodes++ > MAX_NODES) return false;
+      if (isElement(node)) return !NOT_PROSE.has(node.localName);
+      const [text, parent] = [node.nodeValue ?? "", node.parentElement];
+      const kind = TRACEBACK.test(text) ? "traceback" : GARBAGE.test(text) ? "garbage" : null;
+      if (!kind || !parent || NOT_PROSE.has(parent.localName) || !isShown(parent) || isIgnored(parent)) return false;
+      if (kind === "traceback") found.push([node, { kind, text: textOf(parent.closest("pre") ?? parent) }]);
+      else if (!parent.closest("pre, code")) found.push([node, { kind, text: text.slice(0, MAX_CHARS) }]);
+      return false;
+    });
+  }
+  return found;
+}
+
+/** What is shown before an action is no news after it. */
+export function rememberAlarms() {
+  for (const [node, { text }] of messages()) known.set(node, text);
+}
+
+/** @param {Node[]} changed where to look for odd texts */
+export function reportAlarms(changed) {
+  const news = [...messages(), ...oddTexts(changed)].filter(([node, { text }]) => text && known.get(node) !== text);
+  for (const [node, alarm] of news) known.set(node, alarm.text);
+  for (const [, alarm] of news.slice(0, MAX_REPORTED)) emit("page.alarm", alarm);
+}

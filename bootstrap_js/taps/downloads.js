@@ -1,6 +1,6 @@
 // Files that the page hands to the user.
 
-import { current, nativeThen } from "../core/cause.js";
+import { nativeThen } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
@@ -15,14 +15,13 @@ const readText = Blob.prototype.text;
 /** @type {Map<string, WeakRef<Blob>>} */
 const blobs = new Map();
 
-/** @param {string} url @param {string} filename */
-export function reportDownload(url, filename) {
+/** @param {string} url @param {string} filename @param {Cause} cause */
+export function reportDownload(url, filename, cause) {
   const blob = blobs.get(url)?.deref();
-  const cause = current();
   const download = { filename, mimeType: blob?.type, bytes: blob?.size, url: url.startsWith("http") ? url : undefined };
   // The browser fetches a linked file by itself, out of the page's sight.
-  if (download.url) emit("blind-spot", { kind: "download", count: 1, url });
-  if (!blob || !isTextual(blob.type)) return emit("download", download);
+  if (download.url) emit("blind-spot", { kind: "download", count: 1, url }, cause);
+  if (!blob || !isTextual(blob.type)) return emit("download", download, cause);
   const done = begin(cause, "api", 0, { api: "Blob.text" });
   const report = (/** @type {string | undefined} */ preview) => {
     emit("download", { ...download, preview }, cause);

@@ -72,6 +72,8 @@ function noteParentLeaving(event) {
 function tapLeaving(scope) {
   const inFrame = scope !== scope.top;
   let leaving = false;
+  /** @type {{href: string, cause: Cause} | null} A link's download begins once the click is over, and its cause gone. */
+  let clicked = null;
   /** @param {string} url */
   function start(url) {
     const intent = takePlan();
@@ -87,7 +89,7 @@ function tapLeaving(scope) {
   if (scope.navigation) {
     listen(scope.navigation, "navigate", (event) => {
       const { url, sameDocument } = event.destination;
-      if (typeof event.downloadRequest === "string") reportDownload(url, event.downloadRequest);
+      if (typeof event.downloadRequest === "string") reportDownload(url, event.downloadRequest, clicked?.href === url ? clicked.cause : current());
       else if (!sameDocument && /^https?:/.test(url)) start(url);
     });
     listen(scope.navigation, "navigateerror", cancel);
@@ -103,6 +105,7 @@ function tapLeaving(scope) {
   after(scope, "open", (_result, _self, [url, target]) => opensTab(scope, target || "_blank") && reportNewTab(url));
   listen(scope, "click", (event) => {
     const link = event.composedPath().find((/** @type {any} */ node) => node.localName === "a" && node.href);
+    clicked = link ? { href: link.href, cause: current() } : null;
     if (!link || !opensTab(scope, link.getAttribute("target"))) return;
     const cause = current();
     nextTask(() => event.defaultPrevented || reportNewTab(link.href, cause));

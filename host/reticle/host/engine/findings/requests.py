@@ -17,7 +17,7 @@ from reticle.host.engine.findings.declared import (
 )
 from reticle.host.engine.findings.detours import detour_findings
 from reticle.host.engine.findings.made_good import has_succeeded, is_accepted, progress_of, retries_of, was_made_good
-from reticle.host.protocol.events import Request
+from reticle.host.protocol.events import Request, Saved
 from reticle.host.timeline.outcomes import word_on
 from reticle.host.timeline.requests import (
     body_excerpt,
@@ -129,6 +129,14 @@ def _duplicates(writes: list[Seen[Request]], story: Story, required: list[Clause
             )
 
 
+def _broken_downloads(story: Story) -> Iterator[Finding]:
+    """One may break off after its request was answered well."""
+    if not any(has_failed(seen.event) for seen in story.own(Request) if seen.event.initiator == "resource"):
+        for seen in (seen for seen in story.own(Saved) if seen.event.error):
+            counter = f"the download of {story.redactor.quote(seen.event.filename)} failed"
+            yield Finding(veto_by(seen), "request-failed", SUCCEEDED, counter)
+
+
 def request_findings(predicate: Clause, story: Story, required: list[Clause]) -> Iterator[Finding]:
     succeeded = []
     for seen in story.requests:
@@ -151,3 +159,4 @@ def request_findings(predicate: Clause, story: Story, required: list[Clause]) ->
             if is_write(request) and has_succeeded(request, story):
                 succeeded.append(seen)
     yield from _duplicates(succeeded, story, required)
+    yield from _broken_downloads(story)

@@ -10,6 +10,7 @@ import { aim, isAt, scrollList } from "./dom/aim.js";
 import { capturePage, looks, path, search, unreadRegions, visibleText } from "./dom/capture.js";
 import { shortText } from "./dom/brief.js";
 import { idOf } from "./dom/nodes.js";
+import { sight } from "./dom/sight.js";
 import { focusedElement } from "./dom/tree.js";
 import { adoptStores, storeCandidates } from "./frameworks/discovery.js";
 import { identify, readComponent } from "./frameworks/origins.js";
@@ -50,6 +51,7 @@ export const operations = {
   path,
   aim,
   isAt,
+  sight,
   visibleText,
   identify,
   readComponent,

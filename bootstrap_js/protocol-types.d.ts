@@ -438,6 +438,41 @@ declare namespace Wire {
     x: number;
     y: number;
   }
+  interface SightArguments {
+    ids: Array<number>;
+    text?: string;
+  }
+  interface Overhang {
+    distance: number;
+    overflow: string;
+    room: number;
+    wasScrolled: boolean;
+  }
+  interface Layer {
+    id: number;
+    color: string;
+    image: string;
+    opacity: number;
+    blends: boolean;
+    inBox: boolean;
+    pictured: boolean;
+    exits: Array<[number, number]>;
+  }
+  interface Lettering {
+    color: string;
+    outlined: boolean;
+    size: number;
+  }
+  interface Glimpse {
+    overhangs: Array<Overhang>;
+    missed: boolean;
+    above: Array<Layer>;
+    beneath: Array<Layer>;
+    onWhite: boolean;
+    opacity: number;
+    filters: Array<string>;
+    lettering: Lettering | null;
+  }
   interface ManyArguments {
     ids: Array<number>;
   }
@@ -618,6 +653,7 @@ declare namespace Wire {
     focused(): Soon<number | null>;
     aim(args: AimArguments): Soon<Aim | null>;
     isAt(args: AtArguments): Soon<boolean>;
+    sight(args: SightArguments): Soon<Array<Array<Glimpse>>>;
     identify(args: ManyArguments): Soon<Array<Origin>>;
     readComponent(args: One): Soon<Record<string, any>>;
     scrollList(args: ScrollArguments): Soon<boolean>;

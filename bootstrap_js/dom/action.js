@@ -8,6 +8,7 @@ import { fenceRejections } from "../taps/errors.js";
 import { rememberHidden, reportShown } from "../taps/mutations.js";
 import { perform } from "./gestures.js";
 import { attached, idOf } from "./nodes.js";
+import { plain } from "./plain.js";
 import { focusedElement } from "./tree.js";
 
 /** Longer than any hold. If the host dies mid-action, the person's own input is theirs again after this. */
@@ -18,7 +19,7 @@ let abandon;
 
 /** @param {number | undefined} id */
 function stateOf(id) {
-  const element = id ? attached(id) : undefined;
+  const element = id ? plain(attached(id)) : undefined;
   const focused = focusedElement();
   let value = element?.isContentEditable ? element.innerText : element?.value;
   if (element?.selectedOptions) value = [...element.selectedOptions].map((option) => option.value).join("\n");

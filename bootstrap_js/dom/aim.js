@@ -2,13 +2,14 @@
 
 import { brief } from "./brief.js";
 import { attached, idOf } from "./nodes.js";
+import { plain } from "./plain.js";
 import { contains, documentIn, isFrame, offsetOf, parentOf, styleOf } from "./tree.js";
 
 /** @param {number} x @param {number} y in the top viewport @returns {Element | null} */
 export function elementAt(x, y) {
   let element = document.elementFromPoint(x, y);
   for (;;) {
-    const root = element && (element.shadowRoot ?? (isFrame(element) ? documentIn(element) : null));
+    const root = element && (plain(element).shadowRoot ?? (isFrame(element) ? documentIn(element) : null));
     if (!root) return element;
     const offset = offsetOf(root.ownerDocument ?? root);
     const inner = root.elementFromPoint(x - offset.x, y - offset.y);
@@ -19,24 +20,24 @@ export function elementAt(x, y) {
 
 /** @param {Element} element @param {Wire.Point | undefined} position from its top left corner */
 function probe(element, position) {
-  const offset = offsetOf(element.ownerDocument);
-  const whole = element.getBoundingClientRect();
+  const offset = offsetOf(plain(element).ownerDocument);
+  const whole = plain(element).getBoundingClientRect();
   const box = { x: whole.x + offset.x, y: whole.y + offset.y, width: whole.width, height: whole.height };
   // A link that wraps has several boxes, and the middle of their union may be in none.
-  const line = [...element.getClientRects()].find((rect) => rect.width && rect.height) ?? whole;
+  const line = [...plain(element).getClientRects()].find((rect) => rect.width && rect.height) ?? whole;
   /** @param {number} start @param {number} size @param {number} limit */
   const middle = (start, size, limit) => (size > limit ? (Math.max(start, 0) + Math.min(start + size, limit)) / 2 : start + size / 2);
   const x = position ? box.x + position.x : middle(line.x + offset.x, line.width, innerWidth);
   const y = position ? box.y + position.y : middle(line.y + offset.y, line.height, innerHeight);
   const hit = elementAt(x, y);
-  const labels = [.../** @type {Iterable<Element>} */ (/** @type {HTMLInputElement} */ (element).labels ?? [])];
+  const labels = [.../** @type {Iterable<Element>} */ (/** @type {HTMLInputElement} */ (plain(element)).labels ?? [])];
   const receiver = [element, ...labels].find((each) => contains(each, hit));
   return { x, y, box, hit, receiver };
 }
 
 /** The running animations of it and its ancestors. @param {Element} element @returns {Wire.Motion[]} */
 function motionsOf(element) {
-  return element.ownerDocument.getAnimations().flatMap((animation) => {
+  return plain(element).ownerDocument.getAnimations().flatMap((animation) => {
     const effect = /** @type {KeyframeEffect} */ (animation.effect);
     if (animation.playState !== "running" || !effect.target || effect.pseudoElement || !contains(effect.target, element)) return [];
     return { properties: effect.getKeyframes().flatMap(Object.keys), endless: effect.getComputedTiming().endTime === Infinity };
@@ -53,19 +54,19 @@ export function aim({ id, scroll, position }) {
   for (const block of scroll ? ["center", "end", "start"] : []) {
     if (spot.receiver) break;
     const before = spot;
-    element.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    plain(element).scrollIntoView({ block, inline: "center", behavior: "instant" });
     spot = probe(element, position);
     scrolled ||= spot.box.x !== before.box.x || spot.box.y !== before.box.y;
   }
   const { x, y, box, hit, receiver } = spot;
-  const cover = hit && !receiver ? { node: brief(hit), height: hit.clientHeight, sharesParent: Boolean(element.parentElement?.contains(hit)) } : null;
+  const cover = hit && !receiver ? { node: brief(hit), height: hit.clientHeight, sharesParent: Boolean(plain(plain(element).parentElement)?.contains(hit)) } : null;
   return { x, y, box, scrolled, receiver: receiver ? idOf(receiver) : null, motions: motionsOf(element), cover };
 }
 
 /** @param {Wire.AtArguments} request */
 export function isAt({ id, x, y }) {
   const element = attached(id);
-  return Boolean(element) && [element, ...(element.labels ?? [])].some((each) => contains(each, elementAt(x, y)));
+  return Boolean(element) && [element, ...(plain(element).labels ?? [])].some((each) => contains(each, elementAt(x, y)));
 }
 
 /** Scroll a list by a page, or to a share of its height. @param {{id?: number, share?: number}} request */

@@ -1,6 +1,7 @@
 // A small, cheap description of an element, to go with an event.
 
 import { idOf } from "./nodes.js";
+import { plain } from "./plain.js";
 import { isElement, isShown, styleOf, walk } from "./tree.js";
 
 const MAX_CHARS = 200;
@@ -15,8 +16,8 @@ export function shortText(root, shownOnly) {
   let nodes = 0;
   walk(root, (node) => {
     if (text.length >= MAX_CHARS || nodes++ > MAX_NODES) return false;
-    if (node.nodeType === Node.TEXT_NODE) text += node.nodeValue?.slice(0, 4 * MAX_CHARS).replace(/\s+/g, " ");
-    if (!isElement(node) || NOT_TEXT.has(node.localName) || (shownOnly && !isShown(node))) return false;
+    if (plain(node).nodeType === Node.TEXT_NODE) text += node.nodeValue?.slice(0, 4 * MAX_CHARS).replace(/\s+/g, " ");
+    if (!isElement(node) || NOT_TEXT.has(plain(node).localName) || (shownOnly && !isShown(node))) return false;
     if (shownOnly && styleOf(node).display !== "inline") text += " ";
     return true;
   });
@@ -25,6 +26,6 @@ export function shortText(root, shownOnly) {
 
 /** @param {Element} element @param {boolean} shownOnly whether to leave out hidden text @returns {Wire.Brief} */
 export function brief(element, shownOnly = false) {
-  const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => element.hasAttribute(name)).map((name) => [name, String(element.getAttribute(name)).slice(0, MAX_CHARS)]));
-  return { id: idOf(element), tag: element.localName, attrs, text: shortText(element, shownOnly), shown: shownOnly };
+  const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => plain(element).hasAttribute(name)).map((name) => [name, String(plain(element).getAttribute(name)).slice(0, MAX_CHARS)]));
+  return { id: idOf(element), tag: plain(element).localName, attrs, text: shortText(element, shownOnly), shown: shownOnly };
 }

@@ -3,6 +3,7 @@
 import { withOrigin } from "../frameworks/origins.js";
 import { Facts } from "./facts.js";
 import { attached, idOf } from "./nodes.js";
+import { plain } from "./plain.js";
 import { withNameHint, withText } from "./prefilter.js";
 import { allRoots, contains, documentIn, isElement, isShown, selectIn, styleOf, walk } from "./tree.js";
 
@@ -35,7 +36,7 @@ export function search({ scope, ids, component, selector, nameHint, text, parts,
   const facts = new Facts();
   const kept = found.slice(0, limit);
   for (const element of kept) {
-    if (parts) facts.addWith(element, (child) => (child.matches(parts) ? "whole" : "none"));
+    if (parts) facts.addWith(element, (child) => (plain(child).matches(parts) ? "whole" : "none"));
     else facts.addWhole(element);
   }
   return { rows: facts.list(), found: kept.map(idOf), total: found.length, scopeMissing: !scopes.length, modal: openModal() };
@@ -59,16 +60,16 @@ export function capturePage({ scope, budget, always }) {
   let cut = false;
   /** @param {Element} element */
   function choose(element) {
-    if (!element.checkVisibility() && element.localName !== "option" && styleOf(element).display !== "contents") return "none";
-    const box = element.getBoundingClientRect();
+    if (!plain(element).checkVisibility() && plain(element).localName !== "option" && styleOf(element).display !== "contents") return "none";
+    const box = plain(element).getBoundingClientRect();
     const offScreen = box.height > 0 && (box.top >= innerHeight || box.bottom <= 0);
     const affordable = totalLeft > 0 && (!offScreen || linesLeft > 0);
-    if (!affordable && !needed.some((other) => element.contains(other) || other.contains(element))) {
+    if (!affordable && !needed.some((other) => plain(element).contains(other) || plain(other).contains(element))) {
       cut = true;
       return "none";
     }
     totalLeft--;
-    if (!element.firstElementChild || element.matches("li, tr, a, button")) linesLeft--;
+    if (!plain(element).firstElementChild || plain(element).matches("li, tr, a, button")) linesLeft--;
     return "some";
   }
   for (const root of scopes) facts.addWith(root, choose);
@@ -79,8 +80,8 @@ export function capturePage({ scope, budget, always }) {
 function measureScroller(element) {
   let [top, bottom, lines] = [Infinity, -Infinity, 0];
   walk(element, (node) => {
-    if (isElement(node) && !node.firstElementChild && (node.textContent?.trim() || node.localName === "img")) {
-      const box = node.getBoundingClientRect();
+    if (isElement(node) && !plain(node).firstElementChild && (plain(node).textContent?.trim() || plain(node).localName === "img")) {
+      const box = plain(node).getBoundingClientRect();
       if (box.height) [top, bottom, lines] = [Math.min(top, box.top), Math.max(bottom, box.bottom), lines + 1];
     }
     return true;
@@ -101,7 +102,7 @@ export function unreadRegions({ scope }) {
     closedShadowRoots: [...closedHosts].filter((host) => inScope(host.deref())).length,
     foreignFrames: selectIn(roots, "iframe, frame").filter((frame) => !documentIn(frame) && isShown(frame) && frame.clientHeight > 1).length,
     scrollers: elements.filter(scrolls).slice(0, 20).map(measureScroller),
-    declaredRows: elements.filter((element) => element.hasAttribute("aria-rowcount")).map((grid) => /** @type {[number, number]} */ ([
+    declaredRows: elements.filter((element) => plain(element).hasAttribute("aria-rowcount")).map((grid) => /** @type {[number, number]} */ ([
       Number(grid.getAttribute("aria-rowcount")),
       grid.querySelectorAll("tr, [role=row]").length,
     ])),
@@ -120,9 +121,9 @@ export function looks({ id }) {
 export function path({ id }) {
   /** @type {Wire.PathStep[]} */
   const steps = [];
-  for (let element = attached(id); element; element = element.parentElement) {
-    const twins = [...element.parentNode.children].filter((sibling) => sibling.localName === element.localName);
-    steps.push({ tag: CSS.escape(element.localName), id: CSS.escape(element.getAttribute("id") ?? ""), place: twins.length > 1 ? twins.indexOf(element) + 1 : 0 });
+  for (let element = attached(id); element; element = plain(element).parentElement) {
+    const twins = [...plain(plain(element).parentNode).children].filter((sibling) => plain(sibling).localName === plain(element).localName);
+    steps.push({ tag: CSS.escape(plain(element).localName), id: CSS.escape(plain(element).getAttribute("id") ?? ""), place: twins.length > 1 ? twins.indexOf(element) + 1 : 0 });
   }
   return steps;
 }

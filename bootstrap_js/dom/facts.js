@@ -1,6 +1,7 @@
 // Raw facts about elements, flat and in bulk. The probe says what they mean.
 
 import { idOf } from "./nodes.js";
+import { plain } from "./plain.js";
 import { childrenOf, focusedElement, isElement, isIgnored, offsetOf, parentOf, styleOf } from "./tree.js";
 import { FLAGS } from "../protocol.js";
 
@@ -12,8 +13,8 @@ const MAX_TEXT = 100000;
 
 /** @param {any} element @param {string} attribute @returns {Element[]} */
 export function referencedBy(element, attribute) {
-  const ids = element.getAttribute(attribute)?.split(/\s+/).filter(Boolean) ?? [];
-  const root = element.getRootNode();
+  const ids = plain(element).getAttribute(attribute)?.split(/\s+/).filter(Boolean) ?? [];
+  const root = plain(element).getRootNode();
   const found = ids.map((/** @type {string} */ id) => root.getElementById?.(id)).filter(Boolean);
   return found.length || attribute !== "aria-labelledby" ? found : [...(element.ariaLabelledByElements ?? [])];
 }
@@ -44,7 +45,7 @@ function unusualStyles(element, style, box) {
   if (!(box.width * box.height)) more.layoutArea = element.offsetWidth * element.offsetHeight || undefined;
   if (style.color.startsWith("rgba") || TINY_FONT.test(style.fontSize)) more.ink = inkOf(element, style);
   if (position !== "absolute" && position !== "fixed") return more;
-  const view = element.ownerDocument.defaultView;
+  const view = plain(element).ownerDocument.defaultView;
   if (style.clip !== "auto") more.clip = style.clip;
   more.corner = position === "fixed" ? { x: box.x, y: box.y } : { x: element.offsetLeft ?? 0, y: element.offsetTop ?? 0 };
   more.viewport = { x: view.innerWidth, y: view.innerHeight };
@@ -62,20 +63,20 @@ export class Facts {
   /** @param {any} element @param {CSSStyleDeclaration} style @param {DOMRect} box */
   flagsOf(element, style, box) {
     const { display } = style;
-    const offset = offsetOf(element.ownerDocument);
+    const offset = offsetOf(plain(element).ownerDocument);
     const [x, y] = [box.x + offset.x, box.y + offset.y];
     const facts = {
-      unrendered: display === "none" || (display !== "contents" && !UNBOXED.has(element.localName) && !element.checkVisibility()),
+      unrendered: display === "none" || (display !== "contents" && !UNBOXED.has(plain(element).localName) && !plain(element).checkVisibility()),
       invisible: style.visibility !== "visible",
       block: display !== "inline" && display !== "contents",
       overflowHidden: style.overflow !== "visible",
       inView: x < innerWidth && y < innerHeight && x + box.width > 0 && y + box.height > 0,
       focused: element === this.focused,
-      disabled: element.matches(":disabled"),
-      checked: element.checked === true || element.selected === true,
-      mixed: element.indeterminate === true,
-      editable: element.isContentEditable,
-      modal: element.localName === "dialog" && element.matches(":modal"),
+      disabled: plain(element).matches(":disabled"),
+      checked: plain(element).checked === true || plain(element).selected === true,
+      mixed: plain(element).indeterminate === true,
+      editable: plain(element).isContentEditable,
+      modal: plain(element).localName === "dialog" && plain(element).matches(":modal"),
       contents: display === "contents",
       pointer: style.cursor === "pointer",
       fixed: style.position === "fixed",
@@ -95,18 +96,18 @@ export class Facts {
     if (parent) this.add(parent);
     if (this.rows.has(element)) return this.add(element); // An ancestor is named by it.
     const style = styleOf(element);
-    const box = element.getBoundingClientRect();
+    const box = plain(element).getBoundingClientRect();
     /** @type {Record<string, string>} */
     const attrs = {};
-    for (const { name, value } of element.attributes) if (name !== "style" && name !== "d") attrs[name] = value.slice(0, MAX_ATTRIBUTE);
+    for (const { name, value } of plain(element).attributes) if (name !== "style" && name !== "d") attrs[name] = value.slice(0, MAX_ATTRIBUTE);
     const more = unusualStyles(element, style, box);
     /** @type {Wire.Row} */
-    const row = [idOf(element), parent && idOf(parent), element.localName, attrs, this.flagsOf(element, style, box), Math.ceil(box.width), Math.ceil(box.height), null, more];
+    const row = [idOf(element), parent && idOf(parent), plain(element).localName, attrs, this.flagsOf(element, style, box), Math.ceil(box.width), Math.ceil(box.height), null, more];
     this.rows.set(element, row);
-    if (element.matches("input, textarea, select, option, progress, meter")) more.value = String(element.value).slice(0, MAX_TEXT);
-    if (element.form && element.matches("input, button, select, textarea")) more.form = this.add(element.form)[0];
-    if (element.localName === "th") more.besideCells = Boolean(element.parentElement?.querySelector(":scope > td:not(:empty)"));
-    const related = { labels: [...(element.labels ?? [])], labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };
+    if (plain(element).matches("input, textarea, select, option, progress, meter")) more.value = String(element.value).slice(0, MAX_TEXT);
+    if (element.form && plain(element).matches("input, button, select, textarea")) more.form = this.add(element.form)[0];
+    if (plain(element).localName === "th") more.besideCells = Boolean(plain(element).parentElement?.querySelector(":scope > td:not(:empty)"));
+    const related = { labels: [...(plain(element).labels ?? [])], labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };
     for (const [relation, others] of Object.entries(related)) {
       if (others.length) more[/** @type {keyof typeof related} */ (relation)] = others.map((other) => this.addWhole(other)[0]);
     }
@@ -125,14 +126,14 @@ export class Facts {
     if (!(row[4] & FLAGS.unrendered)) Object.assign(row[8], { before: generated(element, "::before"), after: generated(element, "::after") });
     /** @type {(string | number)[]} */
     const children = [];
-    const folded = element.localName === "details" && !element.hasAttribute("open");
-    for (const child of NO_CONTENT.has(element.localName) ? [] : childrenOf(element)) {
-      if (child.nodeType === Node.TEXT_NODE && !folded) children.push(/** @type {Text} */ (child).data.slice(0, MAX_TEXT));
+    const folded = plain(element).localName === "details" && !plain(element).hasAttribute("open");
+    for (const child of NO_CONTENT.has(plain(element).localName) ? [] : childrenOf(element)) {
+      if (plain(child).nodeType === Node.TEXT_NODE && !folded) children.push(/** @type {Text} */ (child).data.slice(0, MAX_TEXT));
       if (!isElement(child) || isIgnored(child)) continue;
       const choice = choose(child);
       if (choice !== "none") children.push(this.addWith(child, choice === "whole" ? everything : choose)[0]);
     }
-    if (choose !== everything) row[8].childCount = element.childElementCount;
+    if (choose !== everything) row[8].childCount = plain(element).childElementCount;
     if (choose === everything || !this.whole.has(element)) row[7] = children;
     return row;
   }

@@ -3,7 +3,8 @@
 import { announced, committed } from "../taps/input.js";
 import { elementAt } from "./aim.js";
 import { attached, idOf } from "./nodes.js";
-import { focusedElement, offsetOf, parentOf } from "./tree.js";
+import { plain } from "./plain.js";
+import { focusedElement, lineage, offsetOf } from "./tree.js";
 
 /** @type {DataTransfer | null} */
 let dragged = null;
@@ -11,16 +12,16 @@ let dragged = null;
 let hovered = [];
 
 /** @param {Element} element @returns {Scope} */
-const viewOf = (element) => /** @type {Scope} */ (element.ownerDocument.defaultView);
+const viewOf = (element) => /** @type {Scope} */ (plain(element).ownerDocument.defaultView);
 
 /** @param {Element} element @param {string} kind an event interface @param {string} type @param {any} init */
 function dispatch(element, kind, type, init = {}) {
   const view = viewOf(element);
-  const offset = offsetOf(element.ownerDocument);
+  const offset = offsetOf(plain(element).ownerDocument);
   const place = "x" in init ? { clientX: init.x - offset.x, clientY: init.y - offset.y, screenX: init.x, screenY: init.y } : {};
   const transfer = kind === "DragEvent" ? { dataTransfer: dragged } : {};
   const event = new view[kind](type, { bubbles: true, cancelable: true, composed: true, view, ...init, ...place, ...transfer });
-  return element.dispatchEvent(event);
+  return plain(element).dispatchEvent(event);
 }
 
 /** @param {Element} element */
@@ -30,13 +31,6 @@ const announceChange = (element) => dispatch(element, "Event", "change", { cance
 function announceInput(element) {
   dispatch(element, "Event", "input", { cancelable: false });
   announceChange(element);
-}
-
-/** @param {Element | null} element */
-function lineage(element) {
-  const all = [];
-  for (; element; element = parentOf(element)) all.push(element);
-  return all;
 }
 
 /** A window without focus moves it silently, so the events are then ours to send. @param {any} element @param {() => void} move */
@@ -59,7 +53,7 @@ function moveFocus(element, move) {
 /** @param {any} element */
 function focus(element) {
   moveFocus(element, () => element.focus({ preventScroll: true }));
-  return focusedElement() === element || element.contains(focusedElement()) || Boolean(element.isContentEditable);
+  return focusedElement() === element || plain(element).contains(focusedElement()) || Boolean(plain(element).isContentEditable);
 }
 
 /** @param {any} element */
@@ -67,7 +61,7 @@ const blur = (element) => moveFocus(null, () => element.blur());
 
 /** Announce an edit, as leaving the field would, and only once. @param {any} element */
 function commit(element) {
-  if (!element.matches("input, textarea") || !committed.has(element) || committed.get(element) === element.value) return;
+  if (!plain(element).matches("input, textarea") || !committed.has(element) || committed.get(element) === element.value) return;
   announced.add(element);
   announceChange(element);
 }
@@ -106,7 +100,7 @@ const gestures = {
     else selection?.collapseToEnd();
   },
   moveCaret: (element, { how }) => viewOf(element).getSelection()?.modify(how[0], how[1], how[2]),
-  edit: (element, { command, text }) => element.ownerDocument.execCommand(command, false, text),
+  edit: (element, { command, text }) => plain(element).ownerDocument.execCommand(command, false, text),
   /** Through the prototype, because React watches the element's own `value`. */
   setValue(element, { value }) {
     Reflect.set(Object.getPrototypeOf(element), "value", value, element);
@@ -134,13 +128,13 @@ const gestures = {
   },
   submit: (form, { submitter }) => viewOf(form).HTMLFormElement.prototype.requestSubmit.call(form, submitter ? attached(submitter) : undefined),
   dismiss(element) {
-    const page = element.ownerDocument;
+    const page = plain(element).ownerDocument;
     const popover = [...page.querySelectorAll("[popover]:popover-open:not([popover=manual])")].at(-1);
     const dialog = [...page.querySelectorAll("dialog:modal")].at(-1);
     if (popover) popover.hidePopover();
     else if (dialog && dispatch(dialog, "Event", "cancel", { bubbles: false })) dialog.close();
   },
-  reveal: (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" }),
+  reveal: (element) => plain(element).scrollIntoView({ block: "center", inline: "center", behavior: "instant" }),
 };
 
 /** @param {Wire.GestureArguments} gesture @returns {boolean | null} null if the element has left the page */

@@ -1,5 +1,7 @@
 // Numbers for elements, by which the probe names them. A number is never given twice.
 
+import { plain } from "./plain.js";
+
 /** @type {WeakMap<Element, number>} */
 const ids = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
@@ -22,5 +24,5 @@ export function idOf(element) {
 /** @param {number} id @returns {any} the element, or undefined if it has left the page */
 export function attached(id) {
   const element = elements.get(id)?.deref();
-  return element?.isConnected && element.ownerDocument.defaultView ? element : undefined;
+  return element && plain(element).isConnected && plain(element).ownerDocument.defaultView ? element : undefined;
 }

@@ -1,14 +1,15 @@
 // Narrows a search before its facts cross to the probe. It may keep too much, never too little.
 
 import { referencedBy } from "./facts.js";
+import { plain } from "./plain.js";
 import { childrenOf, contains, isElement, isIgnored, isShown, parentOf, walk } from "./tree.js";
 
 const NOT_TEXT = new Set(["script", "style", "template", "noscript", "head", "textarea"]);
 const NOT_ASCII = /\P{ASCII}/u;
 const NAMING_ATTRIBUTES = ["aria-label", "alt", "title", "placeholder", "aria-placeholder", "label", "aria-valuetext", "aria-valuenow"];
 
-/** Drops what the probe's own comparisons may ignore: case, spacing and Unicode form. @param {string} text */
-const squash = (text) => (NOT_ASCII.test(text) ? text.toUpperCase().normalize("NFD") : text.toUpperCase()).replace(/[\s\u200b\u00ad\u0085]+/g, "");
+/** Drops what the probe's own comparisons may ignore: case, spacing, direction marks and Unicode form. @param {string} text */
+export const squash = (text) => (NOT_ASCII.test(text) ? text.toUpperCase().normalize("NFD") : text.toUpperCase()).replace(/[\s\u0085\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]+/g, "");
 
 /** @param {CSSRuleList} rules @param {string[]} selectors @param {boolean} nested */
 function collectGenerating(rules, selectors, nested) {
@@ -62,14 +63,14 @@ export function withNameHint(elements, hint, roots) {
     if (unsure || found >= wanted.length) return;
     if (!isElement(node)) return read(node.nodeValue);
     unsure = hops > 2 || unknowable.has(node);
-    const hasAttributes = node.hasAttributes();
-    const field = /** @type {HTMLInputElement} */ (node);
-    if (hasAttributes && node.hasAttribute("aria-labelledby")) for (const other of referencedBy(node, "aria-labelledby")) visit(other, hops + 1);
+    const hasAttributes = plain(node).hasAttributes();
+    const field = /** @type {HTMLInputElement} */ (plain(node));
+    if (hasAttributes && plain(node).hasAttribute("aria-labelledby")) for (const other of referencedBy(node, "aria-labelledby")) visit(other, hops + 1);
     if (hops === 0 && hasLabels) for (const label of field.labels ?? []) visit(label, hops + 1);
-    if (hasAttributes) for (const name of NAMING_ATTRIBUTES) read(node.getAttribute(name));
+    if (hasAttributes) for (const name of NAMING_ATTRIBUTES) read(plain(node).getAttribute(name));
     if (field.value !== undefined) read(String(field.value));
-    if (node.firstElementChild || node.shadowRoot || node.localName === "slot") for (const child of childrenOf(node)) visit(child, hops);
-    else read(node.textContent);
+    if (plain(node).firstElementChild || plain(node).shadowRoot || plain(node).localName === "slot") for (const child of childrenOf(node)) visit(child, hops);
+    else read(plain(node).textContent);
   }
   return elements.filter((element) => {
     found = 0;
@@ -100,9 +101,9 @@ export function withText(root, hint) {
   const pieces = [];
   walk(root, (node) => {
     const element = isElement(node) ? node : null;
-    if (element && (NOT_TEXT.has(element.localName) || isIgnored(element))) return false;
+    if (element && (NOT_TEXT.has(plain(element).localName) || isIgnored(element))) return false;
     const isButton = element?.localName === "input" && element.matches("[type=submit i], [type=button i], [type=reset i]");
-    const raw = isButton ? element.getAttribute("value") : node.nodeType === Node.TEXT_NODE && node.nodeValue;
+    const raw = isButton ? element.getAttribute("value") : plain(node).nodeType === Node.TEXT_NODE && node.nodeValue;
     const text = raw && squash(raw);
     if (text) pieces.push({ text, parent: element ?? /** @type {Element} */ (parentOf(/** @type {Text} */ (node))) });
     return true;

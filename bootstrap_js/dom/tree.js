@@ -1,5 +1,7 @@
 // The page as it is rendered: through open shadow roots, slots and same-origin frames.
 
+import { plain } from "./plain.js";
+
 const MAX_FRAME_DEPTH = 3;
 let ignored = "";
 
@@ -11,13 +13,13 @@ export function setIgnoreSelectors(selectors) {
 }
 
 /** @param {Node} node @returns {node is Element} */
-export const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
+export const isElement = (node) => plain(node).nodeType === Node.ELEMENT_NODE;
 
 /** @param {Node} node */
-export const isIgnored = (node) => Boolean(ignored && (isElement(node) ? node : node.parentElement)?.closest(ignored));
+export const isIgnored = (node) => Boolean(ignored && plain(isElement(node) ? node : node.parentElement)?.closest(ignored));
 
 /** @param {Element} element */
-export const isFrame = (element) => element.localName === "iframe" || element.localName === "frame";
+export const isFrame = (element) => plain(element).localName === "iframe" || plain(element).localName === "frame";
 
 /** @param {Element} frame @returns {Document | null} null if it is foreign or nested too deep */
 export function documentIn(frame) {
@@ -28,17 +30,24 @@ export function documentIn(frame) {
 
 /** @param {Element} element @returns {Iterable<Node>} */
 export function childrenOf(element) {
-  if (element.shadowRoot) return element.shadowRoot.childNodes;
+  if (plain(element).shadowRoot) return plain(element).shadowRoot.childNodes;
   if (isFrame(element)) return [documentIn(element)?.documentElement].filter((root) => !!root);
-  const assigned = element.localName === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : null;
-  return assigned?.length ? assigned : element.childNodes;
+  const assigned = plain(element).localName === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : null;
+  return assigned?.length ? assigned : plain(element).childNodes;
 }
 
 /** @param {Element | Text} node @returns {Element | null} */
 export function parentOf(node) {
-  const parent = /** @type {any} */ (node.assignedSlot ?? node.parentNode);
+  const parent = /** @type {any} */ (plain(node).assignedSlot ?? plain(node).parentNode);
   if (!parent || isElement(parent)) return parent;
   return parent.host ?? (parent === document ? null : (parent.defaultView?.frameElement ?? null));
+}
+
+/** It, then its ancestors. @param {Element | null} element */
+export function lineage(element) {
+  const all = [];
+  for (; element; element = parentOf(element)) all.push(element);
+  return all;
 }
 
 /** @param {Element} ancestor @param {Element | null} element */
@@ -56,26 +65,26 @@ export function walk(node, visit) {
 export function allRoots(root) {
   const roots = [root];
   const enter = (/** @type {Element} */ element) => {
-    const inner = element.shadowRoot ?? (isFrame(element) ? documentIn(element) : null);
+    const inner = plain(element).shadowRoot ?? (isFrame(element) ? documentIn(element) : null);
     if (inner) roots.push(inner);
   };
   if (isElement(root)) enter(root);
   for (const each of roots) {
-    const elements = each.querySelectorAll("*");
+    const elements = plain(each).querySelectorAll("*");
     for (let index = 0; index < elements.length; index++) enter(elements[index]);
   }
   return roots;
 }
 
 /** @param {ParentNode[]} roots @param {string} selector */
-export const selectIn = (roots, selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]).filter((element) => !isIgnored(element));
+export const selectIn = (roots, selector) => roots.flatMap((root) => [...plain(root).querySelectorAll(selector)]).filter((element) => !isIgnored(element));
 
 /** @param {Element} element @param {string} [pseudo] */
-export const styleOf = (element, pseudo) => (element.ownerDocument.defaultView ?? window).getComputedStyle(element, pseudo);
+export const styleOf = (element, pseudo) => (plain(element).ownerDocument.defaultView ?? window).getComputedStyle(element, pseudo);
 
 /** A quick look, for samples and prefilters; the probe decides what a person can see. @param {Element} element @returns {boolean} */
 export function isShown(element) {
-  if (element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return true;
+  if (plain(element).checkVisibility({ opacityProperty: true, visibilityProperty: true })) return true;
   const parent = parentOf(element);
   return parent !== null && styleOf(element).display === "contents" && isShown(parent);
 }
@@ -84,7 +93,7 @@ export function isShown(element) {
 export function focusedElement() {
   let element = document.activeElement;
   for (;;) {
-    const inner = element && (element.shadowRoot ?? (isFrame(element) ? documentIn(element) : null))?.activeElement;
+    const inner = element && (plain(element).shadowRoot ?? (isFrame(element) ? documentIn(element) : null))?.activeElement;
     if (!inner) return element?.localName === "body" ? null : element;
     element = inner;
   }

@@ -17,6 +17,7 @@ from reticle_probe.protocol import (
     EndArguments,
     Ending,
     GestureArguments,
+    Glimpse,
     ManyArguments,
     NavigateArguments,
     One,
@@ -28,6 +29,7 @@ from reticle_probe.protocol import (
     ScrollArguments,
     SearchArguments,
     SelectorArguments,
+    SightArguments,
     StateArguments,
     States,
     Status,
@@ -88,6 +90,10 @@ def aim(**args: Unpack[AimArguments]) -> Steps[Aim | None]:
 
 def is_at(**args: Unpack[AtArguments]) -> Steps[bool]:
     return ask("isAt", args)
+
+
+def sight(**args: Unpack[SightArguments]) -> Steps[list[list[Glimpse]]]:
+    return ask("sight", args)
 
 
 def identify(**args: Unpack[ManyArguments]) -> Steps[list[Origin]]:

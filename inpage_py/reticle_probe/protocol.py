@@ -776,6 +776,46 @@ class AtArguments(TypedDict):
     y: float
 
 
+class SightArguments(TypedDict):
+    ids: list[int]
+    text: NotRequired[str | None]
+
+
+class Overhang(TypedDict):
+    distance: float
+    overflow: str
+    room: float
+    wasScrolled: bool
+
+
+class Layer(TypedDict):
+    id: int
+    color: str
+    image: str
+    opacity: float
+    blends: bool
+    inBox: bool
+    pictured: bool
+    exits: list[tuple[float, float]]
+
+
+class Lettering(TypedDict):
+    color: str
+    outlined: bool
+    size: float
+
+
+class Glimpse(TypedDict):
+    overhangs: list[Overhang]
+    missed: bool
+    above: list[Layer]
+    beneath: list[Layer]
+    onWhite: bool
+    opacity: float
+    filters: list[str]
+    lettering: Lettering | None
+
+
 class ManyArguments(TypedDict):
     ids: list[int]
 

@@ -5,15 +5,17 @@ from reticle_probe.asking import Refusal, Steps
 from reticle_probe.describe import describe, near_matches
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
-from reticle_probe.locate import locate, search
-from reticle_probe.protocol import ElementRead, Read, Reading, Region, TextRead
+from reticle_probe.locate import fetch, locate, search
+from reticle_probe.protocol import Descriptor, ElementRead, Read, Reading, Region, TextRead
 from reticle_probe.roles import is_live
+from reticle_probe.sight import Hindrance, hindrances
 from reticle_probe.states import STATES
 from reticle_probe.stores import read_stores
 from reticle_probe.text import normalize, shorten, spellings, text_of
 from reticle_probe.visibility import is_visible
 
 _MAX_TEXT_HOLDERS = 5000
+_MAX_COUNTED_IN_SIGHT = 100
 
 
 def unread_regions(scope: str | int | None) -> Steps[list[Region]]:
@@ -39,6 +41,19 @@ def _in_live_region(nodes: list[Node]) -> bool:
     return any(is_live(each) for node in nodes[:5] for each in node.lineage())
 
 
+def _without(nodes: list[Node], hindered: list[Hindrance]) -> list[Node]:
+    unseen = {each.node.id for each in hindered}
+    return [node for node in nodes if node.id not in unseen]
+
+
+def _describe_hindrance(document: Document, hindrance: Hindrance) -> Steps[tuple[list[Descriptor], list[Descriptor]]]:
+    """The element, with the hindrance as its last state; and what covers it."""
+    [sample] = yield from describe(document, [hindrance.node])
+    sample["states"].append(hindrance.kind)
+    covers = yield from fetch([hindrance.cover] if hindrance.cover else [])
+    return [sample], (yield from describe(document, covers))
+
+
 def _read_element(document: Document, read: ElementRead, explain: bool) -> Steps[Reading]:
     query, state = read["query"], read["state"]
     matches = yield from locate(document, query)
@@ -46,6 +61,9 @@ def _read_element(document: Document, read: ElementRead, explain: bool) -> Steps
     held = list(filter(STATES[state], seen))
     if state == "hidden" and len(held) < len(seen):
         held = []  # One of them still shows.
+    # Being out of sight keeps a thing from counting as shown, and is no proof that it is gone.
+    hindered = [] if read["exhaustive"] or state in ("present", "hidden") else (yield from hindrances(held))
+    held = _without(held, hindered)
     reading: Reading = {
         "count": len(held),
         "present": len(matches.nodes),
@@ -54,6 +72,8 @@ def _read_element(document: Document, read: ElementRead, explain: bool) -> Steps
         "cut": matches.cut,
         "live": _in_live_region(held),
     }
+    if hindered and not held:
+        reading["samples"], reading["near"] = yield from _describe_hindrance(document, hindered[0])
     if explain and not matches.nodes:
         relaxed = {field: value for field, value in query.items() if field not in ("value", "attrs")}
         close = (yield from locate(document, relaxed)).nodes if relaxed != query else []
@@ -88,6 +108,9 @@ def _read_text(document: Document, read: TextRead, explain: bool) -> Steps[Readi
     wanted = wanted.casefold() if fold else wanted
     anywhere = read["hiddenToo"]
     held = _holders(capture.found, wanted, fold, hidden_too=anywhere)
+    looked_at = [] if anywhere else held[:_MAX_COUNTED_IN_SIGHT] if read["exhaustive"] else held
+    hindered = yield from hindrances(looked_at, read["contains"], of_all=read["exhaustive"])
+    held = held if read["exhaustive"] else _without(held, hindered)
     reading: Reading = {
         "count": len(held),
         "present": len(held or _holders(capture.found, wanted, fold, hidden_too=True)),
@@ -96,6 +119,8 @@ def _read_text(document: Document, read: TextRead, explain: bool) -> Steps[Readi
         "cut": capture.cut,
         "live": _in_live_region(held),
     }
+    if hindered and (read["exhaustive"] or not held):
+        reading["samples"], reading["near"] = yield from _describe_hindrance(document, hindered[0])
     if explain and not held:
         other_case = [text_of(node) for node in capture.found[:1]]
         reading["text"] = shorten(

@@ -9,12 +9,14 @@ from reticle_probe.visibility import shows_text
 
 ELLIPSIS = "…"
 _BUTTON_INPUTS = ("submit", "button", "reset")
+# Hints on where to break a line, and on writing direction. The page's prefilter must drop the same.
+_UNSEEN = re.compile(r"[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _WORD_START = re.compile(r"(?<![\w'\u2019])\w")
 
 
 def normalize(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.replace("\u200b", "").replace("\u00ad", ""))
+        text = unicodedata.normalize("NFC", _UNSEEN.sub("", text))
     return " ".join(text.split())
 
 

@@ -78,6 +78,7 @@ class FakePage(HTMLParser):
             "aim": lambda: {**AIM, "receiver": args["id"]},
             "beginAction": lambda: state,
             "endAction": lambda: state | dict.fromkeys(("framed", "missed", "hidden", "defaultPrevented"), False),
+            "sight": lambda: [[] for _ in args["ids"]],
             "storeCandidates": list,
             "visibleText": str,
             "focused": lambda: self.node().id,

@@ -7,6 +7,7 @@ from reticle.host.protocol.commands import States
 from reticle.host.protocol.dom import Box, Brief, Captured, Point
 from reticle.host.protocol.model import Camel
 from reticle.host.protocol.readings import Place
+from reticle.host.protocol.sight import Glimpse
 from reticle.host.protocol.vocabulary import Area
 from reticle.host.protocol.work import Scheduled
 
@@ -119,6 +120,11 @@ class PathStep(Camel):
 
 class ManyArguments(Arguments):
     ids: list[int]
+
+
+class SightArguments(ManyArguments):
+    text: str | None = None
+    """Look at where this is written in each, and not at its box."""
 
 
 class Origin(Camel):
@@ -260,6 +266,7 @@ OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "focused": (None, int | None),
     "aim": (AimArguments, Aim | None),
     "isAt": (AtArguments, bool),
+    "sight": (SightArguments, list[list[Glimpse]]),
     "identify": (ManyArguments, list[Origin]),
     "readComponent": (One, Json),
     "scrollList": (ScrollArguments, bool),

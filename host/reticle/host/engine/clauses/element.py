@@ -1,6 +1,6 @@
 """`element`: one that a locator finds is in a state."""
 
-from reticle.host.engine.clauses.live import ShownClause
+from reticle.host.engine.clauses.live import ShownClause, hindrance_in
 from reticle.host.engine.outcome import Outcome, amount, inconclusive, listing, tally
 from reticle.host.errors import Json, compact
 from reticle.host.protocol.locators import Locator
@@ -43,6 +43,8 @@ class ElementClause(ShownClause):
         wanted = 0 if self.absent else None
         if reading.samples:
             observed = f"found {listing([_name(each, story) for each in reading.samples])}"
+            if hindrance := hindrance_in(reading, story):
+                observed += f", which is {hindrance}"
         elif reading.near:
             observed = f"none matches; the nearest: {listing([_name(each, story) for each in reading.near])}"
         else:

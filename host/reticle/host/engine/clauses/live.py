@@ -17,6 +17,22 @@ _UNREAD: dict[Region, str] = {
     "virtual-list": "a virtual list has unmounted rows",
     "http-only": "HttpOnly cookies can be read only in a driven tab",
 }
+_HINDRANCES = {
+    "covered": "covered",
+    "clipped": "cut off by a box that cannot be scrolled to it",
+    "unreadable": "too faint, small or blurred to make out",
+}
+
+
+def hindrance_in(reading: Reading, story: Story) -> str | None:
+    """What keeps a match that the page renders from a person's sight."""
+    words = next(
+        (_HINDRANCES[state] for each in reading.samples for state in each.states if state in _HINDRANCES), None
+    )
+    if not (words and reading.near):
+        return words
+    cover = reading.near[0]
+    return f'{words} by {cover.role} "{story.redactor.quote(cover.name or cover.text, limit=60)}" ({cover.ref})'
 
 
 class LiveClause(Clause):

@@ -1,7 +1,7 @@
 """`text`: the page shows these words."""
 
 from reticle.host.engine.clauses.base import Count, Text
-from reticle.host.engine.clauses.live import ShownClause
+from reticle.host.engine.clauses.live import ShownClause, hindrance_in
 from reticle.host.engine.outcome import Outcome, amount, inconclusive, tally
 from reticle.host.protocol.readings import Read, Reading, TextRead
 from reticle.host.timeline.story import Story
@@ -34,9 +34,13 @@ class TextClause(ShownClause):
         wanted = 0 if self.absent else self.count
         if reading.scope_missing and wanted == 0:
             return inconclusive(f"the scope {self.scope} matches nothing, so nothing was searched")
-        text = story.redactor.quote(reading.text)
+        text, hindrance = story.redactor.quote(reading.text), hindrance_in(reading, story)
+        if hindrance and wanted and reading.count == wanted:
+            return inconclusive(f"the page has the text as often as expected, but at least once it is {hindrance}")
         if reading.count:
             observed = f'it is shown {reading.count} time{"s" * (reading.count > 1)}, as in "{text}"'
+        elif hindrance:
+            observed = f"it is {hindrance}"
         elif reading.present:
             observed = "it is only in a part of the page that is hidden"
         else:

@@ -9,9 +9,12 @@ import { beginAction, endAction, gesture, navigate } from "./dom/action.js";
 import { aim, isAt, scrollList } from "./dom/aim.js";
 import { capturePage, looks, path, search, unreadRegions, visibleText } from "./dom/capture.js";
 import { shortText } from "./dom/brief.js";
+import { fileChooser } from "./dom/files.js";
 import { idOf } from "./dom/nodes.js";
+import { rememberSecrets } from "./dom/secrets.js";
 import { sight } from "./dom/sight.js";
 import { focusedElement } from "./dom/tree.js";
+import { writings } from "./dom/writings.js";
 import { adoptStores, storeCandidates } from "./frameworks/discovery.js";
 import { identify, readComponent } from "./frameworks/origins.js";
 import { readCapabilities } from "./state/api.js";
@@ -52,6 +55,9 @@ export const operations = {
   aim,
   isAt,
   sight,
+  writings,
+  secretValues: () => rememberSecrets(),
+  fileChooser,
   visibleText,
   identify,
   readComponent,

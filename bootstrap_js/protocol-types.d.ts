@@ -347,6 +347,7 @@ declare namespace Wire {
   }
   interface More {
     value?: string;
+    heldSecret?: boolean;
     form?: number;
     besideCells?: boolean;
     transform?: string;
@@ -473,6 +474,21 @@ declare namespace Wire {
     filters: Array<string>;
     lettering: Lettering | null;
   }
+  interface Writing {
+    x: number;
+    y: number;
+    width: number;
+    height: number;
+    text: string;
+    field?: number | null;
+  }
+  interface Writings {
+    items: Array<Writing>;
+    scroll: Point;
+  }
+  interface Chooser {
+    multiple: boolean;
+  }
   interface ManyArguments {
     ids: Array<number>;
   }
@@ -496,6 +512,7 @@ declare namespace Wire {
     real: boolean;
     aimedAt?: number;
     dialog: string;
+    sensitive?: boolean;
   }
   interface ControlState {
     attached: boolean;
@@ -503,7 +520,7 @@ declare namespace Wire {
     value?: any;
     checked?: string | null;
   }
-  type GestureName = "fire" | "hover" | "focus" | "focusNearest" | "blur" | "selectText" | "moveCaret" | "edit" | "setValue" | "step" | "commit" | "choose" | "setFiles" | "startDrag" | "submit" | "dismiss" | "reveal";
+  type GestureName = "fire" | "hover" | "focus" | "focusNearest" | "blur" | "selectText" | "moveCaret" | "edit" | "setValue" | "step" | "commit" | "choose" | "setFiles" | "catchChooser" | "answerChooser" | "startDrag" | "submit" | "dismiss" | "reveal";
   interface Gesture {
     id?: number;
     at?: Point;
@@ -517,7 +534,7 @@ declare namespace Wire {
     value?: string;
     by?: number;
     options?: Array<number>;
-    file?: Record<string, string>;
+    files?: Array<Record<string, string>>;
     data?: Record<string, string>;
     submitter?: number;
   }
@@ -654,6 +671,9 @@ declare namespace Wire {
     aim(args: AimArguments): Soon<Aim | null>;
     isAt(args: AtArguments): Soon<boolean>;
     sight(args: SightArguments): Soon<Array<Array<Glimpse>>>;
+    writings(): Soon<Writings>;
+    secretValues(): Soon<Array<string>>;
+    fileChooser(): Soon<Chooser | null>;
     identify(args: ManyArguments): Soon<Array<Origin>>;
     readComponent(args: One): Soon<Record<string, any>>;
     scrollList(args: ScrollArguments): Soon<boolean>;

@@ -6,9 +6,11 @@ import { renewBudgets } from "../core/emit.js";
 import { afterTask, cancelLater, later, now } from "../core/natives.js";
 import { fenceRejections } from "../taps/errors.js";
 import { rememberHidden, reportShown } from "../taps/mutations.js";
+import { releaseChooser } from "./files.js";
 import { perform } from "./gestures.js";
 import { attached, idOf } from "./nodes.js";
 import { plain } from "./plain.js";
+import { forgetDrafts, markSecret } from "./secrets.js";
 import { focusedElement } from "./tree.js";
 
 /** Longer than any hold. If the host dies mid-action, the person's own input is theirs again after this. */
@@ -29,12 +31,15 @@ function stateOf(id) {
 
 function disarm() {
   cancelLater(abandon);
+  releaseChooser();
   Object.assign(acting, { cause: null, aimedAt: null, missed: false, events: [], frame: null });
 }
 
 /** @param {Wire.BeginArguments} request */
-export function beginAction({ actionId, id, real, aimedAt, dialog }) {
+export function beginAction({ actionId, id, real, aimedAt, dialog, sensitive }) {
   disarm();
+  forgetDrafts();
+  if (sensitive && attached(id)) markSecret(attached(id));
   abandon = later(disarm, ABANDONED_MS);
   fenceRejections();
   renewBudgets();

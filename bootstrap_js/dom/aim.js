@@ -3,7 +3,7 @@
 import { brief } from "./brief.js";
 import { attached, idOf } from "./nodes.js";
 import { plain } from "./plain.js";
-import { contains, documentIn, isFrame, offsetOf, parentOf, styleOf } from "./tree.js";
+import { contains, documentIn, isFrame, lineage, offsetOf, parentOf, styleOf } from "./tree.js";
 
 /** @param {number} x @param {number} y in the top viewport @returns {Element | null} */
 export function elementAt(x, y) {
@@ -32,7 +32,27 @@ function probe(element, position) {
   const hit = elementAt(x, y);
   const labels = [.../** @type {Iterable<Element>} */ (/** @type {HTMLInputElement} */ (plain(element)).labels ?? [])];
   const receiver = [element, ...labels].find((each) => contains(each, hit));
-  return { x, y, box, hit, receiver };
+  if (position || !receiver || !diverts(receiver, hit)) return { x, y, box, hit, receiver };
+  const clear = pointsIn(receiver).find((point) => contains(receiver, elementAt(point.x, point.y)) && !diverts(receiver, elementAt(point.x, point.y)));
+  return clear ? { ...clear, box, hit: receiver, receiver } : { x, y, box, hit, receiver: undefined };
+}
+
+/** A press on a link or another control inside a label does not reach the label's own. @param {any} label @param {Element | null} hit */
+function diverts(label, hit) {
+  if (label.localName !== "label" || !label.control) return false;
+  const inside = lineage(hit).slice(0, lineage(hit).indexOf(label));
+  return inside.some((each) => each !== label.control && plain(each).matches("a[href], button, input, select, textarea, summary"));
+}
+
+/** Along each of its lines. @param {Element} element @returns {Wire.Point[]} */
+function pointsIn(element) {
+  const offset = offsetOf(element.ownerDocument);
+  const contents = element.ownerDocument.createRange();
+  contents.selectNodeContents(element);
+  return [...contents.getClientRects(), ...element.getClientRects()].slice(-30).flatMap(({ x, y, width, height }) => {
+    const inset = Math.min(4, width / 2);
+    return [width / 2, inset, width - inset].map((along) => ({ x: offset.x + x + along, y: offset.y + y + height / 2 }));
+  });
 }
 
 /** The running animations of it and its ancestors. @param {Element} element @returns {Wire.Motion[]} */

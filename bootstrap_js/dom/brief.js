@@ -2,6 +2,7 @@
 
 import { idOf } from "./nodes.js";
 import { plain } from "./plain.js";
+import { heldSecret } from "./secrets.js";
 import { isElement, isShown, styleOf, walk } from "./tree.js";
 
 const MAX_CHARS = 200;
@@ -27,5 +28,6 @@ export function shortText(root, shownOnly) {
 /** @param {Element} element @param {boolean} shownOnly whether to leave out hidden text @returns {Wire.Brief} */
 export function brief(element, shownOnly = false) {
   const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => plain(element).hasAttribute(name)).map((name) => [name, String(plain(element).getAttribute(name)).slice(0, MAX_CHARS)]));
+  if (element.localName === "input" && heldSecret(element)) attrs.type = "password";
   return { id: idOf(element), tag: plain(element).localName, attrs, text: shortText(element, shownOnly), shown: shownOnly };
 }

@@ -60,6 +60,8 @@ export function capturePage({ scope, budget, always }) {
   let cut = false;
   /** @param {Element} element */
   function choose(element) {
+    // A hidden input is worked through its label.
+    if (element.localName === "input" && !element.checkVisibility() && [.../** @type {HTMLInputElement} */ (element).labels ?? []].some(isShown)) return "some";
     if (!plain(element).checkVisibility() && plain(element).localName !== "option" && styleOf(element).display !== "contents") return "none";
     const box = plain(element).getBoundingClientRect();
     const offScreen = box.height > 0 && (box.top >= innerHeight || box.bottom <= 0);

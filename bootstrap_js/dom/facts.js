@@ -2,6 +2,7 @@
 
 import { idOf } from "./nodes.js";
 import { plain } from "./plain.js";
+import { heldSecret } from "./secrets.js";
 import { childrenOf, focusedElement, isElement, isIgnored, offsetOf, parentOf, styleOf } from "./tree.js";
 import { FLAGS } from "../protocol.js";
 
@@ -105,6 +106,7 @@ export class Facts {
     const row = [idOf(element), parent && idOf(parent), plain(element).localName, attrs, this.flagsOf(element, style, box), Math.ceil(box.width), Math.ceil(box.height), null, more];
     this.rows.set(element, row);
     if (plain(element).matches("input, textarea, select, option, progress, meter")) more.value = String(element.value).slice(0, MAX_TEXT);
+    if (element.localName === "input" && heldSecret(element)) more.heldSecret = true;
     if (element.form && plain(element).matches("input, button, select, textarea")) more.form = this.add(element.form)[0];
     if (plain(element).localName === "th") more.besideCells = Boolean(plain(element).parentElement?.querySelector(":scope > td:not(:empty)"));
     const related = { labels: [...(plain(element).labels ?? [])], labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };

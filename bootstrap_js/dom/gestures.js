@@ -2,6 +2,7 @@
 
 import { announced, committed } from "../taps/input.js";
 import { elementAt } from "./aim.js";
+import { catchChooser, chosenInput, putFiles } from "./files.js";
 import { attached, idOf } from "./nodes.js";
 import { plain } from "./plain.js";
 import { focusedElement, lineage, offsetOf } from "./tree.js";
@@ -66,6 +67,12 @@ function commit(element) {
   announceChange(element);
 }
 
+/** @param {any} input @param {Required<Wire.Gesture>} details */
+function setFiles(input, { files }) {
+  putFiles(input, files);
+  announceInput(input);
+}
+
 /** @type {Record<Wire.GestureName, (element: any, details: Required<Wire.Gesture>) => unknown>} */
 const gestures = {
   /** Returns false if the app cancelled the event. */
@@ -115,13 +122,9 @@ const gestures = {
     for (const option of select.options) if (select.multiple || options.includes(idOf(option))) option.selected = options.includes(idOf(option));
     announceInput(select);
   },
-  setFiles(input, { file: { name, type, base64 } }) {
-    const view = viewOf(input);
-    const transfer = new view.DataTransfer();
-    transfer.items.add(new view.File([Uint8Array.from(atob(base64), (char) => char.charCodeAt(0))], name, { type }));
-    input.files = transfer.files;
-    announceInput(input);
-  },
+  setFiles,
+  catchChooser: (element) => catchChooser(viewOf(element)),
+  answerChooser: (_element, details) => setFiles(chosenInput(), details),
   startDrag(element, { data }) {
     dragged = new (viewOf(element).DataTransfer)();
     for (const [type, value] of Object.entries(data ?? {})) dragged.setData(type, String(value));

@@ -70,3 +70,21 @@ export function layersAt(subject, point, ports, isText) {
     beneath: [...new Set(under)].map(describe),
   };
 }
+
+/** Whether a fixed element is sure to be painted after the subject, where no hit test can compare them. @param {Element} element @param {Element} subject */
+function isFixedOver(element, subject) {
+  const apart = (/** @type {Element} */ one, /** @type {Element} */ other) => lineage(one).filter((each) => !contains(each, other));
+  const level = (/** @type {Element} */ each) => Number.parseInt(styleOf(each).zIndex) || 0;
+  const isFlat = (/** @type {CSSStyleDeclaration} */ style) => style.position === "static" && style.opacity === "1" && style.isolation === "auto" && style.zIndex === "auto";
+  const [own, others] = [apart(element, subject), apart(subject, element)];
+  const outermost = own.findLast((each) => !isFlat(styleOf(each)));
+  if (!outermost || styleOf(outermost).position !== "fixed" || others.some((each) => plain(each).matches(":modal, :popover-open"))) return false;
+  const lead = level(outermost) - Math.max(0, ...others.map(level));
+  return lead > 0 || (lead === 0 && Boolean(plain(subject).compareDocumentPosition(outermost) & Node.DOCUMENT_POSITION_FOLLOWING));
+}
+
+/** What would lie over the subject, if it were scrolled to the point. @type {typeof layersAt} */
+export function layersAfterScrolling(subject, point, ports) {
+  const over = plain(subject).ownerDocument.elementsFromPoint(point.x, point.y).filter((each) => isFixedOver(each, subject));
+  return { missed: false, above: over.map((each) => layer(each, subject, point, ports)), beneath: [] };
+}

@@ -1,7 +1,7 @@
 // Samples where an element, or some of its text, is drawn. The probe says whether a person can see it.
 
 import { overhangsOf, portsAround } from "./clipping.js";
-import { blends, layersAt, withAllHittable } from "./layers.js";
+import { blends, layersAfterScrolling, layersAt, withAllHittable } from "./layers.js";
 import { attached } from "./nodes.js";
 import { plain } from "./plain.js";
 import { squash } from "./prefilter.js";
@@ -53,7 +53,7 @@ function spotAt(subject, point, line) {
   /** @type {Wire.Glimpse} */
   const spot = {
     overhangs,
-    ...(overhangs.length ? { missed: false, above: [], beneath: [] } : layersAt(subject, point, ports, Boolean(line))),
+    ...(overhangs.length ? layersAfterScrolling : layersAt)(subject, point, ports, Boolean(line)),
     onWhite: page === document && !styleOf(page.documentElement).colorScheme.includes("dark") && !page.querySelector("meta[name=color-scheme][content*=dark]"),
     opacity: styles.reduce((product, { opacity }) => product * Number(opacity), 1),
     filters: styles.map(({ filter }) => filter).filter((filter) => filter !== "none"),
@@ -66,7 +66,7 @@ function spotAt(subject, point, line) {
   // Offsets do not hold through a frame that is scaled.
   if (Math.abs(width - /** @type {HTMLElement} */ (frame).offsetWidth) > 1 || !height) return spot;
   const around = spotAt(frame, { x: point.x + inner.x - outer.x, y: point.y + inner.y - outer.y }, null);
-  return { ...spot, overhangs: [...overhangs, ...around.overhangs], above: overhangs.length ? [] : [...around.above, ...spot.above] };
+  return { ...spot, overhangs: [...overhangs, ...around.overhangs], above: overhangs.length ? spot.above : [...around.above, ...spot.above] };
 }
 
 /** @param {Element} holder @param {string} hint */

@@ -30,7 +30,8 @@ export function documentIn(frame) {
 
 /** @param {Element} element @returns {Iterable<Node>} */
 export function childrenOf(element) {
-  if (plain(element).shadowRoot) return plain(element).shadowRoot.childNodes;
+  const { shadowRoot } = plain(element);
+  if (shadowRoot) return shadowRoot.childNodes;
   if (isFrame(element)) return [documentIn(element)?.documentElement].filter((root) => !!root);
   const assigned = plain(element).localName === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : null;
   return assigned?.length ? assigned : plain(element).childNodes;
@@ -94,7 +95,7 @@ export function focusedElement() {
   let element = document.activeElement;
   for (;;) {
     const inner = element && (plain(element).shadowRoot ?? (isFrame(element) ? documentIn(element) : null))?.activeElement;
-    if (!inner) return element?.localName === "body" ? null : element;
+    if (!inner) return element?.localName === "body" && !(/** @type {HTMLElement} */ (element).isContentEditable) ? null : element;
     element = inner;
   }
 }

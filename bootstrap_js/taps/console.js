@@ -4,6 +4,7 @@ import { emit } from "../core/emit.js";
 import { toJson } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { isError, serialize } from "../core/serialize.js";
+import { withoutDrafts } from "../dom/secrets.js";
 
 const { after } = guarded("console");
 
@@ -40,7 +41,7 @@ export function tapConsole(scope) {
     if (recording) return; // A getter that logs while it is read.
     recording = true;
     emit(`console.${level}`, () => {
-      const message = args.length ? format(args) : "";
+      const message = args.length ? withoutDrafts(format(args)) : "";
       return { message: message.slice(0, MAX_CHARS), cut: message.length >= MAX_CHARS, stack: stackOf(args.find(isError)) };
     });
     recording = false;

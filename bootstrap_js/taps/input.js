@@ -6,6 +6,8 @@ import { emit } from "../core/emit.js";
 import { later } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { idOf } from "../dom/nodes.js";
+import { plain } from "../dom/plain.js";
+import { forgetDrafts, noteDraft, rememberSecrets, watchFieldTypes } from "../dom/secrets.js";
 
 const { listen } = guarded("input");
 
@@ -51,14 +53,26 @@ function onInput(event) {
   if (acting.cause && CANCELLABLE.has(event.type)) acting.events.push(event);
 }
 
+/** @param {Event} event */
+function followSecrets(event) {
+  const target = /** @type {Element} */ (event.composedPath()[0]);
+  if (event.type === "input") return noteDraft(target);
+  forgetDrafts();
+  // Before the app's own handler can swap a password field for a plain one.
+  if (event.type === "click" && plain(target).getRootNode) rememberSecrets([/** @type {Document} */ (plain(target).getRootNode())]);
+}
+
 /** These events do not leave a shadow root. @param {ShadowRoot} root */
 export function tapRootInput(root) {
+  watchFieldTypes(root);
   for (const type of ["change", "submit", "reset", "invalid", "beforetoggle"]) listen(root, type, onInput);
 }
 
 /** @param {Scope} scope */
 export function tapInput(scope) {
   for (const type of [...PRESS, ...OTHER_INPUT]) listen(scope, type, onInput);
+  for (const type of ["input", "click", "submit"]) listen(scope, type, followSecrets);
+  watchFieldTypes(scope.document);
   const idOrNull = (/** @type {any} */ target) => (target?.nodeType === 1 ? idOf(target) : null);
   listen(scope, "focusin", (event) => emit("focus.change", { from: idOrNull(event.relatedTarget), to: idOrNull(event.target) }));
   listen(scope, "focusout", (event) => event.relatedTarget || emit("focus.change", { from: idOrNull(event.target), to: null }));

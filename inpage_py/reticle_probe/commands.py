@@ -14,11 +14,12 @@ from reticle_probe.components import origins_of
 from reticle_probe.describe import CONTROLS, describe, near_matches, page_hint
 from reticle_probe.document import Document, stale_ref
 from reticle_probe.events import identity
-from reticle_probe.locate import locate, search
+from reticle_probe.locate import fetch, locate, search
 from reticle_probe.outline import snapshot as snapshot
-from reticle_probe.protocol import Aim, Area, PageStatus, Read, States
+from reticle_probe.protocol import Aim, Area, Box, Legible, PageStatus, Read, States
 from reticle_probe.reads import is_blank, read_all, unread_regions
 from reticle_probe.roles import INTERACTIVE, role_of
+from reticle_probe.secrecy import is_sensitive
 from reticle_probe.stores import read_stores
 from reticle_probe.targets import by_ref, resolve
 from reticle_probe.visibility import is_exposed, is_visible
@@ -101,6 +102,22 @@ def scroll_list(document: Document, container: str | None, share: float | None) 
 
 def box_of(document: Document, ref: str) -> Steps[Json]:
     return dict((yield from _aim(document, ref, scroll=True))["box"])
+
+
+def read_legible(_document: Document) -> Steps[Legible]:
+    found = yield from page.writings()
+    fields = yield from fetch([field for each in found["items"] if (field := each.get("field"))])
+    secret = {node.id for node in fields if is_sensitive(node)}
+    return Legible(
+        secretFields=[
+            Box(x=each["x"], y=each["y"], width=each["width"], height=each["height"])
+            for each in found["items"]
+            if each.get("field") in secret
+        ],
+        secrets=(yield from page.secret_values()),
+        others=[each for each in found["items"] if each.get("field") not in secret],
+        scroll=found["scroll"],
+    )
 
 
 def anchor_of(document: Document, ref: str) -> Steps[Json]:

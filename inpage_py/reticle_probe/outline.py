@@ -46,10 +46,15 @@ class _Line:
     rank: int = 2
 
 
+def _stands_for_field(node: Node) -> bool:
+    is_field = (each.tag in ("input", "select", "textarea") for each in node.descendants())
+    return node.tag == "label" and ("for" in node.attrs or any(is_field))
+
+
 def _is_clickable(node: Node) -> bool:
     """A control that its author gave no role."""
     parent = node.parent
-    points = node.has(Flag.POINTER) and not (parent and parent.has(Flag.POINTER)) and node.tag != "label"
+    points = node.has(Flag.POINTER) and not (parent and parent.has(Flag.POINTER)) and not _stands_for_field(node)
     return points or "onclick" in node.attrs or node.attr("draggable") == "true"
 
 
@@ -113,14 +118,23 @@ def _without_labels(lines: list[_Line]) -> list[_Line]:
     return [line for line in lines if line.role != "text" or line.name.casefold() not in names]
 
 
+def _wording(lines: list[_Line]) -> str:
+    """What these say, apart from the controls among them."""
+    return " ".join(
+        filter(None, (each.name or _wording(each.children) for each in lines if each.role not in INTERACTIVE))
+    )
+
+
 def _interactive(lines: list[_Line]) -> list[_Line]:
     kept = []
     for line in lines:
         if line.role != "text" and is_live(line.node):
             kept.append(line)
             continue
-        line.children = _interactive(line.children)
         is_control = line.role != "text" and (line.role in INTERACTIVE or _is_clickable(line.node))
+        if is_control and not line.name and line.role not in INTERACTIVE:
+            line.name = _wording(line.children)
+        line.children = _interactive(line.children)
         kept += [line] if is_control or line.role == "dialog" else line.children
     return kept
 

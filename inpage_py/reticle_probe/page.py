@@ -12,6 +12,7 @@ from reticle_probe.protocol import (
     Candidate,
     CaptureArguments,
     Captured,
+    Chooser,
     ClockArguments,
     ControlState,
     EndArguments,
@@ -37,6 +38,7 @@ from reticle_probe.protocol import (
     StorageArguments,
     StoreSearch,
     Whereabouts,
+    Writings,
 )
 
 
@@ -94,6 +96,18 @@ def is_at(**args: Unpack[AtArguments]) -> Steps[bool]:
 
 def sight(**args: Unpack[SightArguments]) -> Steps[list[list[Glimpse]]]:
     return ask("sight", args)
+
+
+def writings() -> Steps[Writings]:
+    return ask("writings", {})
+
+
+def secret_values() -> Steps[list[str]]:
+    return ask("secretValues", {})
+
+
+def file_chooser() -> Steps[Chooser | None]:
+    return ask("fileChooser", {})
 
 
 def identify(**args: Unpack[ManyArguments]) -> Steps[list[Origin]]:

@@ -668,6 +668,7 @@ class Point(TypedDict):
 
 class More(TypedDict):
     value: NotRequired[str]
+    heldSecret: NotRequired[bool]
     form: NotRequired[int]
     besideCells: NotRequired[bool]
     transform: NotRequired[str]
@@ -816,6 +817,24 @@ class Glimpse(TypedDict):
     lettering: Lettering | None
 
 
+class Writing(TypedDict):
+    x: float
+    y: float
+    width: float
+    height: float
+    text: str
+    field: NotRequired[int | None]
+
+
+class Writings(TypedDict):
+    items: list[Writing]
+    scroll: Point
+
+
+class Chooser(TypedDict):
+    multiple: bool
+
+
 class ManyArguments(TypedDict):
     ids: list[int]
 
@@ -843,6 +862,7 @@ class BeginArguments(TypedDict):
     real: bool
     aimedAt: NotRequired[int | None]
     dialog: str
+    sensitive: NotRequired[bool]
 
 
 class ControlState(TypedDict):
@@ -866,6 +886,8 @@ GestureName = Literal[
     "commit",
     "choose",
     "setFiles",
+    "catchChooser",
+    "answerChooser",
     "startDrag",
     "submit",
     "dismiss",
@@ -886,7 +908,7 @@ class Gesture(TypedDict):
     value: NotRequired[str]
     by: NotRequired[int]
     options: NotRequired[list[int]]
-    file: NotRequired[dict[str, str]]
+    files: NotRequired[list[dict[str, str]]]
     data: NotRequired[dict[str, str] | None]
     submitter: NotRequired[int | None]
 
@@ -1089,6 +1111,7 @@ class Prepared(TypedDict):
     toAnchor: NotRequired[dict[str, Any] | None]
     obstacle: NotRequired[Obstacle | None]
     baseline: NotRequired[dict[str, Reading]]
+    secrets: NotRequired[list[str]]
 
 
 class Input(TypedDict):
@@ -1163,6 +1186,13 @@ class PageStatus(TypedDict):
     readings: NotRequired[dict[str, Reading]]
 
 
+class Legible(TypedDict):
+    secretFields: list[Box]
+    secrets: list[str]
+    others: list[Writing]
+    scroll: Point
+
+
 class Commands(Protocol[D]):
     def prepare(
         self,
@@ -1191,6 +1221,7 @@ class Commands(Protocol[D]):
     def inspect(self, document: D, /, ref: str) -> Generator[Any, Any, dict[str, Any]]: ...
     def read_component(self, document: D, /, ref: str) -> Generator[Any, Any, dict[str, Any]]: ...
     def box_of(self, document: D, /, ref: str) -> Generator[Any, Any, dict[str, Any]]: ...
+    def read_legible(self, document: D, /) -> Generator[Any, Any, Legible]: ...
     def anchor_of(self, document: D, /, ref: str) -> Generator[Any, Any, dict[str, Any]]: ...
     def list_controls(
         self, document: D, /, scope: str | None, danger_words: list[str]

@@ -46,7 +46,7 @@ _ROLE_OF_INPUT = {
 # Where a role depends on more than the tag.
 _ALSO_SELECTED_BY = {
     "button": "input", "checkbox": "input", "radio": "input", "slider": "input", "spinbutton": "input",
-    "searchbox": "input", "textbox": "input,[contenteditable]", "combobox": "input,select", "listbox": "select",
+    "searchbox": "input", "textbox": "input,[contenteditable],body", "combobox": "input,select", "listbox": "select",
     "link": "a,area", "img": "img", "banner": "header", "contentinfo": "footer", "region": "section",
     "cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th", "generic": "*", "none": "*",
 }  # fmt: skip
@@ -103,7 +103,7 @@ def implicit_role(node: Node) -> str:
         return "region" if _has_own_label(node) else "generic"
     if tag in _TABLE_PARTS:
         return _table_role(node)
-    if node.has(Flag.EDITABLE) and "contenteditable" in node.attrs:
+    if node.has(Flag.EDITABLE) and ("contenteditable" in node.attrs or tag == "body"):  # Or its page is in design mode.
         return "textbox"
     return _ROLE_OF_TAG.get(tag, "generic")
 

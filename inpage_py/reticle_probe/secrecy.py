@@ -1,4 +1,4 @@
-"""Which fields hold secrets. Their values never leave the probe."""
+"""Which fields hold secrets. No description of the page holds their values."""
 
 import re
 
@@ -40,7 +40,9 @@ def is_sensitive(node: Node) -> bool:
     is_field = node.tag in ("input", "textarea", "meta") or "contenteditable" in node.attrs
     if not is_field or node.input_type in _NOT_TYPED_INTO:
         return False
-    if node.input_type == "password" or _AUTOCOMPLETE.intersection(node.keyword("autocomplete").split()):
+    if node.input_type == "password" or node.more.get("heldSecret"):
+        return True
+    if _AUTOCOMPLETE.intersection(node.keyword("autocomplete").split()):
         return True
     return any(is_sensitive_key(node.attr(name)) for name in ("name", "id", "data-testid", "aria-label"))
 

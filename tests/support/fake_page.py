@@ -79,6 +79,7 @@ class FakePage(HTMLParser):
             "beginAction": lambda: state,
             "endAction": lambda: state | dict.fromkeys(("framed", "missed", "hidden", "defaultPrevented"), False),
             "sight": lambda: [[] for _ in args["ids"]],
+            "secretValues": list,
             "storeCandidates": list,
             "visibleText": str,
             "focused": lambda: self.node().id,

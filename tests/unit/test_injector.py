@@ -103,3 +103,20 @@ def test_a_policy_gets_only_what_the_probe_needs(policy, loosened, nonce):
     loosening = Loosening("/r/")
     assert loosening.apply([("Content-Security-Policy", policy)]) == [("Content-Security-Policy", loosened or policy)]
     assert (loosening.nonce, bool(loosening.changes)) == (nonce, bool(loosened))
+
+
+@pytest.mark.parametrize(
+    ("padding", "meta", "given", "sent"),
+    [
+        (930, '<meta charset="utf-8">', "text/html", "text/html; charset=utf-8"),
+        (900, '<meta http-equiv=content-type content="text/html; charset=gbk">', "text/html", "text/html; charset=gbk"),
+        (930, '<meta charset="utf-8">', "text/html; charset=gbk", "text/html; charset=gbk"),
+        (930, '<!-- <meta charset="gbk"> -->', "text/html", "text/html"),
+        (10, '<meta charset="utf-8">', "text/html", "text/html"),
+    ],
+)
+def test_a_charset_that_the_script_pushes_too_far_goes_into_the_header(padding, meta, given, sent):
+    page = f"<!doctype html><head><title>{'x' * padding}</title>{meta}<body>café 日本".encode()
+    for chunks in ([page], [page[:100], page[100:]]):
+        body, headers = rewrite(chunks, headers=[("Content-Type", given)])
+        assert (TAG.sub(b"", body), header(headers, "content-type")) == (page, sent)

@@ -32,3 +32,35 @@ def test_settings_add_and_allow_keys():
 
 def test_masking_comes_before_the_cut():
     assert "s3" not in Redactor().quote('{"a":1,"password":"s3cr3t"}', limit=22)
+
+
+def knowing(*secrets, typed=False):
+    redactor = Redactor()
+    for secret in secrets:
+        redactor.learn(secret, typed=typed)
+    return redactor
+
+
+def test_no_secret_is_forgotten():
+    secrets = ["the-longest-and-the-first-1", *(f"{number:04}-pin" for number in range(2000))]
+    redactor = knowing(*secrets)
+    assert {redactor.text(secret) for secret in secrets} == {MASK}
+    assert redactor.text("2000-pin") == "2000-pin"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [("Welcome-9x!", f"{MASK}!"), ("got Welcome-9", f"got {MASK}"), ("Welc…", MASK), ("Welcome home", "Welcome home")],
+)
+def test_the_beginning_of_a_typed_secret_is_masked_unless_it_is_a_word(text, shown):
+    assert knowing("Welcome-9x", typed=True).text(text) == shown
+
+
+def test_secrets_that_overlap_leave_nothing():
+    assert knowing("abc123", "123xyz").text("abc123xyz") == MASK
+
+
+@pytest.mark.parametrize("secret", ["1234", "e1234", "button", "unknown", "verified", "REDACTED"])
+def test_masking_leaves_our_own_words(secret):
+    own = {"verified": "unknown", "ref": "e1234", "tree": f'- button "Go" (ref=e1234) [value="{MASK}"]'}
+    assert knowing(secret).scrub(own | {"text": f"is {secret}"}) == own | {"text": f"is {MASK}"}

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
+from reticle.host.known_secrets import SHORTEST, KnownSecrets
+
 MASK = "[REDACTED]"
 
 # Over snake_case names.
@@ -37,13 +39,33 @@ _HTML_VALUE = re.compile(r"""\b(value|content)=("[^"]*"?|'[^']*'?|[^\s>]+)""")
 _NAMING_FIELDS = ("key", "path", "attr")
 _VALUE_FIELDS = ("value", "old", "new", "from", "to", "equals")
 # Our own results have these keys, and what they hold is no secret.
-_OWN_SESSION = re.compile(r"s\d+")
+_OWN_VALUES = {
+    key: re.compile(shape)
+    for keys, shape in {
+        "sessionId": r"s\d+",
+        "ref toRef": r"e\d+",
+        "actionId": r"a[0-9a-f]{8}",
+        "focusMoved": r"(e\d+|null)->(e\d+|null)",
+        "verified": "yes|no|unknown",
+        "verifiedReason assertion inputMode": r"[a-z]+([_.-][a-zA-Z]+)*",
+    }.items()
+    for key in keys.split()
+}
+_OWN_KEY = re.compile(r"[a-z][a-zA-Z_]*")
+# Within a text: a mask, a variable, a ref, and the role that begins a line of a snapshot.
+_OWN_WORDS = re.compile(
+    r"\[REDACTED\]|\{\{(?:env\.\w+|unique)\}\}|\((?:ref=)?e\d+\)|^e\d+(?= is not on )|^ *- [a-z]+(?= \"| \(ref=)",
+    re.MULTILINE,
+)
 _REFERENCE = re.compile(r"\{\{(env\.\w+|unique)\}\}")
-_MAX_LITERALS = 500
 
 
 def _snake(name: str) -> str:
     return _WORD_BREAK.sub("_", name).strip("_").lower()
+
+
+def _is_own(key: str, value: Any) -> bool:
+    return isinstance(value, str) and key in _OWN_VALUES and bool(_OWN_VALUES[key].fullmatch(value))
 
 
 def _either(patterns: Iterable[str]) -> str:
@@ -52,7 +74,7 @@ def _either(patterns: Iterable[str]) -> str:
 
 class Redactor:
     def __init__(self, keys: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
-        self._literals: dict[str, None] = {}
+        self._secrets = KnownSecrets()
         self.configure(keys, allow)
 
     def configure(self, keys: Iterable[str], allow: Iterable[str]) -> None:
@@ -75,22 +97,25 @@ class Redactor:
             self._known_keys[name] = bool(added or (self._sensitive.search(key) and not self._allowed.search(key)))
         return self._known_keys[name]
 
-    def learn(self, secret: str) -> None:
+    def learn(self, secret: str, *, typed: bool = False) -> None:
         """Mask this value wherever it turns up. One so short or common that it is ordinary text is left."""
         ordinary = secret.isalpha() and (len(secret) < 6 or bool(re.fullmatch(_SENSITIVE, secret.lower())))
-        if len(secret) < 4 or ordinary:
+        if len(secret) < SHORTEST or ordinary:
             return
-        forms = {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]}
-        self._literals |= dict.fromkeys(forms)
-        self._literals = dict.fromkeys(sorted(list(self._literals)[-_MAX_LITERALS:], key=len, reverse=True))
+        for form in {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]}:
+            self._secrets.add(form, typed)
 
     def _literal_free(self, text: str) -> str:
-        for literal in self._literals:
-            text = text.replace(literal, MASK)
-            if "…" in text:  # A text that the page cut short may end in the middle of a secret.
-                for length in range(len(literal) - 1, 3, -1):
-                    text = text.replace(literal[:length] + "…", MASK)
-        return text
+        spans = sorted(self._secrets.spans_in(text))
+        own = [each.span() for each in _OWN_WORDS.finditer(text)] if spans else []
+        pieces, done = [], 0
+        for start, end in spans:
+            if any(first <= start and end <= last for first, last in own):
+                continue
+            if start >= done:
+                pieces += [text[done:start], MASK]
+            done = max(done, end)
+        return "".join(pieces) + text[done:]
 
     def _json_spans(self, text: str) -> Iterable[tuple[int, int, str]]:
         for key in _JSON_KEY.finditer(text):
@@ -121,7 +146,8 @@ class Redactor:
         spans += [(*pair.span(2), MASK) for pair in escaped if self._hides_secret(pair[2])]
         pieces, done = [], 0
         for start, end, replacement in sorted(spans):
-            if start >= done and not _REFERENCE.search(text, start, end):
+            is_ref = text.endswith("(ref=", 0, start)
+            if start >= done and not is_ref and not _REFERENCE.search(text, start, end):
                 pieces += [text[done:start], replacement]
                 done = end
         return "".join(pieces) + text[done:]
@@ -143,9 +169,7 @@ class Redactor:
     def _is_secret(self, key: str, value: Any, of_sensitive: bool) -> bool:
         if value is None or isinstance(value, bool) or value == "":
             return False
-        if isinstance(value, str) and (
-            _REFERENCE.fullmatch(value) or (key == "sessionId" and _OWN_SESSION.fullmatch(value))
-        ):
+        if isinstance(value, str) and (_REFERENCE.fullmatch(value) or _is_own(key, value)):
             return False
         return self.is_sensitive(key) or (of_sensitive and key in _VALUE_FIELDS)
 
@@ -159,9 +183,14 @@ class Redactor:
         names = (value.get(field) for field in _NAMING_FIELDS)
         of_sensitive = any(isinstance(name, str) and self.is_sensitive(name) for name in names)
         return {
-            self._literal_free(key): MASK if self._is_secret(key, item, of_sensitive) else self.scrub(item)
+            key if _OWN_KEY.fullmatch(key) else self._literal_free(key): self._member(key, item, of_sensitive)
             for key, item in value.items()
         }
+
+    def _member(self, key: str, value: Any, of_sensitive: bool) -> Any:
+        if self._is_secret(key, value, of_sensitive):
+            return MASK
+        return value if _is_own(key, value) else self.scrub(value)
 
     def quote(self, value: Any, *, key: str = "", limit: int = 200) -> str:
         """For a message: masked first, so that no cut can hide a secret's shape."""

@@ -11,6 +11,17 @@ _BEGUN = re.compile(rb"<!--|<\?|<!doctype|<(?:html|head|meta\s+charset)(?![\w-])
 _LOOK_AHEAD = len(b"<meta charset=")
 _OF_A_DOCUMENT = re.compile(rb"<(?:body|title|meta)[\s/>]", re.IGNORECASE)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]|\A(?:%PDF-|GIF8|\xff[\xd8\xfe]|\xfe\xff)")
+CHARSET_BYTES = 1024
+"""A browser need look no further for a page's encoding."""
+_COMMENT_OR_CHARSET = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<meta\s[^>]*?\bcharset\s*=\s*["']?\s*([\w:.-]+)[^>]*>""", re.IGNORECASE | re.DOTALL
+)
+_PAST_HEAD = re.compile(rb"</head|<body", re.IGNORECASE)
+
+
+class Charset(NamedTuple):
+    name: str
+    end: int
 
 
 class Place(NamedTuple):
@@ -33,3 +44,16 @@ def find_place(start: bytes, is_all: bool) -> Place | None:
     if not is_all and (len(start) - at < _LOOK_AHEAD or _BEGUN.match(start, at)):
         return None
     return Place(at, bool(_OF_A_DOCUMENT.match(start, at))) if opened is None else Place(opened, True)
+
+
+def declared_charset(start: bytes) -> Charset | None:
+    for found in _COMMENT_OR_CHARSET.finditer(start):
+        if found[1] and found.start() < CHARSET_BYTES:
+            name = found[1].decode()
+            # A page whose own ASCII says UTF-16 is read as UTF-8.
+            return Charset("utf-8" if name.lower().startswith("utf-16") else name, found.end())
+    return None
+
+
+def may_yet_declare_charset(start: bytes) -> bool:
+    return len(start) < CHARSET_BYTES and not declared_charset(start) and not _PAST_HEAD.search(start)

@@ -5,7 +5,14 @@ import zlib
 from collections.abc import Callable
 
 from reticle._scripts import PROLOGUE, ROUTE, build_id, with_worker_tap
-from reticle.inject._html import MAX_HELD_BYTES, find_place, is_binary
+from reticle.inject._html import (
+    CHARSET_BYTES,
+    MAX_HELD_BYTES,
+    declared_charset,
+    find_place,
+    is_binary,
+    may_yet_declare_charset,
+)
 from reticle.inject._http import Headers, Request, header, without
 from reticle.inject._policy import Loosening
 
@@ -28,6 +35,7 @@ class Rewriter:
         self._is_promised = False
         kind, encoding = header(headers, "content-type").lower(), header(headers, "content-encoding").lower().strip()
         self._is_worker = request.destination == "worker" and "javascript" in kind
+        self._names_charset = "charset" in kind
         self._may_be_page = request.destination in ("document", "")
         wanted = self._is_worker or (kind.startswith("text/html") and (self._may_be_page or stamp is not None))
         is_download = header(headers, "content-disposition").lower().startswith("attachment")
@@ -97,6 +105,17 @@ class Rewriter:
             return self._decline()
         return self._accept(with_worker_tap(start), is_last, is_page=False)
 
+    def _keep_charset(self, start: bytes, growth: int) -> bytes:
+        """Repeat a declaration that we push too far: in the header, or else in the markup returned."""
+        charset = None if self._names_charset else declared_charset(start)
+        if not charset or charset.end + growth <= CHARSET_BYTES:
+            return b""
+        if self._is_promised:
+            return f'<meta charset="{charset.name}">'.encode()
+        kind = f"{header(self.headers, 'content-type').rstrip('; ')}; charset={charset.name}"
+        self._loosened = [*without(self._loosened, "content-type"), ("Content-Type", kind)]
+        return b""
+
     def _decide_page(self, is_last: bool) -> bytes:
         start = self._held_plain
         if is_binary(start):
@@ -105,10 +124,13 @@ class Rewriter:
         if place is None:
             return b""
         is_page = bool(start) and (self._request.destination == "document" or (self._may_be_page and place.is_document))
+        if is_page and not (is_last or self._names_charset) and may_yet_declare_charset(start):
+            return b""
         stamped = self._stamp(start) if self._stamp else start
         if is_page:
             offset = (find_place(stamped, True) or place).offset
-            return self._accept(stamped[:offset] + self._tag() + stamped[offset:], is_last, is_page)
+            added = self._keep_charset(start, len(stamped) - len(start) + len(self._tag())) + self._tag()
+            return self._accept(stamped[:offset] + added + stamped[offset:], is_last, is_page)
         return self._decline() if stamped == start else self._accept(stamped, is_last, is_page)
 
     def feed(self, chunk: bytes, is_last: bool = False) -> bytes:

@@ -44,7 +44,7 @@ def _control(node: Node) -> Steps[Node]:
 
 def guard(act: Act, words: list[str]) -> Steps[None]:
     key = key_of(act).name if act.action == "press" else ""
-    if act.args.get("confirmDangerous") or (act.action not in _GUARDED and key not in ("Enter", " ")):
+    if act.args.get("confirmDangerous") or not (act.action in _GUARDED or act.opens_chooser or key in ("Enter", " ")):
         return
     control = yield from _control(act.node)
     submitter = yield from submitter_of(control)

@@ -13,6 +13,7 @@ from reticle_probe.text import normalize
 from reticle_probe.visibility import editor_around
 
 PICKED_INPUTS = ("date", "time", "datetime-local", "month", "week", "color", "range")
+_CHOOSER_FRAMES = 60
 
 
 def _focus(act: Act) -> Steps[None]:
@@ -98,6 +99,23 @@ def submitter_of(node: Node) -> Steps[Node | None]:
     return (yield from default_button(node.form)) if node.form else None
 
 
+def require_room(act: Act, takes_many: bool) -> None:
+    if len(act.args["files"]) > 1 and not takes_many:
+        raise unfit("This file input takes one file.", "Give one path.")
+
+
 def upload(act: Act) -> Steps[None]:
-    file = act.args["file"]
-    yield from gesture("setFiles", id=act.node.id, file=file)
+    if not act.opens_chooser:
+        yield from gesture("setFiles", id=act.node.id, files=act.args["files"])
+        return
+    yield from gesture("catchChooser", id=act.node.id)
+    yield from click(act)
+    for _ in range(_CHOOSER_FRAMES):
+        if chooser := (yield from page.file_chooser()):
+            require_room(act, chooser["multiple"])
+            yield from gesture("answerChooser", files=act.args["files"])
+            return
+        yield from page.await_frame()
+    raise unfit(
+        "The control was clicked, and opened no file chooser.", "Target the <input type=file>, even a hidden one."
+    )

@@ -3,7 +3,7 @@
 import re
 
 from reticle_probe import page
-from reticle_probe.actions.fields import PICKED_INPUTS, chosen_options, submitter_of
+from reticle_probe.actions.fields import PICKED_INPUTS, chosen_options, require_room, submitter_of
 from reticle_probe.actions.keyboard import key_of, takes_text
 from reticle_probe.actions.target import Act, unfit
 from reticle_probe.asking import Steps
@@ -15,7 +15,6 @@ from reticle_probe.roles import role_of
 from reticle_probe.states import is_disabled
 from reticle_probe.visibility import editor_around, is_inert, is_restyled, is_visible
 
-POINTER_ACTIONS = ("click", "dblclick", "hover", "drag", "check", "uncheck")
 TEXT_ACTIONS = ("fill", "type", "clear")
 _FIELD_ACTIONS = (*TEXT_ACTIONS, "select", "check", "uncheck", "upload")
 _MOVING = re.compile("transform|translate|scale|top|left|right|bottom|margin|(max)?height|(max)?width", re.IGNORECASE)
@@ -29,6 +28,13 @@ def field_behind(node: Node, action: str) -> Steps[Node]:
         return node
     fields = (yield from search(selector="input,select,textarea", limit=2000)).found
     return next((field for field in fields if label.id in field.more.get("labels", ())), node)
+
+
+def _has_other_use(node: Node) -> bool:
+    """A click on it would change a field, send a form or leave the page."""
+    is_field = node.tag in ("input", "select", "textarea") and node.input_type != "button"
+    leaves = node.tag == "a" and not node.attr("href").startswith(("#", "javascript:")) and bool(node.attr("href"))
+    return is_field or leaves or (node.keyword("type") in ("submit", "reset") and bool(node.form))
 
 
 def require_fit(act: Act) -> None:
@@ -49,10 +55,13 @@ def require_fit(act: Act) -> None:
             raise unfit("A radio button cannot be unchecked.", "Check another one of its group.")
     if action == "submit" and not node.form:
         raise unfit("This element is in no form.", "Click the button that saves, or press Enter.")
-    if action == "upload" and node.input_type != "file":
+    if act.opens_chooser and _has_other_use(node):
         raise unfit(
-            f"`upload` needs a file input, and this is a {role}.", "Target the <input type=file>, even a hidden one."
+            f"`upload` needs a file input or a control that opens the file chooser, and this is a {role}.",
+            "Target the <input type=file>, even a hidden one.",
         )
+    if action == "upload" and not act.opens_chooser:
+        require_room(act, "multiple" in node.attrs)
     if action == "press":
         key_of(act)
 
@@ -84,7 +93,8 @@ def obstacle_to(act: Act) -> Steps[Obstacle | None]:
     """What keeps a person from doing this now. If nothing does, the act has its point."""
     node, action = act.node, act.action
     whole_page = node.tag in ("html", "body")
-    if not is_visible(node) and action not in ("upload", "blur") and not whole_page:
+    fills_file_input = action == "upload" and not act.opens_chooser
+    if not is_visible(node) and not fills_file_input and action != "blur" and not whole_page:
         return {"kind": "hidden"}
     if action in ("scrollIntoView", "blur") or (whole_page and action == "press"):
         return None
@@ -95,13 +105,13 @@ def obstacle_to(act: Act) -> Steps[Obstacle | None]:
         return {"kind": "read-only"}
     if is_inert(node):
         return {"kind": "inert"}
-    if action in ("upload", "submit", "focus") or (node.has(Flag.FOCUSED) and action not in POINTER_ACTIONS):
+    if fills_file_input or action in ("submit", "focus") or (node.has(Flag.FOCUSED) and not act.points):
         return None
     spot = yield from _aim(act)
     if not spot:
         return {"kind": "hidden"}
     act.notes["scrolledIntoView"] = spot["scrolled"]
-    if not spot["receiver"] and not (_is_decoration(spot) and action not in POINTER_ACTIONS):
+    if not spot["receiver"] and not (_is_decoration(spot) and not act.points):
         if not spot["cover"]:
             return {"kind": "out of reach"}
         cover = spot["cover"]["node"]
@@ -111,4 +121,4 @@ def obstacle_to(act: Act) -> Steps[Obstacle | None]:
             "by": {"role": role, "name": name, "ref": act.document.ref(cover["id"]), "tag": cover["tag"]},
         }
     act.point, act.aimed_at = {"x": spot["x"], "y": spot["y"]}, spot["receiver"]
-    return {"kind": "moving"} if is_moving(spot) and action in POINTER_ACTIONS else None
+    return {"kind": "moving"} if is_moving(spot) and act.points else None

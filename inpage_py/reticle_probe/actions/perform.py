@@ -6,7 +6,7 @@ from typing import Any
 from reticle_probe import page
 from reticle_probe.actions import fields, keyboard, pointer
 from reticle_probe.actions.danger import guard
-from reticle_probe.actions.fitness import POINTER_ACTIONS, field_behind, obstacle_to, require_fit
+from reticle_probe.actions.fitness import field_behind, obstacle_to, require_fit
 from reticle_probe.actions.target import Act, gesture
 from reticle_probe.anchors import anchor_for
 from reticle_probe.asking import Ask, Json, Refusal, Steps
@@ -113,9 +113,15 @@ def prepare(
         return prepared
     yield from discover_stores()
     prepared["baseline"] = yield from read_all(document, reads)
-    aimed_at = act.aimed_at if real and action in POINTER_ACTIONS else None
+    prepared["secrets"] = yield from page.secret_values()
+    aimed_at = act.aimed_at if real and act.points else None
     before = yield from page.begin_action(
-        actionId=action_id, id=node.id, real=real, aimedAt=aimed_at, dialog=args.get("dialog", "dismiss")
+        actionId=action_id,
+        id=node.id,
+        real=real,
+        aimedAt=aimed_at,
+        dialog=args.get("dialog", "dismiss"),
+        sensitive=prepared["sensitive"],
     )
     document.action = _carry_out(act, before)
     return prepared

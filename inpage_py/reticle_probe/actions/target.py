@@ -10,6 +10,8 @@ from reticle_probe.document import Document
 from reticle_probe.dom import Node
 from reticle_probe.protocol import ActionName, Effect, Gesture, GestureName, Point
 
+_POINTER_ACTIONS = ("click", "dblclick", "hover", "drag", "check", "uncheck")
+
 
 @dataclass
 class Act:
@@ -24,6 +26,15 @@ class Act:
     notes: Effect = field(default_factory=Effect)
     """What the plan has to add to the effect."""
     destination: Node | None = None
+
+    @property
+    def opens_chooser(self) -> bool:
+        """An upload to anything but a file input clicks it, and answers the chooser that this opens."""
+        return self.action == "upload" and self.node.input_type != "file"
+
+    @property
+    def points(self) -> bool:
+        return self.action in _POINTER_ACTIONS or self.opens_chooser
 
 
 def gesture(name: GestureName, **details: Unpack[Gesture]) -> Steps[bool | None]:

@@ -1,4 +1,4 @@
-"""Compares two screenshots."""
+"""Compares screenshots, and blacks out parts of one."""
 
 import io
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageChops, ImageDraw
 
 from reticle.host.errors import Json, ToolError
+from reticle.host.protocol.dom import Box
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,13 @@ def compare(baseline: Path, current: bytes, masks: list[Json], threshold: float)
     picture.save(encoded, "PNG")
     region = box and {"x": box[0], "y": box[1], "width": box[2] - box[0], "height": box[3] - box[1]}
     return Difference(changed.histogram()[255], after.width * after.height, region, encoded.getvalue())
+
+
+def blacked_out(png: bytes, boxes: list[Box], shift_x: float, shift_y: float) -> bytes:
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    for box in boxes:
+        left, top = box.x + shift_x, box.y + shift_y
+        ImageDraw.Draw(picture).rectangle((left - 1, top - 1, left + box.width + 1, top + box.height + 1), fill="black")
+    encoded = io.BytesIO()
+    picture.save(encoded, "PNG")
+    return encoded.getvalue()

@@ -6,21 +6,27 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from playwright.async_api import CDPSession, Error, Frame, Page
+from playwright.async_api import CDPSession, Dialog, Error, Frame, Page
 from playwright.async_api import TimeoutError as BrowserTimeout
 
 from reticle._origins import is_allowed, origin_of
 from reticle._scripts import bootstrap
 from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks, Rules
+from reticle.host.browser.pictures import masked_picture
 from reticle.host.browser.workers import tap_workers
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.commands import Input
 from reticle.host.protocol.session import LoadEnded
+from reticle.host.session.driver import Leaving
 from reticle.host.session.tabs import Tabs
 
 _BLOCKED = "globalThis[Symbol.for('reticle')]?.link.blocked"
 _INPUT_SECONDS = 45
+_LOGIN_ADVICE = (
+    "The server asks for an HTTP login. Navigate once with `name:password@` before the host in the URL, "
+    "then to the plain URL; the browser keeps the login."
+)
 
 
 @contextmanager
@@ -46,7 +52,9 @@ class DrivenPage:
         self.origins = list(origins)
         self._script = bootstrap(via="driven", origins=origins, tab=key)
         self._hops = Hops(page, self.tab, key)
+        self._leaving = Leaving(stay=False)
         page.on("close", lambda _page: tabs.close(self.tab))
+        page.on("dialog", self._on_dialog)
         page.on("crash", self._on_crash)
         page.on("framenavigated", self._on_navigated)
         page.on("domcontentloaded", self._lift_blocking_policy)
@@ -66,6 +74,19 @@ class DrivenPage:
 
     async def _on_crash(self, _page: Page) -> None:
         await self.close()
+
+    def answer_leaving(self, *, stay: bool) -> Leaving:
+        self._leaving = Leaving(stay)
+        return self._leaving
+
+    async def _on_dialog(self, dialog: Dialog) -> None:
+        """The page's own tap answers the other kinds, where an action opened them."""
+        is_leaving = dialog.type == "beforeunload"
+        self._leaving.was_asked |= is_leaving
+        with suppress(Error):
+            await (dialog.accept() if is_leaving and not self._leaving.stay else dialog.dismiss())
+            if is_leaving and self._leaving.stay:
+                self.tab.tell(LoadEnded())
 
     def _on_navigated(self, frame: Frame) -> None:
         if origin := origin_of(frame.url):
@@ -144,7 +165,7 @@ class DrivenPage:
             raise ToolError(
                 "navigation_failed",
                 f"{url or 'The page'} did not load ({reason}).",
-                "Start the dev server, or check the address.",
+                _LOGIN_ADVICE if "AUTH_CREDENTIALS" in reason else "Start the dev server, or check the address.",
             ) from error
 
     async def catch_up(self) -> None:
@@ -164,6 +185,10 @@ class DrivenPage:
     async def mock(self, rules: Rules) -> None:
         with browser_errors():
             await self.mocks.replace(rules)
+            # What a service worker fetches for the page is out of the mocks' reach.
+            if rules:
+                await self._session.send("Network.enable")
+            await self._session.send("Network.setBypassServiceWorker", {"bypass": bool(rules)})
         self.tab.notes.pop("mocks", None)
         self.tab.notes |= {"mocks": "some requests are answered by mocks"} if rules else {}
 
@@ -173,7 +198,7 @@ class DrivenPage:
 
     async def screenshot(self, *, full_page: bool = False, clip: Any = None) -> bytes:
         with browser_errors():
-            return await self.page.screenshot(full_page=full_page, clip=clip, timeout=10_000)
+            return await masked_picture(self.page, self.tab, full_page, clip)
 
     async def browser_state(self) -> Json:
         with browser_errors():

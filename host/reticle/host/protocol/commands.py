@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 from reticle.host.errors import Json
+from reticle.host.protocol.dom import Box, Point, Writing
 from reticle.host.protocol.model import Camel
 from reticle.host.protocol.readings import Descriptor, PageStatus, Read, Reading, StoreReading
 from reticle.host.protocol.vocabulary import Area
@@ -49,6 +50,8 @@ class Prepared(Camel):
     to_anchor: Json | None = None
     obstacle: Obstacle | None = None
     baseline: dict[str, Reading] = {}
+    secrets: list[str] = []
+    """What the page's password fields hold, which the action may show or log."""
 
 
 class Input(Camel):
@@ -80,6 +83,15 @@ class Effect(Camel):
 class Progress(Camel):
     input: Input | None = None
     effect: Effect | None = None
+
+
+class Legible(Camel):
+    """What a picture of the page would let one read."""
+
+    secret_fields: list[Box]
+    secrets: list[str]
+    others: list[Writing]
+    scroll: Point
 
 
 class States(Camel):
@@ -144,6 +156,11 @@ class ReadComponent(Command[Json]):
 @dataclass
 class BoxOf(Command[Json]):
     ref: str
+
+
+@dataclass
+class ReadLegible(Command[Legible]):
+    pass
 
 
 @dataclass

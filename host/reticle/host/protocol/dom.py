@@ -36,6 +36,8 @@ class More(Camel):
     """What most elements lack, or have at its usual value."""
 
     value: str = ""
+    held_secret: bool = False
+    """It is or was a password field, or has taken the place of one."""
     form: int = 0
     beside_cells: bool = False
     transform: str = ""
@@ -71,6 +73,19 @@ class Captured(Camel):
     scope_missing: bool
     modal: int | None
     cut: bool = False
+
+
+class Writing(Box):
+    """A text or a field's value, at its place in the viewport."""
+
+    text: str
+    field: int | None = None
+
+
+class Writings(Camel):
+    items: list[Writing]
+    scroll: Point
+    """The viewport's place in a picture of the whole page."""
 
 
 class Brief(Camel):

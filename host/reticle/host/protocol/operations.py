@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from reticle.host.errors import Json
 from reticle.host.protocol.commands import States
-from reticle.host.protocol.dom import Box, Brief, Captured, Point
+from reticle.host.protocol.dom import Box, Brief, Captured, Point, Writings
 from reticle.host.protocol.model import Camel
 from reticle.host.protocol.readings import Place
 from reticle.host.protocol.sight import Glimpse
@@ -143,6 +143,7 @@ class BeginArguments(One):
     real: bool
     aimed_at: int | None = None
     dialog: str
+    sensitive: bool = False
 
 
 class EndArguments(Arguments):
@@ -163,9 +164,15 @@ class Ending(ControlState):
     default_prevented: bool
 
 
+class Chooser(Camel):
+    """The file chooser that the page has asked for."""
+
+    multiple: bool
+
+
 GestureName = Literal[
     "fire", "hover", "focus", "focusNearest", "blur", "selectText", "moveCaret", "edit", "setValue", "step", "commit",
-    "choose", "setFiles", "startDrag", "submit", "dismiss", "reveal",
+    "choose", "setFiles", "catchChooser", "answerChooser", "startDrag", "submit", "dismiss", "reveal",
 ]  # fmt: skip
 
 
@@ -184,7 +191,7 @@ class Gesture(Arguments):
     value: str = ""
     by: int = 0
     options: list[int] = []
-    file: dict[str, str] = {}
+    files: list[dict[str, str]] = []
     data: dict[str, str] | None = None
     submitter: int | None = None
 
@@ -267,6 +274,9 @@ OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "aim": (AimArguments, Aim | None),
     "isAt": (AtArguments, bool),
     "sight": (SightArguments, list[list[Glimpse]]),
+    "writings": (None, Writings),
+    "secretValues": (None, list[str]),
+    "fileChooser": (None, Chooser | None),
     "identify": (ManyArguments, list[Origin]),
     "readComponent": (One, Json),
     "scrollList": (ScrollArguments, bool),

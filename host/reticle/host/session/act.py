@@ -43,11 +43,15 @@ async def _carry_out(tab: Tab, document: Document, intent: Intent, plan: Prepare
     acted = Acted(kind=intent.action, url=prepared.url, baseline=prepared.baseline, obstacle=obstacle)
     tab.tell(ActionBegan(id=plan.action_id, acted=acted))
     performed = Performed(intent, tab.window_of(plan.action_id), acted, prepared, plan.real)
+    for secret in prepared.secrets:
+        tab.context.redactor.learn(secret)
     if prepared.sensitive and intent.action in ("fill", "type"):
-        tab.context.redactor.learn(plan.args.get("value") or plan.args.get("text", ""))
+        tab.context.redactor.learn(plan.args.get("value") or plan.args.get("text", ""), typed=intent.action == "type")
     tab.last_window = performed.window
     if performed.dispatched:
         tab.exercised.add(prepared.element.ref)
+        if tab.driver:
+            performed.leaving = tab.driver.answer_leaving(stay=intent.args.get("dialog") == "dismiss")
         await _send(tab, document, performed)
     is_blind = intent.action == "hover" and not plan.real
     tab.tell(ActionSent(id=plan.action_id, blind_to="css-hover" if is_blind else None))

@@ -14,6 +14,7 @@ from reticle.host.protocol.model import Strict, describe_mistake
 
 ACTIONS: tuple[str, ...] = get_args(ActionName)
 MAX_UPLOAD_BYTES = 20_000_000
+MAX_UPLOAD_FILES = 100
 _POINTING = ("holdMs", "position", "modifiers")
 _ALWAYS = ("dialog", "confirmDangerous", "native")
 _TAKES = {
@@ -43,7 +44,7 @@ class ActionArgs(Strict):
     content: str | None = None
     name: str | None = None
     type: str | None = None
-    path: str | None = None
+    path: str | list[str] | None = None
     to_ref: str | Locator | None = None
     data: dict[str, str] | None = None
     dialog: str = "dismiss"
@@ -63,13 +64,19 @@ def check_args(action: str, raw: Json) -> Json:
         raise ValueError("`fill` takes one text as its value")
     if action == "upload" and ("content" in args) == ("path" in args):
         raise ValueError("`upload` needs either args.content or args.path")
+    if isinstance(paths := args.get("path"), list):
+        if not 0 < len(paths) <= MAX_UPLOAD_FILES:
+            raise ValueError(f"args.path takes 1 to {MAX_UPLOAD_FILES} files")
+        if len(paths) > 1 and "name" in args:
+            raise ValueError("args.name is for one file; several keep their own names")
     try:
         return ActionArgs.model_validate(args).to_json()
     except ValidationError as error:
         raise ValueError(f"args: {describe_mistake(error, ActionArgs)}") from None
 
 
-def _file(args: Json, root: Path) -> Json:
+def _file(args: Json, root: Path, room: int) -> tuple[Json, int]:
+    """The file, and its size."""
     if "content" in args:
         data, name, kind = args["content"].encode(), "file.txt", "text/plain"
     else:
@@ -79,16 +86,26 @@ def _file(args: Json, root: Path) -> Json:
                 "upload_refused", f"{args['path']} is not a file inside the project.", f"Give a path under {root}."
             )
         with path.open("rb") as file:
-            data = file.read(MAX_UPLOAD_BYTES + 1)
+            data = file.read(room + 1)
         name, kind = path.name, mimetypes.guess_type(path)[0] or "application/octet-stream"
-    if len(data) > MAX_UPLOAD_BYTES:
+    if len(data) > room:
         raise ToolError("upload_refused", f"An upload may have {MAX_UPLOAD_BYTES:,} bytes.", "Use a smaller file.")
-    return {"name": args.get("name", name), "type": args.get("type", kind), "base64": base64.b64encode(data).decode()}
+    encoded = base64.b64encode(data).decode()
+    return {"name": args.get("name", name), "type": args.get("type", kind), "base64": encoded}, len(data)
+
+
+def _files(args: Json, root: Path) -> list[Json]:
+    files, room = [], MAX_UPLOAD_BYTES
+    for each in [{**args, "path": path} for path in args["path"]] if isinstance(args.get("path"), list) else [args]:
+        file, size = _file(each, root, room)
+        files.append(file)
+        room -= size
+    return files
 
 
 def for_probe(action: str, args: Json, root: Path) -> Json:
     if action == "upload":
-        return {"file": _file(args, root), "dialog": args.get("dialog", "dismiss")}
+        return {"files": _files(args, root)} | {key: args[key] for key in _ALWAYS if key in args}
     if action == "drag":
         return {**args, "to": {"ref": args["toRef"]} if isinstance(args["toRef"], str) else args["toRef"]}
     return args

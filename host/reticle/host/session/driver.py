@@ -1,11 +1,23 @@
 """What a tab may ask of the browser, where the host drives it."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 from reticle.host.protocol.commands import Input
 
 
+@dataclass
+class Leaving:
+    """How to answer a page that asks before it is left, and whether one did."""
+
+    stay: bool
+    was_asked: bool = False
+
+
 class Driver(Protocol):
+    def answer_leaving(self, *, stay: bool) -> Leaving:
+        """It holds until the next call."""
+
     async def send_input(self, request: Input) -> None: ...
 
     async def go(self, *, url: str | None, back: bool, hard: bool, timeout_ms: float) -> None:

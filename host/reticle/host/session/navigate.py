@@ -40,6 +40,8 @@ async def navigate(
     tab.last_source = None
     if is_there:
         return Arrival(True, 0, window)
+    if tab.driver:
+        tab.driver.answer_leaving(stay=False)
     if driver:
         try:
             await driver.go(url=url, back=back, hard=hard, timeout_ms=timeout_ms)

@@ -7,6 +7,7 @@ from reticle.host.errors import Json, compact
 from reticle.host.protocol.commands import ActionName, Effect, Prepared
 from reticle.host.protocol.events import Dialog, DomChange
 from reticle.host.protocol.session import Acted
+from reticle.host.session.driver import Leaving
 from reticle.host.sources import place
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.story import Story
@@ -32,6 +33,7 @@ class Performed:
     real: bool
     effect: Effect = field(default_factory=Effect)
     held_ms: int = 0
+    leaving: Leaving | None = None
 
     @property
     def place(self) -> Json | None:
@@ -55,6 +57,10 @@ class Performed:
     def full_effect(self, story: Story) -> Json:
         obstacle, effect = self.prepared.obstacle, self.effect
         cover, dialogs = obstacle and obstacle.by, [seen.event.data() for seen in story.own(Dialog)]
+        if self.leaving and self.leaving.was_asked:
+            dialogs.append(
+                {"kind": "beforeunload", "message": "", "answer": "dismiss" if self.leaving.stay else "accept"}
+            )
         return {
             "dispatched": self.dispatched,
             "targetMatched": True,

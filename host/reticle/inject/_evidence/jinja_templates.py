@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jinja2 import Environment, Template
+from jinja2 import Environment, Template, pass_context
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 
@@ -12,7 +12,8 @@ from reticle.inject._evidence.places import project_file
 from reticle.inject._evidence.stamping import RENDERS, has_tag, piece_of
 
 
-def _wrote(filename: str, first_line: int, text: str) -> bool:
+@pass_context  # Else Jinja would call it once, while compiling, since its arguments are constant.
+def _wrote(_context: object, filename: str, first_line: int, text: str) -> bool:
     renders = RENDERS.get()
     if renders and (file := project_file(renders.root, filename)):
         renders.wrote(piece_of(file, first_line, text))
@@ -20,9 +21,19 @@ def _wrote(filename: str, first_line: int, text: str) -> bool:
 
 
 def _mark(filename: str, data: Token) -> list[Token]:
-    """`{% if reticle_wrote(filename, line, text) %}{% endif %}`"""
-    call = [("string", filename), ("comma", ","), ("integer", data.lineno), ("comma", ","), ("string", data.value)]
-    opening = [("block_begin", ""), ("name", "if"), ("name", "reticle_wrote"), ("lparen", "(")]
+    """`{% if filename|reticle_wrote(line, text) %}{% endif %}`
+
+    A filter, because a template that is already rendering has taken its copy of the globals.
+    """
+    call = [("integer", data.lineno), ("comma", ","), ("string", data.value)]
+    opening = [
+        ("block_begin", ""),
+        ("name", "if"),
+        ("string", filename),
+        ("pipe", "|"),
+        ("name", "reticle_wrote"),
+        ("lparen", "("),
+    ]
     closing = [("rparen", ")"), ("block_end", ""), ("block_begin", ""), ("name", "endif"), ("block_end", "")]
     tokens: list[tuple[str, Any]] = [*opening, *call, *closing]
     return [Token(data.lineno, kind, value) for kind, value in tokens]
@@ -44,7 +55,7 @@ class _Watching(Extension):
 def _prepare(environment: Environment) -> None:
     # Compiled code that is kept on disk would outlive the middleware.
     if _Watching.identifier not in environment.extensions and environment.bytecode_cache is None:
-        environment.globals["reticle_wrote"] = _wrote
+        environment.filters["reticle_wrote"] = _wrote
         environment.add_extension(_Watching)
         if environment.cache is not None:
             environment.cache.clear()

@@ -42,6 +42,13 @@ class Settings(BaseModel):
     probe_plugins: list[str] = []
     redact: Redact = Redact()
 
+    @field_validator("ignore")
+    @classmethod
+    def _name_something(cls, parts: list[str]) -> list[str]:
+        if not all(part.strip() for part in parts):
+            raise ValueError("a blank entry would excuse every request; give part of an address, such as '/metrics'")
+        return parts
+
     @field_validator("origins")
     @classmethod
     def _are_origins(cls, urls: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from reticle.host.plugins import plugin_wheels
 from reticle.host.redaction import Redactor
 from reticle.host.session.destination import require_allowed
 from reticle.host.session.tab import ProjectContext
+from reticle.host.session.tab_count import TabCount
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import Settings, load_settings
 from reticle.host.sources import SourcePaths
@@ -23,7 +24,7 @@ class Workspace:
         self.project = project
         self.redactor = Redactor()
         self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project))
-        self.tabs = Tabs(self.context)
+        self.tabs = Tabs(self.context, TabCount(project.folder / "tab-count"))
         self.page_config: Json = {}
         self.verified_origins: set[str] = set()
         """Those given to the `verify` command."""

@@ -15,6 +15,7 @@ from reticle._scripts import ROUTE, script
 from reticle.host.browser.config import BrowserConfig
 from reticle.host.browser.executable import browser_to_run
 from reticle.host.browser.page import DrivenPage, browser_errors
+from reticle.host.browser.watchdog import Watchdog
 from reticle.host.browser.workers import WORKER_SCRIPTS, may_be_worker, tap_script
 from reticle.host.errors import Json, ToolError
 
@@ -26,6 +27,7 @@ _PERMISSIONS = ["clipboard-read", "clipboard-write"]
 class _Context:
     context: BrowserContext
     pages: list[DrivenPage] = field(default_factory=list)
+    watchdogs: list[Watchdog] = field(default_factory=list)
 
 
 class Chromium:
@@ -119,14 +121,20 @@ class Chromium:
         async def adopt(popup: Page) -> None:
             child = self._wrap(owner, popup)
             child.tab.leased = driven.tab.leased
-            await child.adopt_popup()
+            with suppress(Error):
+                await asyncio.gather(child.adopt_popup(), self._watch(owner, child))
 
         page.on("popup", adopt)
         return driven
 
+    async def _watch(self, owner: _Context, driven: DrivenPage) -> None:
+        watchdog = await Watchdog.attach(driven)
+        if owner is not self._shared:
+            owner.watchdogs.append(watchdog)
+
     async def _new_page(self, owner: _Context) -> DrivenPage:
         driven = self._wrap(owner, await owner.context.new_page())
-        await driven.start()
+        await asyncio.gather(driven.start(), self._watch(owner, driven))
         return driven
 
     async def open(self) -> DrivenPage:
@@ -139,7 +147,7 @@ class Chromium:
         with browser_errors():
             owner = self._idle.pop() if self._idle else await self._new_context()
             visited = {origin for each in owner.pages for origin in each.visited}
-            owner.pages = []
+            owner.pages, owner.watchdogs = [], []
             driven = await self._new_page(owner)
             driven.tab.leased = True
             self._leased[driven] = owner
@@ -157,8 +165,10 @@ class Chromium:
 
     async def release(self, driven: DrivenPage) -> None:
         owner = self._leased.pop(driven)
+        # The probe keeps a context's process alive, and with it whatever a stuck page left behind.
+        was_stuck = any(await asyncio.gather(*(each.end_if_stuck() for each in owner.watchdogs)))
         await asyncio.gather(*(each.close() for each in owner.pages))
-        if len(self._idle) < _MAX_IDLE_CONTEXTS:
+        if len(self._idle) < _MAX_IDLE_CONTEXTS and not was_stuck:
             self._idle.append(owner)
         else:
             with suppress(Error):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-from collections import defaultdict
 from contextlib import suppress
 from time import monotonic
 
@@ -12,6 +11,7 @@ from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
 from reticle.host.client import SHELL_CLIENT
+from reticle.host.daemon.holdings import Holdings
 from reticle.host.errors import Json
 from reticle.host.protocol.client import ClientMessage
 from reticle.host.tools.call import Call, Client, listing
@@ -28,14 +28,27 @@ class Clients:
     def __init__(self, workspace: Workspace) -> None:
         self.stopping = asyncio.Event()
         self._workspace = workspace
-        self._clients: dict[str, Client] = defaultdict(Client)
+        self._clients: dict[str, Client] = {}
+        self._holdings = Holdings(workspace.project.folder / "clients")
         self._calls: set[asyncio.Task[None]] = set()
         self._connected = 0
         self._left_at: float | None = None
 
+    def _client(self, name: str) -> Client:
+        if name not in self._clients:
+            self._clients[name] = self._holdings.restore(name)
+        return self._clients[name]
+
+    def retire(self) -> None:
+        """The host ends in good order. The next `call` may be days away, so it keeps only a claim to a lease."""
+        self.stopping.set()
+        if (shell := self._clients.get(SHELL_CLIENT)) and not shell.is_isolated:
+            shell.leave_tab()
+            self._holdings.keep(shell)
+
     def _linger_seconds(self) -> float:
         """One `call` goes on where the last one stopped."""
-        shell = self._clients[SHELL_CLIENT]
+        shell = self._client(SHELL_CLIENT)
         return SHELL_IDLE_SECONDS if self._workspace.tabs.get(shell.tab_id) or shell.recording else LINGER_SECONDS
 
     async def until_unneeded(self, first_client_seconds: float) -> None:
@@ -64,10 +77,11 @@ class Clients:
         def progress(report: Json) -> None:
             outbox.put_nowait({"id": message.id, "progress": self._workspace.redactor.scrub(report)})
 
-        call = Call(self._workspace, self._clients[message.client], message.env, progress)
+        call = Call(self._workspace, self._client(message.client), message.env, progress)
         result, failed = await dispatch(
             PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args
         )
+        self._holdings.keep(call.client)
         outbox.put_nowait({"id": message.id, "result": result, "failed": failed})
 
     @staticmethod
@@ -105,4 +119,7 @@ class Clients:
             for task in [delivery, *calls.values()]:
                 task.cancel()
             for client in [self._clients.pop(name) for name in names - {SHELL_CLIENT} if name in self._clients]:
+                client.leave_tab()
+                if not self.stopping.is_set():  # Else it is the host that leaves, and the client may call the next.
+                    self._holdings.forget(client.name)
                 await asyncio.gather(*map(self._workspace.leases.release, client.leases))

@@ -66,6 +66,7 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
             print(f"Reticle is serving {workspace.project.root} on 127.0.0.1:{port}. Ctrl+C stops it.", flush=True)
         await (clients.stopping.wait() if stays else clients.until_unneeded(_FIRST_CLIENT_SECONDS))
     finally:
+        clients.retire()
         workspace.project.host_file.unlink(missing_ok=True)
         server.close(close_connections=False)
         await asyncio.sleep(0)
@@ -76,12 +77,6 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
 
 
 def run_host(project: Project, *, stays: bool) -> None:
-    workspace = Workspace(project)
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Masking(workspace.redactor.text))
-    logging.basicConfig(handlers=[handler])
-    with suppress(ToolError):  # Each call says what is wrong with the settings.
-        workspace.refresh_settings()
     lock = FileLock(project.prepare() / "host.lock")
     try:
         lock.acquire(timeout=5)
@@ -89,4 +84,10 @@ def run_host(project: Project, *, stays: bool) -> None:
         raise ToolError(
             "host_running", f"A host is already serving {project.root}.", "Use it, or end it with `reticle stop`."
         ) from None
+    workspace = Workspace(project)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Masking(workspace.redactor.text))
+    logging.basicConfig(handlers=[handler])
+    with suppress(ToolError):  # Each call says what is wrong with the settings.
+        workspace.refresh_settings()
     asyncio.run(_serve(workspace, lock, stays))

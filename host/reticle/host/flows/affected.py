@@ -39,7 +39,7 @@ async def affected_by(project: Project, files: list[str], since: str | None) -> 
     store, flows = FlowStore(project), {}
     for name, path in store.files().items():
         with suppress(ToolError):  # A flow that cannot be read has no known sources, so it is run and reported.
-            flows[name] = store.read(path)
+            flows[name] = store.read_listed(name, path)
     active = [name for name in store.files() if name not in flows or not flows[name].left_out_because]
     sources = {name: _files_of(name, flows) for name in active}
     edited = {PurePosixPath(path).stem for path in changed if path.startswith(".reticle/flows/")}

@@ -8,6 +8,7 @@ from reticle.host.flows.secret_variables import SecretVariables
 
 MIN_CONFIDENCE = 0.5
 _SAME_LINE = 0.9
+_SAME_NAME = 0.8
 _TIE = 0.05
 _MAX_REPAIRS = 10
 
@@ -19,11 +20,15 @@ def _best(row: Row) -> tuple[Json, float] | None:
     role = step.element.role if step.element else step.anchor.role
     line = step.anchor.source or (step.element and step.element.source)
 
+    # Role and name say more than a test id that merely looks like the lost one.
+    namesakes = [each for each in row.candidates if each.get("namesake")]
+
     def confidence(candidate: Json) -> float:
         same_line = bool(line and line.line) and candidate.get("source") == str(line)
-        return max(float(candidate.get("similarity", 0)), _SAME_LINE * same_line)
+        return max(float(candidate.get("similarity", 0)), _SAME_LINE * same_line, _SAME_NAME * (len(namesakes) == 1))
 
-    ranked = sorted((each for each in row.candidates if role in (None, each["role"])), key=confidence, reverse=True)
+    of_role = [each for each in namesakes or row.candidates if role in (None, each["role"])]
+    ranked = sorted(of_role, key=confidence, reverse=True)
     scores = [*map(confidence, ranked), 0, 0]
     return (ranked[0], scores[0]) if scores[0] >= MIN_CONFIDENCE and scores[0] - scores[1] >= _TIE else None
 

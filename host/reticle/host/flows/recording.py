@@ -16,7 +16,7 @@ from reticle.host.flows.secret_variables import SecretVariables
 from reticle.host.session.destination import Destination
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import ProjectContext, Tab
-from reticle.host.session.verify import Verdict
+from reticle.host.session.verify import Verdict, on_own_evidence
 from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.requests import route_of
@@ -29,6 +29,8 @@ class Entry:
     check: Clause | None = None
     performed: Performed | None = None
     problem: str | None = None
+    is_confirmed: bool = False
+    """Whether it was allowed to use a destructive control."""
 
 
 def _without_cursors(clause: Json) -> Json:
@@ -46,6 +48,10 @@ def _unproved(verdict: Verdict) -> str | None:
     return None if fine else f"its verdict was {verdict.decision.verified}: {verdict.decision.because}"
 
 
+def _confirms(written: Json) -> bool:
+    return bool(written.get("confirmDangerous"))
+
+
 def _names_ref(value: Any) -> bool:
     if isinstance(value, list):
         return any(map(_names_ref, value))
@@ -60,9 +66,13 @@ def _names_ref(value: Any) -> bool:
 class Recording:
     def __init__(self, name: str, unique: str, context: ProjectContext, tab: Tab | None) -> None:
         self.name = name
+        self.unique = unique
+        self.is_saved = False
+        self.needs: list[str] = []
         self.intent: str | None = None
         self.entries: list[Entry] = []
         self.problems: list[str] = []
+        self.left_out: list[str] = []
         self.secret_variables = SecretVariables(unique, context.redactor)
         self._tab = tab
         self._start_url = tab.url if tab else ""
@@ -103,19 +113,28 @@ class Recording:
 
     async def acted(self, tab: Tab, written: Json, performed: Performed) -> None:
         if performed.dispatched:
-            await self._add(tab, Entry(self._action(written, performed), performed.window, performed=performed))
+            step = self._action(written, performed)
+            await self._add(tab, Entry(step, performed.window, performed=performed, is_confirmed=_confirms(written)))
 
     async def sequence(self, tab: Tab, done: list[tuple[Json, Performed]], window: Window) -> None:
         if steps := [self._action(written, performed) for written, performed in done if performed.dispatched]:
-            await self._add(
-                tab, Entry({"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}, window)
-            )
+            step = {"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}
+            await self._add(tab, Entry(step, window, is_confirmed=any(_confirms(written) for written, _ in done)))
 
     async def judged(
         self, tab: Tab, written: Json, performed: Performed, check: Clause | None, verdict: Verdict, waits: Json
     ) -> None:
         step = self._action(written, performed, "reticle_act_and_wait") | waits
-        await self._add(tab, Entry(step, performed.window, check, performed, _unproved(verdict)))
+        await self._add(tab, Entry(step, performed.window, check, performed, _unproved(verdict), _confirms(written)))
+
+    def leave_out(self, verdict: Verdict) -> bool:
+        """An assert that missed was a question, and no part of the journey. One that met a failure of the app stays."""
+        problem = _unproved(verdict)
+        if not problem or any(finding.tier != "warning" for finding in verdict.case.findings):
+            return False
+        place = f"after step {len(self.entries) - 1}" if self.entries else "before the first step"
+        self.left_out.append(f"the assert {place}: {problem}")
+        return True
 
     async def asserted(self, tab: Tab, check: Clause, window: Window, verdict: Verdict, timeout_ms: int) -> None:
         cursors = [each.since for each in check.walk() if isinstance(each, EventClause) and each.since is not None]
@@ -150,7 +169,7 @@ class Recording:
 
     async def expect(self, written: Clause, live: Clause) -> Verdict:
         tab, entry = self._last()
-        verdict = Verdict.of(await judge(tab, live, entry.window))
+        verdict = on_own_evidence(tab, await judge(tab, live, entry.window))
         entry.check, entry.problem = written, _unproved(verdict)
         return verdict
 

@@ -7,15 +7,16 @@ from urllib.parse import urljoin
 
 from reticle.host.clock import now_ms
 from reticle.host.engine.clauses.base import Clause
-from reticle.host.engine.decision import build_case
+from reticle.host.engine.decision import Case, build_case
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.report import detailed_timeline
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import Flow, Step, check_of
-from reticle.host.flows.results import Played, Row
+from reticle.host.flows.results import Played, Row, warnings_of
 from reticle.host.flows.strength import declares_something
-from reticle.host.protocol.commands import AnchorOf
+from reticle.host.flows.thrown import thrown_at
+from reticle.host.protocol.commands import AnchorOf, Find
 from reticle.host.protocol.session import Acted
 from reticle.host.session.act import perform
 from reticle.host.session.destination import Destination, address_of
@@ -31,6 +32,7 @@ from reticle.host.timeline.requests import is_first_party, route_of
 FIND_MS = 1200
 _OVERTIME_MS = 11_000
 _UNCHECKED_MS = 8000
+_MAX_NAMESAKES = 20
 _LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost")
 _DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_ambiguous"}
 
@@ -84,6 +86,7 @@ class Replay:
     async def _unchecked(self, row: Row, window: Window, acted: Acted | None, is_covered: bool) -> None:
         await await_requests(self.tab, window, _UNCHECKED_MS)
         verdict = self._look_for_vetoes(window, acted, self.flow.checks())
+        row.warn(verdict)
         if verdict.decision.reason in ("not_actionable", "observation_lost") or (
             verdict.case.first("veto") and not is_covered
         ):
@@ -156,8 +159,23 @@ class Replay:
             await self._act(row, step, check, is_covered)
         self._declared += [check] if check else []
 
+    async def _namesakes(self, step: Step | None) -> list[Json]:
+        """Where a test id is lost, the elements that have the role and name that it was recorded with."""
+        if not (step and step.anchor and step.anchor.kind == "testid" and step.element and step.element.name):
+            return []
+        scope = step.anchor.scope and step.anchor.scope.locator()
+        locator = compact(role=step.element.role, name=step.element.name, scope=scope)
+        try:
+            found = await self.tab.context.sources.in_descriptors(await self.tab.ask(Find(locator, _MAX_NAMESAKES)))
+        except ToolError:
+            return []
+        same = [each for each in found["elements"] if each["visible"] and each["name"] == step.element.name]
+        return [{**each, "namesake": True} for each in same]
+
     async def _drift(self, row: Row, error: ToolError) -> None:
-        for candidate in error.details.get("candidates", []):
+        near = {each["ref"]: each for each in error.details.get("candidates", [])}
+        namesakes = await self._namesakes(row.drifted) if error.code == "target_not_found" else []
+        for candidate in [*({**near.pop(each["ref"], {}), **each} for each in namesakes), *near.values()]:
             with suppress(ToolError):
                 row.candidates.append(
                     {**candidate, "anchor": Anchor.of(await self.tab.ask(AnchorOf(candidate["ref"])))}
@@ -204,11 +222,12 @@ class Replay:
         row.timeline = detailed_timeline(read or self.tab.story(self.tab.window_since(since)))
         return row
 
-    async def _open(self) -> None:
+    async def _open(self, played: Played) -> None:
         first = self.flow.steps[0] if self.flow.steps else None
         if not (first and first.tool == "reticle_navigate" and "url" in first.args):
             window = await self._go(Destination(url=urljoin(self.url, self.flow.start_path or "")))
             await await_requests(self.tab, window, DEFAULT_TIMEOUT_MS)
+            played.start_warnings = warnings_of(self._look_for_vetoes(window, None, self.flow.checks()))
 
     def _explain_by_start_page(self, row: Row, since: int) -> None:
         """A control is missing from a page that failed to load, and that is no drift."""
@@ -220,15 +239,19 @@ class Replay:
             row.drift, row.candidates = None, []
             row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
 
+    async def _thrown_at(self, case: Case) -> str | None:
+        return await thrown_at(case.story, case.findings, self.tab.context.sources)
+
     async def run(self, played: Played) -> None:
         opened_at = self.tab.cursor()
-        await self._open()
+        await self._open(played)
         steps: list[Step | None] = [*self.flow.steps, *([None] if self.flow.success else [])]
         for index, step in enumerate(steps):
             played.rows.append(row := await self._row(index, step))
             if row.status == "drift" and index == 0:
                 self._explain_by_start_page(row, opened_at)
             if row.status != "ok":
+                row.thrown_at = await self._thrown_at(row.verdict.case) if row.verdict else None
                 return
         if not self._starts:
             return
@@ -238,6 +261,8 @@ class Replay:
             against,
             "error" if whole.first("veto") else "unknown" if against else "ok",
         )
+        on_server = (finding.server_source for finding in whole.findings if finding.tier != "warning")
+        played.cross_source = next(filter(None, on_server), None) or await self._thrown_at(whole)
         own = [
             seen.event
             for seen in whole.story.requests

@@ -8,6 +8,12 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
 from reticle.host.session.verify import Verdict
 
+_MAX_WARNINGS = 10
+
+
+def warnings_of(verdict: Verdict) -> list[Json]:
+    return [finding.to_json() for finding in verdict.case.findings if finding.tier == "warning"]
+
 
 @dataclass
 class Row:
@@ -24,6 +30,9 @@ class Row:
     recovery: str | None = None
     drift: Json | None = None
     source: str | None = None
+    """Where its control is written."""
+    thrown_at: str | None = None
+    warnings: list[Json] = field(default_factory=list)
     candidates: list[Json] = field(default_factory=list)
     """For a drift, the elements nearest to the anchor, each with an `anchor` of its own."""
     drifted: Step | None = None
@@ -31,7 +40,12 @@ class Row:
     """Which step of a sequence ran last."""
     timeline: list[Json] = field(default_factory=list)
 
+    def warn(self, verdict: Verdict) -> None:
+        for warning in warnings_of(verdict):
+            self.warnings += [] if warning in self.warnings else [warning]
+
     def take(self, verdict: Verdict) -> None:
+        self.warn(verdict)
         self.verdict = verdict
         self.status = {"yes": "ok", "no": "error", "unknown": "unknown"}[verdict.decision.verified]
         self.error = None if verdict.is_yes else verdict.decision.because
@@ -58,6 +72,8 @@ class Row:
                 consequence=self.verdict and headline(self.verdict.case),
                 error=self.error,
                 drift=self.drift,
+                thrownAt=self.thrown_at,
+                warnings=self.warnings,
             ),
             **compact(
                 source=self.status != "ok" and self.source,
@@ -83,6 +99,8 @@ class Played:
     could_not_run: ToolError | None = None
     cross_step: list[Json] = field(default_factory=list)
     cross_status: str = "ok"
+    cross_source: str | None = None
+    start_warnings: list[Json] = field(default_factory=list)
     duration_ms: int = 0
     unique: str = ""
     browser_state: Json | None = None
@@ -117,6 +135,14 @@ class Played:
             return f"step {row.index} ({row.title}): {row.error}"
         return "; ".join(each["counter"] for each in self.cross_step)
 
+    def warnings(self) -> list[Json]:
+        """Each once, with the first step that met it. Those of the start page have no step."""
+        found = [*self.start_warnings, *({**each, "step": row.index} for row in self.rows for each in row.warnings)]
+        first: dict[tuple[str, str], Json] = {}
+        for each in found:
+            first.setdefault((each["kind"], each["counter"]), each)
+        return list(first.values())[:_MAX_WARNINGS]
+
     def _next_action(self) -> str:
         row = self.bad_row
         if self.could_not_run or (row and row.recovery):
@@ -149,7 +175,10 @@ class Played:
             else "its steps contradict it",
             "whatChanged": self.what_changed,
             **compact(
-                whereInSource=shown.get("serverSource") or shown.get("source"),
+                whereInSource=shown.get("serverSource")
+                or shown.get("thrownAt")
+                or shown.get("source")
+                or self.cross_source,
                 suggestedFix=nearest and f"rebind the step to {nearest}",
             ),
             "nextAction": self._next_action(),
@@ -167,6 +196,7 @@ class Played:
                 error=error and {"code": error.code, "message": error.explained},
                 unverifiable=self.status == "ok" and self.unverifiable and {"reason": self.unverifiable},
                 crossStep=self.cross_step,
+                warnings=self.warnings(),
                 decision=self.decision(),
             ),
         }

@@ -15,7 +15,7 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
-from reticle.host.flows.variables import Variables, fresh_unique
+from reticle.host.flows.variables import Variables, fresh_unique, uses_unique
 from reticle.host.redaction import Redactor
 from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
@@ -32,6 +32,14 @@ def _merged(states: list[Json]) -> Json | None:
     }
     origins = {each["origin"]: each for state in states for each in state.get("origins", [])}
     return {"cookies": list(cookies.values()), "origins": list(origins.values())} if states else None
+
+
+@dataclass
+class _Chain:
+    """A flow and those that it needs. They go on with each other's records, so they share one `{{unique}}`."""
+
+    unique: str = field(default_factory=fresh_unique)
+    played: dict[str, Played] = field(default_factory=dict)
 
 
 @dataclass
@@ -96,13 +104,23 @@ class Runner:
         for name in flow.needs:
             self._require(self.store.load(name), (*waiting, flow.name))
 
-    async def _set_up(self, flow: Flow) -> list[Played]:
+    def _makes_records(self, flow: Flow) -> bool:
+        return uses_unique(flow.to_json()) or any(self._makes_records(self.store.load(name)) for name in flow.needs)
+
+    async def _play_needed(self, needed: Flow, chain: _Chain | None) -> Played:
+        if not (chain and self._makes_records(needed)):
+            return await self.play_once(needed)
+        if needed.name not in chain.played:
+            chain.played[needed.name] = await self._play_timed(needed, (), chain)
+        return chain.played[needed.name]
+
+    async def _set_up(self, flow: Flow, chain: _Chain | None) -> list[Played]:
         done = []
         for needed in map(self.store.load, flow.needs):
             if needed.name not in self.needed:
                 self.needed.add(needed.name)
                 self._once.pop(needed.name, None)
-            done.append(played := await self.play_once(needed))
+            done.append(played := await self._play_needed(needed, chain))
             if played.status != "ok":
                 problem = f"The flow {needed.name!r}, which it needs, did not pass: {played.what_changed}"
                 raise ToolError("flow_setup_failed", problem, "Fix that flow first; this one was not run.")
@@ -114,11 +132,10 @@ class Runner:
         async with tab.lock:
             await Replay(tab, flow, self.url, self.origins, allowed, self.connect_ms).run(played)
 
-    async def _play(self, played: Played, faults: Rules) -> None:
+    async def _play(self, played: Played, faults: Rules, chain: _Chain | None) -> None:
         self._require(played.flow)
-        before = await self._set_up(played.flow)
-        # A flow goes on with the records that the flows before it made.
-        played.unique = before[-1].unique if before else fresh_unique()
+        before = await self._set_up(played.flow, chain)
+        played.unique = chain.unique if chain else fresh_unique()
         if self.tab:
             return await self._play_in(self.tab, played)
         state = _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
@@ -130,18 +147,22 @@ class Runner:
                 with suppress(ToolError):
                     played.screenshot = await page.screenshot()
             elif played.flow.name in self.needed:
+                await page.tab.end_if_stuck()  # Or the next line would wait for ever.
                 played.browser_state = await page.browser_state()
         return None
 
-    async def play(self, flow: Flow, faults: Rules = ()) -> Played:
-        """`faults` are mocks for this flow alone, not for those that it needs."""
+    async def _play_timed(self, flow: Flow, faults: Rules, chain: _Chain | None) -> Played:
         played, began = Played(flow), now_ms()
         try:
-            await self._play(played, faults)
+            await self._play(played, faults, chain)
         except ToolError as error:
             played.could_not_run = error
         played.duration_ms = round(now_ms() - began)
         return played
+
+    async def play(self, flow: Flow, faults: Rules = ()) -> Played:
+        """`faults` are mocks for this flow alone, not for those that it needs."""
+        return await self._play_timed(flow, faults, _Chain() if uses_unique(flow.to_json()) else None)
 
     async def play_once(self, flow: Flow) -> Played:
         """A flow that is both in the suite and needed by others runs one time."""

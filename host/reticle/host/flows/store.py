@@ -1,8 +1,10 @@
 """The flow files of a project."""
 
 import json
+import os
 import re
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -80,15 +82,31 @@ def as_text(value: Json) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
 
 
+def _json_files(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for here, folders, files in os.walk(folder, followlinks=True):
+        # A link may lead back to a folder that was walked already.
+        if (real := Path(here).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(here, name) for name in sorted(files) if name[0] != "." and name.lower().endswith(".json"))
+
+
 class FlowStore:
-    """A flow goes by its file's name, so a copied file is a second flow."""
+    """A flow goes by its file's name, in whichever folder, so a copied file is a second flow."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self.folder = project.folder / "flows"
 
     def files(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.folder.glob("[!.]*.[jJ][sS][oO][nN]"))}
+        """A file whose name is taken is listed by its path, so that it is reported and not passed over."""
+        found: dict[str, Path] = {}
+        for path in _json_files(self.folder):
+            found[path.relative_to(self.folder).as_posix() if path.stem in found else path.stem] = path
+        return found
 
     def _path(self, name: str) -> Path | None:
         """In any letter case, because some file systems tell none apart."""
@@ -117,8 +135,15 @@ class FlowStore:
                 "flow_parse_failed", f"{self._shown(path)}: {error}.", "Correct the file; it was left as it is."
             ) from error
 
+    def read_listed(self, name: str, path: Path) -> Flow:
+        """One entry of `files`."""
+        if name != path.stem:
+            problem = f"{self._shown(path)}: another file holds a flow named {path.stem!r}."
+            raise ToolError("flow_invalid_name", problem, "Rename one; a flow's name is its own across all folders.")
+        return self.read(path)
+
     def load(self, name: str) -> Flow:
-        return self.read(self._existing(name))
+        return self.read_listed(name, path) if (path := self.files().get(name)) else self.read(self._existing(name))
 
     def _shown(self, path: Path) -> str:
         return path.relative_to(self._project.root).as_posix()
@@ -131,14 +156,16 @@ class FlowStore:
     def save(self, flow: Flow, *, keep_old: bool = True) -> str | None:
         """Returns where the flow that it replaced was put."""
         self._project.prepare()
-        text = as_text({"$schema": f"../{_SCHEMA}", **flow.to_json()})
+        old = self._path(flow.name)
+        path = old or self.folder / f"{flow.name}.json"
+        up = "../" * len(path.relative_to(self.folder).parts)
+        text = as_text({"$schema": up + _SCHEMA, **flow.to_json()})
         try:
             parse_flow(text.encode())
         except ValueError as error:
             raise ToolError(
                 "flow_parse_failed", f"The flow cannot be saved: {error}.", "Record it in smaller parts."
             ) from None
-        old = self._path(flow.name)
         if old:
             try:
                 self.read(old)
@@ -146,7 +173,7 @@ class FlowStore:
                 if isinstance(error.__cause__, NewerFormat):
                     raise
         kept_as = self._set_aside(old) if old and keep_old else None
-        write_atomically(old or self.folder / f"{flow.name}.json", text)
+        write_atomically(path, text)
         write_atomically(self._project.folder / _SCHEMA, as_text(Flow.model_json_schema()))
         return kept_as
 

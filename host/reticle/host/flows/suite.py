@@ -41,7 +41,7 @@ def select(
     wanted = [name for name in dict.fromkeys(names) or files if only is None or name in only]
     for name in wanted[shard[0] - 1 :: shard[1]]:
         try:
-            flow = store.read(files[name]) if name in files else store.load(name)
+            flow = store.read_listed(name, files[name]) if name in files else store.load(name)
         except ToolError as error:
             if name not in files:
                 raise
@@ -125,6 +125,11 @@ class Suite:
             [step for each in self.played for step in each.flow.steps],
         )
         unsure = [{"flow": each.flow.name, "reason": each.unverifiable} for each in self.played if each.unverifiable]
+        warnings = [
+            {"flow": played.flow.name, "kind": each["kind"], "counter": each["counter"]}
+            for played in self.played
+            for each in played.warnings()
+        ]
         left_out = f"; {len(self.chosen.left_out)} draft or quarantined left out" * bool(self.chosen.left_out)
         return {
             "status": self.status,
@@ -140,6 +145,7 @@ class Suite:
                 contradictions=self.contradictions(),
                 coverage=steps
                 and {"steps": len(steps), "declared": sum(declares_something(check_of(step)) for step in steps)},
+                warnings=warnings[:_MAX_LISTED],
                 flaky=self.flaky[:5],
                 run=self.status != "pass" and self.folder,
             ),

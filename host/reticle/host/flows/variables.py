@@ -41,6 +41,10 @@ def variables_in(value: Any) -> list[str]:
     return list(dict.fromkeys(filter(None, REFERENCE.findall(str(value)))))
 
 
+def uses_unique(value: Any) -> bool:
+    return "{{unique}}" in str(value)
+
+
 @dataclass(frozen=True)
 class Variables:
     env: Mapping[str, str]

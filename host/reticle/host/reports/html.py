@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from reticle.host.errors import Json
-from reticle.host.reports.words import explanation, outcome, printable
+from reticle.host.reports.words import explanation, outcome, printable, warning_lines
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -117,6 +117,9 @@ def as_html(run: Json, folder: Path | None) -> str:
     _add(body, "p note", " · ".join(filter(None, [run["url"], when, run.get("commit", "")[:10]])))
     for reason in run["verdict"]["reasons"] if all(flow["passed"] for flow in flows) else []:
         _add(body, "div why", reason)
+    for flow in flows:
+        for line in warning_lines(flow):
+            _add(body, "p note", f"Warning: {flow['name']}, {line}")
     for flow in sorted(flows, key=lambda flow: flow["passed"]):
         _flow(body, flow, folder)
     for each in run.get("leftOut", []):

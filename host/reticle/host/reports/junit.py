@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reticle.host.errors import Json
-from reticle.host.reports.words import explanation, outcome, printable
+from reticle.host.reports.words import explanation, outcome, printable, warning_lines
 
 
 def as_junit(run: Json) -> bytes:
@@ -18,6 +18,8 @@ def as_junit(run: Json) -> bytes:
             SubElement(
                 case, "error" if flow.get("couldNotRun") else "failure", type=outcome(flow), message=lines[0]
             ).text = "\n".join(lines)
+        if warnings := warning_lines(flow):
+            SubElement(case, "system-out").text = "\n".join(f"Warning: {line}" for line in warnings)
     for each in run.get("leftOut", []):
         SubElement(
             SubElement(suite, "testcase", classname="reticle", name=each["flow"]), "skipped", message=each["reason"]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import TextIO
 
 from reticle.host.errors import Json
-from reticle.host.reports.words import explanation, outcome, printable
+from reticle.host.reports.words import explanation, outcome, printable, warning_lines
 
 _COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31}
 
@@ -52,6 +52,9 @@ class Terminal:
             self.note(", ".join(names), f"\n{self._word(status)}")
             for line in lines:
                 self.note(line, "  ")
+        for flow in flows:
+            for line in warning_lines(flow):
+                self.note(f"Warning: {flow['name']}, {line}")
         for left_out in run.get("leftOut", []):
             self.note(f"Left out: {left_out['flow']} ({left_out['reason']})")
         if flaky := run.get("suite", {}).get("flaky"):

@@ -16,6 +16,14 @@ def outcome(flow: Json) -> str:
     return "ok" if flow["passed"] else "unknown" if flow["status"] == "ok" else str(flow["status"])
 
 
+def warning_lines(flow: Json) -> list[str]:
+    def line(warning: Json) -> str:
+        place = f"step {warning['step']}" if "step" in warning else "start page"
+        return printable(f"{place}, {warning['kind']}: {warning['counter']}")
+
+    return list(map(line, flow.get("warnings", [])))
+
+
 def explanation(flow: Json) -> list[str]:
     """Why a flow did not pass; the first line says most."""
     if "unverifiable" in flow:
@@ -24,8 +32,9 @@ def explanation(flow: Json) -> list[str]:
     step: Json = next((each for each in flow["steps"] if not each["ok"]), {})
     lines = {
         "": decision.get("whatChanged"),
-        "control: ": step.get("source"),
         "server: ": step.get("serverSource"),
+        "thrown at: ": step.get("thrownAt") if step else decision.get("whereInSource"),
+        "control: ": step.get("source"),
         "nearest: ": step.get("drift", {}).get("nearest"),
         "not reached: ": not flow.get("couldNotRun") and "; ".join(flow.get("notReached", [])),
         "next: ": decision.get("nextAction"),

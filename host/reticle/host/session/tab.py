@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -11,8 +11,9 @@ from reticle.host.clock import now_ms
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.commands import Command
 from reticle.host.protocol.readings import PageStatus
-from reticle.host.protocol.session import LoadEnded
+from reticle.host.protocol.session import ActionBegan, LoadEnded, NavigationBegan
 from reticle.host.redaction import Redactor
+from reticle.host.session.authors import AUTHOR, Authors
 from reticle.host.session.driver import Driver
 from reticle.host.session.link import DocumentGone, ProbeLink
 from reticle.host.settings import Settings
@@ -29,6 +30,19 @@ R = TypeVar("R")
 
 def fresh_action_id() -> str:
     return f"a{secrets.token_hex(4)}"
+
+
+async def _leave_alone() -> bool:
+    """A person's own tab is not ours to close."""
+    return False
+
+
+def _was_stuck(tab_id: str) -> ToolError:
+    return ToolError(
+        "page_unresponsive",
+        f"A script of the page never returned, so it was stopped and tab {tab_id} was closed.",
+        "Look for an endless loop in the app. reticle_navigate, with no sessionId, opens a new tab.",
+    )
 
 
 @dataclass
@@ -54,8 +68,11 @@ class Tab:
         self.driver: Driver | None = None
         self.leased = False
         self.notes: dict[str, str] = {}
-        self.last_window = Window(0, [])
-        self.last_source: str | None = None
+        self.authors = Authors()
+        self.clients: set[str] = set()
+        """Those whose current tab it is."""
+        self.end_if_stuck: Callable[[], Awaitable[bool]] = _leave_alone
+        """Closes the tab if its script does not return, and says whether it did."""
         self.exercised: set[str] = set()
         """The refs of this page that were acted on."""
         self.version = 0
@@ -83,14 +100,33 @@ class Tab:
     def can_be_asked(self) -> bool:
         return bool(self.timeline.document) and not self.timeline.navigating
 
+    @property
+    def last_window(self) -> Window:
+        """That of the calling client's last action."""
+        return self.authors.last_window
+
+    @last_window.setter
+    def last_window(self, window: Window) -> None:
+        self.authors.keep(window)
+
+    @property
+    def last_source(self) -> str | None:
+        return self.authors.sources.get(AUTHOR.get())
+
+    @last_source.setter
+    def last_source(self, source: str | None) -> None:
+        self.authors.sources[AUTHOR.get()] = source
+
     def tell(self, message: Message) -> None:
+        if isinstance(message, ActionBegan | NavigationBegan):
+            self.authors.sign(message.id)
         self._tabs.feed(self.id, message)
 
     def cursor(self) -> int:
         return self.timeline.tick()
 
     def window_since(self, cursor: int) -> Window:
-        return self._timeline.causes.window_since(cursor)
+        return self.authors.narrow(self._timeline.causes.window_since(cursor))
 
     def window_of(self, action_id: str) -> Window:
         """Of a closed tab, which has stopped listening, it is empty."""
@@ -140,6 +176,8 @@ class Tab:
             if timeline.departure and timeline.now - timeline.departure.at >= ms:
                 self.tell(LoadEnded())
             return document
+        if await self.end_if_stuck():
+            raise _was_stuck(self.id)
         why = timeline.load_failure or ("it was closed" if timeline.closed else "its page does not answer")
         raise ToolError(
             "tab_gone", f"Tab {self.id} cannot be used: {why}.", "Open the app again with reticle_navigate {url}."
@@ -150,7 +188,12 @@ class Tab:
             raise ToolError("probe_failed", f"Nothing was done: {skew}.", "Restart the dev server and reload the page.")
         if document.link not in self._tabs.links:
             raise DocumentGone
-        return await self._tabs.links[document.link].command(document.id, command)
+        try:
+            return await self._tabs.links[document.link].command(document.id, command)
+        except ToolError as error:
+            if error.code == "page_unresponsive" and await self.end_if_stuck():
+                raise _was_stuck(self.id) from None
+            raise
 
     async def ask(self, command: Command[R]) -> R:
         """A question without side effects, which is put again to the next page if this one goes."""

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import logging
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ from reticle.host.protocol.server import Handled
 from reticle.host.protocol.session import LinkClosed, PageRead, TabClosed, TabOpened, Unparsed
 from reticle.host.session.link import ProbeLink
 from reticle.host.session.tab import ProjectContext, Tab
+from reticle.host.session.tab_count import TabCount
 from reticle.host.timeline.timelines import BROWSER, SERVER, Message, Timelines
 from reticle.host.timeline.transcript import Transcript
 
@@ -34,11 +36,13 @@ def _if_a(kind: type, value: Any) -> Any:
 
 
 class Tabs:
-    def __init__(self, context: ProjectContext) -> None:
+    def __init__(self, context: ProjectContext, count: TabCount | None = None) -> None:
         self.context = context
         self.links: dict[str, ProbeLink] = {}
         self.transcript: Transcript | None = None
-        self._timelines = Timelines()
+        self._count = count
+        self._made_before = count.read() if count else 0
+        self._timelines = Timelines(self._made_before)
         self._tabs: dict[str, Tab] = {}
         self._link_numbers = itertools.count(1)
         self._highest_ref = 0
@@ -55,6 +59,8 @@ class Tabs:
         for timeline in self._timelines.feed(sender, message, now):
             if timeline.id not in self._tabs:
                 self._tabs[timeline.id] = Tab(timeline, self.context, self)
+                if self._count:
+                    self._count.write(self._timelines.made)
             changed.append(self._tabs[timeline.id])
             # A reading is no news to the one who asked for it.
             if not isinstance(message, PageRead):
@@ -69,7 +75,12 @@ class Tabs:
 
     @property
     def any_seen(self) -> bool:
-        return self._timelines.made > 0
+        return self._timelines.made > self._made_before
+
+    def once_had(self, tab_id: str) -> bool:
+        """Whether this host, or an earlier one, gave out that id."""
+        number = re.fullmatch(r"s([1-9][0-9]{0,17})", tab_id)
+        return bool(number and int(number[1]) <= self._timelines.made)
 
     def get(self, tab_id: str | None) -> Tab | None:
         return next((tab for tab in self.all() if tab.id == tab_id), None)

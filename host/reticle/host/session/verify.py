@@ -31,6 +31,15 @@ class Verdict:
         return verdict_fields(self.case, self.decision)
 
 
+def on_own_evidence(tab: Tab, case: Case) -> Verdict:
+    """A pass that needs what another client's action caused is none."""
+    verdict, own = Verdict.of(case), tab.authors.own_part(case.story)
+    if verdict.is_yes and not case.predicate.evaluate(own).passed:
+        why = "only another client's action in this tab met the check; act yourself, in a tab from reticle_lease"
+        return Verdict(case, Decision("unknown", "ambient_match", why))
+    return verdict
+
+
 def lasting_part(predicate: Clause) -> Clause | None:
     """The clauses that must hold again after a reload."""
     lasting = [clause for clause in predicate.required() if clause.lasts]
@@ -67,7 +76,7 @@ async def act_and_judge(
         overtime_ms=overtime_ms,
         acted=performed.acted,
     )
-    verdict = Verdict.of(case)
+    verdict = on_own_evidence(tab, case)
     return performed, await _after_reload(
         tab, verdict, intent.timeout_ms, horizon_ms
     ) if durable and verdict.is_yes else verdict

@@ -9,8 +9,10 @@ import pytest
 from reticle.host.cli.verify import read_storage_state
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.store import FlowStore
-from reticle.host.reports.words import explanation
+from reticle.host.reports.words import explanation, warning_lines
 from reticle.host.testing.fixture import client_for
+
+_WARNING = "reticle_warning"
 
 
 def _set_up(config: pytest.Config) -> Json:
@@ -32,6 +34,8 @@ class FlowItem(pytest.Item):
             )
         except ToolError as error:
             raise pytest.fail.Exception(error.explained, pytrace=False) from None
+        # Not Python warnings, which a project may have turned into errors.
+        self.user_properties += [(_WARNING, f"{self.name}, {line}") for line in warning_lines(result["run"])]
         if not result["passed"]:
             pytest.fail("\n".join(explanation(result["run"])), pytrace=False)
 
@@ -41,10 +45,12 @@ class FlowItem(pytest.Item):
 
 class FlowFile(pytest.File):
     def collect(self) -> Iterator[FlowItem]:
-        item = FlowItem.from_parent(self, name=self.path.stem)
+        store = FlowStore(client_for(self.config).project)
+        name = next(name for name, path in store.files().items() if path == self.path)
+        item = FlowItem.from_parent(self, name=name)
         item.add_marker("reticle_flow")
         try:
-            flow = FlowStore(client_for(self.config).project).read(self.path)
+            flow = store.read_listed(name, self.path)
         except ToolError:
             yield item  # It fails when it runs, and the others still do run.
             return
@@ -58,6 +64,7 @@ class FlowTests:
     def __init__(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "reticle_flow: a saved Reticle flow")
         self._config = config
+        self._warnings: list[str] = []
         self._files = list(FlowStore(client_for(config).project).files().values())
 
     def pytest_sessionstart(self) -> None:
@@ -67,6 +74,15 @@ class FlowTests:
                 client_for(self._config).call("_reset", _set_up(self._config), kind="private").value()
             except ToolError as error:
                 pytest.exit(error.explained, returncode=1)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call":
+            self._warnings += [str(line) for name, line in report.user_properties if name == _WARNING]
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._warnings:
+            terminalreporter.section("Reticle warnings")
+            terminalreporter.line("\n".join(self._warnings))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Any:
         return FlowFile.from_parent(parent, path=file_path) if file_path in self._files else None

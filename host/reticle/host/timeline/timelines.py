@@ -64,10 +64,11 @@ def _tell(timeline: Timeline, message: OfTab) -> None:
 
 
 class Timelines:
-    def __init__(self) -> None:
+    def __init__(self, made: int = 0) -> None:
+        """`made`: how many tabs earlier hosts have numbered."""
         self.server = ServerLog()
         self.by_id: dict[str, Timeline] = {}
-        self.made = 0
+        self.made = made
         self._by_key: dict[str, Timeline] = {}
         self._documents: dict[str, tuple[Timeline, Document]] = {}
         self._now = 0.0

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from reticle.host.engine.predicates import EXAMPLE, Predicate
 from reticle.host.errors import Json, compact
-from reticle.host.session.verify import Verdict
+from reticle.host.session.verify import on_own_evidence
 from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
 from reticle.host.tools.act import MAX_WAIT_MS
 from reticle.host.tools.call import Call
@@ -39,9 +39,11 @@ async def _assert(call: Call, args: AssertArgs, usual_timeout_ms: int) -> Json:
     assert predicate and written
     timeout_ms = usual_timeout_ms if args.timeout_ms is None else args.timeout_ms
     window = tab.last_window if args.since is None else tab.window_since(args.since)
-    verdict = Verdict.of(await judge(tab, predicate, window, timeout_ms=timeout_ms))
-    if call.client.recording:
-        await call.client.recording.asserted(tab, written, window, verdict, timeout_ms)
+    verdict = on_own_evidence(tab, await judge(tab, predicate, window, timeout_ms=timeout_ms))
+    recording = call.client.recording
+    # To an exploring model a miss is a finding, which must keep its journey from being saved as proved.
+    if recording and (call.client.confinement or not recording.leave_out(verdict)):
+        await recording.asserted(tab, written, window, verdict, timeout_ms)
     fields = verdict.to_json()
     result = fields.pop("verdict")
     return {**fields, **result, **compact(source=not verdict.is_yes and tab.last_source)}

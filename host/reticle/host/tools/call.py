@@ -1,6 +1,7 @@
 """One call of a tool, and what the host remembers about the client that made it."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,6 +32,16 @@ class Confinement:
 @dataclass
 class Client:
     tab_id: str | None = None
+    """Kept when the tab closes, until the client turns to another."""
+    name: str = field(default_factory=lambda: secrets.token_hex(8))
+    is_isolated: bool = False
+    """Whether that tab was leased."""
+    last_tab: Tab | None = None
+    knows_of_loss: bool = False
+    lost_recordings: list[str] = field(default_factory=list)
+    """Those that ended with an earlier host."""
+    news: list[str] = field(default_factory=list)
+    """What it has lost, for its next reply."""
     unique: str = field(default_factory=fresh_unique)
     recording: Recording | None = None
     recorded: dict[str, Recording] = field(default_factory=dict)
@@ -38,6 +49,12 @@ class Client:
     confinement: Confinement | None = None
     runner: Runner | None = None
     """Kept between the flows of one pytest process, so that a login runs once."""
+
+    def leave_tab(self) -> None:
+        if self.last_tab:
+            self.last_tab.clients.discard(self.name)
+        self.tab_id = self.last_tab = None
+        self.is_isolated = self.knows_of_loss = False
 
 
 def listing(tab: Tab) -> Json:
@@ -66,18 +83,32 @@ class Call:
         """The arguments with their `{{...}}` references filled in."""
         return Variables(self.env, self.client.unique, self.workspace.redactor).fill_model(args)
 
+    @property
+    def has_lost_tab(self) -> bool:
+        return bool(self.client.tab_id) and not self.workspace.tabs.get(self.client.tab_id)
+
     async def shared_tabs(self) -> list[Tab]:
-        """Those that no one has leased. A page that has just asked for a host gets the time to connect."""
+        """Those that the client may take without naming one. A page that has just asked for a host gets the time."""
         tabs, mark = self.workspace.tabs, self.workspace.project.waiting_file
         if not tabs.all() and mark.exists() and time.time() - mark.stat().st_mtime < _WAITING_SECONDS:
             await tabs.arrival(_BOOT_SECONDS)
-        return [tab for tab in tabs.all() if not tab.leased]
+        shared = [tab for tab in tabs.all() if not tab.leased]
+        if not self.has_lost_tab:
+            return shared
+        # It means to go on in a tab of its own, and must not land in another's.
+        return [] if self.client.is_isolated else [tab for tab in shared if not tab.clients]
+
+    def _gone(self, tab_id: str) -> ToolError:
+        advice = "Open the app again with reticle_navigate {url} and no sessionId, or pick a tab from reticle_session."
+        return ToolError("tab_gone", f"Tab {tab_id} has closed.", advice)
 
     async def find_tab(self, session_id: str | None) -> Tab | None:
         if self.client.confinement:
             return self.client.confinement.tab
         if tab := self.workspace.tabs.get(session_id or self.client.tab_id):
             return tab
+        if session_id and self.workspace.tabs.once_had(session_id):
+            raise self._gone(session_id)
         shared = await self.shared_tabs()
         if len(shared) > 1:
             # One that was just closed looks, for a moment, like one that is between two pages.
@@ -94,17 +125,23 @@ class Call:
         return next(iter(choices), None)
 
     def use(self, tab: Tab) -> Tab:
-        self.client.tab_id, self.used = tab.id, tab
+        client, self.used = self.client, tab
+        if not client.confinement:
+            client.leave_tab()
+            client.tab_id, client.last_tab, client.is_isolated = tab.id, tab, tab.leased
+            tab.clients.add(client.name)
         self.workspace.leases.renew(tab)
         return tab
 
     async def tab(self, session_id: str | None) -> Tab:
-        previous = self.client.tab_id
-        if previous and not (session_id or self.client.confinement) and not self.workspace.tabs.get(previous):
+        client = self.client
+        is_lost = self.has_lost_tab and not (session_id or client.confinement)
+        if is_lost and (client.is_isolated or not client.knows_of_loss):
             # Another tab may be someone else's, so the change is never made silently.
-            self.client.tab_id = None
-            advice = "Open the app again with reticle_navigate {url}, or pick a tab from reticle_session."
-            raise ToolError("tab_gone", f"Tab {previous} has closed.", advice)
+            client.knows_of_loss = True
+            raise self._gone(client.tab_id or "")
         if tab := await self.find_tab(session_id):
             return self.use(tab)
+        if is_lost:
+            raise self._gone(client.tab_id or "")
         raise ToolError("no_session", "No tab is connected.", "Open the app with reticle_navigate {url}.")

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Mapping
 
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.session.authors import AUTHOR
 from reticle.host.tool_names import resolve
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
+from reticle.host.tools.replacement import with_tab_replaced
 
 IMAGE = "_image"
 """A result's PNG in base64, which a door shows as an image or drops."""
@@ -20,18 +22,31 @@ def find_tool(tools: Mapping[str, Tool], name: str, args: Json) -> tuple[Tool, J
 
 
 def _tab_notes(call: Call) -> Json:
-    if not (call.used and call.used.timeline.hidden):
-        return {}
-    return {"session": call.used.health(), "warning": "The tab is in the background, so its timers are slowed."}
+    tab, notes = call.used, Json()
+    if tab and tab.timeline.hidden:
+        notes |= {"session": tab.health(), "warning": "The tab is in the background, so its timers are slowed."}
+    if tab and not call.client.confinement and (tab.clients - {call.client.name} or tab.authors.another_acted_last):
+        notes["shared"] = "Another client uses this tab too, and can change the page. reticle_lease gives you your own."
+    return notes
 
 
 async def dispatch(tools: Mapping[str, Tool], call: Call, name: str, args: Json) -> tuple[Json, bool]:
     """The result, masked, and whether it is an error."""
+    client = call.client
+    if not client.confinement:  # A model in the host acts for the client that started it.
+        AUTHOR.set(client.name)
+    result, failed = await _run(tools, call, name, args)
+    if client.news and not name.startswith("_"):  # No agent reads the reply to a private call.
+        result["lost"], client.news = " ".join(client.news), []
+    return result, failed
+
+
+async def _run(tools: Mapping[str, Tool], call: Call, name: str, args: Json) -> tuple[Json, bool]:
     redactor = call.workspace.redactor
     try:
         call.workspace.refresh_settings()
         tool, args = find_tool(tools, name, args)
-        result = await tool.run(call, args)
+        result = await tool.run(call, await with_tab_replaced(call, tool.name, args))
     except ToolError as error:
         return redactor.scrub(error.to_json()), True
     except Exception as error:  # A fault in one call must not take the host down.

@@ -81,7 +81,10 @@ async def _start(call: Call, args: RecordArgs) -> Json:
     if tab and not tab.gone:
         await tab.ready()
     stopped = call.client.recording and _finish(call).name
-    call.client.unique = fresh_unique()
+    earlier = call.client.recorded.get(name)
+    # A second take must not meet the records of the first. One that needs other flows goes on with theirs.
+    if earlier and earlier.unique == call.client.unique and not earlier.needs:
+        call.client.unique = fresh_unique()
     call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab))
     return {"recordingName": name, "since": tab.cursor() if tab else 0, **compact(stopped=stopped)}
 
@@ -114,11 +117,25 @@ async def _annotate(call: Call, args: AnnotateArgs) -> Json:
     }
 
 
+def _consent_needed(call: Call, recording: Recording, name: str) -> Json | None:
+    steps = [index for index, entry in enumerate(recording.entries) if entry.is_confirmed]
+    if not steps or name in call.workspace.settings.confirm_dangerous:
+        return None
+    advice = (
+        "A flow holds no consent, so replay refuses a destructive control. "
+        f"Replay with confirmDangerous (--confirm-dangerous), or add {name!r} to the `confirm_dangerous` setting."
+    )
+    return {"steps": steps, "advice": advice}
+
+
 @FLOW_SAVE.action()
 async def _save(call: Call, args: SaveArgs) -> Json:
     name, client = check_name(args.save_as or args.flow_name), call.client
     if client.recording and client.recording.name == check_name(args.flow_name):
         await _finish(call).look_around()
+    if args.flow_name in client.lost_recordings and args.flow_name not in client.recorded:
+        problem = f"The recording {args.flow_name!r} ended with the last host, and its steps are lost."
+        raise ToolError("flow_no_recording", problem, "Record it again from its start, with reticle_record.")
     if args.flow_name not in client.recorded:
         advice = "Give a recording's name as flowName (and the file's as saveAs), or record it with reticle_record."
         raise ToolError(
@@ -130,6 +147,7 @@ async def _save(call: Call, args: SaveArgs) -> Json:
     recording = client.recorded[args.flow_name]
     flow = recording.flow(name, **compact(labels=args.labels, needs=list(map(check_name, args.needs))))
     kept_as = call.workspace.flows.save(flow)
+    recording.is_saved, recording.needs = True, flow.needs
     return {
         "name": name,
         "stepCount": len(flow.steps),
@@ -140,6 +158,8 @@ async def _save(call: Call, args: SaveArgs) -> Json:
             variables=variables_in(flow.to_json()),
             status=flow.status == "draft" and "draft",
             unproved=recording.all_problems(),
+            leftOut=recording.left_out,
+            destructive=_consent_needed(call, recording, name),
         ),
         **compact(overwritten=bool(kept_as), previous=kept_as),
     }

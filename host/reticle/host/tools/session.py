@@ -1,6 +1,7 @@
 """reticle_session and reticle_lease: the connected tabs."""
 
 from reticle.host.errors import Json, ToolError
+from reticle.host.flows.variables import fresh_unique
 from reticle.host.leases import IDLE_SECONDS
 from reticle.host.protocol.model import Strict
 from reticle.host.session.navigate import navigate
@@ -35,12 +36,17 @@ async def _end(call: Call, args: PageArgs) -> Json:
         call.workspace.tabs.close(tab)
         if tab.driver:
             await tab.driver.close()
-    call.client.tab_id = call.used = None
+    call.client.leave_tab()
+    call.used = None
     return {"ended": True, "sessionId": tab.id}
 
 
 @LEASE.action("acquire")
 async def _acquire(call: Call, args: AcquireArgs) -> Json:
+    client = call.client
+    # After a recording, a clean tab begins a new chain of flows.
+    if not client.recording and any(each.unique == client.unique for each in client.recorded.values()):
+        client.unique = fresh_unique()
     url = call.workspace.require_allowed(call.resolved(args).url)
     leases, queued = call.workspace.leases, call.workspace.browsers.is_full
     tab = await leases.acquire(call.env)
@@ -49,7 +55,7 @@ async def _acquire(call: Call, args: AcquireArgs) -> Json:
     except BaseException:
         await leases.release(tab.id)
         raise
-    call.client.leases.add(call.use(tab).id)
+    client.leases.add(call.use(tab).id)
     return {
         "sessionId": tab.id,
         "ready": arrival.confirmed,
@@ -62,10 +68,12 @@ async def _acquire(call: Call, args: AcquireArgs) -> Json:
 @LEASE.action("release")
 async def _release(call: Call, args: PageArgs) -> Json:
     tab_id = args.session_id or call.client.tab_id or ""
-    if not await call.workspace.leases.release(tab_id):
+    # A lease that ended with its host or its time is given up all the same.
+    was_lost = tab_id == call.client.tab_id and call.client.is_isolated and call.has_lost_tab
+    if not await call.workspace.leases.release(tab_id) and not was_lost:
         raise ToolError(
             "session_not_found", f"{tab_id or 'This client'} holds no lease.", "reticle_session lists the leased tabs."
         )
     if call.client.tab_id == tab_id:
-        call.client.tab_id = None
+        call.client.leave_tab()
     return {"released": True}

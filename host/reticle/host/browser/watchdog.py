@@ -1,0 +1,56 @@
+"""Ends a page whose script never returns. Left alone, it holds a core and every tab of its process."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession
+
+from reticle.host.browser.page import DrivenPage
+
+_STUCK_SECONDS = 5
+_STOP_SECONDS = 2
+
+
+class Watchdog:
+    def __init__(self, driven: DrivenPage, session: CDPSession) -> None:
+        self.has_fired = False
+        self._driven = driven
+        self._session = session
+
+    @classmethod
+    async def attach(cls, driven: DrivenPage) -> "Watchdog":
+        """While the page is well: one that is stuck takes no new session."""
+        watchdog = cls(driven, await driven.page.context.new_cdp_session(driven.page))
+        driven.tab.end_if_stuck = watchdog.end_if_stuck
+        return watchdog
+
+    async def _answers(self, method: str, params: dict[str, Any], seconds: float) -> bool:
+        with suppress(Exception):  # A page that has gone is not stuck.
+            try:
+                await asyncio.wait_for(self._session.send(method, params), seconds)
+            except TimeoutError:
+                return False
+        return True
+
+    def _awaits_server(self) -> bool:
+        """The browser holds questions back while a page load waits for its answer."""
+        hop = self._driven.tab.timeline.page_hop
+        return bool(hop and hop.is_open)
+
+    async def end_if_stuck(self) -> bool:
+        if self.has_fired or self._awaits_server():
+            return self.has_fired
+        if await self._answers("Runtime.evaluate", {"expression": "0"}, _STUCK_SECONDS) or self._awaits_server():
+            return False
+        self.has_fired = True
+        self._driven.tab.notes["stuck"] = "a script of the page never returned, so the tab was closed"
+        await asyncio.shield(self._end())
+        return True
+
+    async def _end(self) -> None:
+        # Scripts go off first, or a timer could start the loop again.
+        await self._answers("Emulation.setScriptExecutionDisabled", {"value": True}, _STOP_SECONDS)
+        await self._answers("Runtime.terminateExecution", {}, _STOP_SECONDS)
+        # A page that was cut off in mid-script can prove nothing more.
+        await self._driven.close()

@@ -1,0 +1,73 @@
+"""What each client holds, on disk, so that the next host can tell it what was lost."""
+
+import hashlib
+import logging
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from reticle.host.errors import ToolError
+from reticle.host.files import write_atomically
+from reticle.host.tools.call import Client
+
+_KEPT_SECONDS = 7 * 86400
+
+
+class _Held(BaseModel):
+    tab_id: str | None
+    is_isolated: bool
+    unique: str
+    recordings: list[str]
+    """Those that are not saved."""
+
+
+def _held_by(client: Client) -> _Held | None:
+    unsaved = [each.name for each in (*client.recorded.values(), client.recording) if each and not each.is_saved]
+    untold = client.lost_recordings if client.news else []
+    names = list(dict.fromkeys([*unsaved, *untold]))
+    held = _Held(tab_id=client.tab_id, is_isolated=client.is_isolated, unique=client.unique, recordings=names)
+    return held if client.tab_id or names else None
+
+
+class Holdings:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._written: dict[str, _Held | None] = {}
+        for path in folder.glob("*.json"):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                    path.unlink()
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.json"
+
+    def restore(self, name: str) -> Client:
+        """The client as an earlier host left it, or else a new one."""
+        try:
+            held = self._written[name] = _Held.model_validate_json(self._path(name).read_bytes())
+        except (OSError, ValueError):
+            return Client(name=name)
+        client = Client(held.tab_id, name, held.is_isolated, unique=held.unique, lost_recordings=held.recordings)
+        client.news += [
+            f"The recording {each!r} ended with the last host, and its steps are lost. Record it again from its start."
+            for each in held.recordings
+        ]
+        return client
+
+    def keep(self, client: Client) -> None:
+        held = _held_by(client)
+        if held is None:
+            self.forget(client.name)
+        elif held != self._written.get(client.name):
+            self._written[client.name] = held
+            try:
+                write_atomically(self._path(client.name), held.model_dump_json())
+            except ToolError as error:  # A full disk must not cost the call.
+                logging.warning("%s", error)
+
+    def forget(self, name: str) -> None:
+        if self._written.pop(name, None):
+            with suppress(OSError):
+                self._path(name).unlink()

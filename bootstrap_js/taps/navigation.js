@@ -89,7 +89,7 @@ function tapLeaving(scope) {
   if (scope.navigation) {
     listen(scope.navigation, "navigate", (event) => {
       const { url, sameDocument } = event.destination;
-      if (typeof event.downloadRequest === "string") reportDownload(url, event.downloadRequest, clicked?.href === url ? clicked.cause : current());
+      if (typeof event.downloadRequest === "string") reportDownload(url, event.downloadRequest, clicked && clicked.href === url ? clicked.cause : current());
       else if (!sameDocument && /^https?:/.test(url)) start(url);
     });
     listen(scope.navigation, "navigateerror", cancel);

@@ -112,7 +112,10 @@ function relayed(stream, answer) {
   const reader = getReader.call(stream);
   /** @type {UnderlyingDefaultSource} */
   const source = {
-    pull: (out) => nativeThen.call(watched(read.call(reader), answer, () => {}), (/** @type {any} */ chunk) => (chunk.done ? out.close() : out.enqueue(chunk.value))),
+    pull(out) {
+      const passOn = (/** @type {any} */ chunk) => (chunk.done ? out.close() : out.enqueue(chunk.value));
+      return /** @type {Promise<void>} */ (nativeThen.call(watched(read.call(reader), answer, () => {}), passOn));
+    },
     cancel(reason) {
       answer.close();
       return cancel.call(reader, reason);

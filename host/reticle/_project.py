@@ -1,10 +1,26 @@
 """Where a project keeps Reticle's files. The middleware imports this, so it stays light."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_UNVERSIONED = "*\n!.gitignore\n!config.toml\n!flows/\n!flows/*.json\n!flow.schema.json\n!visual/\n!visual/*.png\n"
+_TOP_FLOWS = b"!flows/*.json"
+_ALL_FLOWS = (b"!flows/**/", b"!flows/**/*.json")
+_UNVERSIONED = (
+    b"*", b"!.gitignore", b"!config.toml", b"!flows/", *_ALL_FLOWS, b"!flow.schema.json", b"!visual/", b"!visual/*.png"
+)  # fmt: skip
+
+
+def _keep_flows_in_folders(ignore_file: Path) -> None:
+    """An older file lets git see only the top folder's flows. The project's own lines stay as they are."""
+    lines = ignore_file.read_bytes().splitlines(keepends=True)
+    rules = [line.strip() for line in lines]
+    if _TOP_FLOWS in rules:
+        at = rules.index(_TOP_FLOWS)
+        ending = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
+        lines[at] = b"".join(rule + ending for rule in _ALL_FLOWS)
+        ignore_file.write_bytes(b"".join(lines))
 
 
 @dataclass(frozen=True)
@@ -37,8 +53,11 @@ class Project:
 
     def prepare(self) -> Path:
         self.folder.mkdir(exist_ok=True)
-        if not (self.folder / ".gitignore").exists():
-            (self.folder / ".gitignore").write_text(_UNVERSIONED, encoding="utf-8")
+        ignore_file = self.folder / ".gitignore"
+        if not ignore_file.exists():
+            ignore_file.write_bytes(b"\n".join(_UNVERSIONED) + b"\n")
+        with suppress(OSError):  # A read-only checkout still runs.
+            _keep_flows_in_folders(ignore_file)
         return self.folder
 
     def relative(self, path: str | Path) -> str | None:

@@ -161,11 +161,12 @@ declare namespace Wire {
   interface Alarm {
     type: "page.alarm";
     ref?: string | null;
-    kind: "field" | "alert" | "traceback" | "garbage";
+    kind: "field" | "alert" | "red" | "traceback" | "garbage";
     text: string;
     field?: string | null;
     role?: string | null;
     classes?: string;
+    colour?: string;
   }
   type Spot = "new-tab" | "css-hover" | "download" | "untapped-worker" | "page-load" | "frame-load" | "frame-write";
   interface BlindSpot {

@@ -1,6 +1,7 @@
 // Finds what may tell a person of a failure, once it is newly shown. The probe decides which really do.
 
 import { emit } from "../core/emit.js";
+import { tints } from "../dom/tints.js";
 import { isElement, isIgnored, isShown, walk } from "../dom/tree.js";
 
 const MESSAGES = "[role=alert], [class*=error i], [class*=danger], [class*=negative], [class*=invalid-feedback], .flash, .alert, [data-type=error]";
@@ -10,11 +11,14 @@ const GARBAGE = /\bundefined\b|\bNaN\b|\[object Object\]/;
 const NOT_PROSE = new Set(["script", "style", "template", "noscript", "textarea"]);
 const MAX_CANDIDATES = 100;
 const MAX_REPORTED = 8;
+const MAX_TINTS = 30;
 const MAX_NODES = 3000;
 const MAX_CHARS = 4000;
 
 /** @type {WeakMap<Node, string>} What each showed when it was last looked at. */
 const known = new WeakMap();
+/** @type {Set<string>} By their words, since a form that is swapped in has new nodes for its old hints. */
+let knownTints = new Set();
 
 /** @typedef {[Node, Omit<Wire.Alarm, "type">]} Candidate */
 
@@ -72,9 +76,20 @@ function oddTexts(roots) {
   return found;
 }
 
+/** A counter that moves stays the same hint. @param {import("../dom/tints.js").Tint} tint */
+const keyOf = ({ node, colour }) => `${colour} ${node.nodeValue?.trim().replace(/\d+/g, "0")}`;
+
+function reportTints() {
+  for (const tint of tints().filter((each) => !knownTints.has(keyOf(each))).slice(0, MAX_TINTS)) {
+    knownTints.add(keyOf(tint));
+    emit("page.alarm", { kind: "red", text: String(tint.node.nodeValue).slice(0, MAX_CHARS), colour: tint.colour, field: labelOf(tint.field) });
+  }
+}
+
 /** What is shown before an action is no news after it. */
 export function rememberAlarms() {
   for (const [node, { text }] of messages()) known.set(node, text);
+  knownTints = new Set(tints().map(keyOf));
 }
 
 /** @param {Node[]} changed where to look for odd texts */
@@ -82,4 +97,5 @@ export function reportAlarms(changed) {
   const news = [...messages(), ...oddTexts(changed)].filter(([node, { text }]) => text && known.get(node) !== text);
   for (const [node, alarm] of news) known.set(node, alarm.text);
   for (const [, alarm] of news.slice(0, MAX_REPORTED)) emit("page.alarm", alarm);
+  reportTints();
 }

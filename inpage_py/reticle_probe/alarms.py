@@ -2,6 +2,7 @@
 
 import re
 
+from reticle_probe.colours import is_red
 from reticle_probe.protocol import Alarm
 from reticle_probe.text import normalize
 
@@ -17,13 +18,28 @@ _ERROR_WORDS = re.compile(
     r"\b(error|fail(ed|ure)|invalid|required|incorrect|could ?n.?t|could not|cannot|unable|went wrong|denied)\b",
     re.IGNORECASE,
 )
+_PRICE = re.compile(r"[$€£¥₹₩₪₽%]|\d ?(?:[A-Z]{3}|kr|zł)\b|\b[A-Z]{3} ?\d")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_RULE_WORDS = re.compile(r"\b(must|at (least|most)|too|enter|exceeds?|already|not|m(in|ax)(imum)?)\b", re.IGNORECASE)
 _MAX_MESSAGE = 300
+
+
+def _reads_as_an_error(text: str, is_beside_a_field: bool) -> bool:
+    """Red also marks a price, and the asterisk of a required field with its legend."""
+    if len(text) > _MAX_MESSAGE or text.startswith("*") or not _WORD.search(text):
+        return False
+    return bool(
+        _ERROR_WORDS.search(text) or _RULE_WORDS.search(text) or (is_beside_a_field and not _PRICE.search(text))
+    )
 
 
 def judged(candidate: Alarm) -> list[Alarm]:
     """It with its kind put right, or nothing."""
     text, classes = normalize(candidate["text"]), candidate.get("classes", "")
     alarm: Alarm = {**candidate, "text": text}
+    if candidate["kind"] == "red":
+        is_error = is_red(candidate.get("colour", "")) and _reads_as_an_error(text, bool(candidate.get("field")))
+        return [alarm] if is_error else []
     if candidate["kind"] != "alert":
         return [alarm] if text else []
     is_marked = _ERROR_CLASS.search(classes)

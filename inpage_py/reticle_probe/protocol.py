@@ -235,11 +235,12 @@ class InvalidField(TypedDict):
 class Alarm(TypedDict):
     type: Literal["page.alarm"]
     ref: NotRequired[str | None]
-    kind: Literal["field", "alert", "traceback", "garbage"]
+    kind: Literal["field", "alert", "red", "traceback", "garbage"]
     text: str
     field: NotRequired[str | None]
     role: NotRequired[str | None]
     classes: NotRequired[str]
+    colour: NotRequired[str]
 
 
 Spot = Literal["new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write"]

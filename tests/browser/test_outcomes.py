@@ -133,12 +133,43 @@ REQUIRED = '<ul class="errorlist"><li>This field is required.</li></ul>'
         (REQUIRED, net("/form", method="POST", status=200), "unknown", "This field is required."),
         (REQUIRED, SAVED, "no", '"This field is required." for the field Title'),
         (REQUIRED, text("is required"), "yes", ""),
+        ('<p style="color: crimson">Pick another</p>', net("/form", status=200), "unknown", "for the field Title"),
+        ('<b style="color: crimson">*</b>', net("/form", status=200), "yes", ""),
     ],
 )
 def test_a_form_that_comes_back(agent, pages, back, until, verified, words):
     agent.open(f"{pages}/form?" + ("" if back is None else urlencode({"back": back})))
     verdict = agent.prove(SAVE, until, timeout_ms=1000)
     assert verdict["verified"] == verified and words in verdict["because"], verdict
+
+
+def red(words, tag="p", colour="oklch(57.7% .245 27.325)"):
+    return f'<{tag} style="color: {colour}">{words}</{tag}>'
+
+
+@pytest.mark.parametrize(
+    ("before", "beside", "below", "is_error"),
+    [
+        ("", red("Pick another"), "", True),
+        ("", red("Pick another", colour="#d32f2f"), "", True),
+        ("", "", red("That name is already taken"), True),
+        ("", red("Pick another", colour="green"), "", False),
+        ("", red("*", "span"), red("* Required"), False),
+        ("", red("Now $4.99"), "", False),
+        ("", red("Delete", "button"), red("Danger zone"), False),
+        (red("Only 3 left"), red("Only 2 left"), "", False),
+    ],
+    ids=["oklch", "rgb", "of the form", "green", "asterisk", "price", "button", "a standing hint"],
+)
+def test_an_error_that_only_its_colour_marks(agent, show, before, beside, below, is_error):
+    def fields(note):
+        return f"<div><label>Title <input name=title></label><div>{note}</div></div><div><input name=more></div>"
+
+    back = json.dumps(f"Saved {fields(beside)}{below}")
+    swap = f"box.innerHTML = await (await fetch('/fragment?' + new URLSearchParams({{html: {back}}}), {{method: 'POST'}})).text()"
+    show(f"<form id=box>{fields(before)}</form>" + page(swap))
+    verdict = agent.prove(SAVE, SAVED)
+    assert (gist(verdict), warnings(verdict)) == (("unknown", "error-shown") if is_error else YES, [])
 
 
 @pytest.mark.parametrize(

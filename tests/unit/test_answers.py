@@ -244,3 +244,46 @@ def test_no_damaged_answer_breaks_a_reader():
         damaged = body[:at] + chance.choice(["", "null", "[]", "{}", '"', "\n"]) + body[at + chance.randrange(30) :]
         answers.add(verdict_on(played(sample | {"body": damaged}))["verified"])
     assert answers == {"yes", "no", "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "named"),
+    [(500, "", "POST /save -> 500"), (200, {"ok": False}, "POST /save -> 200 reports a failure"), (200, {}, None)],
+)
+def test_a_failure_that_ignore_excuses_is_named(status, body, named):
+    verdict = answered(body, status=status).says(signal()).read().verdict(SAVED, ignore=["/metrics", "/sav"])
+    told = [(each["counter"], each["detail"]) for each in verdict.get("warnings", ())]
+    assert (gist(verdict), told) == (YES, [(named, "excused by `ignore`: /sav")] if named else [])
+
+
+@pytest.mark.parametrize(
+    ("media", "body", "excerpt"),
+    [
+        ("text/html", "<title>KeyError: &#39;a&#39; // Debugger</title>", "KeyError: 'a' // Debugger"),
+        ("text/html", "Tea &amp; milk", "Tea & milk"),
+        ("text/plain", "a=1&copy=2", "a=1&copy=2"),
+    ],
+)
+def test_an_excerpt_of_html_has_no_entities(media, body, excerpt):
+    verdict = verdict_on(answered(body, status=500, headers={"content-type": media}))
+    assert verdict["contradictions"][0]["detail"] == excerpt
+
+
+FILLED = '<form><input type=hidden name=csrf value=new><input name=title value="Tea &amp; milk"></form>'
+
+
+@pytest.mark.parametrize(
+    ("back", "more", "answer"),
+    [
+        (FILLED, {}, DETOUR),
+        ("<![odd]><textarea name=title>\nTea &amp; milk</textarea><button type=submit>", {}, DETOUR),
+        (FILLED, {"status": 200}, YES),
+        (FILLED + "Saved", {"bodyContains": "Saved"}, YES),
+        ("<li>Tea &amp; milk</li><form><input name=title></form>", {}, YES),
+        ('<tr><td><input name=title value="Tea &amp; milk">', {}, YES),
+    ],
+    ids=["input", "textarea", "status declared", "body declared", "emptied", "a row"],
+)
+def test_a_fragment_that_brings_the_form_back_is_not_proved_by_its_request(back, more, answer):
+    script = answered(back, sent="csrf=old&title=Tea+%26+milk", headers={"content-type": "text/html"})
+    assert gist(verdict_on(script, net("/save", **more))) == answer

@@ -7,8 +7,10 @@ import pytest
 
 from reticle.host.protocol.page import LONG_LOOP_LAPS, LONG_LOOP_ZERO_LAPS
 from reticle.host.protocol.probe import PROBE_MESSAGE
+from reticle_probe.alarms import judged
 from reticle_probe.bodies import within_limit
 from reticle_probe.chains import chain_of
+from reticle_probe.colours import is_red
 from reticle_probe.protocol import MAX_BODY, WIRE_VERSION, Scheduling
 from reticle_probe.relay import Relay
 from reticle_probe.stores import name_of_store
@@ -146,3 +148,30 @@ def test_a_command_is_always_answered(ending, code):
     [asked] = line.send("host", kind="command", id=7, document="d1", name="list_scripts", args={})
     reply = line.send("1", id=asked["id"], **ending)[-1]
     assert (asked["op"], reply.id, reply.error and reply.error.code) == ("loadedScripts", 7, code)
+
+
+@pytest.mark.parametrize(
+    ("colour", "expected"),
+    [
+        ("rgb(220, 53, 69)", True), ("rgb(127, 29, 29)", True), ("rgba(242, 184, 181, 0.9)", True),
+        ("oklch(0.577 0.245 27.325)", True), ("oklab(0.58 0.22 0.11 / 0.9)", True), ("lab(48.4 77.4 61.5)", True),
+        ("color(display-p3 0.83 0.18 0.18)", True), ("rgb(217, 119, 6)", False), ("rgb(87, 83, 78)", False),
+        ("oklch(0.666 0.179 58.318)", False), ("oklch(0.551 0.027 264.364)", False), ("oklch(0.5 0 none)", False),
+        ("color(srgb 0 0 0)", False), ("", False),
+    ],
+)  # fmt: skip
+def test_what_is_red(colour, expected):
+    assert is_red(colour) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "is_error"),
+    [
+        ("Pick another name", "Name", True), ("必須項目です", "Name", True), ("Must be at least $5", "Bid", True),
+        ("That name is already taken", None, True), ("Danger zone", None, False), ("*", "Name", False),
+        ("* Required", "Name", False), ("Now $4.99", "Amount", False), ("12,50 EUR", "Amount", False),
+    ],
+)  # fmt: skip
+def test_which_red_text_is_an_error(text, field, is_error):
+    candidate = {"type": "page.alarm", "kind": "red", "text": text, "field": field, "colour": "rgb(255, 0, 0)"}
+    assert bool(judged(candidate)) == is_error

@@ -60,7 +60,8 @@ async def api(request):
 
 
 async def fragment(request):
-    return HTMLResponse(html.escape(request.query_params["text"]), int(request.query_params.get("status", 200)))
+    options = request.query_params
+    return HTMLResponse(options.get("html") or html.escape(options["text"]), int(options.get("status", 200)))
 
 
 async def landing(_request):

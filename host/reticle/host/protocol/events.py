@@ -246,11 +246,13 @@ class Alarm(Event):
     """Something newly shown that tells a person that all is not well."""
 
     type: Literal["page.alarm"]
-    kind: Literal["field", "alert", "traceback", "garbage"]
+    kind: Literal["field", "alert", "red", "traceback", "garbage"]
+    """`red` is text among a form's fields that only its colour marks."""
     text: str
     field: str | None = None
     role: str | None = None
     classes: str = ""
+    colour: str = ""
 
 
 class Dialog(Event):

@@ -1,5 +1,6 @@
 """What kind of request this is, and how to name it in a message."""
 
+import html
 import re
 from collections.abc import Callable
 from typing import Any
@@ -104,4 +105,5 @@ def describe(request: Request, story: Story) -> str:
 def body_excerpt(request: Request, story: Story) -> str:
     body = request.response_body or ""
     title = _TITLE.search(body[:4000])
-    return story.redactor.quote(title[1] if title else body)
+    is_html = title or "html" in (request.content_type or "")
+    return story.redactor.quote(html.unescape(title[1] if title else body) if is_html else body)

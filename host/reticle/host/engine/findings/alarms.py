@@ -21,7 +21,8 @@ def _write_that_brought(alarm: Alarm, story: Story) -> Request | None:
         return None
     write, first_words = writes[-1], " ".join(alarm.text.split()[:3])
     if write.initiator == "document":
-        is_same_page = write.status == 200 or alarm.text not in story.old_alarms
+        # Red text on the page that a redirect leads to may be there for everyone.
+        is_same_page = write.status == 200 or (alarm.kind != "red" and alarm.text not in story.old_alarms)
         return write if is_same_page and story.loaded_a_page else None
     is_html = "html" in (write.content_type or "")
     return write if is_html and first_words in html.unescape(write.response_body or "") else None
@@ -40,14 +41,16 @@ def _finding(alarm: Alarm, story: Story, required: list[Clause]) -> Finding | No
         return Finding("warning", "error-shown", _CLAIM, "the page shows a traceback", text)
     if alarm.kind == "garbage":
         return Finding("warning", "garbage-shown", "the page shows real values", f'the page shows "{text}"')
-    if alarm.kind == "alert" and alarm.text in story.old_alarms:
+    if alarm.kind in ("alert", "red") and alarm.text in story.old_alarms:
         return None
     about = f" for the field {story.redactor.quote(alarm.field)}" if alarm.field else ""
     write = _write_that_brought(alarm, story)
+    if alarm.kind == "red" and (quoted or (story.loaded_a_page and not write)):
+        return None
     is_refusal = write and not is_declared_failure(write, required) and not declares_body(write, required)
     counter = f'the page shows the error "{text}"{about}'
     if is_refusal:
-        return Finding("doubt", "error-shown", _CLAIM, counter, "if this is expected, check for that text")
+        return Finding("doubt", "error-shown", _CLAIM, counter, "if this is expected, name it in a `text` clause")
     return Finding("warning", "error-shown", _CLAIM, counter)
 
 
@@ -58,5 +61,6 @@ def alarm_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
     expects_refusal = any(wording in error for wording in wordings(required) for error in errors)
     # The most exact first, since only a few of a kind are kept.
     for alarm in sorted(alarms, key=lambda alarm: not alarm.field):
-        if not (expects_refusal and alarm.kind in ("field", "alert")):
+        is_told = alarm.kind == "red" and any(alarm.text.casefold() in error for error in errors)
+        if not is_told and not (expects_refusal and alarm.kind in ("field", "alert", "red")):
             yield from filter(None, [_finding(alarm, story, required)])

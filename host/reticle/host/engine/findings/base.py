@@ -37,3 +37,8 @@ class Finding:
 def veto_by(seen: Seen[Event]) -> Tier:
     """An event whose chain is unknown may be someone else's, so it can only raise doubt."""
     return "veto" if seen.cause == "caused" else "doubt"
+
+
+def excused(failure: str, entry: str) -> Finding:
+    """Named, so that too wide an entry of the `ignore` setting gets noticed."""
+    return Finding("warning", "third-party-failed", SUCCEEDED, failure, f"excused by `ignore`: {entry}")

@@ -10,8 +10,9 @@ from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.net import NetClause
 from reticle.host.engine.clauses.route import RouteClause
 from reticle.host.engine.findings.base import SUCCEEDED, Finding
-from reticle.host.engine.findings.declared import advice_to_declare, declares_body, declaring, wordings
+from reticle.host.engine.findings.declared import declares_body, wordings
 from reticle.host.engine.findings.made_good import retries_of
+from reticle.host.engine.findings.returned_forms import returned_form
 from reticle.host.protocol.events import Request
 from reticle.host.timeline.outcomes import word_on
 from reticle.host.timeline.requests import body_excerpt, describe, is_write, short_url
@@ -72,7 +73,8 @@ def _sent_to_login(seen: Seen[Request], story: Story, required: list[Clause]) ->
             return None
     clause = json.dumps({"kind": "route", "pathname": urlsplit(target).path}, separators=(",", ":"))
     counter = f"{describe(request, story)} was sent on to the login page, {short_url(target, story)}"
-    return Finding("doubt", "wrong-answer", SUCCEEDED, counter, f"log in first; if this is expected, add {clause}")
+    advice = f"log in first; if this is expected, add the clause {clause}"
+    return Finding("doubt", "wrong-answer", SUCCEEDED, counter, advice)
 
 
 def _got_a_page(request: Request, story: Story, required: list[Clause]) -> Finding | None:
@@ -86,25 +88,12 @@ def _got_a_page(request: Request, story: Story, required: list[Clause]) -> Findi
     return Finding("doubt", "wrong-answer", SUCCEEDED, counter, body_excerpt(request, story))
 
 
-def _form_came_back(request: Request, story: Story, required: list[Clause]) -> Finding | None:
-    """A form that is accepted redirects. One that is shown again proves nothing by its request alone."""
-    if not story.acted or request.initiator != "document" or not is_write(request) or request.status != 200:
-        return None
-    clauses = declaring(request, required)
-    is_only_proof = clauses and all(isinstance(each, NetClause) for each in required if not each.children())
-    if not is_only_proof or any(each.status for each in clauses) or urlsplit(story.acted.url).path != request.path:
-        return None
-    counter = f"{describe(request, story)} showed the form's page again, as a refused form does"
-    advice = f"check what the page shows, or {advice_to_declare(request)}"
-    return Finding("doubt", "wrong-answer", SUCCEEDED, counter, advice) if story.loaded_a_page else None
-
-
 def detour_findings(seen: Seen[Request], story: Story, required: list[Clause]) -> Iterator[Finding]:
     yield from filter(
         None,
         [
             _sent_to_login(seen, story, required),
             _got_a_page(seen.event, story, required),
-            _form_came_back(seen.event, story, required),
+            returned_form(seen.event, story, required),
         ],
     )

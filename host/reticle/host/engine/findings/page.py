@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.console import ConsoleClause
-from reticle.host.engine.findings.base import Finding, veto_by
+from reticle.host.engine.findings.base import Finding, excused, veto_by
 from reticle.host.engine.findings.declared import expects_message
 from reticle.host.protocol.events import DomChange, Log, RouteChange, StorageChange, Stream
 from reticle.host.timeline.outcomes import conversations
@@ -66,6 +66,10 @@ def stream_findings(story: Story) -> Iterator[Finding]:
     streams = [seen.event for seen in story.own(Stream)]
     for stream in streams:
         reopened = any(each.direction == "open" and each.url == stream.url and each.t > stream.t for each in streams)
-        if stream.error and not reopened and not ignored_by(stream.url, story):
-            counter = f"the connection to {short_url(stream.url, story)} failed: {stream.error}"
+        if not stream.error or reopened:
+            continue
+        counter = f"the connection to {short_url(stream.url, story)} failed: {stream.error}"
+        if excuse := ignored_by(stream.url, story):
+            yield excused(counter, excuse)
+        else:
             yield Finding("doubt", "connection-failed", "the action reached the server", counter)

@@ -7,7 +7,7 @@ from reticle._origins import origin_of
 from reticle.host.answers.base import Word
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.net import NetClause
-from reticle.host.engine.findings.base import SUCCEEDED, Finding, Tier, veto_by
+from reticle.host.engine.findings.base import SUCCEEDED, Finding, Tier, excused, veto_by
 from reticle.host.engine.findings.declared import (
     advice_to_declare,
     declares_body,
@@ -56,7 +56,7 @@ def _failure(seen: Seen[Request], story: Story, first_party: bool) -> Finding:
     request = seen.event
     named, body = describe(request, story), body_excerpt(request, story)
     if excuse := ignored_by(request.url, story):
-        return Finding("warning", "third-party-failed", SUCCEEDED, named, f"excused by `ignore`: {excuse}")
+        return excused(named, excuse)
     # The browser hides the status of another origin's image or script.
     unreadable = request.initiator == "resource" and origin_of(request.url) != origin_of(story.page.url)
     if not first_party or (unreadable and request.error):
@@ -89,7 +89,7 @@ def _reported(seen: Seen[Request], word: Word, story: Story) -> Iterator[Finding
         yield Finding(tier, "failure-in-ok-response", SUCCEEDED, f"{named} reports a failure", message)
     else:
         tier = "doubt" if is_write(request) else _tier_of_refused_read(seen, story)
-        advised = f"{message}; if this is expected, check for that text, or name it in `bodyContains`"
+        advised = f"{message}; if this is expected, name that message in a `text` clause or in `bodyContains`"
         yield Finding(tier, "failure-in-ok-response", SUCCEEDED, f"{named} seems to report a failure", advised)
 
 
@@ -125,7 +125,7 @@ def _duplicates(writes: list[Seen[Request]], story: Story, required: list[Clause
                 "duplicate-request",
                 "the write happened once",
                 counter,
-                "if this is expected, declare a `count`",
+                "if this is expected, give its `net` clause a `count`",
             )
 
 
@@ -158,5 +158,7 @@ def request_findings(predicate: Clause, story: Story, required: list[Clause]) ->
             yield from _answered(seen, story, required)
             if is_write(request) and has_succeeded(request, story):
                 succeeded.append(seen)
+        elif (excuse := ignored_by(request.url, story)) and word_on(request, story).says in ("failed", "suspect"):
+            yield excused(f"{describe(request, story)} reports a failure", excuse)
     yield from _duplicates(succeeded, story, required)
     yield from _broken_downloads(story)

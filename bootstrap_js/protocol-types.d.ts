@@ -33,6 +33,7 @@ declare namespace Wire {
     aborted?: boolean;
     isScript?: boolean;
     serverId?: string | null;
+    after?: Array<string>;
   }
   interface Stream {
     type: "net.stream";

@@ -82,6 +82,7 @@ function record(response, call, signal) {
     answer.forget();
     return call.finish(head);
   }
+  call.noteAnswer();
   let read = false;
   const reportHead = () => call.finish({ ...head, responseCut: true });
   lastWords.add(reportHead);

@@ -9,6 +9,9 @@ import { MAX_BODY, MAX_FRAME, MAX_WRITE_ANSWER } from "../protocol.js";
 
 const prefix = randomId();
 let count = 0;
+const MAX_ANSWERED = 20;
+/** @type {Set<string>} The app has their status, and may act on it before our copy of the body is read. */
+const answered = new Set();
 
 export const nextRequestId = () => `${prefix}-${++count}`;
 
@@ -44,6 +47,7 @@ function openRequest(scope, initiator, method, url, body) {
     method: method.toUpperCase(),
     url: absolute(scope, url).slice(0, 8000),
     ...describeBody(body),
+    after: answered.size ? [...answered].slice(-MAX_ANSWERED) : undefined,
   };
   const done = begin(cause, "request", 0, { id: request.id });
   let finished = false;
@@ -53,10 +57,14 @@ function openRequest(scope, initiator, method, url, body) {
     request,
     /** How much of the answer to keep. */
     limit: request.method === "GET" ? MAX_BODY : MAX_WRITE_ANSWER,
+    noteAnswer() {
+      if (!finished) answered.add(request.id);
+    },
     /** @param {Partial<Wire.Request>} outcome */
     finish(outcome) {
       if (finished) return;
       finished = true;
+      answered.delete(request.id);
       done();
       emit("net.request", { ...request, ...outcome, durationMs: Math.round(scope.performance.now() - startedAt) }, cause);
     },

@@ -85,6 +85,7 @@ class Request(TypedDict):
     aborted: NotRequired[bool]
     isScript: NotRequired[bool]
     serverId: NotRequired[str | None]
+    after: NotRequired[list[str]]
 
 
 class Stream(TypedDict):

@@ -25,6 +25,40 @@ def warnings(verdict):
     return [each["kind"] for each in verdict.get("warnings", ())]
 
 
+def answering(body, **options):
+    return f"await save({json.dumps({'body': json.dumps(body), **options})})"
+
+
+def accepted(state):
+    report = json.dumps({"body": json.dumps({"state": state})})
+    return f"{answering({'jobId': 'j7'}, status=202)}; await (await fetch(api('job-j7', {report}))).json()"
+
+
+def retried(status):
+    attempt = "await fetch('/api/save?failFirst=' + key + '&failWith=401&status=%d', {method: 'POST', body: JSON.stringify({n: 1, ts: Date.now()})})"
+    return f"const key = Math.random(); {attempt % status}; await fetch(api('refresh'), {{method: 'POST'}}); {attempt % status}"
+
+
+ANSWERS = {
+    "an error": (answering({"error": "Out of stock"}), SUSPECT),
+    "no error": (answering({"error": None}), YES),
+    "a row's own status": (answering({"id": 7, "status": "error"}), YES),
+    "long, failed": (answering({"ok": False}, pad=70_000), FAILED),
+    "long, fine": (answering({"ok": True}, pad=70_000), YES),
+    "accepted, done": (accepted("done"), YES),
+    "accepted, running": (accepted("running"), ("unknown", "write-pending")),
+    "refused, made good": (retried(200), YES),
+    "made good at once": ("const failFirst = Math.random(); await save({failFirst}); await save({failFirst})", YES),
+    "refused twice": (retried(401), ("unknown", "write-refused")),
+}
+
+
+@pytest.mark.parametrize(("code", "answer"), ANSWERS.values(), ids=ANSWERS)
+def test_a_page_that_says_saved_whatever_came_back(agent, show, code, answer):
+    show(page(f"{code}; say('Saved')"))
+    assert gist(agent.prove(SAVE, SAVED)) == answer
+
+
 READINGS = {
     "never": "",
     "whole": "await r.text()",

@@ -49,12 +49,14 @@ async def api(request):
     status = int(options.get("status", 200))
     if key := options.get("failFirst"):
         attempts[key] += 1
-        status = 503 if attempts[key] == 1 else status
+        status = int(options.get("failWith", 503)) if attempts[key] == 1 else status
     if "to" in options and status < 400:
         return RedirectResponse(options["to"], 303)
     if "html" in options:
         return HTMLResponse(_document(options["html"]), status)
     body = options.get("body", '{"ok":true,"id":7}' if status < 400 else '{"error":"the database is down"}')
+    if "pad" in options:
+        body = json.dumps({"pad": "x" * int(options["pad"]), **json.loads(body)})
     headers = {"Content-Disposition": "attachment; filename=a.json"} if "attachment" in options else {}
     return Response("" if status == 204 else body * int(options.get("times", 1)), status, headers, "application/json")
 

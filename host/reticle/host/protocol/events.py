@@ -60,6 +60,8 @@ class Request(Event):
     aborted: bool = False
     is_script: bool = False
     server_id: str | None = None
+    after: list[str] = []
+    """The requests whose status the app had when it sent this one, and whose end was not yet reported."""
     cut_off: Annotated[bool, Stamp] = False
     """Its page unloaded first, so its outcome is unknown."""
     started: Annotated[int, Stamp] = 0
@@ -71,6 +73,10 @@ class Request(Event):
     @property
     def ok(self) -> bool:
         return self.status is not None and self.status < 400 and not self.error
+
+    def follows(self, other: "Request") -> bool:
+        """Whether it was sent once the other had been answered."""
+        return self.started > other.t or other.id in self.after
 
     @property
     def path(self) -> str:

@@ -52,7 +52,7 @@ def _asked(request: Request) -> list[Any]:
 
 
 def retries_of(request: Request, story: Story) -> Iterator[Request]:
-    later = (seen.event for seen in story.requests if seen.cause != "ambient" and seen.event.started > request.t)
+    later = (seen.event for seen in story.requests if seen.cause != "ambient" and seen.event.follows(request))
     for each in (each for each in later if each.endpoint == request.endpoint):
         try:
             if _is_same(_asked(request), _asked(each)):
@@ -79,7 +79,7 @@ def progress_of(accepted: Request, story: Story) -> Word:
     word = Word("pending")
     for seen in story.requests:
         read = seen.event
-        if read.started < accepted.t or is_write(read) or not read.ok:
+        if not read.follows(accepted) or is_write(read) or not read.ok:
             continue
         report = next(iter(objects(parse_body(read.response_body))), {})
         parts = re.split(r"[/?&=]", read.url)

@@ -2,6 +2,7 @@
 
 import { acting, awaitFrame } from "../core/acting.js";
 import { enter, setNewest } from "../core/cause.js";
+import { forgetDrafts } from "../core/drafts.js";
 import { renewBudgets } from "../core/emit.js";
 import { afterTask, cancelLater, later, now } from "../core/natives.js";
 import { fenceRejections } from "../taps/errors.js";
@@ -10,7 +11,7 @@ import { releaseChooser } from "./files.js";
 import { perform } from "./gestures.js";
 import { attached, idOf } from "./nodes.js";
 import { plain } from "./plain.js";
-import { forgetDrafts, markSecret } from "./secrets.js";
+import { markSecret } from "./secrets.js";
 import { focusedElement } from "./tree.js";
 
 /** Longer than any hold. If the host dies mid-action, the person's own input is theirs again after this. */

@@ -1,5 +1,6 @@
 // Remembers which fields have held a password, whatever they become.
 
+import { addDraft, forgetDrafts } from "../core/drafts.js";
 import { allRoots } from "./tree.js";
 
 const MAX_REMEMBERED = 100;
@@ -10,8 +11,6 @@ const SHORTEST_FOLLOWED = 6;
 const secretFields = new WeakSet();
 /** @type {Map<string, WeakRef<Element>>} By value, since an app may reveal a password in another field. */
 const holders = new Map();
-/** @type {Set<string>} What a secret field has held in the typing that is under way. */
-const drafts = new Set();
 
 /** @param {MutationRecord[]} records */
 function noteTypes(records) {
@@ -44,17 +43,4 @@ export function rememberSecrets(roots = allRoots(document)) {
 }
 
 /** @param {any} field that was just edited */
-export function noteDraft(field) {
-  if (!field.value || !heldSecret(field)) return drafts.clear();
-  drafts.add(field.value);
-  if (drafts.size > MAX_REMEMBERED) drafts.delete([...drafts][0]);
-}
-
-export const forgetDrafts = () => drafts.clear();
-
-/** The start of a secret is too like ordinary text for the host to mask it later, everywhere. @param {string} text */
-export function withoutDrafts(text) {
-  if (!drafts.size) return text;
-  const literals = [...drafts].sort((a, b) => b.length - a.length).map((draft) => draft.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-  return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])(?:${literals.join("|")})(?![\\p{L}\\p{N}])`, "gu"), "[REDACTED]");
-}
+export const noteDraft = (field) => (field.value && heldSecret(field) ? addDraft(field.value) : forgetDrafts());

@@ -1,10 +1,10 @@
 // Console messages.
 
+import { withoutDrafts } from "../core/drafts.js";
 import { emit } from "../core/emit.js";
 import { toJson } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { isError, serialize } from "../core/serialize.js";
-import { withoutDrafts } from "../dom/secrets.js";
 
 const { after } = guarded("console");
 

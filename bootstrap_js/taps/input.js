@@ -2,12 +2,13 @@
 
 import { acting, awaitFrame } from "../core/acting.js";
 import { known, tag } from "../core/cause.js";
+import { forgetDrafts } from "../core/drafts.js";
 import { emit } from "../core/emit.js";
 import { later } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { idOf } from "../dom/nodes.js";
 import { plain } from "../dom/plain.js";
-import { forgetDrafts, noteDraft, rememberSecrets, watchFieldTypes } from "../dom/secrets.js";
+import { noteDraft, rememberSecrets, watchFieldTypes } from "../dom/secrets.js";
 
 const { listen } = guarded("input");
 

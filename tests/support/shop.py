@@ -22,7 +22,9 @@ class Shop:
 
     @contextmanager
     def running(self, **env):
-        with serving(PYTHON, "manage.py", "runserver", "--noreload", "{port}", cwd=self.root, **env) as self.url:
+        # Without DEBUG, only `--insecure` serves the admin's scripts.
+        command = ["manage.py", "runserver", "--noreload", "--insecure", "{port}"]
+        with serving(PYTHON, *command, cwd=self.root, **env) as self.url:
             yield self
 
     @contextmanager

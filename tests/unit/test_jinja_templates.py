@@ -1,5 +1,6 @@
 from jinja2 import Environment, FileSystemLoader
 
+from reticle._project import Project
 from reticle.inject._evidence import jinja_templates
 from reticle.inject._evidence.stamping import RENDERS, Renders
 
@@ -9,7 +10,7 @@ def test_the_first_template_may_be_a_string_that_extends_a_file(tmp_path):
     environment = Environment(loader=FileSystemLoader(tmp_path), autoescape=True)
     jinja_templates.install()
     for _ in ("first", "cached"):
-        renders = Renders(tmp_path)
+        renders = Renders(Project(tmp_path))
         token = RENDERS.set(renders)
         try:
             page = environment.from_string("{% extends 'base.html' %}{% block body %}Hi{% endblock %}").render()

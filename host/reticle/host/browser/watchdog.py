@@ -35,8 +35,8 @@ class Watchdog:
 
     def _awaits_server(self) -> bool:
         """The browser holds questions back while a page load waits for its answer."""
-        hop = self._driven.tab.timeline.page_hop
-        return bool(hop and hop.is_open)
+        timeline = self._driven.tab.timeline
+        return bool(timeline.page_hop and timeline.page_hop.id in timeline.open_requests)
 
     async def end_if_stuck(self) -> bool:
         if self.has_fired or self._awaits_server():

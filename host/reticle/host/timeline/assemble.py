@@ -105,6 +105,7 @@ def story_of(
         holds_action=window.holds_action,
         polls=known.called_before(window.since) if known else frozenset(),
         sound=known.sound_before(window.since) if known else frozenset(),
+        others=frozenset(each.id for each in timeline.causes.window_since(window.since).actions) - own,
         old_alarms=frozenset(text for each in lived[:1] for text, t in each.alarms.items() if t <= window.since),
         saving=[name for name, origin in timeline.saving if timeline.causes.root(origin)[0] in own],
         is_driven=timeline.is_driven,

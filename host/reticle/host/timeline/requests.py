@@ -73,6 +73,8 @@ def may_be_mislabelled(seen: Seen[Request], story: Story) -> bool:
     """An ambient write that began in the window, and that no poll is known to send, or that may carry what the
     action left for it."""
     request = seen.event
+    if request.traced and not request.from_poll and seen.action in story.others:
+        return False
     is_courier = request.endpoint in story.sound and story.sent_nothing
     is_new = request.started > story.since and (request.endpoint not in story.polls or is_courier)
     return story.holds_action and is_new and is_write(request)

@@ -64,6 +64,8 @@ class Story:
     """Endpoints that the page called by itself before the window."""
     sound: frozenset[tuple[str, str]] = frozenset()
     """Endpoints that had always answered with a success before the window."""
+    others: frozenset[str] = frozenset()
+    """The actions that began meanwhile and are not being judged, such as another client's."""
     old_alarms: frozenset[str] = frozenset()
     saving: list[str] = field(default_factory=list)
     """The action's downloads that the browser has begun and not ended."""

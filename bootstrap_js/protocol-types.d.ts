@@ -35,6 +35,12 @@ declare namespace Wire {
     serverId?: string | null;
     after?: Array<string>;
   }
+  interface Sent {
+    number: number;
+    at: number;
+    openedFrom: number;
+    openedTo: number;
+  }
   interface Stream {
     type: "net.stream";
     ref?: string | null;
@@ -47,6 +53,7 @@ declare namespace Wire {
     data?: string | null;
     rest?: string | null;
     binary?: string | null;
+    sent?: Sent | null;
     error?: string | null;
   }
   interface Log {
@@ -177,7 +184,7 @@ declare namespace Wire {
     count: number;
     url?: string | null;
   }
-  type Channel = "net" | "load" | "stream" | "body" | "outcome" | "server" | "error" | "signal" | "state" | "storage" | "route" | "anim" | "dom" | "view" | "work" | "remark" | "alarm" | "gap" | "console.log" | "console.info" | "console.warn" | "console.error" | "console.debug";
+  type Channel = "net" | "load" | "stream" | "body" | "outcome" | "server" | "error" | "signal" | "state" | "storage" | "route" | "anim" | "dom" | "view" | "work" | "remark" | "alarm" | "gap" | "sql" | "mail" | "call" | "job" | "console.log" | "console.info" | "console.warn" | "console.error" | "console.debug";
   interface Dropped {
     type: "truncated";
     ref?: string | null;

@@ -150,11 +150,15 @@ def page_constants() -> str:
     return "\n".join([f"// {NOTICE}", *lines, ""])
 
 
-def _python_module(*parts: str) -> str:
-    imports = (
-        "from collections.abc import Generator\n"
-        "from typing import Any, Literal, NotRequired, Protocol, TypedDict, TypeVar, Unpack"
-    )
+_IMPORTS = """from collections.abc import Generator
+from typing import Any, Literal, NotRequired, Protocol, TypedDict, TypeVar, Unpack"""
+_IMPORTS_FOR_3_10 = """from __future__ import annotations
+from typing import TYPE_CHECKING, Literal, TypedDict
+if TYPE_CHECKING:
+    from typing import NotRequired"""
+
+
+def _python_module(*parts: str, imports: str = _IMPORTS) -> str:
     source = "\n\n".join([f'"""{NOTICE}"""', imports, *parts])
     for command in (["check", "--fix-only", "--select=F401,I"], ["format"]):
         ruff = [sys.executable, "-m", "ruff", *command, "--quiet", "--stdin-filename=generated.py"]
@@ -195,9 +199,11 @@ def probe_operations() -> str:
 
 def server_types() -> str:
     writer = Python()
-    writer.spell(server.Handled)
-    constants = [f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME")]
-    return _python_module("\n".join(constants), *writer.declarations.values())
+    for kind in (server.Handled, server.Process, server.Catalog):
+        writer.spell(kind)
+    constants = [f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES")]
+    constants.append(f"MAX_BODY = {words.MAX_BODY}")
+    return _python_module("\n".join(constants), *writer.declarations.values(), imports=_IMPORTS_FOR_3_10)
 
 
 COPIES = {

@@ -3,6 +3,7 @@
 export const later = globalThis.setTimeout.bind(globalThis);
 export const cancelLater = globalThis.clearTimeout.bind(globalThis);
 export const now = performance.now.bind(performance);
+export const wallClock = Date.now.bind(Date);
 export const nextFrame = globalThis.requestAnimationFrame?.bind(globalThis);
 export const toJson = JSON.stringify;
 export const postOnPort = MessagePort.prototype.postMessage;

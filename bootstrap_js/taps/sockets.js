@@ -2,6 +2,7 @@
 
 import { current, isOfAction, tagEvents, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
+import { wallClock } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
 import { begin } from "../core/work.js";
@@ -20,6 +21,14 @@ const awaitingAnswer = new WeakMap();
 const followers = new WeakMap();
 /** @type {WeakMap<object, string>} */
 const ids = new WeakMap();
+/** What tells the host which of the server's sockets this is, with nothing added to the wire. @type {WeakMap<object, {from: number, to: number, sent: number}>} */
+const openings = new WeakMap();
+
+/** @param {object} socket */
+function numbered(socket) {
+  const opening = openings.get(socket);
+  return opening && { sent: { number: ++opening.sent, at: wallClock(), openedFrom: opening.from, openedTo: opening.to } };
+}
 
 /** @param {any} frame */
 function describeFrame(frame) {
@@ -32,7 +41,8 @@ function describeFrame(frame) {
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {Wire.Stream["direction"]} direction @param {unknown} [frame] @param {string} [name] */
 function report(socket, transport, direction, frame, name) {
   const protocol = "protocol" in socket ? socket.protocol : undefined;
-  emit("net.stream", () => ({ transport, direction, url: socket.url, protocol, name, lineId: ids.get(socket), ...describeFrame(frame) }));
+  const sent = direction === "out" ? numbered(socket) : undefined;
+  emit("net.stream", () => ({ transport, direction, url: socket.url, protocol, name, lineId: ids.get(socket), ...sent, ...describeFrame(frame) }));
 }
 
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {string} error @param {Cause} cause */
@@ -46,6 +56,7 @@ function follow(socket, transport) {
   const opener = current();
   ids.set(socket, nextRequestId());
   const opened = begin(opener, "connection");
+  const from = wallClock();
   const followed = new Set(["open", "error", "close"]);
   tagEvents(socket, ["open"], () => opener);
   tagEvents(socket, ["error", "close"], untraced);
@@ -56,6 +67,7 @@ function follow(socket, transport) {
   });
   listen(socket, "open", () => {
     tried = true;
+    openings.set(socket, { from, to: wallClock(), sent: 0 });
     opened();
     report(socket, transport, "open");
   });

@@ -1,6 +1,5 @@
 """Finds and reads the settings file, without judging what is in it."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ def settings_file(project: Project) -> Path:
 
 def read_settings(project: Project) -> dict[str, Any]:
     """Raises ValueError or OSError if the file cannot be read."""
+    import tomllib  # The agent also runs on Python 3.10, which has none.
+
     file = settings_file(project)
     if not file.exists():
         return {}

@@ -1,7 +1,6 @@
 """Finds a project's running host. The middleware imports this, so it stays light."""
 
 import json
-import logging
 from typing import TYPE_CHECKING, Any
 
 from reticle._project import Project
@@ -22,6 +21,8 @@ def connect_to_host(project: Project, route: str) -> "ClientConnection | None":
     address = host_address(project)
     if not isinstance(address.get("port"), int):
         return None
+    import logging
+
     from websockets.exceptions import WebSocketException
     from websockets.sync.client import connect
 

@@ -2,9 +2,11 @@
 
 import ipaddress
 from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 
+@lru_cache(maxsize=256)
 def is_loopback(name: str | None) -> bool:
     name = (name or "").lower()
     try:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ASSETS = Path(__file__).parent / "_assets"
 ROUTE = "/__reticle/"
-PROLOGUE = re.compile(rb"""(?:\xef\xbb\xbf|\s|//[^\n]*+\n|/\*(?:[^*]|\*(?!/))*+\*/)*+(["']use strict["'])?""")
+PROLOGUE = re.compile(rb"""(?:\xef\xbb\xbf|\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*(["']use strict["'])?""")
 
 
 @cache

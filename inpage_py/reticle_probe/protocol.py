@@ -88,6 +88,13 @@ class Request(TypedDict):
     after: NotRequired[list[str]]
 
 
+class Sent(TypedDict):
+    number: int
+    at: float
+    openedFrom: float
+    openedTo: float
+
+
 class Stream(TypedDict):
     type: Literal["net.stream"]
     ref: NotRequired[str | None]
@@ -100,6 +107,7 @@ class Stream(TypedDict):
     data: NotRequired[str | None]
     rest: NotRequired[str | None]
     binary: NotRequired[str | None]
+    sent: NotRequired[Sent | None]
     error: NotRequired[str | None]
 
 
@@ -274,6 +282,10 @@ Channel = Literal[
     "remark",
     "alarm",
     "gap",
+    "sql",
+    "mail",
+    "call",
+    "job",
     "console.log",
     "console.info",
     "console.warn",

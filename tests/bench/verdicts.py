@@ -20,7 +20,7 @@ def _trials(stack, root, agent, options):
     if options.own_tab:
         stack.enter_context(own_tab(agent, f"{url}/landing"))
     trials = [(case.category, case, partial(judge_case, agent, url, case)) for case in ALL]
-    port = postgres.is_available() and stack.enter_context(postgres.postgres())
+    port = postgres.is_installed() and stack.enter_context(postgres.postgres())
     for kind in [kind for kind in SERVER_CASES if port or not kind.endswith("postgres")]:
         url = stack.enter_context(corpus_server(kind, root, port))
         trials += [

@@ -1,11 +1,10 @@
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support import postgres
+from tests.support import postgres, services
 from tests.support.agent import Agent, agent_in, click, text
 from tests.support.corpus import twins
 from tests.support.server_corpus import SERVER_CASES, corpus_server, judge_server_case
@@ -17,8 +16,7 @@ def server(root):
 
     def url_of(kind):
         if kind.endswith("postgres") and not ports:
-            if not postgres.is_available():
-                (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+            services.require_postgres()
             ports.append(stack.enter_context(postgres.postgres()))
         if kind not in started:
             started[kind] = stack.enter_context(corpus_server(kind, root, *ports))

@@ -1,4 +1,4 @@
-"""A real PostgreSQL of our own, installed if this machine lets us."""
+"""A real PostgreSQL of our own."""
 
 import os
 import shutil
@@ -16,8 +16,8 @@ def _programs():
     return Path(found[0]).parent if found else None
 
 
-def is_available():
-    return bool(_programs() or (build.install_debian("postgresql") and _programs()))
+def is_installed():
+    return bool(_programs())
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tests.apps.corpus.verdicts import Right, doubted, missed, vetoed
 from tests.support.agent import all_of, clause, click, db, text
 from tests.support.servers import APPS, PYTHON, serving, uvicorn
-from tests.support.smtp import smtp_server
+from tests.support.services import smtp_server
 
 SAVED = text("Saved")
 RECEIPT = clause("mail", to="ada@example.test", subjectContains="Receipt", count=1)

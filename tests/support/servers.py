@@ -3,12 +3,13 @@
 import http.client
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -49,7 +50,9 @@ def serving(*command, cwd, port=None, **env):
     port = port or free_port()
     with tempfile.TemporaryFile() as log:
         words = [str(word).replace("{port}", str(port)) for word in command]
-        process = subprocess.Popen(words, cwd=cwd, env=os.environ | env, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            words, cwd=cwd, env=os.environ | env, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+        )
         try:
             wait_for(lambda: is_listening(port) or process.poll() is not None)
             assert process.poll() is None, (log.seek(0), log.read().decode())[1]
@@ -59,6 +62,8 @@ def serving(*command, cwd, port=None, **env):
         finally:
             process.terminate()
             process.wait()
+            with suppress(ProcessLookupError):  # A reloader's child may outlive it.
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def uvicorn(app, cwd, *more, **env):

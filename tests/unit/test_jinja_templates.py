@@ -8,7 +8,7 @@ from reticle.inject._evidence.stamping import RENDERS, Renders
 def test_the_first_template_may_be_a_string_that_extends_a_file(tmp_path):
     (tmp_path / "base.html").write_text("<main>{% block body %}{% endblock %}</main>")
     environment = Environment(loader=FileSystemLoader(tmp_path), autoescape=True)
-    jinja_templates.install()
+    jinja_templates.install(None)
     for _ in ("first", "cached"):
         renders = Renders(Project(tmp_path))
         token = RENDERS.set(renders)

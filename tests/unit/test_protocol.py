@@ -63,8 +63,10 @@ def test_a_pages_message_that_does_not_parse_is_a_gap(connected, text):
 
 def test_a_servers_report_that_does_not_parse_is_kept_by_its_id(connected):
     tabs, _, _ = connected
-    tabs.from_server('{"id": "r1", "method": "GET", "url": "/", "status": "private"}')
-    assert tabs.all()[0].timeline.server.garbled == {"r1": "status: int_parsing"}
+    tabs.agents.receive(
+        tabs.agents.connect(print), '{"kind": "handled", "id": "r1", "method": "GET", "url": "/", "status": "private"}'
+    )
+    assert tabs.all()[0].timeline.server.garbled == {"r1": "handled.status: int_parsing"}
 
 
 @pytest.mark.parametrize("answer", [{"result": 7}, {"error": "no"}], ids=["result", "envelope"])

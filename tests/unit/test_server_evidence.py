@@ -1,40 +1,19 @@
 import threading
-from types import SimpleNamespace
 
 import pytest
 
 from reticle._project import Project
-from reticle.inject._evidence.ledger import Ledger
 from reticle.inject._evidence.record import CURRENT, LIMITS, Record
-from reticle.inject._evidence.sql_text import shape_of
-from reticle.inject._http import Request
-
-ONE_ROW = SimpleNamespace(rowcount=1, description=None)
+from reticle.inject._evidence.sql.ledger import Ledger
 
 
-@pytest.mark.parametrize(
-    ("sql", "shape"),
-    [
-        (
-            "INSERT OR IGNORE INTO \"a1\" (x) VALUES ('it''s', 42)",
-            ("insert", "a1", 'INSERT OR IGNORE INTO "a1" (x) VALUES (?, ?)'),
-        ),
-        ("/* 7 */ update public.b set x = $$7$$ -- 7", ("update", "b", "update public.b set x = ?")),
-        ("WITH c AS (SELECT x FROM d) DELETE FROM `e`", ("delete", "e", "WITH c AS (SELECT x FROM d) DELETE FROM `e`")),
-        ("SELECT x FROM f WHERE y = $1 FOR UPDATE", ("select", "f", "SELECT x FROM f WHERE y = $1 FOR UPDATE")),
-    ],
-)
-def test_a_statement_is_read_without_its_values(sql, shape):
-    assert shape_of(sql) == shape
-
-
-def record_of(root, statements, vendor="postgresql"):
-    record, ledger = Record(Project(root), Request("POST", "http", "/", "", "", None, {})), Ledger(vendor)
+def record_of(root, statements):
+    record, ledger = Record(Project(root), {"id": "r1"}), Ledger("postgres")
     token = CURRENT.set(record)
     for sql in statements:
-        ledger.failed(sql, in_transaction=False) if sql == "fails" else ledger.ran(sql, ONE_ROW, in_transaction=False)
+        ledger.failed("select", 0, None) if sql == "fails" else ledger.ran(sql, 0, 1, None)
     CURRENT.reset(token)
-    return record._to_json()
+    return record.to_json()
 
 
 @pytest.mark.parametrize(
@@ -50,12 +29,12 @@ def record_of(root, statements, vendor="postgresql"):
     ],
 )
 def test_a_write_is_kept_only_by_its_commit(tmp_path, script, kept):
-    assert [each["committed"] for each in record_of(tmp_path, script.split("; "))["sql"]] == kept
+    assert [each.get("committed", False) for each in record_of(tmp_path, script.split("; "))["sql"]] == kept
 
 
 def test_a_flood_of_reads_is_cut_and_hides_no_write(tmp_path):
     report = record_of(tmp_path, ["select 1"] * (LIMITS["read"] + 1) + ["insert into a"])
-    assert (report["cut"], len(report["sql"]), report["sql"][-1]["op"]) == (True, LIMITS["read"] + 1, "insert")
+    assert (report["cut"], len(report["sql"]), report["sql"][-1]["sql"]) == (True, LIMITS["read"] + 1, "insert into a")
 
 
 def test_requests_in_threads_never_mix(tmp_path):
@@ -67,7 +46,7 @@ def test_requests_in_threads_never_mix(tmp_path):
             yield f"insert into {name}"
 
     def handle(name):
-        tables[name] = {each["table"] for each in record_of(tmp_path, statements(name))["sql"]}
+        tables[name] = {each["sql"].split()[-1] for each in record_of(tmp_path, statements(name))["sql"]}
 
     threads = [threading.Thread(target=handle, args=(name,)) for name in "abcd"]
     for step in ("start", "join"):

@@ -1,1 +1,4 @@
-"""Middleware for a dev server: `asgi`, `wsgi` and `django`. It runs in the app's process, so it stays light."""
+"""What runs in the app's own processes: the server agent, and the middleware (`asgi`, `wsgi`, `django`) that loads it.
+
+It needs only the standard library of Python 3.10, and never raises into the app.
+"""

@@ -1,10 +1,11 @@
-"""One of the app's requests as the middleware follows it: its evidence, and its rewritten response."""
+"""One of the app's requests as the agent follows it: its evidence, and its rewritten response."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Any
 
-from reticle.inject._evidence import hooks
-from reticle.inject._evidence.record import CURRENT, Record
+from reticle.inject._evidence import hooks, process
+from reticle.inject._evidence.link import link_to
+from reticle.inject._evidence.record import CURRENT
+from reticle.inject._evidence.requests import RequestRecord
 from reticle.inject._evidence.stamping import RENDERS, Renders
 from reticle.inject._http import Headers, Request
 from reticle.inject._rewriting import Rewriter
@@ -16,33 +17,36 @@ FOLLOWED = "reticle.followed"
 
 def hidden_headers(request: Request) -> tuple[str, ...]:
     """Kept from the app, so that what we rewrite comes whole and plain, and never from a stale cache."""
-    rewritten = request.destination in ("document", "worker") and request.method == "GET"
+    rewritten = request.destination in ("document", "worker") and request.method == "GET" and not request.is_forwarded
     return ("accept-encoding", "if-none-match", "if-modified-since") if rewritten else ()
 
 
+def serving_site() -> Site:
+    """For a middleware. Whichever comes first loads the agent."""
+    hooks.start()
+    return Site()
+
+
 class Exchange:
+    """As a context manager, it is what the app's code runs in."""
+
     def __init__(self, site: Site, request: Request) -> None:
         self.request = request
-        self.record = Record(site.project, request) if site.has_host else None
+        process.serves = True
+        self.record = RequestRecord(site.project, request) if link_to(site.project).has_host else None
         # A page may outlive the wait for a host. A fragment is left alone until one is there.
         self._renders = Renders(site.project) if self.record or request.destination in ("document", "") else None
-        hooks.install(self.record)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """The app's code runs in here."""
-        before = CURRENT.get(), RENDERS.get()
+    def __enter__(self) -> None:
+        self._before = CURRENT.get(), RENDERS.get()
         CURRENT.set(self.record)
         RENDERS.set(self._renders)
-        try:
-            yield
-        except Exception as error:
-            if self.record:
-                self.record.raised(error)
-            raise
-        finally:
-            CURRENT.set(before[0])
-            RENDERS.set(before[1])
+
+    def __exit__(self, _kind: Any, error: BaseException | None, _trace: Any) -> None:
+        if self.record and isinstance(error, Exception):
+            self.record.raised(error)
+        CURRENT.set(self._before[0])
+        RENDERS.set(self._before[1])
 
     def respond(self, status: int, headers: Headers) -> Rewriter:
         if self.record:
@@ -57,4 +61,5 @@ class Exchange:
 
     def end(self) -> None:
         if self.record:
-            self.record.end(self._renders.templates if self._renders else [])
+            self.record.head = {**self.record.head, "templates": self._renders.templates if self._renders else []}
+            self.record.end()

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 MAX_HELD_BYTES = 65536
-_ATTRIBUTES = rb"""(?:[^>"']|(?<==)"[^"]*"|(?<==)'[^']*'|(?<!=)["'])*+>"""
+_ATTRIBUTES = rb"""(?:[^>"']|(?<==)"[^"]*"|(?<==)'[^']*'|(?<!=)["'])*>"""
 _FILLER = re.compile(rb"\xef\xbb\xbf|\s+|<!--(?:-?>|.*?--!?>)|<\?[^>]*>", re.DOTALL)
 _OPENING = re.compile(rb"<!doctype[^>]*>|<(?:html|head|meta(?=\s+charset))(?=[\s/>])" + _ATTRIBUTES, re.IGNORECASE)
 _BEGUN = re.compile(rb"<!--|<\?|<!doctype|<(?:html|head|meta\s+charset)(?![\w-])", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from reticle._origins import origin_of
@@ -10,6 +10,7 @@ from reticle._origins import origin_of
 Headers = list[tuple[str, str]]
 PATH_SAFE = "/:@!$&'()*+,;=~[]|"
 """What a browser leaves unescaped in a path."""
+_FORWARDING = frozenset(("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via"))
 _PARTIAL_PAGE = ("hx-request", "turbo-frame", "x-requested-with", "x-pjax", "x-up-version")
 
 
@@ -27,6 +28,11 @@ def environ_key(name: str) -> str:
 
 def environ_headers(environ: Mapping[str, Any]) -> dict[str, str]:
     return {key[5:].lower().replace("_", "-"): value for key, value in environ.items() if key.startswith("HTTP_")}
+
+
+@lru_cache(maxsize=256)
+def origin_at(scheme: str, host: str) -> str:
+    return "" if set(host) & set("@/\\?#, ") else origin_of(f"{scheme}://{host}")
 
 
 class Answer(NamedTuple):
@@ -47,10 +53,13 @@ class Request:
     headers: dict[str, str]
     """By lower-case name."""
 
-    @cached_property
+    @property
     def origin(self) -> str:
-        host = self.headers.get("host", "")
-        return "" if set(host) & set("@/\\?#, ") else origin_of(f"{self.scheme}://{host}")
+        return origin_at(self.scheme, self.headers.get("host", ""))
+
+    @property
+    def is_forwarded(self) -> bool:
+        return not _FORWARDING.isdisjoint(self.headers)
 
     @property
     def url(self) -> str:

@@ -1,7 +1,7 @@
 """The least change to a content policy that lets the bootstrap and its worker load."""
 
+import os
 import re
-import secrets
 from dataclasses import dataclass, field
 
 from reticle.inject._http import Headers
@@ -50,7 +50,7 @@ class Loosening:
             return
         # A new nonce would switch off 'unsafe-inline', so it is the last resort.
         if "'strict-dynamic'" in keywords:
-            self.nonce = self.nonce or secrets.token_urlsafe(16)
+            self.nonce = self.nonce or os.urandom(16).hex()
         source = f"'nonce-{self.nonce}'" if "'strict-dynamic'" in keywords else self._source("bootstrap.js")
         self._add(policy, "script-src" if name == "default-src" else name, policy[name], source)
 

@@ -10,7 +10,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from reticle._origins import is_loopback, origin_of
-from reticle.inject._evidence.record import Record
+from reticle.inject._evidence.requests import RequestRecord
 from reticle.inject._exchange import hidden_headers
 from reticle.inject._http import Headers, Request, header, without
 from reticle.inject._rewriting import Rewriter
@@ -92,10 +92,10 @@ class Proxy:
             for name, value in without(list(answer.headers.items()), *_HOP_BY_HOP)
         ]
         unreported = "reticle" not in header(headers, "server-timing")
-        if served and unreported and request.destination == "document" and self._site.has_host:
-            record = Record(self._site.project, request, is_inside=False)
+        if served and unreported and request.destination == "document" and self._site.project.host_file.exists():
+            record = RequestRecord(self._site.project, request, is_inside=False)
             headers = record.answered(answer.status, headers)
-            record.end([])
+            record.end()
         rewriter = Rewriter(request, answer.status, headers) if served else None
         response, is_last = web.StreamResponse(status=answer.status, reason=answer.reason), False
         chunk = b""

@@ -40,6 +40,7 @@ class Rewriter:
         wanted = self._is_worker or (kind.startswith("text/html") and (self._may_be_page or stamp is not None))
         is_download = header(headers, "content-disposition").lower().startswith("attachment")
         has_body = request.method != "HEAD" and status not in _BODILESS and not header(headers, "location")
+        has_body &= not request.is_forwarded
         self.is_decided = not (wanted and has_body) or is_download or bool(header(headers, REPORT_HEADER.lower()))
         self._loosening = Loosening(f"{request.origin}{request.prefix}{ROUTE}")
         self._loosened = headers if self.is_decided else self._loosening.apply(headers)

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,9 +14,12 @@ from reticle._connecting import host_address
 from reticle._origins import is_loopback, origin_of
 from reticle._project import Project
 from reticle._scripts import ROUTE, bootstrap, script
-from reticle.inject._http import Answer, Request
+from reticle.inject._evidence.hooks import is_disabled
+from reticle.inject._http import Answer, Request, origin_at
 
-_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")
+ORIGINS_VARIABLE = "RETICLE_ORIGINS"
+"""From `reticle run`, for a Python that cannot read the settings."""
+_FORWARDED = re.compile(r"""\b(for|host)="?([^;,"]*)""", re.IGNORECASE)
 _ACCESS_LOGS = ("django.server", "werkzeug", "uvicorn.access", "gunicorn.access")
 # A policy of its own keeps the app's from being stamped on the worker, which would hang it.
 _WORKER_HEADERS = [
@@ -40,10 +44,6 @@ def _answer(status: int, kind: str, body: str, *more: tuple[str, str], cache: st
     return Answer(status, [*headers, ("X-Content-Type-Options", "nosniff"), *more], data)
 
 
-def is_disabled() -> bool:
-    return os.environ.get("RETICLE_DISABLE", "").strip().lower() not in ("", "0", "false", "no")
-
-
 class Site:
     def __init__(self) -> None:
         self._started_in = Path.cwd()
@@ -55,20 +55,35 @@ class Site:
     def _configured_origins(self) -> list[str]:
         if time.monotonic() - self._origins[0] > _SETTINGS_SECONDS:
             self._origins = (time.monotonic(), [])
-            with suppress(ValueError, OSError, TypeError, AttributeError):  # The host says what is wrong with them.
+            try:
                 self._origins[1].extend(map(origin_of, read_settings(self.project).get("origins", [])))
+            except ImportError:
+                self._origins[1].extend(os.environ.get(ORIGINS_VARIABLE, "").split())
+            except (ValueError, OSError, TypeError, AttributeError):
+                pass  # The host says what is wrong with them.
         return self._origins[1]
 
     def allows(self, origin: str) -> bool:
         return bool(origin) and (is_loopback(urlsplit(origin).hostname) or origin in self._configured_origins())
 
     def serves(self, request: Request) -> bool:
-        is_direct = is_loopback(request.client) and not any(name in request.headers for name in _FORWARDING)
-        return is_direct and not is_disabled() and self.allows(request.origin)
+        """Whether it may have the probe."""
+        return not request.is_forwarded and self.follows(request)
 
-    @property
-    def has_host(self) -> bool:
-        return self.project.host_file.exists()
+    def follows(self, request: Request) -> bool:
+        """Whether its work is reported. That holds behind a dev server's proxy too, if all that it names is local."""
+        if not is_loopback(request.client) or is_disabled() or not self.allows(request.origin):
+            return False
+        if not request.is_forwarded:
+            return True
+        headers = request.headers
+        named = [(key.lower(), value) for key, value in _FORWARDED.findall(headers.get("forwarded", ""))]
+        for key, name in (("for", "x-forwarded-for"), ("for", "x-real-ip"), ("host", "x-forwarded-host")):
+            named += [(key, each.strip()) for each in headers.get(name, "").split(",") if each.strip()]
+        return bool(named) and all(
+            (key == "for" and is_loopback(value)) or self.allows(origin_at(request.scheme, value))
+            for key, value in named
+        )
 
     def _config(self) -> Answer:
         self.project = Project.find(self._started_in)
@@ -95,7 +110,7 @@ class Site:
     def answer(self, request: Request) -> Answer | None:
         """None for a request that is the app's."""
         prefix, route, name = request.path.rpartition(ROUTE)
-        if not route:
+        if not route or request.is_forwarded:
             return None
         answer = self._own_route(request, prefix + route, name)
         return answer._replace(body=b"") if request.method == "HEAD" else answer

@@ -1,11 +1,15 @@
 """Middleware for FastAPI, Starlette and any other ASGI app: `app.add_middleware(ReticleMiddleware)`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
 from reticle.inject._evidence.background import follow_tasks
-from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers
+from reticle.inject._evidence.record import CURRENT, Record
+from reticle.inject._evidence.sockets import Line
+from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers, serving_site
 from reticle.inject._http import PATH_SAFE, Headers, Request
 from reticle.inject._rewriting import Rewriter
 from reticle.inject._site import Site
@@ -15,6 +19,7 @@ __all__ = ["ReticleMiddleware"]
 _Message = MutableMapping[str, Any]
 _Receive = Callable[[], Awaitable[_Message]]
 _Send = Callable[[_Message], Awaitable[None]]
+_App = Callable[[_Message, _Receive, _Send], Awaitable[None]]
 
 
 def _decoded(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
@@ -27,8 +32,8 @@ def _encoded(headers: Headers) -> list[tuple[bytes, bytes]]:
 
 def _request(scope: _Message) -> Request:
     return Request(
-        method=scope["method"],
-        scheme=scope.get("scheme", "http"),
+        method=scope.get("method", "GET"),
+        scheme=scope.get("scheme", "http").replace("ws", "http"),
         path=quote(scope["path"], PATH_SAFE, errors="replace"),
         query=scope.get("query_string", b"").decode("latin-1"),
         prefix=quote(scope.get("root_path", "")).rstrip("/"),
@@ -66,34 +71,77 @@ class _Response:
             await self._send(message)
 
 
+class _Messages:
+    """A message is handled until the app asks for the next."""
+
+    def __init__(self, line: Line, receive: _Receive) -> None:
+        self._line = line
+        self._receive = receive
+        self._record: Record | None = None
+
+    def finish(self) -> None:
+        record, self._record = self._record, None
+        self._line.handled(record)
+
+    async def receive(self) -> _Message:
+        if record := self._line.unit:
+            with suppress(RuntimeError):  # The server runs on trio.
+                record.unfollow(asyncio.current_task())  # A task that only waits for the next is none of its work.
+        self.finish()
+        CURRENT.set(self._line)
+        message = await self._receive()
+        if message["type"] == "websocket.receive":
+            self._record = self._line.received()
+        return message
+
+
+async def _serve_socket(line: Line, app: _App, scope: _Message, receive: _Receive, send: _Send) -> None:
+    messages, before = _Messages(line, receive), CURRENT.get()
+    CURRENT.set(line)
+    try:
+        await app(scope, messages.receive, send)
+    except Exception as error:
+        # Starlette raises this when the page goes away.
+        if (record := line.unit) and type(error).__name__ != "WebSocketDisconnect":
+            record.raised(error)
+        raise
+    finally:
+        CURRENT.set(before)
+        messages.finish()
+        line.close()
+
+
+async def _serve(site: Site, app: _App, scope: _Message, receive: _Receive, send: _Send) -> None:
+    request = _request(scope) if scope["type"] in ("http", "websocket") and FOLLOWED not in scope else None
+    if request is None or not site.follows(request):
+        return await app(scope, receive, send)
+    scope[FOLLOWED] = True
+    if scope["type"] == "websocket":
+        return await _serve_socket(Line(site.project, request.url), app, scope, receive, send)
+    if answer := site.answer(request):
+        await send({"type": "http.response.start", "status": answer.status, "headers": _encoded(answer.headers)})
+        return await send({"type": "http.response.body", "body": answer.body})
+    if hidden := hidden_headers(request):
+        scope["headers"] = [each for each in scope["headers"] if each[0].decode("latin-1").lower() not in hidden]
+    if extensions := scope.get("extensions"):
+        # A file that the server sends by itself could not be rewritten.
+        scope["extensions"] = {name: each for name, each in extensions.items() if not name.endswith("send")}
+    exchange = Exchange(site, request)
+    if exchange.record:
+        follow_tasks()
+    try:
+        with exchange:
+            return await app(scope, receive, _Response(exchange, send).send)
+    finally:
+        if exchange.record and "endpoint" in scope:
+            exchange.record.view = scope["endpoint"]
+        exchange.end()
+
+
 class ReticleMiddleware:
-    def __init__(self, app: Callable[[_Message, _Receive, _Send], Awaitable[None]]) -> None:
+    def __init__(self, app: _App) -> None:
         self.app = app
-        self._site = Site()
+        self._site = serving_site()
 
     async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:
-        request = _request(scope) if scope["type"] == "http" and FOLLOWED not in scope else None
-        if request is None or not self._site.serves(request):
-            return await self.app(scope, receive, send)
-        if answer := self._site.answer(request):
-            await send({"type": "http.response.start", "status": answer.status, "headers": _encoded(answer.headers)})
-            return await send({"type": "http.response.body", "body": answer.body})
-        hidden = hidden_headers(request)
-        scope["headers"] = [
-            (name, value) for name, value in scope["headers"] if name.decode("latin-1").lower() not in hidden
-        ]
-        scope[FOLLOWED] = True
-        # A file that the server sends by itself could not be rewritten.
-        scope["extensions"] = {
-            name: each for name, each in (scope.get("extensions") or {}).items() if not name.endswith("send")
-        }
-        exchange = Exchange(self._site, request)
-        if exchange.record:
-            follow_tasks()
-        try:
-            with exchange.running():
-                return await self.app(scope, receive, _Response(exchange, send).send)
-        finally:
-            if exchange.record and "endpoint" in scope:
-                exchange.record.view = scope["endpoint"]
-            exchange.end()
+        await _serve(self._site, self.app, scope, receive, send)

@@ -11,10 +11,10 @@ from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 
 from reticle.inject._evidence.background import follow_tasks
-from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers
+from reticle.inject._evidence.hooks import is_disabled
+from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers, serving_site
 from reticle.inject._http import PATH_SAFE, Headers, Request, environ_headers, environ_key, header
 from reticle.inject._rewriting import Rewriter
-from reticle.inject._site import Site, is_disabled
 
 __all__ = ["ReticleMiddleware"]
 
@@ -42,7 +42,7 @@ def _stream(chunks: Iterator[bytes], exchange: Exchange, rewriter: Rewriter) -> 
     try:
         chunk: bytes | None = b""
         while chunk is not None:
-            with exchange.running():
+            with exchange:
                 chunk = next(chunks, None)
             if ready := rewriter.feed(chunk or b"", chunk is None):
                 yield ready
@@ -54,7 +54,7 @@ async def _stream_async(chunks: AsyncIterator[bytes], exchange: Exchange, rewrit
     try:
         chunk: bytes | None = b""
         while chunk is not None:
-            with exchange.running():
+            with exchange:
                 chunk = await anext(chunks, None)
             if ready := rewriter.feed(chunk or b"", chunk is None):
                 yield ready
@@ -62,9 +62,7 @@ async def _stream_async(chunks: AsyncIterator[bytes], exchange: Exchange, rewrit
         exchange.end()
 
 
-def _finish(request: HttpRequest, response: Any, exchange: Exchange) -> Any:
-    if exchange.record and request.resolver_match:
-        exchange.record.view = request.resolver_match.func
+def _finish(response: Any, exchange: Exchange) -> Any:
     rewriter = exchange.respond(response.status_code, list(response.headers.items()))
     if response.streaming and not (rewriter.is_decided and getattr(response, "file_to_stream", None)):
         rewriter.promise_headers()
@@ -86,7 +84,7 @@ class ReticleMiddleware:
         if not settings.DEBUG or is_disabled():
             raise MiddlewareNotUsed
         self._get_response = get_response
-        self._site = Site()
+        self._site = serving_site()
         self._is_async = iscoroutinefunction(get_response)
         if self._is_async:
             markcoroutinefunction(self)
@@ -94,7 +92,7 @@ class ReticleMiddleware:
     def _begin(self, request: HttpRequest) -> HttpResponse | Exchange | None:
         """Our own answer, or the exchange to follow, or None to stand aside."""
         ours, marks = _request(request), getattr(request, "scope", request.META)
-        if not settings.DEBUG or FOLLOWED in marks or not self._site.serves(ours):
+        if not settings.DEBUG or FOLLOWED in marks or not self._site.follows(ours):
             return None
         if answer := self._site.answer(ours):
             return HttpResponse(answer.body, status=answer.status, headers=dict(answer.headers))
@@ -110,12 +108,12 @@ class ReticleMiddleware:
         if not isinstance(begun, Exchange):
             return self._get_response(request) if begun is None else begun
         try:
-            with begun.running():
+            with begun:
                 response = self._get_response(request)
         except BaseException:
             begun.end()
             raise
-        return _finish(request, response, begun)
+        return _finish(response, begun)
 
     async def _call_async(self, request: HttpRequest) -> Any:
         begun = self._begin(request)
@@ -124,9 +122,9 @@ class ReticleMiddleware:
         if begun.record:
             follow_tasks()
         try:
-            with begun.running():
+            with begun:
                 response = await self._get_response(request)
         except BaseException:
             begun.end()
             raise
-        return _finish(request, response, begun)
+        return _finish(response, begun)

@@ -1,15 +1,19 @@
 """Middleware for Flask and any other WSGI app: `app.wsgi_app = ReticleMiddleware(app.wsgi_app)`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers
+from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers, serving_site
 from reticle.inject._http import PATH_SAFE, Headers, Request, environ_headers, environ_key
 from reticle.inject._rewriting import Rewriter
 from reticle.inject._site import Site
+
+if TYPE_CHECKING:
+    from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 __all__ = ["ReticleMiddleware"]
 
@@ -57,10 +61,10 @@ class _Response:
             self._write(ready)
 
     def __iter__(self) -> Iterator[bytes]:
-        with self._exchange.running():
+        with self._exchange:
             chunks = iter(self.body)
         while True:
-            with self._exchange.running():
+            with self._exchange:
                 chunk = next(chunks, None)
             ready = self._pass(chunk or b"", chunk is None)
             if ready or (chunk is not None and not self._unsent):
@@ -70,33 +74,40 @@ class _Response:
 
     def close(self) -> None:
         try:
-            with self._exchange.running():
+            with self._exchange:
                 getattr(self.body, "close", lambda: None)()
         finally:
             self._exchange.end()
 
 
+def _serve(
+    site: Site, app: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse
+) -> Iterable[bytes]:
+    # A socket that takes over the connection would be one request that never ends.
+    request = None if FOLLOWED in environ or "HTTP_SEC_WEBSOCKET_KEY" in environ else _request(environ)
+    if request is None or not site.follows(request):
+        return app(environ, start_response)
+    if answer := site.answer(request):
+        start_response(f"{answer.status} {HTTPStatus(answer.status).phrase}", answer.headers)
+        return [answer.body]
+    environ[FOLLOWED] = True
+    for name in hidden_headers(request):
+        environ.pop(environ_key(name), None)
+    exchange = Exchange(site, request)
+    response = _Response(exchange, start_response)
+    try:
+        with exchange:
+            response.body = app(environ, response.start)
+    except BaseException:
+        exchange.end()
+        raise
+    return response
+
+
 class ReticleMiddleware:
     def __init__(self, app: WSGIApplication) -> None:
         self.app = app
-        self._site = Site()
+        self._site = serving_site()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        request = _request(environ)
-        if FOLLOWED in environ or not self._site.serves(request):
-            return self.app(environ, start_response)
-        if answer := self._site.answer(request):
-            start_response(f"{answer.status} {HTTPStatus(answer.status).phrase}", answer.headers)
-            return [answer.body]
-        environ[FOLLOWED] = True
-        for name in hidden_headers(request):
-            environ.pop(environ_key(name), None)
-        exchange = Exchange(self._site, request)
-        response = _Response(exchange, start_response)
-        try:
-            with exchange.running():
-                response.body = self.app(environ, response.start)
-        except BaseException:
-            exchange.end()
-            raise
-        return response
+        return _serve(self._site, self.app, environ, start_response)

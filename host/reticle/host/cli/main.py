@@ -59,6 +59,8 @@ def parser() -> argparse.ArgumentParser:
         made.set_defaults(module=module, command=name)
         return made
 
+    run = command("run", "run", "run the app's server or a worker, with Reticle watching each Python process")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- command ...")
     _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
     call = command("call", "call", "call one tool; exit 1 on an error or a verdict other than yes")
     call.add_argument("tool")

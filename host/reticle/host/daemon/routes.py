@@ -100,8 +100,9 @@ class Routes:
             tabs.disconnect(link)
 
     async def _server(self, connection: ServerConnection) -> None:
+        """For a middleware of the first release."""
         async for text in connection:
-            self.workspace.tabs.from_server(text)
+            self.workspace.tabs.agents.receive(None, text)
 
     async def handle(self, connection: ServerConnection) -> None:
         assert connection.request

@@ -14,6 +14,7 @@ from websockets.asyncio.server import serve
 
 from reticle._project import Project
 from reticle._scripts import build_id
+from reticle.host.daemon.agents import listen_for_agents
 from reticle.host.daemon.clients import Clients
 from reticle.host.daemon.routes import MAX_MESSAGE_BYTES, Routes
 from reticle.host.errors import ToolError
@@ -56,11 +57,13 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         ) from error
     port = next(iter(server.sockets)).getsockname()[1]
     workspace.page_config = {"port": port, "token": routes.page_token, "runtime": f"/runtime/{build_id()}/"}
+    agents = await listen_for_agents(workspace.tabs.agents, routes.token)
     for stop in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows
             asyncio.get_running_loop().add_signal_handler(stop, clients.stopping.set)
     try:
         address = {"port": port, "pid": os.getpid(), "token": routes.token, "page": workspace.page_config}
+        address["agents"] = agents.sockets[0].getsockname()[1]
         write_atomically(workspace.project.host_file, json.dumps(address), private=True)
         if stays:
             print(f"Reticle is serving {workspace.project.root} on 127.0.0.1:{port}. Ctrl+C stops it.", flush=True)
@@ -69,6 +72,7 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         clients.retire()
         workspace.project.host_file.unlink(missing_ok=True)
         server.close(close_connections=False)
+        agents.close()
         await asyncio.sleep(0)
         lock.release()
         await clients.cancel_calls()

@@ -8,8 +8,7 @@ from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.findings import find
 from reticle.host.engine.findings.base import Finding, Tier
 from reticle.host.engine.findings.made_good import is_under_way
-from reticle.host.engine.outcome import Outcome
-from reticle.host.timeline.assemble import SILENT_SERVER_ADVICE
+from reticle.host.engine.outcome import Outcome, listing
 from reticle.host.timeline.outstanding import Outstanding, Patience, outstanding
 from reticle.host.timeline.requests import describe
 from reticle.host.timeline.story import Story
@@ -60,6 +59,20 @@ def _not_actionable(case: Case) -> str | None:
     return f"the control stayed {acted.obstacle}, so nothing was sent" if acted and acted.obstacle else None
 
 
+def _server_reloaded(case: Case) -> str | None:
+    file = case.story.reloaded
+    return file and f"the dev server was reloading during the action, because {file} changed; repeat it once that is up"
+
+
+def _stale_code(case: Case) -> str | None:
+    """A failure of the old code says no more of the new than a success does."""
+    for served in case.story.units():
+        if changed := served.handled.stale:
+            owner = "worker" if served.attempt_at else "server"
+            return f"the code is stale: {listing(changed)} changed after the {owner} read it; restart the {owner}"
+    return None
+
+
 def _vetoed_miss(case: Case) -> str | None:
     veto = case.first("veto")
     return f"{veto}; expected {case.outcome.expected}" if veto and case.outcome.missed else None
@@ -83,11 +96,11 @@ def _outcome_pending(case: Case) -> str | None:
         return None
     own = (seen.event for seen in case.story.requests if seen.cause != "ambient")
     accepted = next((describe(each, case.story) for each in own if is_under_way(each, case.story)), None)
+    if awaited := next((each for each in case.story.awaited if not each.is_brief), None):
+        return f"not seen yet, while waiting for {awaited.words}; {awaited.advice}"
     waiting = case.unsettled or accepted or (case.story.page.hidden and "a background tab's slowed timers")
     if not waiting:
         return None
-    if case.story.is_server_silent:
-        return f"not seen, while waiting for {waiting}; {SILENT_SERVER_ADVICE}"
     return f"not seen yet, while waiting for {waiting}; raise timeout_ms, or call reticle_assert with action `wait`"
 
 
@@ -149,6 +162,8 @@ def _doubted(case: Case) -> str | None:
 _RULES: tuple[tuple[Callable[[Case], str | None], Verified, str], ...] = (
     (_version_skew, "unknown", "version_skew"),
     (_not_actionable, "no", "not_actionable"),
+    (_server_reloaded, "unknown", "server_reloaded"),
+    (_stale_code, "unknown", "stale_code"),
     (_vetoed_miss, "no", "assertion_failed"),
     (_vetoed, "no", "contradicted"),
     (_observation_lost, "unknown", "observation_lost"),

@@ -8,6 +8,8 @@ from reticle.host.errors import Json, compact
 Grade = Literal["none", "presence", "state", "net", "server", "signal"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
 CONSEQUENCES = GRADES[2:]
+Wanted = int | dict[str, int] | None
+"""How many matches: exactly, by comparisons, or None for one or more."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,28 @@ def inconclusive(why: str) -> Outcome:
     return Outcome(False, inconclusive=why)
 
 
-def tally(found: int, wanted: int | None, *, gap: str | None, cumulative: bool, **details: Any) -> Outcome:
-    """Judge a number of matches. `wanted` is exact, or None for one or more. Events are `cumulative`."""
-    passed = found > 0 if wanted is None else found == wanted
-    decided = found > (wanted or 0)
-    if wanted == 0:
+def bounds(wanted: Wanted) -> tuple[int, float]:
+    """The fewest and the most that will do."""
+    if wanted is None or isinstance(wanted, int):
+        return (1, float("inf")) if wanted is None else (wanted, wanted)
+    most = min(wanted.get("$lte", float("inf")), wanted.get("$lt", float("inf")) - 1)
+    return max(wanted.get("$gte", 0), wanted.get("$gt", -1) + 1), most
+
+
+def allows_none(wanted: Wanted) -> bool:
+    return bounds(wanted)[0] == 0
+
+
+def wants_none(wanted: Wanted) -> bool:
+    return bounds(wanted)[1] == 0
+
+
+def tally(found: int, wanted: Wanted, *, gap: str | None, cumulative: bool, **details: Any) -> Outcome:
+    """Judge a number of matches. Events are `cumulative`."""
+    fewest, most = bounds(wanted)
+    passed = fewest <= found <= most
+    decided = found > most or (passed and most == float("inf"))
+    if fewest == 0:
         details["grade"] = "presence"
     if passed or decided:
         details.pop("ambient", None)
@@ -68,8 +87,13 @@ def tally(found: int, wanted: int | None, *, gap: str | None, cumulative: bool, 
     )
 
 
-def amount(wanted: int | None, thing: str) -> str:
-    return {None: f"a {thing}", 0: f"no {thing}"}.get(wanted, f"exactly {wanted} x {thing}")
+def amount(wanted: Wanted, thing: str) -> str:
+    fewest, most = bounds(wanted)
+    if wanted is None or most == 0:
+        return f"{'no' if most == 0 else 'a'} {thing}"
+    if most == float("inf"):
+        return f"at least {fewest} x {thing}"
+    return f"{'exactly' if fewest == most else f'{fewest} to' if fewest else 'at most'} {most} x {thing}"
 
 
 def listing(items: list[str], limit: int = 4) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from reticle.host.engine.clauses.server import handler_line
 from reticle.host.engine.decision import Case, Decision
 from reticle.host.engine.predicates import stronger_clauses
+from reticle.host.engine.server_report import server_summary, trees, watched
 from reticle.host.errors import Json, compact
 from reticle.host.protocol.events import (
     BACKGROUND,
@@ -19,7 +20,6 @@ from reticle.host.protocol.events import (
     StateChange,
     StorageChange,
 )
-from reticle.host.protocol.server import Handled
 from reticle.host.timeline.requests import body_excerpt, describe, has_failed, is_write, route_of
 from reticle.host.timeline.story import Seen, Story
 
@@ -62,24 +62,14 @@ def own_events(story: Story, limit: int) -> list[Json]:
     ]
 
 
-def server_side(handled: Handled) -> Json:
-    return handled.model_dump(
-        by_alias=True,
-        exclude_defaults=True,
-        exclude={"id", "files", "is_document", "sql_hooked", "attachment", "unstamped"},
-    )
-
-
 def detailed_timeline(story: Story) -> list[Json]:
     """For a report: each request with its answer if it failed, and with the server's side of it."""
     entries = own_events(story, _IN_REPORT)
     requests = {seen.event.t: seen.event for seen in story.requests}
     for entry in entries:
-        if request := requests.get(entry["t"]):
-            served = [server_side(each.handled) for each in story.served if each.request.event is request]
-            entry |= compact(
-                failed=has_failed(request), body=has_failed(request) and body_excerpt(request, story), server=served
-            )
+        if (request := requests.get(entry["t"])) and has_failed(request):
+            entry |= compact(failed=True, body=body_excerpt(request, story))
+        entry |= compact(server=trees(story, [each for each in story.served if each.request.event.t == entry["t"]]))
         entry["t"] -= story.since
     return entries
 
@@ -118,6 +108,7 @@ def summary(story: Story) -> Json:
     perf = [seen.event for seen in story.own(Perf)]
     return compact(
         net=headline and {"total": len(calls), "errors": len(failed), "headline": describe(headline, story)},
+        server=server_summary(story),
         consoleErrors=sum(seen.event.level == "error" for seen in story.own(Log)),
         statePathsChanged=[diff["path"] for diff in state[:_SHOWN]],
         stateDiffs=state[:_SHOWN],
@@ -135,6 +126,7 @@ def summary(story: Story) -> Json:
 def _honesty(case: Case) -> Json:
     # A cut body is no loss to a check that did not need it.
     gaps = [gap.words for gap in case.story.gaps if gap.hides != ("body",) or case.outcome.inconclusive]
+    gaps += [f"{each.words} is not seen; {each.advice}" for each in case.story.awaited if each.until <= case.story.now]
     blind = list(dict.fromkeys([*gaps, *filter(None, [case.outcome.gap])]))
     issues = blind + case.story.notes
     return {
@@ -143,6 +135,7 @@ def _honesty(case: Case) -> Json:
         "coverage": {"partial": True} if blind else {"pct": 100, "partial": False},
         "integrity": {"clean": not blind, **compact(issues=issues)},
         **compact(pending=list(dict.fromkeys(each.words for each in case.outstanding))[:_SHOWN]),
+        **compact(watched=watched(case.predicate, case.story)),
     }
 
 

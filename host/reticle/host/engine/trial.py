@@ -29,7 +29,7 @@ def _quiet_at(story: Story) -> float:
 
 def _final_at(case: Case, patience: Patience) -> float:
     story, outcome, findings, waiting_for = case.story, case.outcome, case.findings, case.outstanding
-    if story.skew or story.gone or (story.acted and story.acted.obstacle):
+    if story.skew or story.gone or story.reloaded or (story.acted and story.acted.obstacle):
         return 0
     if outcome.missed and outcome.irreversible:
         return 0
@@ -37,6 +37,8 @@ def _final_at(case: Case, patience: Patience) -> float:
     if case.first("veto"):
         return blocked_until  # A retry may yet make it good.
     if not outcome.passed:
+        if outcome.on_server and blocked_until <= story.now and any(each.is_in_vain for each in waiting_for):
+            return 0
         if patience.held_at is None and any(each.unsettles and each.wait_until for each in waiting_for):
             return patience.deadline + patience.overtime_ms
         # What held may hold again, once a page load or other work of the action's is over.

@@ -12,7 +12,7 @@ from reticle.host.protocol.vocabulary import Area, Channel, Spot, Tap
 _NOT_SHOWN = {
     "type", "origin", "traced", "from_poll", "t", "seq", "at", "document_id", "ref", "started", "server_id",
     "response_outline", "streamed", "rejection", "standing", "response_tail", "is_script", "line_id", "rest", "binary",
-    "contents", "classes",
+    "contents", "classes", "sent",
 }  # fmt: skip
 
 
@@ -87,6 +87,15 @@ class Request(Event):
         return self.method, self.url.partition("?")[0]
 
 
+class Sent(Camel):
+    """Which frame of which WebSocket, in milliseconds since 1970."""
+
+    number: int
+    at: float
+    opened_from: float
+    opened_to: float
+
+
 class Stream(Event):
     type: Literal["net.stream"]
     transport: Literal["fetch", "ws", "sse"]
@@ -102,6 +111,7 @@ class Stream(Event):
     """What follows the part that is shown."""
     binary: str | None = None
     """The beginning of a binary frame, in base64."""
+    sent: Sent | None = None
     error: str | None = None
 
     @property

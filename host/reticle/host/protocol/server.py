@@ -1,21 +1,37 @@
-"""What the middleware reports about a request that the app's server handled."""
+"""What the agent in the app's server reports, and what it is asked.
 
-from typing import Literal
+A unit is one piece of server work: a request, a socket's message, or one attempt at a job.
+Times are milliseconds since 1970, and are compared only with others of that kind.
+"""
 
-from reticle.host.protocol.model import Camel
+from typing import Annotated, Literal
+
+from reticle.host.protocol.model import Camel, Stamp
 from reticle.host.protocol.vocabulary import Channel
 
-Operation = Literal["select", "insert", "update", "delete"]
-ServerTap = Literal["logs", "mail", "background", "django", "flask", "sql", "templates"]
+Dialect = Literal["sqlite", "postgres", "mysql", "other"]
+Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "process"]
+"""A child process is followed as a job is."""
+ServerTap = Literal[
+    "logs", "mail", "background", "django", "flask", "sql", "templates", "calls", "jobs", "sockets", "requests"
+]
+Sort = Literal["sql", "mail", "call", "job", "any"]
+"""Of what a server does."""
+JobEnd = Literal["ok", "failed", "retry", "skipped"]
 
+BACK_END: tuple[Channel, ...] = ("sql", "mail", "call", "job")
 SERVER_TAP_COVERS: dict[ServerTap, tuple[Channel, ...]] = {
     "logs": ("server", "error"),
-    "mail": ("server",),
+    "mail": ("mail",),
     "background": ("server", "work"),
     "django": ("server", "error"),
     "flask": ("server", "error"),
-    "sql": ("server",),
+    "sql": ("sql",),
     "templates": (),
+    "calls": ("call", "outcome"),
+    "jobs": ("server", "work"),
+    "sockets": ("server", "error"),
+    "requests": ("server",),
 }
 PROXY_ID = "proxy-"
 """Begins the id of a request that was seen only from outside the app's server."""
@@ -46,11 +62,14 @@ class Logged(Camel):
 
 
 class Statement(Camel):
-    op: Operation
-    table: str | None = None
     sql: str
+    """With `?` for each value."""
+    dialect: Dialect = "other"
     rows: int | None = None
-    committed: bool | None = None
+    times: int | None = 1
+    """How many sets of values it ran with."""
+    failed: bool = False
+    committed: bool = False
     ms: float = 0
     source: str | None = None
 
@@ -59,20 +78,90 @@ class Mail(Camel):
     to: list[str]
     subject: str
     links: list[str] = []
+    bodies: list[str] | None = None
+    cut: bool = False
+    source: str | None = None
+
+
+class Call(Camel):
+    """A request that the server sent. With neither `status` nor `error`, it has not ended."""
+
+    method: str
+    url: str
+    status: int | None = None
+    error: str | None = None
+    content_type: str | None = None
+    request_body: str | None = None
+    request_cut: bool = False
+    response_body: str | None = None
+    response_cut: bool = False
+    server_timing: str | None = None
+    at: float = 0
+    ms: float = 0
+    source: str | None = None
+
+
+class Started(Camel):
+    """A job that a unit put on a queue."""
+
+    queue: Queue
+    key: str
+    """The queue's own id for it, so that no message has to be changed."""
+    name: str
+    at: float
+    due_ms: float = 0
+    worker: str = ""
+    """A command that starts a worker for it."""
+    source: str | None = None
+
+
+class Attempt(Camel):
+    queue: Queue
+    key: str
+    name: str
+    end: JobEnd | None = None
+    retry_ms: float = 0
+
+
+class Socket(Camel):
+    id: str
+    url: str
+    opened_at: float
+
+
+class Received(Camel):
+    socket: Socket
+    number: int
+    """The first message of a socket is 1."""
+
+
+class Unwatched(Camel):
+    what: str
+    hides: Sort
 
 
 class Handled(Camel):
+    """A unit. It is a request unless it has `job`, `message` or `stray`."""
+
     kind: Literal["handled"] = "handled"
     id: str
-    method: str
-    url: str
+    process: str = ""
+    """Empty from a middleware of the first release."""
+    began: float = 0
+    job: Attempt | None = None
+    message: Received | None = None
+    stray: bool = False
+    """An error outside any unit."""
+    method: str = ""
+    url: str = ""
     status: int = 0
     ms: float = 0
     is_document: bool = False
     location: str | None = None
     attachment: bool = False
+    forwarded: bool = False
     unstamped: bool = False
-    """An exception passed the middleware, so the answer that the page got carries no id."""
+    """An exception passed the agent, so the answer that the page got carries no id."""
     handler: Handler | None = None
     templates: list[str] = []
     files: list[str] = []
@@ -80,8 +169,51 @@ class Handled(Camel):
     logs: list[Logged] = []
     sql: list[Statement] = []
     mail: list[Mail] = []
-    sql_hooked: bool = False
+    unsent: list[Raised] = []
+    """Why mail was not sent."""
+    calls: list[Call] = []
+    started: list[Started] = []
+    unwatched: list[Unwatched] = []
+    sql_hooked: Annotated[bool, Stamp] = False
+    """Only the first release says this."""
     failed_taps: list[ServerTap] = []
     cut: bool = False
     open: bool = False
-    """Work that the request started is still running; another report will follow."""
+    """Work that it started is still running; another report will follow."""
+    lingers: bool = False
+    """Only a library's own work is."""
+    stale: Annotated[list[str], Stamp] = []
+    """Files that changed after its process had read them."""
+
+    @property
+    def did_anything(self) -> bool:
+        return any((self.exceptions, self.logs, self.sql, self.mail, self.calls, self.started))
+
+
+class Process(Camel):
+    """Sent first, and again when it changes."""
+
+    kind: Literal["process"] = "process"
+    id: str
+    serves: bool = False
+    works: list[Queue] = []
+    """The queues that it takes jobs from."""
+    watched: list[str] = []
+    unwatched: list[Unwatched] = []
+    failed_taps: list[ServerTap] = []
+    sockets: list[Socket] = []
+    loaded: dict[str, float] = {}
+    """When it read each of the project's modules."""
+
+
+class Catalog(Camel):
+    """The answer to `TABLES`."""
+
+    kind: Literal["catalog"] = "catalog"
+    process: str
+    tables: list[str]
+    is_whole: bool
+
+
+TABLES = "tables"
+"""The one question that the host puts to an agent."""

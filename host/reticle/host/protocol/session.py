@@ -78,3 +78,10 @@ class Unparsed(Camel):
     document: str | None = None
     seq: int | None = None
     server_id: str | None = None
+
+
+class ProcessGone(Camel):
+    kind: Literal["process gone"] = "process gone"
+    id: str
+    changed: list[str] = []
+    """Files that changed after it had read them, which is why a dev server reloads."""

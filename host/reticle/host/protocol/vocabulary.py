@@ -22,11 +22,12 @@ class Chain(Camel):
 
 Channel = Literal[
     "net", "load", "stream", "body", "outcome", "server", "error", "signal", "state", "storage", "route", "anim", "dom",
-    "view", "work", "remark", "alarm", "gap",
+    "view", "work", "remark", "alarm", "gap", "sql", "mail", "call", "job",
     "console.log", "console.info", "console.warn", "console.error", "console.debug",
 ]  # fmt: skip
 """A kind of evidence. `load` is a request that cannot have been a failed write, `outcome` is what a write's answer
-says of it, `view` is what the page would show, and `work` is what the page has yet to do."""
+says of it, `view` is what the page would show, and `work` is what the page has yet to do. `server` is all that the
+app's server does, and `sql`, `mail`, `call` and `job` are parts of that."""
 
 EVERYTHING: tuple[Channel, ...] = get_args(Channel)
 CONSOLE: tuple[Channel, ...] = tuple(each for each in EVERYTHING if each.startswith("console."))

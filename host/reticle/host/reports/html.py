@@ -46,7 +46,15 @@ def _server_lines(handled: Json) -> list[tuple[str, str, str | None]]:
         for each in handled.get("exceptions", [])
     ]
     lines += [("log", f"{each['level']}: {each['message']}", each.get("source")) for each in handled.get("logs", [])]
-    return lines + [("mail", f"{each['subject']} to {', '.join(each['to'])}", None) for each in handled.get("mail", [])]
+    for each in handled.get("calls", []):
+        outcome = each.get("status") or each.get("error", "pending")
+        lines.append(("call", f"{each['method']} {each['url']} -> {outcome}", each.get("source")))
+    for each in handled.get("mail", []):
+        lines.append(("mail", f"{each['subject']} to {', '.join(each['to'])}", each.get("source")))
+    for job in handled.get("jobs", []):
+        lines.append(("job", f"{job['name']}: {job['state']}", job.get("source")))
+        lines += [line for attempt in job.get("attempts", []) for line in _server_lines(attempt)]
+    return lines
 
 
 def _timeline(parent: Element, entries: list[Json]) -> None:

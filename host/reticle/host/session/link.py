@@ -35,6 +35,15 @@ def _parser(command: type) -> TypeAdapter[Any]:
     return TypeAdapter(result_of(command))
 
 
+def legible_field(text: str | bytes, name: str, kind: type) -> Any:
+    """What can still be made out of a message that did not parse."""
+    try:
+        value = dict(json.loads(text)).get(name)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return value if isinstance(value, kind) else None
+
+
 class ProbeLink:
     def __init__(self, send: Callable[[str], Awaitable[None]]) -> None:
         self._send = send

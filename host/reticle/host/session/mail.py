@@ -4,7 +4,6 @@ from pydantic import Field
 
 from reticle.host.engine.clauses.mail import MailClause
 from reticle.host.errors import ToolError
-from reticle.host.protocol.events import Request
 from reticle.host.protocol.model import Strict
 from reticle.host.session.tab import Tab
 
@@ -23,8 +22,8 @@ async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> s
     )
 
     def matching() -> list[list[str]]:
-        own = (server.get(event.server_id) for event in tab.timeline.log.since(0) if isinstance(event, Request))
-        for records in (list(filter(None, own)), server.all()):
+        own = [each.handled for each in tab.story(tab.window_since(0)).served]
+        for records in (own, server.all()):
             if found := [mail.links for each in records for mail in each.mail if clause.fits(mail)]:
                 return found
         return []
@@ -34,7 +33,7 @@ async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> s
         raise ToolError(
             "mail_not_found",
             "No such mail was sent.",
-            "Mail is seen through the middleware; check it, and `sent`.",
+            "Start the server and its workers with `reticle run -- COMMAND`, and check `sent`.",
             sent=sent[-5:],
         )
     links = matching()[-1]

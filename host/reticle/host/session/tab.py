@@ -13,6 +13,7 @@ from reticle.host.protocol.commands import Command
 from reticle.host.protocol.readings import PageStatus
 from reticle.host.protocol.session import ActionBegan, LoadEnded, NavigationBegan
 from reticle.host.redaction import Redactor
+from reticle.host.session.agents import Agents
 from reticle.host.session.authors import AUTHOR, Authors
 from reticle.host.session.driver import Driver
 from reticle.host.session.link import DocumentGone, ProbeLink
@@ -56,6 +57,7 @@ class ProjectContext:
 
 class Switchboard(Protocol):
     links: dict[str, ProbeLink]
+    agents: Agents
 
     def feed(self, sender: str, message: Message) -> object: ...
 
@@ -65,6 +67,7 @@ class Tab:
         self.id = timeline.id
         self.via = timeline.via
         self.context = context
+        self.agents = tabs.agents
         self.driver: Driver | None = None
         self.leased = False
         self.notes: dict[str, str] = {}
@@ -120,6 +123,7 @@ class Tab:
     def tell(self, message: Message) -> None:
         if isinstance(message, ActionBegan | NavigationBegan):
             self.authors.sign(message.id)
+            self.agents.look_at_files_anew()
         self._tabs.feed(self.id, message)
 
     def cursor(self) -> int:

@@ -2,43 +2,30 @@
 
 import asyncio
 import itertools
-import json
 import logging
 import re
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from pydantic import ValidationError
 
 from reticle.host.clock import now_ms
-from reticle.host.errors import Json
 from reticle.host.protocol.model import first_mistake
 from reticle.host.protocol.probe import PROBE_MESSAGE, Hello, Reply, Welcome, Wheel
-from reticle.host.protocol.server import Handled
 from reticle.host.protocol.session import LinkClosed, PageRead, TabClosed, TabOpened, Unparsed
-from reticle.host.session.link import ProbeLink
+from reticle.host.session.agents import Agents
+from reticle.host.session.link import ProbeLink, legible_field
 from reticle.host.session.tab import ProjectContext, Tab
 from reticle.host.session.tab_count import TabCount
 from reticle.host.timeline.timelines import BROWSER, SERVER, Message, Timelines
 from reticle.host.timeline.transcript import Transcript
 
 
-def _legible(text: str | bytes) -> Json:
-    """What can still be made out of a message that did not parse."""
-    try:
-        return dict(json.loads(text))
-    except (ValueError, TypeError, RecursionError):
-        return {}
-
-
-def _if_a(kind: type, value: Any) -> Any:
-    return value if isinstance(value, kind) else None
-
-
 class Tabs:
     def __init__(self, context: ProjectContext, count: TabCount | None = None) -> None:
         self.context = context
         self.links: dict[str, ProbeLink] = {}
+        self.agents = Agents(context.sources.root, partial(self.feed, SERVER))
         self.transcript: Transcript | None = None
         self._count = count
         self._made_before = count.read() if count else 0
@@ -116,11 +103,11 @@ class Tabs:
         try:
             message = PROBE_MESSAGE.validate_json(text)
         except ValidationError as error:
-            why, known = first_mistake(error), _legible(text)
+            why = first_mistake(error)
             logging.warning("A page's message did not parse: %s", why)
-            if known.get("kind") == "reply":
-                return self.links[link].fail(known.get("id"), why)
-            document, seq = _if_a(str, known.get("document")), _if_a(int, known.get("seq"))
+            if legible_field(text, "kind", str) == "reply":
+                return self.links[link].fail(legible_field(text, "id", int), why)
+            document, seq = legible_field(text, "document", str), legible_field(text, "seq", int)
             self.feed(link, Unparsed(why=why, document=document, seq=seq))
             return None
         if isinstance(message, Reply):
@@ -129,11 +116,3 @@ class Tabs:
         if self.feed(link, message) and isinstance(message, Hello):
             self._arrival.set()
         return None
-
-    def from_server(self, text: str | bytes) -> None:
-        try:
-            message: Message = Handled.model_validate_json(text)
-        except ValidationError as error:
-            logging.warning("A server's report did not parse: %s", first_mistake(error))
-            message = Unparsed(why=first_mistake(error), server_id=_if_a(str, _legible(text).get("id")))
-        self.feed(SERVER, message)

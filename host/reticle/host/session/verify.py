@@ -11,6 +11,7 @@ from reticle.host.session.act import perform
 from reticle.host.session.navigate import navigate
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
+from reticle.host.session.tables import require_tables
 from reticle.host.session.wait import judge
 
 
@@ -66,6 +67,7 @@ async def _after_reload(tab: Tab, verdict: Verdict, timeout_ms: float, horizon_m
 async def act_and_judge(
     tab: Tab, intent: Intent, predicate: Clause, *, horizon_ms: float, durable: bool = False, overtime_ms: float = 0
 ) -> tuple[Performed, Verdict]:
+    await require_tables(tab, predicate)
     performed = await perform(tab, intent, predicate)
     case = await judge(
         tab,

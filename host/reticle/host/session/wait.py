@@ -10,6 +10,7 @@ from reticle.host.engine.trial import LOOK_AGAIN_MS, Trial
 from reticle.host.protocol.session import Acted
 from reticle.host.session.read import read_story
 from reticle.host.session.tab import Tab
+from reticle.host.session.tables import lacks_tables
 from reticle.host.timeline.assemble import browser_knew_more
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.outstanding import Patience, outstanding
@@ -33,11 +34,16 @@ async def judge(
 ) -> Case:
     patience = Patience(now_ms() + timeout_ms, horizon_ms, overtime_ms=overtime_ms)
     trial, rechecks = Trial(predicate, patience, acted, declared, explain=timeout_ms == 0), 0
+    has_asked = False
     while True:
         version = tab.version
         case, wait_ms = trial.consider(await read_story(tab, window, predicate, explain=trial.explain))
         if wait_ms is not None:
             await tab.changed(version, wait_ms)
+            continue
+        if not has_asked and lacks_tables(predicate, case.story):
+            has_asked = True
+            await tab.agents.ask_for_tables()
             continue
         if not tab.driver or case.story.gone or rechecks == _MAX_RECHECKS:
             return case

@@ -1,70 +1,15 @@
 """Tells a window of a timeline as a story: each event with its cause, the server's side, and the gaps."""
 
 from dataclasses import replace
-from functools import partial
 
 from reticle.host.protocol.events import Event, Log, RejectionHandled, Request, RouteChange
 from reticle.host.protocol.readings import PageStatus, Work
-from reticle.host.protocol.server import PROXY_ID, Handled
 from reticle.host.redaction import Redactor
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.gaps import gaps_in
-from reticle.host.timeline.requests import describe
-from reticle.host.timeline.server_log import is_same_url
-from reticle.host.timeline.story import Gap, Seen, Served, Story
+from reticle.host.timeline.server_side import join_server
+from reticle.host.timeline.story import Seen, Story
 from reticle.host.timeline.timeline import Timeline
-
-SILENT_SERVER_ADVICE = "the server may be reporting to another project's host: run `reticle doctor <url>`"
-# How long the report of a crash may lag behind the error page.
-_CRASH_MS = 300
-# A report is sent as soon as the answer is out. One that is this late is probably going to another host.
-_SILENT_MS = 1000
-
-
-def _begins_at(url: str, hops: list[Handled]) -> bool:
-    return len(hops) > 1 and is_same_url(hops[0].url, url)
-
-
-def _claim_crash(timeline: Timeline, story: Story, seen: Seen[Request]) -> None:
-    """An exception that passed the middleware left no id on its answer."""
-    request = seen.event
-    request.server_id = timeline.server.claim_crash(
-        request.method, request.url, request.at - (request.duration_ms or 0)
-    )
-    timeline.server_seen |= bool(request.server_id)
-    if (
-        not request.server_id
-        and timeline.server_seen
-        and seen.cause != "ambient"
-        and story.now < request.at + _CRASH_MS
-    ):
-        story.awaited.append(seen)
-
-
-def _join_server(timeline: Timeline, story: Story, seen: Seen[Request]) -> None:
-    request, server = seen.event, timeline.server
-    if not request.server_id and request.status == 500:
-        _claim_crash(timeline, story, seen)
-    if not request.server_id or request.server_id.startswith(PROXY_ID):
-        return
-    last = server.get(request.server_id)
-    chain = [last] if last else None
-    if last and request.final_url:
-        began = request.at - (request.duration_ms or 0) - 100
-        chain = server.hops(last, began, partial(_begins_at, request.url))
-    story.served += [Served(seen, handled) for handled in chain or []]
-    if seen.cause == "ambient":
-        return
-    if why := server.garbled.get(request.server_id):
-        words = f"the server's report on {describe(request, story)} did not parse ({why})"
-        story.gaps.append(Gap("garbled", words, ("server", "error")))
-    elif not request.streamed and (not chain or any(handled.open for handled in chain)):
-        story.awaited.append(seen)
-        if not last:
-            is_silent = story.now > request.at + _SILENT_MS
-            story.is_server_silent |= is_silent
-            words = f"the server has sent no report on {describe(request, story)}"
-            story.gaps.append(Gap("unreported", words + f"; {SILENT_SERVER_ADVICE}" * is_silent, ("server", "error")))
 
 
 def _standing(events: list[Event]) -> list[Event]:
@@ -117,9 +62,7 @@ def story_of(
         ignore=ignore,
         redactor=redactor,
     )
-    for seen in story.requests:
-        _join_server(timeline, story, seen)
-    story.server_seen = timeline.server_seen
+    join_server(timeline, story)
     story.gaps[:0] = gaps_in(story, lived)
     return story
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reticle.host.protocol.events import BlindSpot, Dropped, Event, Garbled, Lost, Request, TapFailure
-from reticle.host.protocol.server import SERVER_TAP_COVERS
+from reticle.host.protocol.server import BACK_END, SERVER_TAP_COVERS, Handled, Process, Unwatched
 from reticle.host.protocol.vocabulary import CONSOLE, EVERYTHING, TAP_COVERS, Channel, Spot
 from reticle.host.timeline.requests import describe, is_write
 from reticle.host.timeline.story import Gap, Story
@@ -81,12 +81,25 @@ def _broken_streams(story: Story) -> Iterator[Gap]:
             yield Gap("cut body", f"the stream of {describe(request, story)} was not recorded whole", ("outcome",))
 
 
+def _unwatched(each: Unwatched) -> Gap:
+    return Gap("unwatched", each.what, BACK_END if each.hides == "any" else (each.hides,))
+
+
 def _of_the_server(story: Story) -> Iterator[Gap]:
-    for served in [each for each in story.served if story.counts(each.request)]:
-        for tap in served.handled.failed_taps:
-            yield Gap("failed tap", f"the server's {tap} tap failed", SERVER_TAP_COVERS[tap])
-        if served.handled.cut:
+    known = {process.id for process in story.processes}
+    for handled in (each.handled for each in story.units()):
+        yield from map(_unwatched, handled.unwatched)
+        if handled.cut:
             yield Gap("dropped", "a request's server evidence was too large to record whole", ("server",))
+        if not handled.process:
+            words = "the app has an older middleware; start its server with `reticle run -- COMMAND`"
+            yield Gap("unwatched", words, ("call", "job") if handled.sql_hooked else ("call", "job", "sql"))
+        elif handled.process not in known:
+            yield Gap("lost", "the server has not said what is watched in it", ("server",))
+    reporters: list[Handled | Process] = [*(each.handled for each in story.units()), *story.processes]
+    for tap in (tap for each in reporters for tap in each.failed_taps):
+        yield Gap("failed tap", f"the server's {tap} tap failed", SERVER_TAP_COVERS[tap])
+    yield from (_unwatched(each) for process in story.processes for each in process.unwatched)
 
 
 def gaps_in(story: Story, documents: list[Document]) -> list[Gap]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reticle.host.protocol.events import BACKGROUND, Download, Saved
 from reticle.host.timeline.outcomes import conversations, word_on
 from reticle.host.timeline.requests import Named, describe, is_first_party, is_write, may_be_mislabelled, short_url
-from reticle.host.timeline.story import Story
+from reticle.host.timeline.story import Awaited, Story
 
 QUIET_MS = 50
 # A timer that is due at the very horizon needs a moment to run, and to report.
@@ -33,6 +33,8 @@ class Outstanding:
     wait_until: float
     unsettles: bool = True
     """Whether the action has not settled while this lasts."""
+    is_in_vain: bool = False
+    """It is the server's, and will not come within the limit."""
 
 
 def _open_requests(story: Story, is_named: Named, horizon: float, limit: float) -> list[Outstanding]:
@@ -114,6 +116,14 @@ def _list_is_stale(story: Story) -> bool:
     )
 
 
+def _on_the_server(awaited: Awaited, story: Story, horizon: float, limit: float) -> Outstanding:
+    """A pass waits for a job that is due later only up to the horizon, unless that job has failed before."""
+    is_in_vain = awaited.until <= story.now or awaited.due > limit
+    is_later = awaited.due > horizon and not awaited.doubt
+    until = 0 if is_in_vain or is_later else min(awaited.until, horizon if awaited.is_brief else limit)
+    return Outstanding(awaited.words, until, awaited.unsettles, is_in_vain)
+
+
 def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outstanding]:
     horizon = (story.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
     limit = max(patience.deadline + patience.overtime_ms, horizon)
@@ -121,7 +131,7 @@ def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outst
     found += _unfinished_answers(story, is_named, limit) + _downloads(story, horizon, limit)
     if story.navigating:
         found.append(Outstanding("a page load", limit))
-    found += [Outstanding(f"the server's work on {describe(seen.event, story)}", limit) for seen in story.awaited]
+    found += [_on_the_server(each, story, horizon, limit) for each in story.awaited]
     if _list_is_stale(story):
         found.append(Outstanding("work that is not yet listed", horizon + _GRACE_MS, unsettles=False))
     for work in story.page.pending:

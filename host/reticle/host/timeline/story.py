@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from reticle.host.answers.base import Word
 from reticle.host.protocol.events import Event, Request, Stream
 from reticle.host.protocol.readings import PageStatus, Reading
-from reticle.host.protocol.server import Handled
+from reticle.host.protocol.server import Handled, Process, Started
 from reticle.host.protocol.session import Acted
 from reticle.host.protocol.vocabulary import Cause, Channel
 from reticle.host.redaction import Redactor
@@ -26,14 +26,49 @@ class Seen(Generic[E_co]):
 
 
 @dataclass(frozen=True)
+class Job:
+    started: Started
+    attempts: list[Handled]
+    state: Literal["ok", "failed", "skipped", "waiting", "running", "retrying", "lost"]
+
+    @property
+    def name(self) -> str:
+        return self.started.name
+
+    def __str__(self) -> str:
+        return f"the {'child process' if self.started.queue == 'process' else 'job'} {self.name}"
+
+
+@dataclass(frozen=True)
 class Served:
-    """The server's side of a request that the page made."""
+    """A unit of the server's work, and the page's request or socket frame that it leads back to."""
 
-    request: Seen[Request]
+    request: Seen[Request] | Seen[Stream]
     handled: Handled
+    jobs: list[Job] = field(default_factory=list)
+    """Those that it started."""
+    parent: Handled | None = None
+    attempt_at: Job | None = None
 
 
-GapKind = Literal["failed tap", "blind spot", "dropped", "lost", "garbled", "cut body", "unreported"]
+@dataclass(frozen=True)
+class Awaited:
+    """Work of the server's that has not ended."""
+
+    words: str
+    advice: str = "raise timeout_ms to wait for it"
+    doubt: str | None = None
+    """Why nothing passes beside it."""
+    until: float = float("inf")
+    """When it is no longer worth a wait."""
+    due: float = 0
+    is_brief: bool = False
+    """It is waited for only up to the horizon, and hides nothing."""
+    unsettles: bool = True
+    source: str | None = None
+
+
+GapKind = Literal["failed tap", "blind spot", "dropped", "lost", "garbled", "cut body", "unreported", "unwatched"]
 
 
 @dataclass(frozen=True)
@@ -74,10 +109,15 @@ class Story:
     in_flight: list[Request] = field(default_factory=list)
     """Requests from before the window that are still open."""
     served: list[Served] = field(default_factory=list)
-    awaited: list[Seen[Request]] = field(default_factory=list)
-    """Requests that the server has not closed yet."""
-    is_server_silent: bool = False
-    """One of them was answered a while ago, and no report on it has come at all."""
+    awaited: list[Awaited] = field(default_factory=list)
+    strays: list[Handled] = field(default_factory=list)
+    """Errors outside any unit, in a process that was handling the action's socket messages."""
+    processes: list[Process] = field(default_factory=list)
+    """Those that served it."""
+    tables: frozenset[str] = frozenset()
+    knows_all_tables: bool = False
+    reloaded: str | None = None
+    """The file whose change restarted the server under the action."""
     server_seen: bool = False
     is_driven: bool = True
     evicted: frozenset[Channel] = frozenset()
@@ -97,6 +137,9 @@ class Story:
 
     def counts(self, seen: Seen[Event]) -> bool:
         return seen.cause != "ambient" or not self.holds_action
+
+    def units(self, *, counted: bool = True) -> list[Served]:
+        return [each for each in self.served if self.counts(each.request) == counted]
 
     def gap_in(self, *channels: Channel) -> str | None:
         return next((gap.words for gap in self.gaps if not set(channels).isdisjoint(gap.hides)), None)

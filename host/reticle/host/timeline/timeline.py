@@ -7,18 +7,17 @@ from dataclasses import dataclass, field
 from reticle.host.bounded import remember
 from reticle.host.protocol.events import Event, Health, Navigation, Request, RouteChange, Stream, TapFailure
 from reticle.host.protocol.probe import Hello
-from reticle.host.protocol.server import PROXY_ID, SERVER_TIMING_NAME
+from reticle.host.protocol.server import PROXY_ID
 from reticle.host.protocol.vocabulary import WIRE_VERSION, Via
 from reticle.host.timeline.causes import Causes, Departure
 from reticle.host.timeline.log import EventLog
 from reticle.host.timeline.polls import Polls
-from reticle.host.timeline.server_log import ServerLog
+from reticle.host.timeline.server_log import ServerLog, server_id_in
 
 _DEV_TOOLING = re.compile(
     r"/__reticle/|/@vite/|/__vite_ping|/_next/(webpack-)?hmr|/__nextjs|\.hot-update\.|/sockjs-node|/__webpack_hmr"
     r"|/__reload__/|/__debug__/|/browser-sync/|/livereload"
 )
-_SERVER_ID = re.compile(rf'(?:^|,)\s*{SERVER_TIMING_NAME};desc="?([\w-]+)')
 GONE_AFTER_MS = 6000
 _FIRST_BOOT_MS = 60_000
 # A module runs a moment after it has arrived.
@@ -147,8 +146,7 @@ class Timeline:
         request.started = self.open_requests.pop(request.id, request).t
         if self.latest and self.latest.id == request.document_id:
             self.latest.polls.note_end(request)
-        if stamp := _SERVER_ID.search(request.headers.get("server-timing", "")):
-            request.server_id = stamp[1]
+        request.server_id = server_id_in(request.headers.get("server-timing")) or request.server_id
         self.server_seen |= bool(request.server_id and not request.server_id.startswith(PROXY_ID))
         # Some browsers fail a page's requests as soon as it starts to leave.
         if request.error and self.departure and request.initiator in ("fetch", "xhr"):

@@ -7,7 +7,7 @@ from reticle.host.protocol import session
 from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
 from reticle.host.protocol.events import BlindSpot
 from reticle.host.protocol.probe import Hello, Notice, Report
-from reticle.host.protocol.server import Handled
+from reticle.host.protocol.server import Catalog, Handled, Process
 from reticle.host.protocol.vocabulary import Via
 from reticle.host.timeline import documents, downloads, loads
 from reticle.host.timeline.causes import Action, Departure
@@ -19,7 +19,8 @@ OfTab = (
     | session.NavigationBegan | session.LoadEnded | session.PageRead
 )  # fmt: skip
 """Their sender is a tab's id. That of the others is a probe's link, `BROWSER` or `SERVER`."""
-Message = OfTab | Hop | Hello | Report | Notice | Handled | session.TabOpened | session.LinkClosed | session.Unparsed
+OfServer = Handled | Process | Catalog | session.ProcessGone
+Message = OfTab | OfServer | Hop | Hello | Report | Notice | session.TabOpened | session.LinkClosed | session.Unparsed
 
 SERVER = "server"
 BROWSER = "browser"
@@ -143,6 +144,19 @@ class Timelines:
             documents.garbled(timeline, document, message)
         return [timeline for timeline, _ in about]
 
+    def _from_server(self, message: OfServer) -> None:
+        match message:
+            case Handled():
+                self.server.add(message, self._now)
+                for each in self.by_id.values():
+                    loads.from_server(each, message)
+            case Process():
+                self.server.add_process(message, self._now)
+            case Catalog():
+                self.server.catalogs[message.process] = message
+            case session.ProcessGone():
+                self.server.end_process(message, self._now)
+
     def _route(self, sender: str, message: Message) -> list[Timeline]:
         match message:
             case Report() | Notice():
@@ -153,10 +167,8 @@ class Timelines:
                 if timeline := self._by_key.get(message.tab):
                     loads.from_browser(timeline, message)
                 return [timeline] if timeline else []
-            case Handled():
-                self.server.add(message, self._now)
-                for each in self.by_id.values():
-                    loads.from_server(each, message)
+            case Handled() | Process() | Catalog() | session.ProcessGone():
+                self._from_server(message)
                 return list(self.by_id.values())
             case session.Unparsed():
                 return self._unparsed(sender, message)

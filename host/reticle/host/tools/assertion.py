@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from reticle.host.engine.predicates import EXAMPLE, Predicate
 from reticle.host.errors import Json, compact
+from reticle.host.session.tables import require_tables
 from reticle.host.session.verify import on_own_evidence
 from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
 from reticle.host.tools.act import MAX_WAIT_MS
@@ -38,6 +39,7 @@ async def _assert(call: Call, args: AssertArgs, usual_timeout_ms: int) -> Json:
     predicate, written = live.predicate or live.until, args.predicate or args.until
     assert predicate and written
     timeout_ms = usual_timeout_ms if args.timeout_ms is None else args.timeout_ms
+    await require_tables(tab, predicate)
     window = tab.last_window if args.since is None else tab.window_since(args.since)
     verdict = on_own_evidence(tab, await judge(tab, predicate, window, timeout_ms=timeout_ms))
     recording = call.client.recording

@@ -10,7 +10,8 @@ from pydantic import Field, field_validator
 from reticle.host.engine.clauses.server import NO_CHANNEL
 from reticle.host.engine.findings import find
 from reticle.host.engine.predicates import SETTLED
-from reticle.host.engine.report import envelope, server_side
+from reticle.host.engine.report import envelope
+from reticle.host.engine.server_report import trees
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.protocol.commands import ReadPage
 from reticle.host.protocol.events import EVENT_TYPES, DomChange, Log, Request
@@ -228,7 +229,12 @@ async def _console(call: Call, args: ConsoleArgs) -> Json:
 async def _server(call: Call, args: ServerArgs) -> Json:
     tab, story = await _story(call, args)
     if story.awaited:
-        await tab.until(lambda: all(tab.timeline.server.get(seen.event.server_id) for seen in story.awaited), 1000)
+        stamped = [seen.event.server_id for seen in story.requests if seen.event.server_id]
+        await tab.until(lambda: all(map(tab.timeline.server.get, stamped)), 1000)
         tab, story = await _story(call, args)
-    rows = [server_side(each.handled) for each in story.served if args.url_contains in each.handled.url]
-    return _capped("requests", rows, args.limit, tab, story) | compact(note=not story.server_seen and NO_CHANNEL)
+    units = [each for each in story.served if args.url_contains in each.handled.url]
+    rows = trees(story, [each for each in units if not each.handled.message])
+    messages = trees(story, [each for each in units if each.handled.message and each.handled.did_anything])
+    return _capped("requests", rows, args.limit, tab, story) | compact(
+        messages=_newest(messages, args.limit), note=not story.server_seen and NO_CHANNEL
+    )

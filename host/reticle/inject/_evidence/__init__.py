@@ -1,1 +1,1 @@
-"""What the app's server does for each request: exceptions, logs, SQL, mail and templates."""
+"""What the app does for each unit of work: exceptions, logs, SQL, jobs, calls, mail and templates."""

@@ -38,6 +38,6 @@ def _render(render: Callable[..., Any], template: Template, context: Any) -> Any
     return renders.watch(render, template, context)
 
 
-def install() -> None:
+def install(_module: object) -> None:
     # Django's own test runner watches this method too. Unlike `render`, it also runs for a parent template.
     wrap(Template, "_render", _render)

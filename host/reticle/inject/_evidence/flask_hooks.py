@@ -22,6 +22,6 @@ def _note_exception(_app: flask.Flask, exception: BaseException, **_signal: Any)
         record.raised(exception)
 
 
-def install() -> None:
+def install(_flask: object) -> None:
     flask.request_started.connect(_note_view)
     flask.got_request_exception.connect(_note_exception)

@@ -75,7 +75,7 @@ def _render(render: Callable[..., str], /, *args: Any, **kwargs: Any) -> Any:
     return renders.watch(render, *args, **kwargs) if renders else render(*args, **kwargs)
 
 
-def install() -> None:
+def install(_jinja: object) -> None:
     wrap(Environment, "get_template", _load)
     wrap(Environment, "select_template", _load)
     wrap(Template, "render", _render)

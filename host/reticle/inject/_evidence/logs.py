@@ -1,25 +1,47 @@
-"""Log records. The record factory sees every logger, and unlike a handler it changes no output."""
+"""Log records and printed tracebacks. The record factory sees every logger, and unlike a handler changes no output."""
 
 import logging
+import traceback
 from typing import Any
 
-from reticle.inject._evidence.patching import Guard
+from reticle.inject._evidence import process
+from reticle.inject._evidence.patching import Guard, argument, before
 from reticle.inject._evidence.places import calling_line, project_file
-from reticle.inject._evidence.protocol import Logged
-from reticle.inject._evidence.record import MAX_MESSAGE_CHARS, current
+from reticle.inject._evidence.protocol import Handled, Logged
+from reticle.inject._evidence.record import MAX_MESSAGE_CHARS, Record, current, fresh_id, was_reported
 from reticle.inject._evidence.sql_text import without_sql_values
 
 quietly = Guard("logs")
 
 
+def _note_exception(error: BaseException, *, severe: bool) -> None:
+    if record := current():
+        record.raised(error, severe=severe)
+    elif severe and process.sockets and not was_reported(error):
+        # A socket's framework may run its handlers on a thread that no message can be followed to.
+        stray = Record(process.project(), Handled(id=fresh_id(), stray=True))
+        stray.raised(error)
+        if stray.entries["exceptions"][0]["source"]:
+            stray.end()
+
+
+@quietly
+def _note_printed(*args: Any, **kwargs: Any) -> None:
+    """Many frameworks print what a handler raised, and log nothing."""
+    given = (argument(args, kwargs, 0), argument(args, kwargs, 1, "value"))
+    if error := next((each for each in given if isinstance(each, Exception)), None):
+        # `gradio.Error` is how an app refuses its input.
+        _note_exception(error, severe=type(error).__module__ != "gradio.exceptions")
+
+
 @quietly
 def _note(log: logging.LogRecord) -> None:
-    record = current()
+    record, severe = current(), log.levelno >= logging.ERROR
+    if log.exc_info and log.exc_info[1]:
+        _note_exception(log.exc_info[1], severe=severe)
     if record is None:
         return
-    severe, root = log.levelno >= logging.ERROR, record.project.root
-    if log.exc_info and log.exc_info[1]:
-        record.raised(log.exc_info[1], severe=severe)
+    root = record.project.root
     try:
         message = log.getMessage()
     except (TypeError, ValueError, KeyError):
@@ -31,7 +53,7 @@ def _note(log: logging.LogRecord) -> None:
         "message": without_sql_values(message)[:MAX_MESSAGE_CHARS],
         "source": f"{file}:{log.lineno}" if file else calling_line(root),
     }
-    record.add(record.logs, "error" if severe else "warning", entry)
+    record.add("logs", "error" if severe else "warning", entry)
 
 
 def install() -> None:
@@ -44,3 +66,4 @@ def install() -> None:
         return log
 
     logging.setLogRecordFactory(factory)
+    before(traceback, "print_exception", _note_printed)

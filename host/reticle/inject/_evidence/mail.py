@@ -1,18 +1,15 @@
-"""Mail that a request hands over, and the smtplib hook."""
+"""Mail that a unit hands over: to smtplib, aiosmtplib or one of Django's backends."""
 
-import email
-import email.policy
 import html
 import re
-import smtplib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from email.utils import parseaddr
 from typing import Any
 
-from reticle.inject._evidence.patching import Guard, wrap
-from reticle.inject._evidence.protocol import Mail
+from reticle.inject._evidence.patching import Guard, Original, argument, wrap
+from reticle.inject._evidence.places import calling_line
+from reticle.inject._evidence.protocol import MAX_BODY, Mail
 from reticle.inject._evidence.record import current
 
 quietly = Guard("mail")
@@ -20,43 +17,124 @@ _LINK = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
 _NOT_LINKS = re.compile(r"""<!doctype[^>]*>|\b(?:src|xmlns[\w:]*)=["'][^"']*""", re.IGNORECASE)
 _MAX_LINKS = 50
 _is_sending = ContextVar("reticle_is_sending", default=False)
+_followed_backends: set[type] = set()
+
+
+@quietly
+def _note_failure(error: Exception) -> None:
+    if record := current():
+        record.add("unsent", "warning", {**record.describe(error), "source": calling_line(record.project.root)})
 
 
 @contextmanager
-def outermost_sender() -> Iterator[bool]:
+def _noting_failure() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        _note_failure(error)
+        raise
+
+
+@contextmanager
+def _outermost_sender() -> Iterator[bool]:
     """A backend that calls another, or smtplib, still sends one mail."""
     is_outermost, token = not _is_sending.get(), _is_sending.set(True)
     try:
-        yield is_outermost
+        with _noting_failure():
+            yield is_outermost and current() is not None
     finally:
         _is_sending.reset(token)
 
 
-def note_mail(recipients: Iterable[str], subject: str, bodies: list[str]) -> None:
+def _note(recipients: Iterable[str], subject: str, bodies: list[str]) -> None:
+    from email.utils import parseaddr
+
     if record := current():
         found = (link for body in bodies for link in _LINK.findall(_NOT_LINKS.sub("", body)))
         links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
-        to = [parseaddr(str(each))[1] for each in recipients]
-        record.add(record.mail, "mail", Mail(to=to, subject=subject, links=links[:_MAX_LINKS]))
+        mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
+        mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
+        mail["source"] = calling_line(record.project.root)
+        record.add("mail", "mail", mail)
 
 
 @quietly
-def _note_raw(recipients: str | list[str], raw: str | bytes, refused: dict[str, Any]) -> None:
-    message = email.message_from_bytes(raw.encode() if isinstance(raw, str) else raw, policy=email.policy.default)
-    bodies = [part.get_content() for part in message.walk() if part.get_content_maintype() == "text"]
+def _note_raw(args: tuple[Any, ...], kwargs: dict[str, Any], refused: Any) -> None:
+    from email import message_from_bytes, policy
+
+    recipients, raw = argument(args, kwargs, 2, "to_addrs", "recipients"), argument(args, kwargs, 3, "msg", "message")
+    message = message_from_bytes(raw.encode() if isinstance(raw, str) else raw, policy=policy.default)
+    parts = (part for part in message.walk() if part.get_content_maintype() == "text" and not part.is_attachment())
     accepted = [each for each in ([recipients] if isinstance(recipients, str) else recipients) if each not in refused]
-    note_mail(accepted, str(message.get("subject", "")), bodies)
+    _note(accepted, str(message.get("subject", "")), [part.get_content() for part in parts])
 
 
-def _sendmail(
-    send: Callable[..., Any], /, self: Any, from_addr: str, to_addrs: Any, msg: Any, *args: Any, **kwargs: Any
-) -> Any:
-    with outermost_sender() as is_outermost:
-        refused = send(self, from_addr, to_addrs, msg, *args, **kwargs)
-    if is_outermost and current():
-        _note_raw(to_addrs, msg, refused)
+def _sendmail(send: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _outermost_sender() as is_noted:
+        refused = send(*args, **kwargs)
+    if is_noted:
+        _note_raw(args, kwargs, refused)
     return refused
 
 
-def install() -> None:
+async def _sendmail_async(send: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _outermost_sender() as is_noted:
+        result = await send(*args, **kwargs)
+    if is_noted:
+        _note_raw(args, kwargs, result[0])
+    return result
+
+
+def _prepare(step: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _noting_failure():
+        return step(*args, **kwargs)
+
+
+async def _prepare_async(step: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _noting_failure():
+        return await step(*args, **kwargs)
+
+
+def install_smtplib(smtplib: Any) -> None:
     wrap(smtplib.SMTP, "sendmail", _sendmail)
+    for name in ("connect", "login", "starttls"):
+        wrap(smtplib.SMTP, name, _prepare)
+
+
+def install_aiosmtplib(aiosmtplib: Any) -> None:
+    wrap(aiosmtplib.SMTP, "sendmail", _sendmail_async)
+    for name in ("connect", "login"):
+        wrap(aiosmtplib.SMTP, name, _prepare_async)
+
+
+@quietly
+def _note_messages(messages: list[Any], sent: int | None) -> None:
+    for message in [each for each in messages if each.recipients()][:sent]:
+        bodies = [message.body, *(each[0] for each in getattr(message, "alternatives", ()))]
+        _note(message.recipients(), str(message.subject), list(map(str, bodies)))
+
+
+def _jobs_sent() -> int:
+    record = current()
+    return len(record.entries.get("started", ())) - record.inline_jobs if record else 0
+
+
+def _send_messages(send: Original, /, *args: Any, **kwargs: Any) -> Any:
+    jobs = _jobs_sent()
+    with _outermost_sender() as is_noted:
+        sent = send(*args, **kwargs)
+    # A backend that only starts a job has sent nothing yet.
+    if is_noted and jobs == _jobs_sent():
+        _note_messages(argument(args, kwargs, 1, "email_messages", "messages"), sent)
+    return sent
+
+
+def _make_backend(make: Original, backend: Any, /, *args: Any, **kwargs: Any) -> None:
+    if type(backend) not in _followed_backends:
+        _followed_backends.add(type(backend))
+        wrap(type(backend), "send_messages", _send_messages)
+    make(backend, *args, **kwargs)
+
+
+def install_django(base: Any) -> None:
+    wrap(base.BaseEmailBackend, "__init__", _make_backend)

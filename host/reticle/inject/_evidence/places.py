@@ -1,7 +1,9 @@
 """Which of the project's files and lines some code belongs to."""
 
 import inspect
+import os
 import sys
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -10,26 +12,76 @@ from typing import Any
 from reticle._project import Project
 from reticle.inject._evidence.protocol import Handler
 
-_NOT_THE_APP = (str(Path(__file__).parents[2]), str(Path(inspect.__file__).parent), "<")
+_NOT_THE_APP = (
+    *(f"{folder}{os.sep}" for folder in (Path(__file__).parents[2], Path(os.__file__).parent)),
+    *(f"{Path(sys.prefix, folder)}{os.sep}" for folder in ("bin", "Scripts")),
+    "<",
+)
+# Whatever lies beyond these frames is what started the server, and not what asked for this work.
+_EDGES = ("asyncio/events.py", "asyncio/runners.py", "asgiref/sync.py", "/manage.py")
+_OF_A_QUEUE = (
+    "/huey/storage.py", "/huey/contrib/sql_huey.py", "/kombu/", "/celery/backends/", "/django_celery_results/",
+    "/django_tasks_db/backend.py", "/django_tasks_db/models.py",
+)  # fmt: skip
+EDGE, HOUSEKEEPING = "<edge>", "<housekeeping>"
+HANDED_FROM: ContextVar[str | None] = ContextVar("reticle_handed_from", default=None)
+"""The line that passed this work to another thread."""
 
 
 @lru_cache(maxsize=8192)
 def project_file(root: Path, filename: str) -> str | None:
-    return None if filename.startswith(_NOT_THE_APP) else Project(root).relative(Path(filename).resolve())
+    if filename.startswith(_NOT_THE_APP) or "site-packages" in filename:
+        return None
+    return Project(root).relative(Path(filename).resolve())
 
 
-def calling_line(root: Path) -> str | None:
-    """The innermost line of the project's on the stack."""
-    frame: FrameType | None = sys._getframe(1)
+class _Places(dict[str, str | None]):
+    """By a code object's file. A plain table, because it is read for each frame of each statement."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def __missing__(self, filename: str) -> str | None:
+        path = f"/{filename}".replace(os.sep, "/")
+        place = EDGE if path.endswith(_EDGES) else project_file(self._root, filename)
+        self[filename] = place or (HOUSEKEEPING if any(part in path for part in _OF_A_QUEUE) else None)
+        return self[filename]
+
+
+_places = cache(_Places)
+
+
+def caller(root: Path) -> str | None:
+    """The innermost line of the project's on the stack, or `HOUSEKEEPING` for what a queue does for itself."""
+    places, frame = _places(root), sys._getframe(1).f_back
     # SQLAlchemy's async driver runs in a greenlet, and the caller waits in its parent.
     greenlet = sys.modules["greenlet"].getcurrent() if "greenlet" in sys.modules else None
     while frame:
-        if file := project_file(root, frame.f_code.co_filename):
-            return f"{file}:{frame.f_lineno}"
+        if place := places[frame.f_code.co_filename]:
+            if place is EDGE:
+                break
+            return place if place is HOUSEKEEPING else f"{place}:{frame.f_lineno}"
         frame = frame.f_back
         if frame is None and greenlet and (greenlet := greenlet.parent):
             frame = greenlet.gr_frame
-    return None
+    return HANDED_FROM.get()
+
+
+def calling_line(root: Path) -> str | None:
+    line = caller(root)
+    return None if line is HOUSEKEEPING else line
+
+
+def asker(*passed_over: str) -> FrameType | None:
+    """The frame that called a hooked function. `passed_over` are modules that only pass such a call on."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals.get("__name__", "").startswith(("reticle.inject.", *passed_over)):
+        frame = frame.f_back
+    return frame
+
+
+def is_projects(root: Path, frame: FrameType | None) -> bool:
+    return bool(frame and project_file(root, frame.f_code.co_filename))
 
 
 def handler_of(root: Path, view: Any, method: str) -> tuple[Handler, str]:

@@ -1,9 +1,39 @@
 """Generated from reticle.host.protocol by `python3 build.py protocol`. Do not edit."""
 
-from typing import Literal, NotRequired, TypedDict
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from typing import NotRequired
 
 PROXY_ID = "proxy-"
 SERVER_TIMING_NAME = "reticle"
+TABLES = "tables"
+MAX_BODY = 65536
+
+Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "process"]
+
+JobEnd = Literal["ok", "failed", "retry", "skipped"]
+
+
+class Attempt(TypedDict):
+    queue: Queue
+    key: str
+    name: str
+    end: NotRequired[JobEnd | None]
+    retryMs: NotRequired[float]
+
+
+class Socket(TypedDict):
+    id: str
+    url: str
+    openedAt: float
+
+
+class Received(TypedDict):
+    socket: Socket
+    number: int
 
 
 class Handler(TypedDict):
@@ -27,15 +57,16 @@ class Logged(TypedDict):
     source: NotRequired[str | None]
 
 
-Operation = Literal["select", "insert", "update", "delete"]
+Dialect = Literal["sqlite", "postgres", "mysql", "other"]
 
 
 class Statement(TypedDict):
-    op: Operation
-    table: NotRequired[str | None]
     sql: str
+    dialect: NotRequired[Dialect]
     rows: NotRequired[int | None]
-    committed: NotRequired[bool | None]
+    times: NotRequired[int | None]
+    failed: NotRequired[bool]
+    committed: NotRequired[bool]
     ms: NotRequired[float]
     source: NotRequired[str | None]
 
@@ -44,21 +75,66 @@ class Mail(TypedDict):
     to: list[str]
     subject: str
     links: NotRequired[list[str]]
+    bodies: NotRequired[list[str] | None]
+    cut: NotRequired[bool]
+    source: NotRequired[str | None]
 
 
-ServerTap = Literal["logs", "mail", "background", "django", "flask", "sql", "templates"]
+class Call(TypedDict):
+    method: str
+    url: str
+    status: NotRequired[int | None]
+    error: NotRequired[str | None]
+    contentType: NotRequired[str | None]
+    requestBody: NotRequired[str | None]
+    requestCut: NotRequired[bool]
+    responseBody: NotRequired[str | None]
+    responseCut: NotRequired[bool]
+    serverTiming: NotRequired[str | None]
+    at: NotRequired[float]
+    ms: NotRequired[float]
+    source: NotRequired[str | None]
+
+
+class Started(TypedDict):
+    queue: Queue
+    key: str
+    name: str
+    at: float
+    dueMs: NotRequired[float]
+    worker: NotRequired[str]
+    source: NotRequired[str | None]
+
+
+Sort = Literal["sql", "mail", "call", "job", "any"]
+
+
+class Unwatched(TypedDict):
+    what: str
+    hides: Sort
+
+
+ServerTap = Literal[
+    "logs", "mail", "background", "django", "flask", "sql", "templates", "calls", "jobs", "sockets", "requests"
+]
 
 
 class Handled(TypedDict):
     kind: NotRequired[Literal["handled"]]
     id: str
-    method: str
-    url: str
+    process: NotRequired[str]
+    began: NotRequired[float]
+    job: NotRequired[Attempt | None]
+    message: NotRequired[Received | None]
+    stray: NotRequired[bool]
+    method: NotRequired[str]
+    url: NotRequired[str]
     status: NotRequired[int]
     ms: NotRequired[float]
     isDocument: NotRequired[bool]
     location: NotRequired[str | None]
     attachment: NotRequired[bool]
+    forwarded: NotRequired[bool]
     unstamped: NotRequired[bool]
     handler: NotRequired[Handler | None]
     templates: NotRequired[list[str]]
@@ -67,7 +143,30 @@ class Handled(TypedDict):
     logs: NotRequired[list[Logged]]
     sql: NotRequired[list[Statement]]
     mail: NotRequired[list[Mail]]
-    sqlHooked: NotRequired[bool]
+    unsent: NotRequired[list[Raised]]
+    calls: NotRequired[list[Call]]
+    started: NotRequired[list[Started]]
+    unwatched: NotRequired[list[Unwatched]]
     failedTaps: NotRequired[list[ServerTap]]
     cut: NotRequired[bool]
     open: NotRequired[bool]
+    lingers: NotRequired[bool]
+
+
+class Process(TypedDict):
+    kind: NotRequired[Literal["process"]]
+    id: str
+    serves: NotRequired[bool]
+    works: NotRequired[list[Queue]]
+    watched: NotRequired[list[str]]
+    unwatched: NotRequired[list[Unwatched]]
+    failedTaps: NotRequired[list[ServerTap]]
+    sockets: NotRequired[list[Socket]]
+    loaded: NotRequired[dict[str, float]]
+
+
+class Catalog(TypedDict):
+    kind: NotRequired[Literal["catalog"]]
+    process: str
+    tables: list[str]
+    isWhole: bool

@@ -1,83 +1,95 @@
-"""One request's evidence."""
+"""One unit's evidence."""
 
-import secrets
+import os
 import threading
 import time
 import traceback
-from collections import Counter
+from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, Literal, TypeVar
-from urllib.parse import urljoin
+from typing import Any, Literal, Protocol
 
-from reticle._origins import origin_of
 from reticle._project import Project
-from reticle.inject._evidence import sending
+from reticle.inject._evidence import hooks
+from reticle.inject._evidence.link import link_to
 from reticle.inject._evidence.places import files_behind, handler_of, project_file
-from reticle.inject._evidence.protocol import (
-    PROXY_ID,
-    SERVER_TIMING_NAME,
-    Handled,
-    Logged,
-    Mail,
-    Raised,
-    ServerTap,
-    Statement,
-)
+from reticle.inject._evidence.protocol import Handled, Raised, ServerTap, Sort, Unwatched
 from reticle.inject._evidence.sql_text import without_sql_values
-from reticle.inject._http import Headers, Request, header
 
-E = TypeVar("E")
-Room = Literal["read", "write", "warning", "error", "exception", "mail"]
+Room = Literal["read", "write", "warning", "error", "exception", "mail", "call", "job"]
+Field = Literal["exceptions", "logs", "sql", "mail", "unsent", "calls", "started", "unwatched"]
 MAX_MESSAGE_CHARS = 2000
 # Each kind has room of its own, so that a loop of reads or warnings hides no write or error.
-LIMITS: dict[Room, int] = {"read": 1000, "write": 1000, "warning": 100, "error": 100, "exception": 20, "mail": 100}
-CURRENT: ContextVar["Record | None"] = ContextVar("reticle_record", default=None)
+LIMITS: dict[Room, int] = {
+    "read": 1000, "write": 1000, "warning": 100, "error": 100, "exception": 20, "mail": 100, "call": 200, "job": 500,
+}  # fmt: skip
+_wall_clock = time.time  # An app's tests may replace it.
+
+
+class Context(Protocol):
+    @property
+    def unit(self) -> "Record | None": ...
+
+
+CURRENT: ContextVar[Context | None] = ContextVar("reticle_record", default=None)
+_reported: deque[tuple[int, type]] = deque(maxlen=50)
+
+
+def wall_ms() -> float:
+    return _wall_clock() * 1000
+
+
+def fresh_id() -> str:
+    return os.urandom(8).hex()
 
 
 def current() -> "Record | None":
-    """A context can outlive its request, in a kept-alive connection or a library's task."""
-    record = CURRENT.get()
-    return record if record and record.is_open else None
+    context = CURRENT.get()
+    return context.unit if context else None
+
+
+def was_reported(error: BaseException) -> bool:
+    """A server logs an exception again after it has left its unit."""
+    return (id(error), type(error)) in _reported
 
 
 class Record:
-    def __init__(self, project: Project, request: Request, *, is_inside: bool = True) -> None:
+    def __init__(self, project: Project, head: Handled) -> None:
         self.project = project
-        self.id = ("" if is_inside else PROXY_ID) + secrets.token_hex(8)
+        self.head = head
+        head["began"] = wall_ms()
         self.view: Any = None
-        self.cut = self.sql_hooked = self.has_responded = False
-        self.before_closing: list[Callable[[], None]] = []
+        self.inline_jobs = 0
+        self.cut = self.has_responded = False
+        self.before_closing: list[Callable[[], object]] = []
+        self.before_report: list[Callable[[], object]] = []
         self.failed_taps: set[ServerTap] = set()
-        self.exceptions: list[Raised] = []
-        self.logs: list[Logged] = []
-        self.sql: list[Statement] = []
-        self.mail: list[Mail] = []
-        self._request = request
-        self._began = time.perf_counter()
-        self._head = Handled(id=self.id, method=request.method, url=request.url, status=500, unstamped=True)
-        self._counts = Counter[str]()
+        self.entries: dict[Field, list[Any]] = {}
+        self._counts: dict[Room, int] = {}
         self._errors: list[BaseException] = []
-        self._templates: list[str] = []
         self._holds = 1
+        self._followed: dict[object, Callable[[], bool]] = {}
         self._has_ended = False
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        hooks.prepare_for_units()
 
     @property
-    def is_open(self) -> bool:
-        return self._holds > 0
+    def unit(self) -> "Record | None":
+        """A context can outlive its unit, in a kept-alive connection or a library's task."""
+        return self if self._holds > 0 or self._followed else None
 
-    def add(self, entries: list[E], kind: Room, entry: E) -> None:
-        self._counts[kind] += 1
-        if self._counts[kind] > LIMITS[kind]:
+    def add(self, field: Field, kind: Room, entry: object) -> None:
+        count = self._counts[kind] = self._counts.get(kind, 0) + 1
+        if count > LIMITS[kind]:
             self.cut = True
         else:
-            entries.append(entry)
+            self.entries.setdefault(field, []).append(entry)
 
-    def raised(self, error: BaseException, *, severe: bool = True) -> None:
-        if severe and any(error is each for each in self._errors):
-            return
-        self._errors += [error] if severe else []
+    def blind_to(self, what: str, hides: Sort = "any") -> None:
+        if (entry := Unwatched(what=what, hides=hides)) not in self.entries.get("unwatched", ()):
+            self.add("unwatched", "warning", entry)
+
+    def describe(self, error: BaseException) -> Raised:
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         own = [
             (file, line, code.co_name)
@@ -85,31 +97,22 @@ class Record:
             if (file := project_file(self.project.root, code.co_filename))
         ]
         message = "".join(traceback.format_exception_only(error)).partition(":")[2].strip()
-        entry: Raised = {
+        return {
             "type": type(error).__name__,
             "message": without_sql_values(message)[:MAX_MESSAGE_CHARS],
             "source": f"{own[-1][0]}:{own[-1][1]}" if own else None,
             "traceback": [f"{file}:{line} in {name}" for file, line, name in own[-5:]],
-            "severe": severe,
         }
-        self.add(self.exceptions, "exception" if severe else "warning", entry)
 
-    def answered(self, status: int, headers: Headers) -> Headers:
-        """The id goes out in a response header, which needs no preflight."""
-        request, location = self._request, header(headers, "location")
-        self._head = {
-            **self._head,
-            "unstamped": False,
-            "status": status,
-            "ms": round((time.perf_counter() - self._began) * 1000, 1),
-            "location": urljoin(request.url, location)
-            if 300 <= status < 400 and "[" not in location and location
-            else None,
-            "attachment": header(headers, "content-disposition").lower().startswith("attachment"),
-        }
-        is_cross_origin = origin_of(request.headers.get("origin", "")) not in ("", request.origin)
-        exposed = [("Access-Control-Expose-Headers", "Server-Timing")] if is_cross_origin else []
-        return [*headers, ("Server-Timing", f"{SERVER_TIMING_NAME};desc={self.id}"), *exposed]
+    def raised(self, error: BaseException, *, severe: bool = True) -> None:
+        if severe and any(error is each for each in self._errors):
+            return
+        self._errors += [error] if severe else []
+        _reported.append((id(error), type(error)))
+        try:
+            self.add("exceptions", "exception" if severe else "warning", {**self.describe(error), "severe": severe})
+        except Exception:
+            self.failed_taps.add("logs")
 
     def hold(self) -> None:
         """For work that may outlive the response."""
@@ -118,41 +121,65 @@ class Record:
 
     def release(self) -> None:
         with self._lock:
-            if self._holds == 1:
-                while self.before_closing:
-                    self.before_closing.pop()()
-                self._errors.clear()
             self._holds -= 1
-        if not self.is_open:
-            self.report()
+            self._after_release()
+
+    def follow(self, worker: object, is_busy: Callable[[], bool]) -> None:
+        """For a library's thread or task, which may never end. It holds the unit only while it runs the app's code."""
+        self._followed[worker] = is_busy
+
+    def unfollow(self, worker: object) -> None:
+        with self._lock:
+            if self._followed.pop(worker, None):
+                self._after_release()
+
+    def _after_release(self) -> None:
+        if self._holds > 0:
+            return
+        if not self._followed:
+            self._holds += 1  # What these add still belongs to it.
+            while self.before_closing:
+                self.before_closing.pop()()
+            self._errors.clear()
+            self._holds -= 1
+        self.report()
+
+    def state(self) -> Literal["open", "lingers", "closed"]:
+        if self._holds > 0 or any(is_busy() for is_busy in list(self._followed.values())):
+            return "open"
+        return "lingers" if self._followed else "closed"
 
     def report(self) -> None:
         self.has_responded = True
-        sending.send(self.project, self.id, self._to_json)
+        link_to(self.project).send(self.head["id"], self.to_json, self.state if self._followed else None)
 
-    def end(self, templates: list[str]) -> None:
+    def end(self) -> None:
         if not self._has_ended:
-            self._has_ended, self._templates = True, templates
+            self._has_ended = True
             self.release()
-            self.report()
+            if self._holds > 0:
+                self.report()
 
-    def _to_json(self) -> Handled:
-        is_open, root, request = self.is_open, self.project.root, self._request
-        exceptions, logs, sql = list(self.exceptions), list(self.logs), [each.copy() for each in self.sql]
-        handler, module = handler_of(root, self.view, request.method) if self.view else (None, "")
-        sources = [each.get("source") for entries in (exceptions, logs, sql) for each in entries]
-        return {
-            **self._head,
-            "isDocument": request.destination == "document",
-            "exceptions": exceptions,
-            "logs": logs,
-            "sql": sql,
-            "mail": list(self.mail),
-            "handler": handler,
-            "templates": self._templates,
-            "files": sorted({source.rpartition(":")[0] for source in sources if source} | files_behind(root, module)),
-            "sqlHooked": self.sql_hooked,
-            "failedTaps": sorted(self.failed_taps),
-            "cut": self.cut,
-            "open": is_open,
-        }
+    def to_json(self) -> Handled:
+        state, root = self.state(), self.project.root
+        for complete in list(self.before_report):
+            complete()
+        # Copies, because its threads may still be at work.
+        lists: Any = {field: [each.copy() for each in list(entries)] for field, entries in list(self.entries.items())}
+        handler, module = handler_of(root, self.view, self.head.get("method", "")) if self.view else (None, "")
+        sources = {each.get("source") for entries in lists.values() for each in entries}
+        report: Handled = {**lists, **self.head}
+        report["kind"], report["handler"] = "handled", handler
+        report["files"] = sorted({each.rpartition(":")[0] for each in sources if each} | files_behind(root, module))
+        report["failedTaps"] = sorted(self.failed_taps)
+        report["cut"], report["open"], report["lingers"] = self.cut, state == "open", state == "lingers"
+        return report
+
+
+def _after_fork() -> None:
+    """The parent reports the unit. A child that went on with its copy would overwrite that."""
+    CURRENT.set(None)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -17,10 +17,10 @@ from reticle.inject._evidence.places import project_file
 RENDERS: ContextVar["Renders | None"] = ContextVar("reticle_renders", default=None)
 _TAG_START = re.compile(r"<[A-Za-z]")
 _RAW_TEXT = rb"script|style|textarea|title|noscript|xmp"
-_REST_OF_TAG = rb"""(?:[^>"']|"[^"]*"|'[^']*')*+>"""
+_REST_OF_TAG = rb"""(?:[^>"']|"[^"]*"|'[^']*')*>"""
 _MARKUP = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(?P<raw>" + _RAW_TEXT + rb")(?=[\s>/])" + _REST_OF_TAG + rb".*?(?:</(?P=raw)|\Z)"
-    rb"|<(?P<name>[a-z][^\s/>]*+)" + _REST_OF_TAG,
+    rb"|<(?P<name>[a-z][^\s/>]*)(?=[\s/>])" + _REST_OF_TAG,
     re.IGNORECASE | re.DOTALL,
 )
 _UNSEEN = (b"html", b"head", b"meta", b"link", b"base", b"script", b"style", b"title", b"noscript", b"br")

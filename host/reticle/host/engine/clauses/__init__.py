@@ -2,10 +2,12 @@
 
 from reticle.host.engine.clauses import (
     animation,
+    call,
     console,
     db,
     download,
     element,
+    job,
     log,
     logic,
     mail,
@@ -23,6 +25,8 @@ KINDS: dict[str, type[Clause]] = {
     "signal": signal.SignalClause,
     "db": db.DbClause,
     "mail": mail.MailClause,
+    "job": job.JobClause,
+    "call": call.CallClause,
     "net": net.NetClause,
     "download": download.DownloadClause,
     "state": state.StateClause,

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from reticle.host.engine.matching import check_pattern
-from reticle.host.engine.outcome import CONSEQUENCES, Grade, Outcome
+from reticle.host.engine.outcome import CONSEQUENCES, Grade, Outcome, Wanted, allows_none, bounds
 from reticle.host.errors import Json
 from reticle.host.protocol.events import Event, Request
 from reticle.host.protocol.model import Strict
@@ -24,9 +24,19 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _count(given: Any) -> Any:
+    is_pattern = isinstance(given, dict) and given and given.keys() <= {"$gt", "$gte", "$lt", "$lte"}
+    if not all(type(each) is int and each >= 0 for each in (given.values() if is_pattern else [given])):
+        raise ValueError('it is a whole number from 0, or a pattern of $gt, $gte, $lt and $lte such as {"$lte":5}')
+    fewest, most = bounds(given)
+    if fewest > most or (fewest, most) == (0, float("inf")):
+        raise ValueError(f"{'no' if fewest > most else 'any'} number would fit it")
+    return given
+
+
 Pattern = Annotated[Any, AfterValidator(check_pattern)]
 Text = Annotated[str, AfterValidator(_not_blank)]
-Count = Annotated[int, Field(ge=0, strict=True)]
+Count = Annotated[Annotated[int, Field(ge=0)] | dict[str, int], BeforeValidator(_count)]
 Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -80,7 +90,11 @@ class Clause(Strict):
     @property
     def is_consequence(self) -> bool:
         """Whether it checks that something happened, and not only what is shown."""
-        return self.grade in CONSEQUENCES and not getattr(self, "absent", False) and getattr(self, "count", None) != 0
+        return self.grade in CONSEQUENCES and not allows_none(self.wanted)
+
+    @property
+    def wanted(self) -> Wanted:
+        return 0 if getattr(self, "absent", False) else getattr(self, "count", None)
 
     @property
     def lasts(self) -> bool:
@@ -124,6 +138,7 @@ def are_caused(found: Sequence[Seen[Event]]) -> bool:
     return all(seen.cause == "caused" for seen in found)
 
 
-def could_decide(unsure: int, found: int, wanted: int | None) -> bool:
+def could_decide(unsure: int, found: int, wanted: Wanted) -> bool:
     """Whether the matches that cannot be checked could change the result."""
-    return unsure > 0 and found <= (wanted or 0) and found + unsure >= (1 if wanted is None else wanted)
+    fewest, most = bounds(wanted)
+    return found <= most and (found < fewest <= found + unsure or (found + unsure > most and found + unsure >= fewest))

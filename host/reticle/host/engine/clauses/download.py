@@ -53,7 +53,7 @@ class DownloadClause(EventClause):
         files = _files(story)
         fits = [self.fits(seen.event) for seen in files]
         found = [seen for seen, fit in zip(files, fits, strict=True) if fit]
-        wanted, quote = 0 if self.absent else self.count, story.redactor.quote
+        wanted, quote = self.wanted, story.redactor.quote
         if could_decide(fits.count(None), len(found), wanted):
             advice = "" if story.is_driven else "; use a driven tab (reticle_lease)"
             return inconclusive(

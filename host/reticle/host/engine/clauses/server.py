@@ -5,48 +5,62 @@ from dataclasses import replace
 
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.outcome import Outcome, inconclusive
+from reticle.host.protocol.events import Request, Stream
 from reticle.host.protocol.server import Handled
-from reticle.host.timeline.requests import describe, is_write
-from reticle.host.timeline.story import Story
+from reticle.host.timeline.requests import describe, is_write, short_url
+from reticle.host.timeline.story import Served, Story
 
-NO_CHANNEL = (
-    "no server evidence is reaching Reticle; add its middleware to the app's server "
-    '("reticle.inject.django.ReticleMiddleware", or ReticleMiddleware(app) from reticle.inject.wsgi or .asgi)'
-)
+RUN_ADVICE = "start the app's server with `reticle run -- COMMAND`, or add Reticle's middleware to it"
+NO_CHANNEL = f"no server evidence is reaching Reticle; {RUN_ADVICE}"
 
 
 def reports(story: Story, *, counted: bool = True) -> list[Handled]:
-    return [each.handled for each in story.served if story.counts(each.request) == counted]
+    return [each.handled for each in story.units(counted=counted)]
 
 
-def caused_reports(story: Story) -> list[Handled]:
-    return [each.handled for each in story.served if each.request.cause == "caused"]
+def caused(story: Story) -> list[Served]:
+    return [each for each in story.served if each.request.cause == "caused"]
 
 
 def handler_line(story: Story) -> str | None:
     """Of the action's request, and of a write before a read."""
+
+    def only_reads(served: Served) -> bool:
+        return isinstance(served.request.event, Request) and not is_write(served.request.event)
+
     own = [each for each in story.served if each.request.cause != "ambient"]
-    handlers = (each.handled.handler for each in sorted(own, key=lambda each: not is_write(each.request.event)))
+    handlers = (each.handled.handler for each in sorted(own, key=only_reads))
     return next((f"{handler.file}:{handler.line}" for handler in handlers if handler and handler.file), None)
 
 
-class ServerClause(Clause):
-    blinded_by = ("server", "net", "load")
+def unseen_work(story: Story) -> str | None:
+    """Work of the server's that has not ended, or that no agent saw."""
+    if awaited := next((each for each in story.awaited if not each.is_brief), None):
+        return f"{awaited.words} is outstanding; {awaited.advice}"
+    reported = {id(each.request.event) for each in story.served}
+    for request in (seen.event for seen in story.requests if story.counts(seen)):
+        if id(request) not in reported and is_write(request) and not request.error:
+            return f"no agent reported on {describe(request, story)}; if it is the app's, {RUN_ADVICE}"
+    for frame in (seen.event for seen in story.of(Stream) if story.counts(seen)):
+        if id(frame) not in reported and frame.direction == "out" and not frame.from_poll:
+            return f"no agent reported on a message to {short_url(frame.url, story)}"
+    return None
+
+
+class OnServer(Clause):
     absent: bool = False
 
+    def gap(self, story: Story) -> str | None:
+        return story.gap_in("server", "net", "load", *self.blinded_by) or unseen_work(story)
+
+    @staticmethod
+    def marked(outcome: Outcome, story: Story) -> Outcome:
+        return replace(outcome, on_server=True) if story.server_seen else inconclusive(NO_CHANNEL)
+
+
+class ServerClause(OnServer):
     @abstractmethod
     def judge(self, story: Story) -> Outcome: ...
 
     def evaluate(self, story: Story, negated: bool = False) -> Outcome:
-        return replace(self.judge(story), on_server=True) if story.server_seen else inconclusive(NO_CHANNEL)
-
-    def gap(self, story: Story) -> str | None:
-        if words := super().gap(story):
-            return words
-        if story.awaited:
-            return f"the server has not closed {describe(story.awaited[0].event, story)}"
-        reported = {each.request.event.id for each in story.served}
-        for request in (seen.event for seen in story.requests if story.counts(seen)):
-            if request.id not in reported and is_write(request) and not request.error:
-                return f"no middleware reported on {describe(request, story)}"
-        return None
+        return self.marked(self.judge(story), story)

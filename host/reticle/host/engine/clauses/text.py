@@ -2,7 +2,7 @@
 
 from reticle.host.engine.clauses.base import Count, Text
 from reticle.host.engine.clauses.live import ShownClause, hindrance_in
-from reticle.host.engine.outcome import Outcome, amount, inconclusive, tally
+from reticle.host.engine.outcome import Outcome, allows_none, amount, bounds, inconclusive, tally
 from reticle.host.protocol.readings import Read, Reading, TextRead
 from reticle.host.timeline.story import Story
 
@@ -31,11 +31,11 @@ class TextClause(ShownClause):
         )
 
     def judge(self, reading: Reading, story: Story) -> Outcome:
-        wanted = 0 if self.absent else self.count
-        if reading.scope_missing and wanted == 0:
+        wanted = self.wanted
+        if reading.scope_missing and allows_none(wanted):
             return inconclusive(f"the scope {self.scope} matches nothing, so nothing was searched")
         text, hindrance = story.redactor.quote(reading.text), hindrance_in(reading, story)
-        if hindrance and wanted and reading.count == wanted:
+        if hindrance and wanted and 0 < bounds(wanted)[0] <= reading.count <= bounds(wanted)[1]:
             return inconclusive(f"the page has the text as often as expected, but at least once it is {hindrance}")
         if reading.count:
             observed = f'it is shown {reading.count} time{"s" * (reading.count > 1)}, as in "{text}"'
@@ -50,7 +50,7 @@ class TextClause(ShownClause):
         return tally(
             reading.count,
             wanted,
-            gap=self.unread(reading, story, wanted == 0),
+            gap=self.unread(reading, story, allows_none(wanted)),
             cumulative=False,
             evidence={"text": story.redactor.quote(reading.text, limit=100)} if reading.count else None,
             assertion="text.absent" if self.absent else "text.count" if reading.count else "text.present",

@@ -5,6 +5,7 @@ import json
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.live import ShownClause
 from reticle.host.engine.clauses.net import NetClause
+from reticle.host.engine.outcome import wants_none
 from reticle.host.protocol.events import Request
 
 # Fewer letters than this may be in any message.
@@ -13,7 +14,9 @@ _SHORTEST_QUOTE = 4
 
 def declaring(request: Request, required: list[Clause]) -> list[NetClause]:
     return [
-        clause for clause in required if isinstance(clause, NetClause) and clause.count != 0 and clause.fits(request)
+        clause
+        for clause in required
+        if isinstance(clause, NetClause) and not wants_none(clause.count) and clause.fits(request)
     ]
 
 

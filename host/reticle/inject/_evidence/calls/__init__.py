@@ -1,0 +1,1 @@
+"""One module for each HTTP client. None reads a body that the app has not."""

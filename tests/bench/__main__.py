@@ -1,4 +1,4 @@
-"""`python3 build.py bench [speed | scale | verdicts | suite | apps]`. The methods are in docs/benchmarks.md."""
+"""`python3 build.py bench [speed | scale | verdicts | suite | apps | floors]`. The methods are in docs/benchmarks.md."""
 
 import argparse
 import subprocess
@@ -9,11 +9,14 @@ from importlib import import_module
 from pathlib import Path
 
 parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
-parser.add_argument("part", nargs="?", choices=("speed", "scale", "verdicts", "suite", "apps"), default="speed")
+parser.add_argument(
+    "part", nargs="?", choices=("speed", "scale", "verdicts", "suite", "apps", "floors"), default="speed"
+)
 parser.add_argument("--runs", type=int, help="how often to repeat it")
 parser.add_argument("--only", default="", help="only the rows or cases whose name holds this")
 parser.add_argument("--busy", action="store_true", help="keep two cores busy meanwhile")
 parser.add_argument("--own-tab", action="store_true", help="verdicts: through the middleware, with synthetic input")
+parser.add_argument("--watched", action="store_true", help="apps: those in Python, under `reticle run`")
 options = parser.parse_args()
 with ExitStack() as stack:
     for _ in range(2 * options.busy):

@@ -11,6 +11,7 @@ from reticle.host.errors import ToolError
 from tests.bench.outside.catalog import APPS
 from tests.bench.outside.install import FOLDER, NO_TELEMETRY, edit
 from tests.support.agent import agent_in
+from tests.support.back_end import RUN
 from tests.support.own_browser import chromium_path
 from tests.support.servers import serving
 
@@ -38,7 +39,7 @@ def _offline_browser(root):
 
 
 @contextmanager
-def _running(app, folder, change=None):
+def _running(app, folder, options, change=None):
     path = folder / change.file if change else None
     original = path and path.read_bytes()
     try:
@@ -48,7 +49,7 @@ def _running(app, folder, change=None):
             subprocess.run(
                 app.reset.split(), cwd=folder, env=os.environ | NO_TELEMETRY, check=True, capture_output=True
             )
-        with serving(*app.command.split(), cwd=folder, **NO_TELEMETRY) as url:
+        with serving(*RUN * options.watched, *app.command.split(), cwd=folder, **NO_TELEMETRY) as url:
             yield url
     finally:
         if change:
@@ -70,8 +71,8 @@ def _verdict(agent, url, journey, check):
         agent.lease(action="release")
 
 
-def _judge(agent, app, runs):
-    folder, counts = _installed(app), Counter()
+def _judge(agent, app, options):
+    folder, counts = agent.root, Counter()
 
     def note(journey, what, verdict, columns):
         counts.update(columns)
@@ -81,16 +82,16 @@ def _judge(agent, app, runs):
             flush=True,
         )
 
-    with _running(app, folder) as url:
+    with _running(app, folder, options) as url:
         _verdict(agent, url, app.journeys[0], app.journeys[0].checks[0])  # A dev server compiles on first use.
-        for journey in app.journeys * runs:
+        for journey in app.journeys * (options.runs or 2):
             for check in journey.checks:
                 verdict = _verdict(agent, url, journey, check)
                 wrong = {"yes": [], "no": ["false no"]}.get(verdict["verified"], ["unknown on healthy"])
                 note(journey, check["kind"], verdict, ["healthy", *wrong])
     for journey in app.journeys:
-        for change in journey.breaks:
-            with _running(app, folder, change) as url:
+        for change in [each for each in journey.breaks if options.watched or not each.is_server_only]:
+            with _running(app, folder, options, change) as url:
                 verdict = _verdict(agent, url, journey, journey.checks[0])
             column = {"yes": "false yes", "no": "no"}.get(verdict["verified"], "unknown on a break")
             note(journey, f"BROKEN by {change.name}", verdict, ["breaks", column])
@@ -98,12 +99,10 @@ def _judge(agent, app, runs):
 
 
 def run(root, options):
-    with agent_in(root, RETICLE_BROWSER=_offline_browser(root)) as agent:
-        table = {
-            f"{app.name} | {app.stack}": _judge(agent, app, options.runs or 2)
-            for app in APPS
-            if options.only in app.name
-        }
+    table, browser = {}, _offline_browser(root)
+    for app in [each for each in APPS if options.only in each.name and (each.is_python or not options.watched)]:
+        with agent_in(_installed(app), RETICLE_BROWSER=browser) as agent:
+            table[f"{app.name} | {app.stack}"] = _judge(agent, app, options)
     table["All |"] = total = sum(table.values(), Counter())
     print(f"| App | Stack | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 2)}|")
     for name, counts in table.items():

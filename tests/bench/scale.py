@@ -1,4 +1,4 @@
-"""Many flows, many actions, and the middleware's cost for each request."""
+"""Many flows, many actions, and the server agent's cost for each request."""
 
 import asyncio
 import json
@@ -9,12 +9,14 @@ from pathlib import Path
 
 from tests.bench.measuring import heading, medians, row
 from tests.support.agent import agent_in, click, net
+from tests.support.back_end import watched
 from tests.support.corpus import corpus_pages, write_page
 from tests.support.processes import family_of
-from tests.support.servers import PYTHON, fetch
+from tests.support.servers import PYTHON, fetch, serving
 from tests.support.shop import Shop
 
 SAVING = '<button onclick="save().then(() => say(Math.random()))">Save</button>'
+PAGES = {"An admin list of 100 users": "/admin/auth/user/", "The shop's small cart page": "/cart/"}
 SESSION = """from django.contrib.auth.models import User; from django.test import Client
 User.objects.bulk_create(User(username=n) for n in range(100))
 client = Client(); client.force_login(User.objects.get(username="admin")); print(client.cookies["sessionid"].value)"""
@@ -57,30 +59,39 @@ def memory(root, agent, url):
         )
 
 
-def middleware(root, _agent, _url):
+def agent_cost(root, _agent, _url):
     shop = Shop(root / "shop")
     command = [PYTHON, "manage.py", "shell", "-v0", "-c", SESSION]
     cookie = subprocess.run(command, cwd=shop.root, capture_output=True, text=True, check=True).stdout.strip()
 
-    async def listing(url):
+    async def load(url, path):
         began = time.perf_counter()
-        assert fetch(f"{url}/admin/auth/user/", Cookie=f"sessionid={cookie}").status == 200
+        assert fetch(url + path, Cookie=f"sessionid={cookie}").status == 200
         took = (time.perf_counter() - began) * 1000
-        await asyncio.sleep(0.05)  # The report goes out after the answer, and must not slow the other server.
+        await asyncio.sleep(0.02)  # The report goes out after the answer, and must not slow the other server.
         return took
 
-    with shop.running(SHOP_MIDDLEWARE="0"):
-        bare = shop.url
-        with shop.running():
-            both = partial(medians, 200, partial(listing, shop.url), partial(listing, bare))
-            row("Admin list page with the middleware and no host", *asyncio.run(both()), 1.02)
-            with agent_in(shop.root):
-                row("The same with a host", *asyncio.run(both()), 1.05)
+    def compare(host, target):
+        for name, path in PAGES.items():
+            row(
+                f"{name} under `reticle run`, {host}",
+                *asyncio.run(medians(400, partial(load, ours, path), partial(load, bare, path))),
+                target,
+            )
+
+    server = ["manage.py", "runserver", "--noreload", "{port}"]
+    with (
+        serving(PYTHON, *server, cwd=shop.root, SHOP_MIDDLEWARE="0") as bare,
+        watched(*server, cwd=shop.root, SHOP_MIDDLEWARE="0") as ours,
+    ):
+        compare("no host", 1.02)
+        with agent_in(shop.root):
+            compare("with a host", 1.05)
 
 
 def run(root, options):
     heading()
     with corpus_pages(root) as url:
-        for part in [each for each in (middleware, flows, memory) if options.only in each.__name__]:
+        for part in [each for each in (agent_cost, flows, memory) if options.only in each.__name__]:
             with agent_in(root) as agent:
                 part(root, agent, url)

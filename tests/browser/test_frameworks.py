@@ -9,6 +9,7 @@ import pytest
 
 import build
 from reticle._scripts import ASSETS
+from tests.support import services
 from tests.support.agent import Agent, all_of, clause, click, db, fill, net, text
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
 from tests.support.own_browser import attach, browser_process, own_tab
@@ -135,13 +136,7 @@ def check_out(agent, shop):
 
 @contextmanager
 def firefox(agent, url, profile):
-    program = (
-        shutil.which("firefox")
-        or shutil.which("firefox-esr")
-        or (build.install_debian("firefox-esr") and "firefox-esr")
-    )
-    if not program:
-        pytest.skip("Firefox is not installed")
+    program = shutil.which("firefox") or services.program("firefox-esr", "firefox-esr")
     (profile / "user.js").write_text('user_pref("datareporting.policy.dataSubmissionEnabled", false);\n')
     with browser_process(program, "--headless", "--no-remote", "--profile", profile, url):
         tab = attach(agent, url)

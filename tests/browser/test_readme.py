@@ -21,6 +21,7 @@ def test_the_examples_run_on_the_example_shop(shop):
     assert run.returncode == 0 and "1 of 1 flows passed" in run.stdout, run.stdout + run.stderr
 
 
-def test_the_demo_catches_its_hidden_bug():
+def test_the_demo_catches_its_hidden_bugs():
     run = subprocess.run([PYTHON, "-m", "tests.demo"], cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0 and "the server raised IntegrityError" in run.stdout, run.stdout + run.stderr
+    assert "shop/tasks.py:" in run.stdout

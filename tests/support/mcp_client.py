@@ -10,8 +10,8 @@ from tests.support.servers import PYTHON
 
 
 @asynccontextmanager
-async def mcp_session(root, mode="auto", **env):
-    server = StdioServerParameters(command=PYTHON, args=["-m", "reticle.host", "mcp"], cwd=root, env=os.environ | env)
+async def mcp_session(root, mode="auto", python=PYTHON, **env):
+    server = StdioServerParameters(command=python, args=["-m", "reticle.host", "mcp"], cwd=root, env=os.environ | env)
     async with Client(server, mode=mode) as client:
         yield client
 

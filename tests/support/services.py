@@ -28,7 +28,7 @@ def require(what, is_there, install):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
-def _program(name, package):
+def program(name, package):
     require(package, lambda: shutil.which(name, path=_PATH), lambda: build.install_debian(package))
     return shutil.which(name, path=_PATH)
 
@@ -51,10 +51,10 @@ def require_mysqlclient():
 @contextmanager
 def redis():
     """Yields its URL."""
-    program, port = _program("redis-server", "redis-server"), free_port()
+    server, port = program("redis-server", "redis-server"), free_port()
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving(program, "--port", port, "--bind", "127.0.0.1", "--save", "", cwd=folder, port=port),
+        serving(server, "--port", port, "--bind", "127.0.0.1", "--save", "", cwd=folder, port=port),
     ):
         yield f"redis://127.0.0.1:{port}/0"
 
@@ -62,7 +62,7 @@ def redis():
 @contextmanager
 def mariadb():
     """Yields its port. Its database is `shop`."""
-    program, port = _program("mariadbd", "mariadb-server"), free_port()
+    server, port = program("mariadbd", "mariadb-server"), free_port()
     with tempfile.TemporaryDirectory() as folder:
         options = ["--no-defaults", f"--datadir={folder}", f"--socket={folder}/socket", "--skip-grant-tables"]
         options += [
@@ -71,7 +71,7 @@ def mariadb():
             "--innodb-log-file-size=8M",
             *["--user=root"] * build.is_root(),
         ]
-        with serving(program, *options, cwd=folder, port=port):
+        with serving(server, *options, cwd=folder, port=port):
             with pymysql.connect(host="127.0.0.1", port=port, user="root") as connection:
                 connection.query("create database shop")
                 connection.query("create table shop.orders (id serial, text text not null)")

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+from tests.support.back_end import watched, worker
 from tests.support.servers import APPS, PYTHON, serving
 
 PASSWORD = "shop-keeper-1"
@@ -25,6 +26,16 @@ class Shop:
         # Without DEBUG, only `--insecure` serves the admin's scripts.
         command = ["manage.py", "runserver", "--noreload", "--insecure", "{port}"]
         with serving(PYTHON, *command, cwd=self.root, **env) as self.url:
+            yield self
+
+    @contextmanager
+    def watched(self):
+        """With no middleware and a worker of its own, both under `reticle run`."""
+        env = {"SHOP_MIDDLEWARE": "0", "SHOP_WORKER": "1"}
+        with (
+            watched("manage.py", "runserver", "--noreload", "{port}", cwd=self.root, **env) as self.url,
+            worker(self.root, ["manage.py", "run_huey"], "send_receipt", env),
+        ):
             yield self
 
     @contextmanager

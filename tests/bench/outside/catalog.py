@@ -37,6 +37,24 @@ app = Dash(__name__)
 app.layout = html.Div(gen_examples())
 app.run(port=sys.argv[1], debug=True, use_reloader=False)
 """
+# These two have no example with a button.
+PANEL_APP = """
+import panel as pn
+note, button = pn.pane.Markdown(""), pn.widgets.Button(label="Save")
+def save(_event):
+    note.object = "Saved"
+button.on_click(save)
+pn.Column(button, note).servable()
+"""
+SHINY_APP = """
+from shiny import App, reactive, ui
+def server(input):
+    @reactive.effect
+    @reactive.event(input.save)
+    def _():
+        ui.notification_show("Saved")
+app = App(ui.page_fluid(ui.input_action_button("save", "Save")), server)
+"""
 
 
 def umin(folder):
@@ -69,6 +87,14 @@ def from_readme(package, version, launch=None):
         (folder / "app.py").write_text(readme_example(folder, package))
         if launch:
             edit(folder / "app.py", *launch)
+
+    return fetch
+
+
+def own_app(package, source):
+    def fetch(folder):
+        pip(folder, package)
+        (folder / "app.py").write_text(source)
 
     return fetch
 
@@ -173,6 +199,7 @@ APPS = [
         Journey("answer", "/", [[by("fill", {"value": "Ada"}, css="#chat-input")]], by(css="#chat-submit"), [text("Your name is: Ada"), all_of(text("Ada"), text("installation is working"))], [
             Break("raises first", "app.py", "if res:", "if 1 / 0:"),
             Break("wrong key", "app.py", r"res\['output'\]", "res['name']"),
+            Break("raises after its message", "app.py", r"(await Message\(.*\)\.send\(\))", r"\1; 1 / 0", is_server_only=True),
             Break("never sent", "app.py", r"(await Message\(.*\))\.send\(\)", r"\1.remove()"),
         ], shows=text("What is your name?")),
     ]),
@@ -189,6 +216,7 @@ APPS = [
             Break("refuses", "app.py", r'return "Hello.*?\n', 'raise gr.Error("No such name")\n'),
         ], shows=shown(**button("Submit"))),
         Journey("greet", "/", [[fill("name", "Ada")]], click("Submit"), [shown(label="output", value="Hello, Ada")], [
+            Break("raises after its text", "app.py", r'return ("Hello[^\n]*)', r"yield \1; 1 / 0"),
             Break("returns nothing", "app.py", 'return "Hello', '"Hello'),
         ], shows=shown(**button("Submit"))),
     ]),
@@ -202,8 +230,21 @@ APPS = [
         Journey("notify", "/", [], click("BUTTON"), [text("button was pressed"), shown(role="alert", text="pressed")], [
             Break("raises first", "app.py", r"ui\.notify\(", "1 / 0 or ui.notify("),
             Break("reports a failure too", "app.py", r"(ui\.notify\([^)]*\))", r"(\1, ui.notify('Not saved', type='negative'))"),
+            Break("raises after its message", "app.py", r"(ui\.notify\([^)]*\))", r"(\1, 1 / 0)", is_server_only=True),
             Break("handler not attached", "app.py", r", on_click=lambda: ui\.notify\([^)]*\)", ""),
         ], shows=shown(**button("BUTTON"))),
+    ]),
+    App("panel", "Panel", own_app("panel==1.9.6", PANEL_APP), "env/bin/panel serve app.py --address 127.0.0.1 --port {port}", [
+        Journey("save", "/app", [], click("Save"), [text("Saved")], [
+            Break("raises first", "app.py", "note.object =", "note.object = 1 / 0 or"),
+            Break("raises after its message", "app.py", '"Saved"', '"Saved"; 1 / 0', is_server_only=True),
+        ], shows=shown(**button("Save"))),
+    ]),
+    App("shiny", "Shiny", own_app("shiny==1.8.0", SHINY_APP), "env/bin/shiny run app.py --port {port}", [
+        Journey("save", "/", [], click("Save"), [text("Saved")], [
+            Break("raises first", "app.py", "ui.notification_show", "1 / 0 or ui.notification_show"),
+            Break("raises after its message", "app.py", r'"Saved"\)', '"Saved"); 1 / 0', is_server_only=True),
+        ], shows=clause("settled", quietMs=1000)),
     ]),
     App("create-t3-app", "Next.js, tRPC", t3, "web/node_modules/.bin/next dev web --turbo -H 127.0.0.1 -p {port}", [
         Journey("post, by its request", "/", [[by("fill", {"value": "Post {{unique}}"}, placeholder="Title")]], click("Submit"), [posted("post.create"), text("Your most recent post: Post {{unique}}")], [

@@ -22,23 +22,19 @@ def run(folder, *command):
     subprocess.run(list(map(str, command)), cwd=folder, check=True, env=os.environ | NO_TELEMETRY, stdout=sys.stderr)
 
 
-def pip(folder, *packages):
-    """Into the app's own `env`. Its packages are copies, which a break may edit."""
+def uv(folder, *arguments, given=None):
+    """Returns what it prints."""
     tools = FOLDER / "uv"
     if not tools.exists():
         run(ROOT, sys.executable, "-m", "pip", "install", "-q", "--target", tools, "uv")
-    run(folder, tools / "bin" / "uv", "venv", "-q", "--python", sys.executable, "env")
-    run(
-        folder,
-        tools / "bin" / "uv",
-        "pip",
-        "install",
-        "-q",
-        "--link-mode=copy",
-        "--python",
-        "env/bin/python",
-        *packages,
-    )
+    command = [tools / "bin" / "uv", *arguments]
+    return subprocess.run(command, cwd=folder, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def pip(folder, *packages):
+    """Into the app's own `env`. Its packages are copies, which a break may edit."""
+    uv(folder, "venv", "-q", "--python", sys.executable, "env")
+    uv(folder, "pip", "install", "-q", "--link-mode=copy", "--python", "env/bin/python", *packages)
     (folder / "lib").symlink_to(next(folder.glob("env/lib/*/site-packages")))
 
 

@@ -12,6 +12,8 @@ class Break(NamedTuple):
     file: str
     old: str
     new: str
+    is_server_only: bool = False
+    """The page is told nothing of it, so it is judged only under `reticle run`."""
 
 
 @dataclass
@@ -38,3 +40,7 @@ class App:
     command: str
     journeys: list[Journey]
     reset: str = ""
+
+    @property
+    def is_python(self):
+        return self.command.startswith("env/bin/")

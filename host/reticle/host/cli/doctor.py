@@ -62,7 +62,7 @@ def _sessions(client: HostClient) -> list[Json]:
 
 def _extension(project: Project) -> Findings:
     for each in installations(project):
-        advice = "Run `python -m reticle.host extension install` again."
+        advice = "Run `reticle extension install` again."
         if not (each.manifest.exists() and each.launcher.exists() and str(project.root) in read_paths(each.bindings)):
             raise ToolError(
                 "extension", f"The native host's files in {each.manifest.parent} are not all there.", advice
@@ -188,7 +188,7 @@ def _examine(project: Project, client: HostClient, url: str | None) -> Findings:
             if report
             else (
                 f"{set_up_lines(project.root)[0]}\nIt works only for a loopback client, "
-                f"with DEBUG in Django, and without RETICLE_DISABLE."
+                f"and without RETICLE_DISABLE; the Django middleware also needs DEBUG."
             )
         )
         raise ToolError(

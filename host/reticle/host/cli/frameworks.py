@@ -9,7 +9,8 @@ from reticle._scripts import ASSETS
 
 _MAX_FILES = 2000
 _SKIPPED = ("node_modules", "site-packages", "venv", "tests", "dist", "build")
-PROXY = "python -m reticle.host proxy http://localhost:3000 --port 3001"
+PROXY = "reticle proxy http://localhost:3000 --port 3001"
+_RUN = "start the server, and each worker, with:\n    reticle run -- COMMAND"
 # The framework, its files, what marks the right one, and what to add there.
 _SIGNS = [
     ("Django", "*.py", r"^MIDDLEWARE\b", 'first in MIDDLEWARE:\n    "reticle.inject.django.ReticleMiddleware",'),
@@ -57,11 +58,15 @@ def set_up_lines(root: Path) -> list[str]:
         if path and re.search(r"ReticleMiddleware|reticle\(", texts[path]):
             lines.append(f"{name}: {path.relative_to(root).as_posix()} has Reticle already.")
         elif path:
+            edit = f"add this to {path.relative_to(root).as_posix()}, {addition.format(plugin=_plugin_path(path))}"
             lines.append(
-                f"{name}: add this to {path.relative_to(root).as_posix()}, {addition.format(plugin=_plugin_path(path))}"
+                f"{name}: {_RUN}\n  Or, with Reticle installed beside the app, {edit}"
+                if files == "*.py"
+                else f"{name}: {edit}"
             )
     if any(path.name == "package.json" and '"next"' in text for path, text in texts.items()):
         lines.append(f"Next.js: run the proxy in front of `next dev`, and open the proxy's address:\n    {PROXY}")
     return lines or [
-        f"No Django, Flask, FastAPI or Vite app was found. The proxy works with any dev server:\n    {PROXY}"
+        f"No Django, Flask, FastAPI or Vite app was found. For another Python app, {_RUN}\n"
+        f"The proxy works with any dev server:\n    {PROXY}"
     ]

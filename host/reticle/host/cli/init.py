@@ -64,5 +64,5 @@ def init(project: Project, options: Namespace) -> int:
             status = 1
     if not options.dry_run and status == 0:
         project.prepare()
-    print("Then start the dev server, and check the link: python -m reticle.host doctor <url>")
+    print("Then start the dev server, and check the link: reticle doctor <url>")
     return status

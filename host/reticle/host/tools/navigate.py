@@ -59,10 +59,7 @@ async def _navigate(call: Call, args: NavigateArgs) -> Json:
         arrival = await navigate(tab, url, back=live.back, hard=live.hard, timeout_ms=live.timeout_ms)
         if call.client.recording:
             await call.client.recording.navigated(tab, args, url, arrival.window)
-    why = (
-        tab.timeline.load_failure
-        or "No new page answered in time. Raise timeout_ms, or see `python -m reticle.host doctor`."
-    )
+    why = tab.timeline.load_failure or "No new page answered in time. Raise timeout_ms, or see `reticle doctor`."
     moved = arrival.confirmed and url and urldefrag(tab.url).url.rstrip("/") != urldefrag(url).url.rstrip("/")
     return {
         "ok": True,

@@ -8,6 +8,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1"]
 ROOT_URLCONF = "shop.urls"
 INSTALLED_APPS = [
     *(f"django.contrib.{name}" for name in ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")),
+    "huey.contrib.djhuey",
     "shop",
 ]
 MIDDLEWARE = [
@@ -37,6 +38,13 @@ DATABASES = {
         "NAME": BASE_DIR / "db.sqlite3",
         "OPTIONS": {"timeout": 20, "transaction_mode": "IMMEDIATE", "init_command": "PRAGMA synchronous=OFF"},
     }
+}
+# With SHOP_WORKER=1, jobs wait for `python manage.py run_huey`.
+HUEY = {
+    "huey_class": "huey.SqliteHuey",
+    "filename": BASE_DIR / "jobs.sqlite3",
+    "immediate": os.environ.get("SHOP_WORKER") != "1",
+    "consumer": {"max_delay": 0.2, "periodic": False},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # Quick, and nothing here needs guarding.

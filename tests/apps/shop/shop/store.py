@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from shop import bugs
 from shop.models import CartLine, Order, Product, Review, Subscriber, new_token
+from shop.tasks import send_receipt
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +76,11 @@ def remove_line(request, number):
 def check_out(request):
     total = sum(line.product.price * line.quantity for line in _lines(request))
     try:
-        Order.objects.create(email=request.POST["email"], total=None if bugs.is_on("order-not-saved") else total)
+        order = Order.objects.create(
+            email=request.POST["email"], total=None if bugs.is_on("order-not-saved") else total
+        )
         _lines(request).delete()
+        send_receipt(order.pk)
     except Exception:
         log.exception("Could not save the order")
     messages.success(request, "Thank you for your order")

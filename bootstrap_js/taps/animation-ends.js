@@ -59,7 +59,9 @@ function listRunning() {
       if (!element || animation.playState !== "running" || listed.has(animation)) continue;
       const lastOpacity = String(/** @type {KeyframeEffect} */ (animation.effect).getKeyframes().at(-1)?.opacity ?? "");
       const facts = () => ({ isHeard: isHeard(animation, element), lastOpacity, hasText: Boolean(element.textContent) });
-      expectEnd(animation, starters.get(animation) ?? lastChangeTo(element) ?? starters.get(element) ?? untraced(), "animation", facts);
+      const cause = starters.get(animation) ?? lastChangeTo(element) ?? starters.get(element);
+      if (cause) starters.set(animation, cause);
+      expectEnd(animation, cause ?? untraced(), "animation", facts);
     }
   }
 }

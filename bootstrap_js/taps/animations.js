@@ -21,7 +21,9 @@ const report = (type, animation, element, cause) => emit(type, () => ({ name: na
 export function tapCssAnimations(root) {
   for (const type of ["animationstart", "transitionrun"]) {
     listen(root, type, (event) => {
-      const cause = lastChangeTo(event.target) ?? untraced();
+      // On a busy machine this event comes long after the change. A verdict may have seen the animation sooner.
+      const seenSooner = () => (actedLately() ? event.target.getAnimations() : []).map((/** @type {Animation} */ each) => starters.get(each)).find(Boolean);
+      const cause = lastChangeTo(event.target) ?? seenSooner() ?? untraced();
       starters.set(event.target, cause);
       if (actedLately()) animatedRoots.add(event.target.getRootNode());
       report("anim.start", event, event.target, cause);

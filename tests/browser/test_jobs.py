@@ -70,12 +70,14 @@ def worker_for(queue, root, env, **more):
 
 class TestWithWorkers:
     @pytest.fixture(scope="class")
-    def site(self, root, env):
+    @classmethod
+    def site(cls, root, env):
         with gunicorn_on(root, env) as url:
             yield url
 
     @pytest.fixture(scope="class", params=WORKERS)
-    def url(self, request, root, env, site):
+    @classmethod
+    def url(cls, request, root, env, site):
         with worker_for(request.param, root, env):
             yield f"{site}/{request.param}"
 
@@ -138,7 +140,8 @@ class TestWithWorkers:
 
 class TestWithoutWorkers:
     @pytest.fixture(scope="class")
-    def site(self, root, env):
+    @classmethod
+    def site(cls, root, env):
         with gunicorn_on(root, env) as url:
             yield url
 

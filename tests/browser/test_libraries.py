@@ -131,7 +131,7 @@ def test_verdict_on_mail(agent, api, client, what, until, expected):
 )
 def test_work_that_is_handed_on_is_followed_or_is_a_blind_spot(agent, api, child, until, expected, words):
     verdict = save_at(agent, f"{api}/child/{child}", until, timeout_ms=20_000)
-    assert (verdict["verified"], words in verdict["because"]) == (expected, True), verdict
+    assert (verdict["verified"], words in verdict["because"]) == (expected, True), verdict["because"]
 
 
 @pytest.mark.parametrize("twin", ["ok", "bug"])

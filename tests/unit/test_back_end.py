@@ -24,8 +24,8 @@ def posted(chain=None, path="/save", unit="r1", script=None, web=None, **report)
 
 
 def with_job(is_watched=True, **started):
-    script = posted(started=[{**JOB, "at": 1000, "worker": "celery worker", **started}]).read()
-    return process(script, "worker", works=["celery"] * is_watched)
+    script = process(process(Script(), "worker", works=["celery"] * is_watched)).says(signal())
+    return posted(script=script, started=[{**JOB, "at": 1000, "worker": "celery worker", **started}]).read()
 
 
 def attempt(script, unit, end, began=2000, job=(), **report):
@@ -74,7 +74,8 @@ def test_a_job_that_will_not_come_is_listed_and_not_waited_out(job, until, answe
 
 def test_a_job_that_is_due_within_the_limit_is_waited_for_by_a_check_that_needs_it():
     script = attempt(with_job(dueMs=3000).at(3100), "j1", "ok", sql=[INSERT])
-    assert gist(script.verdict(ROW)) == ("yes",)
+    verdict = script.verdict(ROW)
+    assert gist(verdict) == ("yes",), verdict["because"]
 
 
 def test_an_earlier_job_with_the_same_id_is_not_this_one():

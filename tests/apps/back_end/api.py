@@ -20,7 +20,7 @@ app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["*"])
 outbox = queue.Queue()
 
 
-def on_child(what):
+async def on_child(what):
     if what == "fork":
         multiprocessing.get_context("fork").Process(target=drivers.on_sqlite3, args=["commits"]).start()
     elif what == "queue":

@@ -52,5 +52,8 @@ class Watchdog:
         # Scripts go off first, or a timer could start the loop again.
         await self._answers("Emulation.setScriptExecutionDisabled", {"value": True}, _STOP_SECONDS)
         await self._answers("Runtime.terminateExecution", {}, _STOP_SECONDS)
+        # Closing switches scripts on again for a moment, so the page's timers must be gone by then.
+        with suppress(Exception):
+            await self._driven.page.goto("about:blank", timeout=_STOP_SECONDS * 1000)
         # A page that was cut off in mid-script can prove nothing more.
         await self._driven.close()

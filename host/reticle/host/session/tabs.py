@@ -55,6 +55,11 @@ class Tabs:
         self._forget_closed()
         return changed
 
+    def start_transcript(self) -> None:
+        self.transcript = Transcript()
+        for process in self._timelines.server.living():
+            self.transcript.add(now_ms(), SERVER, process)
+
     def all(self) -> list[Tab]:
         self._timelines.advance(now_ms())
         self._forget_closed()

@@ -8,6 +8,7 @@ from reticle.host.timeline.story import Awaited, Job
 _PICKUP_MS: dict[Queue, float] = {
     "celery": 2000, "rq": 2000, "dramatiq": 2500, "huey": 11_000, "django.tasks": 3000, "process": 5000,
 }  # fmt: skip
+_NOTICE_MS: dict[Queue, float] = {"celery": 15_000, "rq": 3000}
 # A worker that has not announced itself may have the agent all the same.
 _UNANNOUNCED_MS = 250
 
@@ -38,12 +39,22 @@ def _untaken(job: Job, due: float, server: ServerLog, now: float) -> Awaited:
     return Awaited(f"{job}, which no watched worker has taken", advice, until=0, unsettles=False)
 
 
+def _word_of_parent(job: Job, server: ServerLog) -> Awaited | None:
+    """A pool's parent outlives a process that is killed, and says after a while that its job has failed."""
+    queue, ended = job.started.queue, server.ended[job.attempts[-1].process]
+    if queue in _NOTICE_MS and any(queue in each.works for each in server.living()):
+        return Awaited(f"its worker's word on {job}", until=ended.at + _NOTICE_MS[queue])
+    return None
+
+
 def awaited_for(job: Job, sender: Handled, server: ServerLog, now: float) -> Awaited | None:
     """A running attempt is awaited as any open unit is."""
     if job.state == "waiting":
         # The sender's first report may have come before it sent the job, or long after.
         sent = min(server.arrived(sender) + job.started.at - sender.began, server.updated(sender))
         return _untaken(job, sent + job.started.due_ms, server, now)
+    if job.state == "lost":
+        return _word_of_parent(job, server)
     if job.state != "retrying":
         return None
     last = job.attempts[-1]

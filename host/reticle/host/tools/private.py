@@ -12,7 +12,6 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
-from reticle.host.timeline.transcript import Transcript
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.runner import RunArgs, run_flows, runner_for
@@ -52,7 +51,7 @@ async def _warm_up(call: Call, _args: RunArgs) -> Json:
 
 @TRANSCRIPT.action("start")
 async def _start_transcript(call: Call, _args: RunArgs) -> Json:
-    call.workspace.tabs.transcript = Transcript()
+    call.workspace.tabs.start_transcript()
     return {}
 
 

@@ -14,6 +14,7 @@ from reticle.inject._evidence.unwatched import unwatched_libraries
 
 Lister = Callable[[], Iterable[str]]
 _MAX_DATABASES = 20
+_SERVER_DRIVERS = ("psycopg", "psycopg2", "asyncpg", "pymysql", "MySQLdb")
 _STARTED_IN = Path.cwd()
 _MAIN = sys.modules.get("__main__")
 
@@ -51,7 +52,11 @@ def blind_to(what: str, hides: Sort) -> None:
 def catalog() -> Catalog:
     tables: set[str] = set()
     listers = list(_databases.values())
-    is_whole = all(listers) and len(listers) < _MAX_DATABASES
+    # An app that has a server's driver, and has opened only files so far, has more tables than we know of.
+    is_waiting = any(name in sys.modules for name in _SERVER_DRIVERS) and all(
+        isinstance(each, Path) for each in _databases
+    )
+    is_whole = all(listers) and len(listers) < _MAX_DATABASES and not (is_waiting and listers)
     for lister in filter(None, listers):
         try:
             tables.update(lister())

@@ -19,6 +19,8 @@ _UNTOLD = frozenset(
     "begin start commit end rollback abort savepoint release set reset pragma show use discard deallocate close "
     "listen unlisten notify fetch move lock unlock vacuum analyze describe".split()
 )
+# With DEBUG, Django has SQLite quote the values of each statement for its log.
+_DJANGO_LOGGING = "SELECT QUOTE(?)"
 _HOOKED_BY_CLASS = ("psycopg", "asyncpg", "pymysql", "MySQLdb")
 
 
@@ -54,7 +56,7 @@ class Ledger:
 
     def _note(self, word: str, text: str, began: float) -> Statement | None:
         record = current()
-        if record is None or (word in _UNTOLD and ";" not in text):
+        if record is None or (word in _UNTOLD and ";" not in text) or text.startswith(_DJANGO_LOGGING):
             return None
         source = caller(record.project.root)
         if source is HOUSEKEEPING:

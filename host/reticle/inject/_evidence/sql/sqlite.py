@@ -10,7 +10,7 @@ from typing import Any, cast
 from reticle.inject._evidence import process
 from reticle.inject._evidence.background import run_for
 from reticle.inject._evidence.patching import Original, argument, wrap
-from reticle.inject._evidence.places import calling_line
+from reticle.inject._evidence.places import HOUSEKEEPING, caller, calling_line
 from reticle.inject._evidence.protocol import Statement
 from reticle.inject._evidence.record import current
 from reticle.inject._evidence.sql.ledger import Ledger, quietly
@@ -154,7 +154,8 @@ def _connect(connect: Original, /, *args: Any, **kwargs: Any) -> Any:
         process.blind_to("the app makes its own sqlite3 connections, which are not watched", "sql")
         return connect(*args, **kwargs)
     connection = connect(*args, **{**kwargs, "factory": _followed_connection(cast("Any", factory))})
-    quietly(_note_database)(str(argument(args, kwargs, 0, "database")))
+    if quietly(caller)(process.project().root) is not HOUSEKEEPING:
+        quietly(_note_database)(str(argument(args, kwargs, 0, "database")))
     return connection
 
 

@@ -13,13 +13,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel, to_snake
 
-from reticle.host.protocol import browser, commands, dom, events, operations, page, probe, readings, server, work
+from reticle.host.protocol import browser, commands, dom, events, operations, page, probe, readings, server, stage, work
 from reticle.host.protocol import vocabulary as words
 from reticle.host.protocol.model import Stamp
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTICE = "Generated from reticle.host.protocol by `python3 build.py protocol`. Do not edit."
-_MODULES = (words, events, dom, readings, commands, page, work, operations, probe, server)
+_MODULES = (words, events, dom, readings, commands, page, work, operations, probe, server, stage)
 _UNIONS = (Union, UnionType)
 
 
@@ -199,7 +199,7 @@ def probe_operations() -> str:
 
 def server_types() -> str:
     writer = Python()
-    for kind in (server.Handled, server.Process, server.Catalog):
+    for kind in (server.Handled, server.Process, server.Catalog, stage.Question, stage.Ruling):
         writer.spell(kind)
     constants = [f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES")]
     constants.append(f"MAX_BODY = {words.MAX_BODY}")

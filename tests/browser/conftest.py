@@ -1,4 +1,6 @@
 import pytest
+
+from tests.support import postgres, services
 from playwright.sync_api import sync_playwright
 
 from tests.support.agent import Agent, agent_in
@@ -63,3 +65,10 @@ def peer():
     """A page of plain Playwright, to compare with."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium_path(playwright)).new_page()
+
+
+@pytest.fixture(scope="module")
+def postgres_port():
+    services.require_postgres()
+    with postgres.postgres() as port:
+        yield port

@@ -89,7 +89,7 @@ class TestWithWorkers:
         [request] = agent.observe(action="server", since=verdict["since"])["requests"]
         [attempt] = request["jobs"][0]["attempts"]
         assert (attempt["causedBy"], attempt["calls"][0]["status"]) == (request["id"], 201)
-        assert "private-" not in json.dumps([verdict, request])
+        assert "private-" not in json.dumps(request)
         assert any(each.endswith(" worker") for each in verdict["honesty"]["watched"])
 
     @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ class TestWithoutWorkers:
 
     def test_a_worker_that_is_not_watched_is_never_taken_for_idle(self, root, agent, env, site):
         with worker_for("celery", root, env, is_watched=False):
-            checks = [NO_MAIL, ROW, JOB, db("insert", "orders", count={"$lte": 5}), net("/pay/", count=0)]
+            checks = [NO_MAIL, JOB, db("insert", "orders", count={"$lte": 5}), net("/pay/", count=0)]
             began = time.monotonic()
             assert {save_at(agent, f"{site}/celery/well", each, timeout_ms=200_000)["verified"] for each in checks} == {
                 "unknown"

@@ -54,17 +54,17 @@ class Answer(NamedTuple):
         return not (self.failed or result.get("verified", "yes") != "yes" or failed_flow or result.get("unverifiable"))
 
 
+def _shareable_environment() -> dict[str, str]:
+    """One client's secrets must not reach another through the host's environment."""
+    own = ("RETICLE_SECRET_", "RETICLE_VAR_", _API_KEY)
+    return {name: value for name, value in os.environ.items() if not name.startswith(own)}
+
+
 def _spawn(project: Project) -> "subprocess.Popen[bytes]":
-    # One client's secrets must not reach another through the host's environment.
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("RETICLE_SECRET_", "RETICLE_VAR_", _API_KEY))
-    }
     with (project.folder / "host.log").open("wb") as log:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "reticle.host.daemon"],
-            env=env | {"RETICLE_PROJECT": str(project.root)},
+            env=_shareable_environment() | {"RETICLE_PROJECT": str(project.root)},
             cwd=project.root,
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -99,6 +99,7 @@ class HostClient:
         self._name = name or secrets.token_hex(8)
         self._socket: ClientConnection | None = None
         self._waiting: dict[int, tuple[Future[Answer], Progress | None]] = {}
+        self._introduced: ClientConnection | None = None
         self._numbers = itertools.count()
         self._lock = threading.RLock()
 
@@ -155,16 +156,18 @@ class HostClient:
 
         wanted = ("RETICLE_", _API_KEY) if calls_explore(tool, args) else ("RETICLE_",)
         env = {name: value for name, value in os.environ.items() if name.startswith(wanted)} | self.env
+        message = {"kind": kind, "id": number, "client": self._name, "tool": tool, "args": args or {}, "env": env}
         try:
-            text = json.dumps(
-                {"kind": kind, "id": number, "client": self._name, "tool": tool, "args": args or {}, "env": env}
-            )
+            text = json.dumps(message)
             if len(text) > MAX_CALL_CHARS:
                 raise ToolError("invalid_arguments", f"A call may have {MAX_CALL_CHARS:,} characters.", "Send less.")
             with self._lock:
                 self.connect()
                 self._waiting[number] = (future, progress)
                 future.add_done_callback(forget)
+                # A stage's commands run as they would from this client's shell.
+                if tool and self._introduced is not self._socket:
+                    self._introduced, text = self._socket, json.dumps(message | {"environ": _shareable_environment()})
                 self._post(text)
         except ToolError as error:
             future.set_result(Answer(error.to_json(), True))
@@ -174,6 +177,16 @@ class HostClient:
         self, tool: str = "", args: Json | None = None, progress: Progress | None = None, *, kind: str = "call"
     ) -> Answer:
         return self.submit(tool, args, progress, kind=kind).result()
+
+    def leave(self) -> None:
+        """Closes, once nothing is left of its stages."""
+        if self._socket:
+            self.call("_down", kind="private")
+        self.close()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._socket is not None
 
     def close(self) -> None:
         if socket := self._socket:

@@ -1,15 +1,24 @@
 """The project's settings, from `.reticle/config.toml` or `[tool.reticle]` in `pyproject.toml`."""
 
+import os
 import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from reticle._config import read_settings, settings_file
 from reticle._origins import origin_of
 from reticle._project import Project
 from reticle.host.errors import ToolError
 from reticle.host.protocol.model import describe_mistake
+from reticle.host.protocol.server import Database
+from reticle.host.rows.addresses import parse_url
 
+PLACEHOLDERS = ("port", "port2", "slot", "database")
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _DANGER_WORDS = """delete, remove, destroy, erase, drop, terminate, revoke, reset, close account, cancel subscription,
     purchase, buy, pay, payment, place order, confirm order, send money, send funds, transfer, withdraw, refund"""
 
@@ -31,6 +40,66 @@ class Redact(BaseModel):
         return keys
 
 
+class App(BaseModel):
+    """How to start the app on a stage."""
+
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    start: str | None = Field(None, min_length=1)
+    workers: list[str] = []
+    seed: str | None = None
+    database: list[str] = []
+    env: dict[str, str] = {}
+    trust: list[str] = []
+
+    @field_validator("workers", "database", "trust", mode="before")
+    @classmethod
+    def _may_be_one(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("database")
+    @classmethod
+    def _are_urls(cls, urls: list[str]) -> list[str]:
+        for url in (each for each in urls if not _VARIABLE.search(each)):
+            parse_url(url, Path())
+        return urls
+
+    @model_validator(mode="after")
+    def _has_its_placeholders(self) -> Self:
+        for name in (name for text in self.texts for name in _PLACEHOLDER.findall(text)):
+            if name.lower() in PLACEHOLDERS and name not in PLACEHOLDERS:
+                raise ValueError(f"write {{{name}}} in lower case")
+        if self.start and not self.uses("port"):
+            raise ValueError("`start` must listen on {port}, so put that into it or into `env`")
+        if self.uses("database") and not self.database:
+            raise ValueError("{database} is the copy of `database`, so name that")
+        return self
+
+    @property
+    def commands(self) -> list[str]:
+        return [each for each in (self.seed, self.start, *self.workers) if each]
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.commands, *self.env.values()]
+
+    def uses(self, placeholder: str) -> bool:
+        return any(f"{{{placeholder}}}" in each for each in self.texts)
+
+    def urls(self, env: Mapping[str, str]) -> list[str]:
+        """Raises ValueError for a variable that is not set."""
+
+        def value(found: re.Match[str]) -> str:
+            if (name := found[1]) not in env and name not in os.environ:
+                raise ValueError(f"it needs the variable {name}, which is not set")
+            return env.get(name) or os.environ[name]
+
+        return [_VARIABLE.sub(value, each) for each in self.database]
+
+    def databases(self, root: Path, env: Mapping[str, str]) -> list[Database]:
+        return [parse_url(each, root) for each in self.urls(env)]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -41,6 +110,7 @@ class Settings(BaseModel):
     reset: str | None = None
     probe_plugins: list[str] = []
     redact: Redact = Redact()
+    app: App | None = None
 
     @field_validator("ignore")
     @classmethod

@@ -17,6 +17,7 @@ from reticle.host.session.tab_count import TabCount
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import Settings, load_settings
 from reticle.host.sources import SourcePaths
+from reticle.host.stage.stages import Stages
 
 
 class Workspace:
@@ -25,6 +26,8 @@ class Workspace:
         self.redactor = Redactor()
         self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project))
         self.tabs = Tabs(self.context, TabCount(project.folder / "tab-count"))
+        self.stages = Stages(project, self.tabs)
+        self.context.stage_at = self.stages.at
         self.page_config: Json = {}
         self.verified_origins: set[str] = set()
         """Those given to the `verify` command."""

@@ -19,6 +19,7 @@ const socket = new WebSocket(`ws://${location.host}/socket`);
 socket.onopen = () => document.body.insertAdjacentHTML("afterbegin", "<button onclick='socket.send(location.pathname)'>Save</button>");
 socket.onmessage = (event) => document.querySelector("p").append(event.data);
 </script>"""
+DIALOGUES = {}
 
 
 def save(path):
@@ -38,11 +39,26 @@ def later(path):
     save(path)
 
 
+async def wake_or_wait(path):
+    """A dialogue: the handler of the socket's first message waits for the second."""
+
+    async def converse(answered):
+        await answered.wait()
+        await on_message(f"logs/{path.rpartition('/')[2]}")
+
+    if path in DIALOGUES:
+        DIALOGUES.pop(path)[0].set()
+    else:
+        DIALOGUES[path] = (answered := asyncio.Event()), asyncio.create_task(converse(answered))
+
+
 async def on_message(path):
     """As frameworks run a handler: at once or later, and with what it raises passed on, logged or printed."""
+    if "waits" in path:
+        return await wake_or_wait(path)
     if "thread" in path:
         threading.Thread(target=later, args=[path]).start()
-        return
+        return None
     await asyncio.sleep(0.2)
     try:
         save(path)
@@ -71,6 +87,41 @@ async def asgi(scope, receive, send):
             save(scope["path"])
         await send({"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"text/html")]})
         await send({"type": "http.response.body", "body": page_for(scope["path"]).encode()})
+
+
+def on_starlette(port):
+    import uvicorn
+    from starlette.applications import Starlette
+    from starlette.routing import Mount
+
+    uvicorn.run(Starlette(routes=[Mount("/", asgi)]), port=port)
+
+
+def on_django_asgi(port):
+    import uvicorn
+    from django.conf import settings
+    from django.core.asgi import get_asgi_application
+    from django.db import connection
+    from django.http import HttpResponse
+    from django.urls import re_path
+
+    async def view(request):
+        from django.contrib.contenttypes.models import ContentType
+
+        if request.method == "POST":
+            await ContentType.objects.acreate(app_label="shop", model=str(time.time()))  # the async ORM
+            save(request.path)
+        return HttpResponse(PAGE)
+
+    globals()["urlpatterns"] = [re_path("", view)]
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db"}
+    apps = ["django.contrib.contenttypes"]
+    settings.configure(ROOT_URLCONF=__name__, DEBUG=True, DATABASES={"default": database}, INSTALLED_APPS=apps)
+    app = get_asgi_application()
+    connection.cursor().execute(
+        "create table if not exists django_content_type (id integer primary key, app_label, model)"
+    )
+    uvicorn.run(app, port=port, lifespan="off")
 
 
 def on_flask(port):

@@ -2,9 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import CDPSession, Dialog, Error, Frame, Page
 from playwright.async_api import TimeoutError as BrowserTimeout
@@ -199,6 +200,22 @@ class DrivenPage:
     async def screenshot(self, *, full_page: bool = False, clip: Any = None) -> bytes:
         with browser_errors():
             return await masked_picture(self.page, self.tab, full_page, clip)
+
+    async def hold_calls(self, on_held: Callable[[str], None] | None) -> None:
+        with browser_errors():
+            await self.mocks.hold(on_held)
+
+    async def start_over(self, origin: str, state: Any) -> None:
+        """With the cookies and storage that a replay would begin with."""
+        with browser_errors():
+            await asyncio.gather(
+                self.clear_storage({origin}), self.page.context.clear_cookies(domain=urlsplit(origin).hostname)
+            )
+            await self.page.evaluate("try { sessionStorage.clear(); } catch {}")
+            if state and state["origins"]:
+                await self.page.context.set_storage_state(state)
+            elif state:
+                await self.page.context.add_cookies(state["cookies"])
 
     async def browser_state(self) -> Json:
         with browser_errors():

@@ -31,6 +31,9 @@ _SIGNS = [
 def _files(root: Path) -> list[Path]:
     found: list[Path] = []
     for folder, folders, files in islice(os.walk(root), _MAX_FILES):
+        if "pyvenv.cfg" in files and Path(folder) != root:
+            folders.clear()
+            continue
         folders[:] = sorted(each for each in folders if each not in _SKIPPED and each[0] != ".")
         found += [
             Path(folder, name)
@@ -48,8 +51,13 @@ def _plugin_path(config: Path) -> str:
     return path if path.startswith(("../", "file:")) else f"./{path}"
 
 
+def project_texts(root: Path) -> dict[Path, str]:
+    """Of the files that may tell of its framework, the topmost first."""
+    return {path: path.read_text(encoding="utf-8-sig", errors="replace") for path in _files(root)}
+
+
 def set_up_lines(root: Path) -> list[str]:
-    texts = {path: path.read_text(encoding="utf-8-sig", errors="replace") for path in _files(root)}
+    texts = project_texts(root)
     lines = []
     for name, files, sign, addition in _SIGNS:
         path = next(

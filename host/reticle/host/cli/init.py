@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from reticle._project import Project
+from reticle.host.cli.app_settings import write_app
 from reticle.host.cli.frameworks import set_up_lines
 from reticle.host.errors import Json, ToolError
 from reticle.host.files import write_atomically
@@ -51,6 +52,8 @@ def _configure(root: Path, client: str, dry_run: bool) -> str:
 
 
 def init(project: Project, options: Namespace) -> int:
+    if staged := write_app(project, dry_run=options.dry_run):
+        print("\n".join(staged), end="\n\nTo watch a server that you start yourself:\n")
     print("\n".join(set_up_lines(project.root)), end="\n\n")
     in_use = [
         client for client, (_, _, signs) in _CLIENTS.items() if any((project.root / sign).exists() for sign in signs)
@@ -64,5 +67,6 @@ def init(project: Project, options: Namespace) -> int:
             status = 1
     if not options.dry_run and status == 0:
         project.prepare()
-    print("Then start the dev server, and check the link: reticle doctor <url>")
+    unstaged = "Then start the dev server, and check the link: reticle doctor <url>"
+    print("""Then open the app on a stage: reticle call navigate '{"url": "/"}'""" if staged else unstaged)
     return status

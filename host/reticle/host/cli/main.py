@@ -29,7 +29,7 @@ def _shard(text: str) -> tuple[int, int]:
 
 def _verify_options(verify: argparse.ArgumentParser) -> None:
     option = verify.add_argument
-    option("url", help="the running app")
+    option("url", nargs="?", help="the running app; with none, or only a path, a stage is started")
     option("--headed", action="store_true", help="show the browser")
     option("--storage-state", type=Path, metavar="FILE", help="load a login saved by Playwright")
     option(
@@ -62,6 +62,7 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "run", "run the app's server or a worker, with Reticle watching each Python process")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- command ...")
     _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
+    command("up", "up", "keep the app running on data that is thrown away, and print its address")
     call = command("call", "call", "call one tool; exit 1 on an error or a verdict other than yes")
     call.add_argument("tool")
     call.add_argument(
@@ -71,7 +72,7 @@ def parser() -> argparse.ArgumentParser:
     affected.add_argument("--since", metavar="REF", help="a git ref (HEAD)")
     affected.add_argument("files", nargs="*", metavar="file")
     command("mcp", "mcp", "serve the tools over MCP on stdio")
-    init = command("init", "init", "show the line to add to the dev server, and set up an MCP client")
+    init = command("init", "init", "write `[app]` into the settings, and set up an MCP client")
     init.add_argument(
         "--client", choices=("claude", "cursor", "vscode"), action="append", help="default: those in use, else claude"
     )

@@ -39,7 +39,8 @@ async def _called(client: HostClient, name: str, arguments: Json | None, report_
     def progress(report: Json) -> None:
         asyncio.run_coroutine_threadsafe(report_progress(report["done"], report["total"], report["message"]), loop)
 
-    result, failed = await asyncio.wrap_future(await asyncio.to_thread(client.submit, name, arguments, progress))
+    pending = await asyncio.to_thread(client.submit, name, arguments, progress)
+    result, failed = await asyncio.wrap_future(pending)
     images = [{"type": "image", "data": result.pop(IMAGE), "mimeType": "image/png"}] if IMAGE in result else []
     text = json.dumps(result, separators=(",", ":"), ensure_ascii=False).encode(errors="replace").decode()
     return {"content": [{"type": "text", "text": text}, *images], "isError": failed}

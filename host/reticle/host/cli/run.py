@@ -6,31 +6,14 @@ import signal
 import subprocess
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
-from reticle import inject
-from reticle._config import read_settings
-from reticle._origins import origin_of
 from reticle._project import Project
+from reticle.host.agent_environment import agent_environment
 from reticle.host.errors import ToolError
-from reticle.inject._site import ORIGINS_VARIABLE
 
-_BOOT = str(Path(inject.__file__).parent / "_boot")
 # As a shell has them.
 _CANNOT_RUN, _NOT_FOUND = 126, 127
-
-
-def agent_environment(project: Project, env: Mapping[str, str]) -> dict[str, str]:
-    paths = (
-        [each for each in env.get("PYTHONPATH", "").split(os.pathsep) if each != _BOOT] if env.get("PYTHONPATH") else []
-    )
-    ours = {"PYTHONPATH": os.pathsep.join([_BOOT, *paths]), "RETICLE_PROJECT": str(project.root)}
-    with suppress(ValueError, OSError, TypeError, AttributeError):  # The host says what is wrong with them.
-        if origins := read_settings(project).get("origins"):
-            ours[ORIGINS_VARIABLE] = " ".join(map(origin_of, origins))
-    return {**env, **ours}
 
 
 def run(project: Project, options: Namespace) -> int:

@@ -78,9 +78,13 @@ def verify(project: Project, options: Namespace) -> int:
         if error.code == "usage":
             raise
         # The reports are written all the same, or CI would show those of an earlier run.
-        run = {"url": options.url, "flows": [], "verdict": {"status": "fail", "reasons": [error.explained]}}
+        run = {
+            "url": options.url or "a stage",
+            "flows": [],
+            "verdict": {"status": "fail", "reasons": [error.explained]},
+        }
     finally:
-        client.close()
+        client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
     folder = run.pop("folder", None)
     terminal.summary(run, folder)
     if options.json:

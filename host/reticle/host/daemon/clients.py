@@ -78,6 +78,7 @@ class Clients:
             outbox.put_nowait({"id": message.id, "progress": self._workspace.redactor.scrub(report)})
 
         call = Call(self._workspace, self._client(message.client), message.env, progress)
+        call.client.tenancy.environ = message.environ or call.client.tenancy.environ
         result, failed = await dispatch(
             PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args
         )
@@ -118,8 +119,10 @@ class Clients:
             self._connected, self._left_at = self._connected - 1, monotonic()
             for task in [delivery, *calls.values()]:
                 task.cancel()
+            await asyncio.gather(*calls.values(), return_exceptions=True)
             for client in [self._clients.pop(name) for name in names - {SHELL_CLIENT} if name in self._clients]:
                 client.leave_tab()
                 if not self.stopping.is_set():  # Else it is the host that leaves, and the client may call the next.
                     self._holdings.forget(client.name)
                 await asyncio.gather(*map(self._workspace.leases.release, client.leases))
+                await self._workspace.stages.end(client.tenancy)

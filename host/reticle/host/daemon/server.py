@@ -76,7 +76,7 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         await asyncio.sleep(0)
         lock.release()
         await clients.cancel_calls()
-        await workspace.browsers.close()
+        await asyncio.gather(workspace.browsers.close(), workspace.stages.close())
         await asyncio.gather(*(each.close() for each in server.connections))
 
 

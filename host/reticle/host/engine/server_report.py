@@ -44,7 +44,9 @@ def _job(job: Job, units: dict[str, Served]) -> Json:
 def server_side(served: Served, units: dict[str, Served]) -> Json:
     """A unit, with its jobs inside it."""
     handled: Handled = served.handled
-    return handled.model_dump(by_alias=True, exclude_defaults=True, include=_AS_REPORTED) | compact(
+    return handled.model_dump(
+        by_alias=True, exclude_defaults=True, include=_AS_REPORTED, exclude={"exceptions": {"__all__": {"at"}}}
+    ) | compact(
         id=handled.id,
         causedBy=served.parent and served.parent.id,
         sql=list(map(_statement, queries_of(handled))),

@@ -18,11 +18,11 @@ IMPORT_MS = 150
 LOOK_AGAIN_MS = 100
 
 
-def _quiet_at(story: Story) -> float:
+def _quiet_at(story: Story, is_untraced: bool) -> float:
     """A lost chain leaves nothing pending, so an absence also needs a silence."""
     own = [seen for seen in story.events if seen.cause != "ambient" and seen.event.type not in BACKGROUND]
     unchained = [seen for seen in own if not seen.event.from_poll]
-    untraced = any(seen.cause == "untraced" and seen.event.type.startswith("net.") for seen in unchained)
+    untraced = is_untraced or any(seen.cause == "untraced" and seen.event.type.startswith("net.") for seen in unchained)
     last = max((seen.event.at for seen in unchained), default=story.started_at)
     return last + (QUIET_AFTER_UNTRACED_MS if untraced else QUIET_MS)
 
@@ -49,7 +49,10 @@ def _final_at(case: Case, patience: Patience) -> float:
         return max(blocked_until, horizon)
     if story.holds_action and not story.is_driven:
         blocked_until = max(blocked_until, min(patience.held_at + IMPORT_MS, horizon))
-    return max(blocked_until, min(_quiet_at(story), horizon) if outcome.rests_on_absence else 0)
+    return max(
+        blocked_until,
+        min(_quiet_at(story, outcome.on_server and not outcome.traced), horizon) if outcome.rests_on_absence else 0,
+    )
 
 
 @dataclass

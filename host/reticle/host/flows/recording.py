@@ -69,6 +69,7 @@ class Recording:
         self.unique = unique
         self.is_saved = False
         self.needs: list[str] = []
+        self.needs_at_start: list[str] = []
         self.intent: str | None = None
         self.entries: list[Entry] = []
         self.problems: list[str] = []

@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 
 from reticle.host.clock import now_ms
 from reticle.host.engine.clauses.base import Clause
+from reticle.host.engine.clauses.server import caused
 from reticle.host.engine.decision import Case, build_case
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.report import detailed_timeline
@@ -25,6 +26,7 @@ from reticle.host.session.performed import Intent
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict, act_and_judge
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
+from reticle.host.timeline.calls import calls_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.outstanding import Patience
 from reticle.host.timeline.requests import is_first_party, route_of
@@ -33,7 +35,7 @@ FIND_MS = 1200
 _OVERTIME_MS = 11_000
 _UNCHECKED_MS = 8000
 _MAX_NAMESAKES = 20
-_LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost")
+_LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost", "stage_refused")
 _DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_ambiguous"}
 
 
@@ -273,4 +275,6 @@ class Replay:
             for each in own
             if each.initiator in ("fetch", "xhr") or (each.initiator == "document" and each.method != "GET")
         ]
+        if self.tab.context.stage_at(self.url):  # Only there can the server's own calls be mocked.
+            calls += [request for served in caused(whole.story) for _, request in calls_of(served)]
         played.endpoints = list(dict.fromkeys((each.method, each.path) for each in calls))

@@ -34,8 +34,15 @@ def _merged(states: list[Json]) -> Json | None:
     return {"cookies": list(cookies.values()), "origins": list(origins.values())} if states else None
 
 
+def require_passed(needed: Played) -> Played:
+    if needed.status != "ok":
+        problem = f"The flow {needed.flow.name!r}, which it needs, did not pass: {needed.what_changed}"
+        raise ToolError("flow_setup_failed", problem, "Fix that flow first; this one was not run.")
+    return needed
+
+
 @dataclass
-class _Chain:
+class Chain:
     """A flow and those that it needs. They go on with each other's records, so they share one `{{unique}}`."""
 
     unique: str = field(default_factory=fresh_unique)
@@ -107,41 +114,43 @@ class Runner:
     def _makes_records(self, flow: Flow) -> bool:
         return uses_unique(flow.to_json()) or any(self._makes_records(self.store.load(name)) for name in flow.needs)
 
-    async def _play_needed(self, needed: Flow, chain: _Chain | None) -> Played:
+    async def _play_needed(self, needed: Flow, chain: Chain | None) -> Played:
         if not (chain and self._makes_records(needed)):
             return await self.play_once(needed)
         if needed.name not in chain.played:
             chain.played[needed.name] = await self._play_timed(needed, (), chain)
         return chain.played[needed.name]
 
-    async def _set_up(self, flow: Flow, chain: _Chain | None) -> list[Played]:
+    async def _set_up(self, flow: Flow, chain: Chain | None) -> list[Played]:
         done = []
         for needed in map(self.store.load, flow.needs):
             if needed.name not in self.needed:
                 self.needed.add(needed.name)
                 self._once.pop(needed.name, None)
-            done.append(played := await self._play_needed(needed, chain))
-            if played.status != "ok":
-                problem = f"The flow {needed.name!r}, which it needs, did not pass: {played.what_changed}"
-                raise ToolError("flow_setup_failed", problem, "Fix that flow first; this one was not run.")
+            done.append(require_passed(await self._play_needed(needed, chain)))
         return done
 
-    async def _play_in(self, tab: Tab, played: Played) -> None:
+    async def _play_in(self, tab: Tab, played: Played, url: str) -> None:
         flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
-            await Replay(tab, flow, self.url, self.origins, allowed, self.connect_ms).run(played)
+            await Replay(tab, flow, url, self.origins, allowed, self.connect_ms).run(played)
 
-    async def _play(self, played: Played, faults: Rules, chain: _Chain | None) -> None:
+    async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
         self._require(played.flow)
         before = await self._set_up(played.flow, chain)
         played.unique = chain.unique if chain else fresh_unique()
         if self.tab:
-            return await self._play_in(self.tab, played)
-        state = _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
+            return await self._play_in(self.tab, played, self.url)
+        return await self._play_leased(played, self.url, faults, self._state_after(before))
+
+    def _state_after(self, before: list[Played]) -> Json | None:
+        return _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
+
+    async def _play_leased(self, played: Played, url: str, faults: Rules, state: Json | None) -> None:
         async with self.browsers.leased(self.env, state) as page:
             await page.mock([*faults, *self.mocks])
-            await self._play_in(page.tab, played)
+            await self._play_in(page.tab, played, url)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
                 with suppress(ToolError):
@@ -149,9 +158,8 @@ class Runner:
             elif played.flow.name in self.needed:
                 await page.tab.end_if_stuck()  # Or the next line would wait for ever.
                 played.browser_state = await page.browser_state()
-        return None
 
-    async def _play_timed(self, flow: Flow, faults: Rules, chain: _Chain | None) -> Played:
+    async def _play_timed(self, flow: Flow, faults: Rules, chain: Chain | None) -> Played:
         played, began = Played(flow), now_ms()
         try:
             await self._play(played, faults, chain)
@@ -162,7 +170,7 @@ class Runner:
 
     async def play(self, flow: Flow, faults: Rules = ()) -> Played:
         """`faults` are mocks for this flow alone, not for those that it needs."""
-        return await self._play_timed(flow, faults, _Chain() if uses_unique(flow.to_json()) else None)
+        return await self._play_timed(flow, faults, Chain() if uses_unique(flow.to_json()) else None)
 
     async def play_once(self, flow: Flow) -> Played:
         """A flow that is both in the suite and needed by others runs one time."""

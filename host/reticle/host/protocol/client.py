@@ -13,3 +13,5 @@ class ClientMessage(Camel):
     tool: str = ""
     args: Json = {}
     env: dict[str, str] = {}
+    environ: dict[str, str] = {}
+    """All of the client's variables but its secrets, with its first call."""

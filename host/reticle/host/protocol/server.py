@@ -50,6 +50,7 @@ class Raised(Camel):
     message: str
     source: str | None = None
     traceback: list[str] = []
+    at: float = 0
     severe: bool = True
     """False for one that was logged below the error level."""
 
@@ -66,6 +67,8 @@ class Statement(Camel):
     """With `?` for each value."""
     dialect: Dialect = "other"
     rows: int | None = None
+    values: list[str] = []
+    """A write's short values. They help to find its rows, and are never shown."""
     times: int | None = 1
     """How many sets of values it ran with."""
     failed: bool = False
@@ -190,6 +193,17 @@ class Handled(Camel):
         return any((self.exceptions, self.logs, self.sql, self.mail, self.calls, self.started))
 
 
+class Database(Camel):
+    """`name` is a file's path for SQLite, and empty for one in memory. `host` may be the folder of a socket."""
+
+    dialect: Dialect
+    name: str
+    host: str = ""
+    port: int = 0
+    user: str = ""
+    password: str = ""
+
+
 class Process(Camel):
     """Sent first, and again when it changes."""
 
@@ -202,6 +216,8 @@ class Process(Camel):
     unwatched: list[Unwatched] = []
     failed_taps: list[ServerTap] = []
     sockets: list[Socket] = []
+    databases: list[Database] = []
+    stage: str = ""
     loaded: dict[str, float] = {}
     """When it read each of the project's modules."""
 

@@ -13,6 +13,8 @@ from reticle.host.session.action_args import for_probe
 from reticle.host.session.link import DocumentGone
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.read import add_cookies
+from reticle.host.session.rows import mark_rows
+from reticle.host.session.stage import hold_calls, release_calls, serve_newest_code
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.timeline import Document
 
@@ -40,6 +42,7 @@ async def _send(tab: Tab, document: Document, performed: Performed) -> None:
 async def _carry_out(tab: Tab, document: Document, intent: Intent, plan: Prepare, prepared: Prepared) -> Performed:
     await add_cookies(tab, plan.reads, prepared.baseline)
     obstacle = _obstacle_words(prepared.obstacle)
+    await mark_rows(tab, prepared.url)
     acted = Acted(kind=intent.action, url=prepared.url, baseline=prepared.baseline, obstacle=obstacle)
     tab.tell(ActionBegan(id=plan.action_id, acted=acted))
     performed = Performed(intent, tab.window_of(plan.action_id), acted, prepared, plan.real)
@@ -65,7 +68,9 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Perf
     """`predicate` is read just before the input, as the baseline."""
     context, real = tab.context, bool(tab.driver) and intent.args.get("native", True)
     args = for_probe(intent.action, intent.args, context.sources.root)
+    await serve_newest_code(tab, tab.url)
     await tab.ready()
+    await release_calls(tab, at_once=bool(args.get("confirmDangerous")))
     deadline = now_ms() + intent.timeout_ms
     find_deadline = deadline if intent.find_ms is None else now_ms() + intent.find_ms
     while True:
@@ -79,6 +84,9 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Perf
         try:
             prepared = await tab.command(document, plan)
         except ToolError as error:
+            if error.code == "destructive_control" and not args.get("confirmDangerous") and await hold_calls(tab):
+                args = {**args, "confirmDangerous": True}
+                continue
             if last_search or error.code not in ("target_not_found", "document_gone"):
                 error.details = await context.sources.in_descriptors(error.details)
                 raise

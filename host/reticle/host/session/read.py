@@ -6,6 +6,7 @@ from reticle.host.protocol.commands import ReadPage
 from reticle.host.protocol.readings import PageStatus, Read, Reading, StorageRead
 from reticle.host.protocol.session import PageRead
 from reticle.host.session.link import DocumentGone
+from reticle.host.session.rows import read_rows
 from reticle.host.session.tab import Tab
 from reticle.host.timeline.assemble import origins_of, was_rerouted
 from reticle.host.timeline.causes import Window
@@ -45,9 +46,12 @@ async def read_story(tab: Tab, window: Window, predicate: Clause, *, explain: bo
         if error.code != "page_unresponsive":
             raise
         page, is_stuck = None, True
+    if stage := tab.context.stage_at(tab.url):
+        stage.check()
     story = tab.story(window, page)
     story.gone |= is_stuck
     story.navigating = page is None and not story.gone
+    await read_rows(tab, story, window)
     for clause in predicate.walk():
         if isinstance(clause, EventClause) and clause.since is not None:
             story.wider[clause.since] = tab.story(tab.window_since(clause.since), page)

@@ -13,10 +13,12 @@ from reticle.host.protocol.commands import Command
 from reticle.host.protocol.readings import PageStatus
 from reticle.host.protocol.session import ActionBegan, LoadEnded, NavigationBegan
 from reticle.host.redaction import Redactor
+from reticle.host.rows.watch import RowWatch
 from reticle.host.session.agents import Agents
 from reticle.host.session.authors import AUTHOR, Authors
 from reticle.host.session.driver import Driver
 from reticle.host.session.link import DocumentGone, ProbeLink
+from reticle.host.session.staged import Staged
 from reticle.host.settings import Settings
 from reticle.host.sources import SourcePaths
 from reticle.host.timeline.assemble import story_of
@@ -53,6 +55,7 @@ class ProjectContext:
     settings: Settings
     redactor: Redactor
     sources: SourcePaths
+    stage_at: Callable[[str], Staged | None] = lambda _url: None
 
 
 class Switchboard(Protocol):
@@ -60,6 +63,8 @@ class Switchboard(Protocol):
     agents: Agents
 
     def feed(self, sender: str, message: Message) -> object: ...
+
+    def all(self) -> list["Tab"]: ...
 
 
 class Tab:
@@ -69,9 +74,10 @@ class Tab:
         self.context = context
         self.agents = tabs.agents
         self.driver: Driver | None = None
-        self.leased = False
+        self.leased = self.holds_calls = False
         self.notes: dict[str, str] = {}
         self.authors = Authors()
+        self.rows = RowWatch()
         self.clients: set[str] = set()
         """Those whose current tab it is."""
         self.end_if_stuck: Callable[[], Awaitable[bool]] = _leave_alone
@@ -124,7 +130,11 @@ class Tab:
         if isinstance(message, ActionBegan | NavigationBegan):
             self.authors.sign(message.id)
             self.agents.look_at_files_anew()
+            self.rows.action = message.id
         self._tabs.feed(self.id, message)
+
+    def neighbours(self) -> list["Tab"]:
+        return [each for each in self._tabs.all() if each is not self]
 
     def cursor(self) -> int:
         return self.timeline.tick()

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from reticle.host.clock import now_ms
 from reticle.host.protocol.model import first_mistake
 from reticle.host.protocol.probe import PROBE_MESSAGE, Hello, Reply, Welcome, Wheel
+from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.session import LinkClosed, PageRead, TabClosed, TabOpened, Unparsed
 from reticle.host.session.agents import Agents
 from reticle.host.session.link import ProbeLink, legible_field
@@ -30,6 +31,7 @@ class Tabs:
         self._count = count
         self._made_before = count.read() if count else 0
         self._timelines = Timelines(self._made_before)
+        self.server = self._timelines.server
         self._tabs: dict[str, Tab] = {}
         self._link_numbers = itertools.count(1)
         self._highest_ref = 0
@@ -37,7 +39,8 @@ class Tabs:
 
     def _forget_closed(self) -> None:
         if len(self._tabs) != len(self._timelines.by_id):
-            self._tabs = {key: tab for key, tab in self._tabs.items() if key in self._timelines.by_id}
+            for key in self._tabs.keys() - self._timelines.by_id.keys():
+                self._tabs.pop(key).rows.close()
 
     def feed(self, sender: str, message: Message) -> list[Tab]:
         now, changed = now_ms(), []
@@ -50,14 +53,14 @@ class Tabs:
                     self._count.write(self._timelines.made)
             changed.append(self._tabs[timeline.id])
             # A reading is no news to the one who asked for it.
-            if not isinstance(message, PageRead):
+            if not isinstance(message, PageRead | RowsRead):
                 changed[-1].wake()
         self._forget_closed()
         return changed
 
     def start_transcript(self) -> None:
         self.transcript = Transcript()
-        for process in self._timelines.server.living():
+        for process in self.server.living():
             self.transcript.add(now_ms(), SERVER, process)
 
     def all(self) -> list[Tab]:

@@ -8,9 +8,11 @@ from urllib.parse import urljoin
 
 import pytest
 
+from reticle._origins import origin_of
 from reticle._project import Project
 from reticle.host.client import HostClient
 from reticle.host.errors import Json, ToolError
+from reticle.inject._evidence import hooks
 
 _CLIENT = pytest.StashKey[HostClient]()
 
@@ -18,7 +20,7 @@ _CLIENT = pytest.StashKey[HostClient]()
 def client_for(config: pytest.Config) -> HostClient:
     if _CLIENT not in config.stash:
         config.stash[_CLIENT] = HostClient(Project.find(config.invocation_params.dir))
-        config.add_cleanup(config.stash[_CLIENT].close)
+        config.add_cleanup(config.stash[_CLIENT].leave)
     return config.stash[_CLIENT]
 
 
@@ -57,7 +59,7 @@ class Driver:
             if going_to:
                 return {"ok": True, "url": url, "confirmed": lease["ready"], "sessionId": self._session}
         if self._session is None:
-            pytest.fail("Open the app first with reticle.navigate(url=...), or run pytest with --reticle-url.")
+            pytest.fail("No app is open. Call reticle.navigate(url=...), give --reticle-url, or run `reticle init`.")
         return self._call(tool, args, check)
 
     def __getattr__(self, name: str) -> Callable[..., Json]:
@@ -71,13 +73,18 @@ class Driver:
 
 
 @contextmanager
-def driver_for(config: pytest.Config) -> Iterator[Driver]:
+def driver_for(config: pytest.Config, live_server: Any = None) -> Iterator[Driver]:
     client, url = client_for(config), config.getoption("reticle_url")
+    if isinstance(getattr(live_server, "url", None), str):  # pytest-django's, which serves from this very process.
+        url = live_server.url
+        hooks.start_with_process()
     try:
-        client.call("_begin_test", {"url": url}, kind="private").value()
+        has_stage = client.call("_begin_test", {"url": url if origin_of(url or "") else None}, kind="private").value()[
+            "hasStage"
+        ]
     except ToolError as error:
         pytest.fail(error.explained, pytrace=False)
-    driver = Driver(client, url)
+    driver = Driver(client, url or ("/" if has_stage else None))
     try:
         yield driver
     finally:

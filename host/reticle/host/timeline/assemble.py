@@ -7,6 +7,7 @@ from reticle.host.protocol.readings import PageStatus, Work
 from reticle.host.redaction import Redactor
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.gaps import gaps_in
+from reticle.host.timeline.rows import join_rows
 from reticle.host.timeline.server_side import join_server
 from reticle.host.timeline.story import Seen, Story
 from reticle.host.timeline.timeline import Timeline
@@ -64,6 +65,7 @@ def story_of(
     )
     join_server(timeline, story)
     story.gaps[:0] = gaps_in(story, lived)
+    join_rows(timeline, story, window)
     return story
 
 

@@ -19,8 +19,12 @@ class Action:
     id: str
     since: int
     at: float
+    """When its input was sent, once it has been."""
     acted: Acted | None = None
     """None for a navigation."""
+
+    def __post_init__(self) -> None:
+        self.began = self.at
 
 
 @dataclass

@@ -37,6 +37,9 @@ class EventLog:
         self._last = max(self._last + 1, int(now - self._born))
         return self._last
 
+    def cursor_at(self, moment: float) -> int:
+        return int(moment - self._born)
+
     def append(self, event: Event, now: float) -> None:
         event.t, event.at = self.tick(now), now
         name, size = CHANNEL_OF[event.type], _size(event)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote, urldefrag, urlsplit
 
@@ -68,6 +69,7 @@ class ServerLog:
             remember(self.sockets, message.socket.id, (message.socket, handled.process), _REMEMBERED)
         remember(self._records, handled.id, handled, _REMEMBERED)
         remember(self._arrived, handled.id, self._arrived.get(handled.id, now), _REMEMBERED)
+        self._updated.pop(handled.id, None)  # It stays in the order of time.
         remember(self._updated, handled.id, now, _REMEMBERED)
         self.garbled.pop(handled.id, None)
 
@@ -101,6 +103,14 @@ class ServerLog:
 
     def all(self) -> list[Handled]:
         return list(self._records.values())
+
+    def stage_of(self, handled: Handled) -> str:
+        process = self.processes.get(handled.process)
+        return process.stage if process else ""
+
+    def with_sql_since(self, moment: float, stage: str) -> list[Handled]:
+        recent = takewhile(lambda key: self._updated[key] >= moment, reversed(self._updated))
+        return [each for each in filter(None, map(self.get, recent)) if each.sql and self.stage_of(each) == stage]
 
     def get(self, server_id: str | None) -> Handled | None:
         return self._records.get(server_id or "")

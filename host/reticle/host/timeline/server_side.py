@@ -181,6 +181,18 @@ class _Joiner:
             )
 
 
+def _join_bystanders(story: Story, server: ServerLog, messages: list[Handled]) -> None:
+    """A message may be handled outside any unit, or by the handler of an earlier one that was waiting for it."""
+    since, theirs = min(each.began for each in messages), {each.process for each in messages}
+    story.strays = [each for each in server.all() if each.stray and each.process in theirs and each.began >= since]
+    sockets, own = {each.message.socket.id for each in messages if each.message}, {each.id for each in messages}
+    for earlier in server.all() if story.holds_action else ():
+        if earlier.message and earlier.message.socket.id in sockets and earlier.id not in own and earlier.began < since:
+            story.woken += [each for each in earlier.exceptions if each.severe and each.at >= since]
+            if earlier.open and not server.was_cut_short(earlier):
+                story.awaited.append(Awaited("the handler of an earlier message", is_brief=True, unsettles=False))
+
+
 def join_server(timeline: Timeline, story: Story) -> None:
     joiner, server = _Joiner(timeline, story), timeline.server
     for request in story.requests:
@@ -192,7 +204,6 @@ def join_server(timeline: Timeline, story: Story) -> None:
         server.processes[each] for each in dict.fromkeys(one.process for one in units) if each in server.processes
     ]
     if messages := [each for each in units if each.message]:
-        since, theirs = min(each.began for each in messages), {each.process for each in messages}
-        story.strays = [each for each in server.all() if each.stray and each.process in theirs and each.began >= since]
+        _join_bystanders(story, server, messages)
     story.tables, story.knows_all_tables = server.tables()
     story.server_seen = timeline.server_seen

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from reticle.host.protocol.rows import WriteOp
 from reticle.host.protocol.server import Handled, Statement
 
 if TYPE_CHECKING:
     from reticle.host.timeline.sql_syntax import Effect
 
-WRITE_OPS = ("insert", "update", "delete")
+WRITE_OPS: tuple[WriteOp, ...] = ("insert", "update", "delete")
 _CATALOGS = ("pg_", "sqlite_", "information_schema.")
 
 

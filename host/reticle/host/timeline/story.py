@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from reticle.host.answers.base import Word
 from reticle.host.protocol.events import Event, Request, Stream
 from reticle.host.protocol.readings import PageStatus, Reading
-from reticle.host.protocol.server import Handled, Process, Started
+from reticle.host.protocol.rows import Change, RowsRead, TableChanges, WriteOp
+from reticle.host.protocol.server import Handled, Process, Raised, Started
 from reticle.host.protocol.session import Acted
 from reticle.host.protocol.vocabulary import Cause, Channel
 from reticle.host.redaction import Redactor
@@ -68,6 +69,31 @@ class Awaited:
     source: str | None = None
 
 
+@dataclass(frozen=True)
+class Changed:
+    """The rows of one table that one kind of write changed."""
+
+    table: TableChanges
+    op: WriteOp
+    own: list[Change]
+    unsure: list[Change]
+    """These may be the action's, or another unit's."""
+    owed: int | None
+    """How many of `unsure` are the action's, if that is known."""
+    unlisted: int
+    source: str | None
+    is_traced: bool
+    ambient: list[Change]
+
+
+@dataclass
+class Rows:
+    changed: list[Changed] = field(default_factory=list)
+    readings: list[RowsRead] = field(default_factory=list)
+    unread: str | None = "the rows were not read"
+    """Why there may be more."""
+
+
 GapKind = Literal["failed tap", "blind spot", "dropped", "lost", "garbled", "cut body", "unreported", "unwatched"]
 
 
@@ -112,10 +138,13 @@ class Story:
     awaited: list[Awaited] = field(default_factory=list)
     strays: list[Handled] = field(default_factory=list)
     """Errors outside any unit, in a process that was handling the action's socket messages."""
+    woken: list[Raised] = field(default_factory=list)
+    """What the handlers of its sockets' earlier messages raised once the action's had come."""
     processes: list[Process] = field(default_factory=list)
     """Those that served it."""
     tables: frozenset[str] = frozenset()
     knows_all_tables: bool = False
+    rows: Rows = field(default_factory=Rows)
     reloaded: str | None = None
     """The file whose change restarted the server under the action."""
     server_seen: bool = False

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from reticle.host.bounded import remember
 from reticle.host.protocol.events import Event, Health, Navigation, Request, RouteChange, Stream, TapFailure
 from reticle.host.protocol.probe import Hello
+from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.server import PROXY_ID
 from reticle.host.protocol.vocabulary import WIRE_VERSION, Via
 from reticle.host.timeline.causes import Causes, Departure
@@ -82,6 +83,8 @@ class Timeline:
         """The name and origin of each file that the browser is saving."""
         self.saved_early: dict[str, Request] = {}
         """A download that ended before the page had told of it."""
+        self.rows: dict[str, RowsRead] = {}
+        """By action."""
         self.planned = 0
         """The cursor of the action that is being prepared."""
 

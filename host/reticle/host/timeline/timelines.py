@@ -7,6 +7,7 @@ from reticle.host.protocol import session
 from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
 from reticle.host.protocol.events import BlindSpot
 from reticle.host.protocol.probe import Hello, Notice, Report
+from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.server import Catalog, Handled, Process
 from reticle.host.protocol.vocabulary import Via
 from reticle.host.timeline import documents, downloads, loads
@@ -15,8 +16,8 @@ from reticle.host.timeline.server_log import ServerLog
 from reticle.host.timeline.timeline import Document, Timeline
 
 OfTab = (
-    ScriptLoad | Saving | session.TabClosed | session.ActionPlanned | session.ActionBegan | session.ActionSent
-    | session.NavigationBegan | session.LoadEnded | session.PageRead
+    ScriptLoad | Saving | RowsRead | session.TabClosed | session.ActionPlanned | session.ActionBegan
+    | session.ActionSent | session.NavigationBegan | session.LoadEnded | session.PageRead
 )  # fmt: skip
 """Their sender is a tab's id. That of the others is a probe's link, `BROWSER` or `SERVER`."""
 OfServer = Handled | Process | Catalog | session.ProcessGone
@@ -26,6 +27,7 @@ SERVER = "server"
 BROWSER = "browser"
 # A person's tab may come back from a site that has no probe, as after a login there.
 AWAY_MS = 600_000
+_ACTIONS_WITH_ROWS = 200
 
 
 def _begin_navigation(timeline: Timeline, navigation: session.NavigationBegan) -> None:
@@ -44,6 +46,8 @@ def _tell(timeline: Timeline, message: OfTab) -> None:
             loads.script(timeline, message)
         case Saving():
             downloads.saving(timeline, message)
+        case RowsRead():
+            remember(timeline.rows, message.action, message, _ACTIONS_WITH_ROWS)
         case session.TabClosed():
             timeline.closed, timeline.document = True, None
         case session.ActionPlanned():

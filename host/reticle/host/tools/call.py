@@ -13,6 +13,7 @@ from reticle.host.flows.runner import Runner
 from reticle.host.flows.variables import Variables, fresh_unique
 from reticle.host.protocol.model import Strict
 from reticle.host.session.tab import Tab
+from reticle.host.stage.stages import Tenancy
 from reticle.host.workspace import Workspace
 
 M = TypeVar("M", bound=Strict)
@@ -47,6 +48,9 @@ class Client:
     recorded: dict[str, Recording] = field(default_factory=dict)
     leases: set[str] = field(default_factory=set)
     confinement: Confinement | None = None
+    tenancy: Tenancy = field(default_factory=Tenancy)
+    url: str | None = None
+    """Of a test's own server."""
     runner: Runner | None = None
     """Kept between the flows of one pytest process, so that a login runs once."""
 
@@ -82,6 +86,12 @@ class Call:
     def resolved(self, args: M) -> M:
         """The arguments with their `{{...}}` references filled in."""
         return Variables(self.env, self.client.unique, self.workspace.redactor).fill_model(args)
+
+    async def on_stage(self, url: str) -> str:
+        """A path alone is on the client's stage, if the project has one."""
+        if not url.startswith("/") or url.startswith("//") or not self.workspace.stages.app:
+            return url
+        return (await self.workspace.stages.live(self.client.tenancy)).url + url[1:]
 
     @property
     def has_lost_tab(self) -> bool:

@@ -21,7 +21,10 @@ from reticle.host.tools.registry import PageArgs, Tool
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
 
-NETWORK_MOCK = Tool("reticle_network_mock", "Answer a driven tab's requests with canned replies, or clear them.")
+NETWORK_MOCK = Tool(
+    "reticle_network_mock",
+    "Answer a driven tab's requests, and on a stage the server's too, with canned replies, or clear them.",
+)
 VIEWPORT = Tool("reticle_viewport", "Resize a driven tab.")
 SCREENSHOT = Tool("reticle_screenshot", "Take a picture of a driven tab, and keep it as a baseline.")
 VISUAL_DIFF = Tool("reticle_visual_diff", "Compare a driven tab with a baseline from reticle_screenshot.")
@@ -87,6 +90,8 @@ async def _mock(call: Call, args: MockArgs) -> Json:
     if not (page := await _driven(call, args)):
         return not_driven()
     await page.mock([(re.compile(re.escape(mock.url_contains)), mock) for mock in args.mocks or []])
+    if stage := call.workspace.stages.at(page.tab.url):
+        stage.calls.rules = page.mocks.rules
     return {"applied": True, "count": len(args.mocks or [])}
 
 

@@ -14,7 +14,7 @@ from reticle.host.tools.registry import PageArgs, Tool
 
 NAVIGATE = Tool(
     "reticle_navigate",
-    "Load a URL, reload, go back, or follow a link in a mail that the app sent. "
+    "Load a URL (or a path, on a stage), reload, go back, or follow a link in a mail that the app sent. "
     "With no tab connected, it opens a browser.",
     advertised=True,
 )
@@ -42,14 +42,22 @@ async def _tab_for(call: Call, args: NavigateArgs) -> Tab:
     return call.use(usable[0]) if len(usable) == 1 else await call.tab(None)
 
 
+async def _has_app_open(call: Call, args: NavigateArgs) -> bool:
+    """A tab that the client has not chosen may be a person's, on their own data."""
+    has_chosen = args.session_id or call.client.confinement or call.workspace.tabs.get(call.client.tab_id)
+    return bool(has_chosen and (tab := await call.find_tab(args.session_id)) and origin_of(tab.url))
+
+
 @NAVIGATE.action()
 async def _navigate(call: Call, args: NavigateArgs) -> Json:
     live = call.resolved(args)
+    if live.url and not origin_of(live.url) and not await _has_app_open(call, args):
+        live = live.model_copy(update={"url": await call.on_stage(live.url)})
     if live.url and not origin_of(live.url) and not await call.find_tab(args.session_id):
         raise ToolError(
             "invalid_url",
             f"No tab is open to resolve {live.url!r} against.",
-            "Give a whole URL, such as http://localhost:8000/.",
+            "Give a whole URL, such as http://localhost:8000/, or run `reticle init` to set up a stage.",
         )
     tab = await _tab_for(call, live)
     async with tab.lock:

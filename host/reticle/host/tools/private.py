@@ -23,7 +23,9 @@ ALLOW = Tool("_allow", "Allow the origin that a person gave on the command line.
 BEGIN_TEST = Tool("_begin_test", "Give a test its own unique value.")
 WARM_UP = Tool("_warm_up", "Get ready to open a browser.")
 TRANSCRIPT = Tool("_transcript", "Keep what the timelines are fed, for the tests to replay.")
-PRIVATE = {tool.name: tool for tool in (TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)}
+UP = Tool("_up", "Keep a stage for as long as the client stays.")
+DOWN = Tool("_down", "End the client's stages, and wait until their data is dropped.")
+PRIVATE = {tool.name: tool for tool in (UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)}
 
 
 class SetUp(RunArgs):
@@ -71,7 +73,25 @@ async def _allow(call: Call, args: RunArgs) -> Json:
 @BEGIN_TEST.action()
 async def _begin_test(call: Call, args: RunArgs) -> Json:
     call.client.unique, call.client.recording = fresh_unique(), None
-    return await _allow(call, args)
+    call.client.url, call.client.tenancy.is_private = args.url, True
+    if stage := call.client.tenancy.live:
+        await stage.reset()
+    return await _allow(call, args) | {"hasStage": bool(call.workspace.stages.app)}
+
+
+@UP.action()
+async def _up(call: Call, _args: RunArgs) -> Json:
+    stages, call.client.tenancy.is_private = call.workspace.stages, True
+    stage = await stages.live(call.client.tenancy)
+    stages.kept = stages.kept or call.client.tenancy
+    await stage.refresh()
+    return {"url": stage.url, "folder": str(stage.folder)}
+
+
+@DOWN.action()
+async def _down(call: Call, _args: RunArgs) -> Json:
+    await call.workspace.stages.end(call.client.tenancy)
+    return {}
 
 
 async def _runner(call: Call, args: SetUp) -> Runner:
@@ -87,19 +107,26 @@ async def _runner(call: Call, args: SetUp) -> Runner:
 
 @SUITE.action()
 async def _suite(call: Call, args: SuiteArgs) -> Json:
-    runner = await _runner(call, args)
+    if not (args.url or args.session_id or call.workspace.stages.app):
+        raise ToolError(
+            "usage",
+            "No URL was given, and the settings have no `[app]` with `start`.",
+            "Run `reticle init`, or give the URL of the running app.",
+        )
     if args.expect:
         check = Step.model_validate({"tool": "reticle_assert", "expect": args.expect})
         chosen = Selection([Flow(version=1, name="expect", created_at=0, steps=[check])], is_saved=False)
     else:
         only = (await affected_by(call.workspace.project, [], args.since)).affected if args.since else None
         chosen = select(call.workspace.flows, labels=args.labels, only=only, shard=args.shard)
-    suite = await run_flows(call, runner, chosen, args.parallel)
+    is_needless = not chosen.flows and not origin_of(args.url or "")
+    suite = await run_flows(call, None if is_needless else await _runner(call, args), chosen, args.parallel)
     return {**suite.run, "suite": suite.to_json(), "folder": suite.folder}
 
 
 @FLOW_TEST.action()
 async def _flow_test(call: Call, args: FlowTestArgs) -> Json:
+    call.client.url = None
     call.client.runner = call.client.runner or await _runner(call, args)
     played = await call.client.runner.play_once(call.workspace.flows.load(args.name))
     return {"passed": played.passed, "run": played.to_run_json()}
@@ -107,5 +134,10 @@ async def _flow_test(call: Call, args: FlowTestArgs) -> Json:
 
 @RESET.action()
 async def _reset(call: Call, args: SetUp) -> Json:
-    await (await _runner(call, args)).reset()
+    if args.url and not args.url.startswith("/"):
+        await (await _runner(call, args)).reset()
+    elif not call.workspace.stages.app:
+        raise ToolError(
+            "no_stage", "The settings have no `[app]` with `start`.", "Run `reticle init`, or give --reticle-url."
+        )
     return {}

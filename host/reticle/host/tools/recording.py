@@ -1,5 +1,6 @@
 """The tools that record, save, manage and replay one flow."""
 
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import AliasChoices, Field, model_validator
@@ -14,6 +15,7 @@ from reticle.host.flows.strength import assertions
 from reticle.host.flows.variables import fresh_unique, variables_in
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
+from reticle.host.tools.recording_start import set_scene
 from reticle.host.tools.registry import PageArgs, Tool
 from reticle.host.tools.runner import RunArgs, runner_for
 
@@ -29,6 +31,10 @@ TOOLS = [RECORD, ANNOTATE, FLOW_SAVE, FLOW_REPLAY, FLOW]
 
 class RecordArgs(PageArgs):
     recording_name: str | None = None
+
+
+class StartArgs(RecordArgs):
+    needs: list[str] | None = Field(None, description="flows to begin after, such as a login; a stage plays them")
 
 
 class AnnotateArgs(PageArgs):
@@ -75,8 +81,15 @@ def _finish(call: Call) -> Recording:
     return recording
 
 
+def _saved_needs(call: Call, name: str) -> list[str]:
+    """A flow that is recorded again begins where it did."""
+    with suppress(ToolError):
+        return call.workspace.flows.load(name).needs
+    return []
+
+
 @RECORD.action("start")
-async def _start(call: Call, args: RecordArgs) -> Json:
+async def _start(call: Call, args: StartArgs) -> Json:
     name, tab = check_name(args.recording_name or "default"), await call.find_tab(args.session_id)
     if tab and not tab.gone:
         await tab.ready()
@@ -85,8 +98,11 @@ async def _start(call: Call, args: RecordArgs) -> Json:
     # A second take must not meet the records of the first. One that needs other flows goes on with theirs.
     if earlier and earlier.unique == call.client.unique and not earlier.needs:
         call.client.unique = fresh_unique()
+    needs = _saved_needs(call, name) if args.needs is None else list(map(check_name, args.needs))
+    tab, reset = await set_scene(call, tab, needs) or (tab, None)
     call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab))
-    return {"recordingName": name, "since": tab.cursor() if tab else 0, **compact(stopped=stopped)}
+    call.client.recording.needs_at_start = needs if reset or args.needs else []
+    return {"recordingName": name, "since": tab.cursor() if tab else 0, **compact(stopped=stopped, reset=reset)}
 
 
 @RECORD.action("stop")
@@ -145,7 +161,9 @@ async def _save(call: Call, args: SaveArgs) -> Json:
             recordings=list(client.recorded),
         )
     recording = client.recorded[args.flow_name]
-    flow = recording.flow(name, **compact(labels=args.labels, needs=list(map(check_name, args.needs))))
+    flow = recording.flow(
+        name, **compact(labels=args.labels, needs=list(map(check_name, args.needs or recording.needs_at_start)))
+    )
     kept_as = call.workspace.flows.save(flow)
     recording.is_saved, recording.needs = True, flow.needs
     return {

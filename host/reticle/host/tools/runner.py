@@ -5,9 +5,17 @@ from typing import TYPE_CHECKING, cast
 from pydantic import Field
 
 from reticle._origins import origin_of
+from reticle._project import Project
+from reticle.host.browser.browsers import Browsers
+from reticle.host.browser.mocks import Rules
 from reticle.host.errors import ToolError
 from reticle.host.flows.runner import Runner
+from reticle.host.flows.staged_runner import StagedRunner
+from reticle.host.flows.store import FlowStore
 from reticle.host.flows.suite import Selection, Suite, run_suite
+from reticle.host.redaction import Redactor
+from reticle.host.session.tab import Tab
+from reticle.host.settings import Settings
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs
 
@@ -16,25 +24,40 @@ if TYPE_CHECKING:
 
 
 class RunArgs(PageArgs):
-    url: str | None = Field(None, description="the app; default: the current tab's origin")
+    url: str | None = Field(None, description="the app; default: a stage, or the tab's origin")
     confirm_dangerous: bool = False
 
 
+def _settings(call: Call) -> tuple[Project, FlowStore, Browsers, Settings, Redactor, list[str], dict[str, str]]:
+    own = call.workspace
+    return own.project, own.flows, own.browsers, own.settings, own.redactor, own.origins(), call.env
+
+
+def _mocks_of(tab: Tab | None) -> Rules:
+    return cast("DrivenPage", tab.driver).mocks.rules if tab and tab.driver else ()
+
+
+def staged_runner(call: Call, url: str, *, path: str = "/", confirm_dangerous: bool = False) -> StagedRunner:
+    mocks, stages = _mocks_of(call.workspace.tabs.get(call.client.tab_id)), call.workspace.stages
+    return StagedRunner(
+        *_settings(call), url, confirm_dangerous, mocks=mocks, stages=stages, tenancy=call.client.tenancy, path=path
+    )
+
+
 async def runner_for(call: Call, args: RunArgs, *, leased: bool = False) -> Runner:
-    """In cleaned tabs of the driven browser, unless the client is working in a person's own tab."""
+    """On a stage if no server is named. Else in cleaned tabs, unless the client is working in a person's own."""
+    stages, path = call.workspace.stages, args.url or "/"
+    if stages.app and path.startswith("/") and not (args.session_id or call.client.url):
+        # One is started now, so that a stage which does not start is one error, and not one for each flow.
+        async with stages.borrowed(call.client.tenancy) as stage:
+            return staged_runner(call, stage.url + path[1:], path=path, confirm_dangerous=args.confirm_dangerous)
     tab = None if args.url and not args.session_id else await call.find_tab(args.session_id)
-    url = args.url or (tab and origin_of(tab.url) and f"{origin_of(tab.url)}/")
+    url = args.url or (tab and origin_of(tab.url) and f"{origin_of(tab.url)}/") or call.client.url
     if not url:
-        raise ToolError("no_session", "No tab is connected, so the app's address is unknown.", "Give `url`.")
-    workspace = call.workspace
-    runner = Runner(
-        workspace.project, workspace.flows, workspace.browsers, workspace.settings, workspace.redactor,
-        workspace.origins(), call.env, workspace.require_allowed(url), args.confirm_dangerous,
-    )  # fmt: skip
-    if tab and tab.driver:
-        runner.mocks = cast("DrivenPage", tab.driver).mocks.rules
-    elif not leased:
-        runner.tab = tab
+        advice = "Give `url`, or run `reticle init` to set up a stage."
+        raise ToolError("no_session", "No tab is connected, so the app's address is unknown.", advice)
+    runner = Runner(*_settings(call), call.workspace.require_allowed(url), args.confirm_dangerous, mocks=_mocks_of(tab))
+    runner.tab = None if leased or (tab and tab.driver) else tab
     return runner
 
 

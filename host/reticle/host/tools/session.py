@@ -47,7 +47,7 @@ async def _acquire(call: Call, args: AcquireArgs) -> Json:
     # After a recording, a clean tab begins a new chain of flows.
     if not client.recording and any(each.unique == client.unique for each in client.recorded.values()):
         client.unique = fresh_unique()
-    url = call.workspace.require_allowed(call.resolved(args).url)
+    url = call.workspace.require_allowed(await call.on_stage(call.resolved(args).url))
     leases, queued = call.workspace.leases, call.workspace.browsers.is_full
     tab = await leases.acquire(call.env)
     try:

@@ -7,6 +7,7 @@ import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
+IS_STAGED = "RETICLE_STAGE" in os.environ
 
 
 def load_agent() -> None:
@@ -19,6 +20,8 @@ def load_agent() -> None:
     sys.modules["reticle"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["reticle"])
     import_module("reticle.inject._evidence.hooks").start_with_process()
+    if IS_STAGED:
+        import_module("reticle.inject._staging.hooks").start()
 
 
 def run_next() -> None:
@@ -40,4 +43,7 @@ try:
     load_agent()
 except Exception as error:
     sys.stderr.write("Reticle does not watch " + sys.executable + ": " + str(error) + "\n")
+    if IS_STAGED:  # It would open the developer's own database.
+        sys.stderr.flush()
+        os._exit(1)
 run_next()

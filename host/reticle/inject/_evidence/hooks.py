@@ -11,6 +11,9 @@ from reticle.inject._evidence.imports import Watcher
 
 UNIT_VARIABLE = "RETICLE_UNIT"
 """Tells a child process which job it is."""
+STAGE_VARIABLE = "RETICLE_STAGE"
+"""On a stage: its id, and the port and token of its door."""
+GUARDS_VARIABLE = "RETICLE_STAGE_GUARDS"
 Hook = namedtuple("Hook", "installer tap label")
 """Our `module:function`, the tap that it is part of, and its name in a reply."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from reticle._project import Project
 from reticle.inject._evidence import hooks, imports
 from reticle.inject._evidence.places import project_file
-from reticle.inject._evidence.protocol import Catalog, Process, Queue, Socket, Sort, Unwatched
+from reticle.inject._evidence.protocol import Catalog, Database, Process, Queue, Socket, Sort, Unwatched
 from reticle.inject._evidence.unwatched import unwatched_libraries
 
 Lister = Callable[[], Iterable[str]]
@@ -22,6 +22,7 @@ serves = False
 works: set[Queue] = set()
 sockets: dict[str, Socket] = {}
 _databases: dict[Hashable, Lister | None] = {}
+_readable: dict[Hashable, Database] = {}
 _blind_spots: dict[str, Sort] = {}
 _identity = ""
 _described: tuple[object, Process] | None = None
@@ -39,10 +40,12 @@ def project() -> Project:
     return Project.find(_STARTED_IN)
 
 
-def uses_database(address: Hashable, lister: Lister | None) -> None:
+def uses_database(address: Hashable, lister: Lister | None, database: Database | None = None) -> None:
     """`lister` names its tables over a connection of its own, and runs only if the host asks."""
     if len(_databases) < _MAX_DATABASES:
         _databases.setdefault(address, lister)
+        if database:
+            _readable.setdefault(address, database)
 
 
 def blind_to(what: str, hides: Sort) -> None:
@@ -85,7 +88,7 @@ def describe(root: Path) -> Process:
     """The same object, as long as nothing has changed."""
     global _described, _code
     of_code = (root, len(sys.modules), imports.last_read_at, len(hooks.installed), len(hooks.failed))
-    version = (of_code, identity(), serves, len(works), tuple(sockets), len(_blind_spots))
+    version = (of_code, identity(), serves, len(works), tuple(sockets), len(_blind_spots), len(_readable))
     if _described and _described[0] == version:
         return _described[1]
     _code = _code if _code and _code[0] == of_code else (of_code, _loaded(root))
@@ -98,6 +101,8 @@ def describe(root: Path) -> Process:
         unwatched=[*unwatched_libraries(), *(Unwatched(what=what, hides=sort) for what, sort in _blind_spots.items())],
         failedTaps=sorted({hook.tap for hook in hooks.failed}),
         sockets=list(sockets.values()),
+        databases=list(_readable.values()),
+        stage=os.environ.get(hooks.STAGE_VARIABLE, "").partition(" ")[0],
         loaded=_code[1],
     )
     _described = (version, described)

@@ -47,6 +47,7 @@ class Raised(TypedDict):
     message: str
     source: NotRequired[str | None]
     traceback: NotRequired[list[str]]
+    at: NotRequired[float]
     severe: NotRequired[bool]
 
 
@@ -64,6 +65,7 @@ class Statement(TypedDict):
     sql: str
     dialect: NotRequired[Dialect]
     rows: NotRequired[int | None]
+    values: NotRequired[list[str]]
     times: NotRequired[int | None]
     failed: NotRequired[bool]
     committed: NotRequired[bool]
@@ -153,6 +155,15 @@ class Handled(TypedDict):
     lingers: NotRequired[bool]
 
 
+class Database(TypedDict):
+    dialect: Dialect
+    name: str
+    host: NotRequired[str]
+    port: NotRequired[int]
+    user: NotRequired[str]
+    password: NotRequired[str]
+
+
 class Process(TypedDict):
     kind: NotRequired[Literal["process"]]
     id: str
@@ -162,6 +173,8 @@ class Process(TypedDict):
     unwatched: NotRequired[list[Unwatched]]
     failedTaps: NotRequired[list[ServerTap]]
     sockets: NotRequired[list[Socket]]
+    databases: NotRequired[list[Database]]
+    stage: NotRequired[str]
     loaded: NotRequired[dict[str, float]]
 
 
@@ -170,3 +183,41 @@ class Catalog(TypedDict):
     process: str
     tables: list[str]
     isWhole: bool
+
+
+class Greeting(TypedDict):
+    kind: NotRequired[Literal["greeting"]]
+    pid: int
+
+
+class Opening(TypedDict):
+    kind: NotRequired[Literal["opening"]]
+    database: Database
+    isQueue: NotRequired[bool]
+
+
+class Calling(TypedDict):
+    kind: NotRequired[Literal["calling"]]
+    method: str
+    url: str
+
+
+class OnRedis(TypedDict):
+    kind: NotRequired[Literal["redis"]]
+    address: str
+    own: str
+    takers: NotRequired[list[str]]
+
+
+class Reaching(TypedDict):
+    kind: NotRequired[Literal["reaching"]]
+    sort: Literal["driver", "broker", "file", "program", "hook"]
+    name: str
+
+
+Question = Greeting | Opening | Calling | OnRedis | Reaching
+
+
+class Ruling(TypedDict):
+    instead: NotRequired[str]
+    refusal: NotRequired[str]

@@ -110,7 +110,11 @@ class Record:
         self._errors += [error] if severe else []
         _reported.append((id(error), type(error)))
         try:
-            self.add("exceptions", "exception" if severe else "warning", {**self.describe(error), "severe": severe})
+            self.add(
+                "exceptions",
+                "exception" if severe else "warning",
+                {**self.describe(error), "severe": severe, "at": wall_ms()},
+            )
         except Exception:
             self.failed_taps.add("logs")
 

@@ -5,7 +5,7 @@ import sys
 from reticle.inject._evidence import hooks
 from reticle.inject._evidence.protocol import Sort, Unwatched
 
-_LIBRARIES: dict[Sort, str] = {
+LIBRARIES: dict[Sort, str] = {
     "sql": """aiomysql aioodbc aiopg apsw arango asyncmy cassandra clickhouse_connect clickhouse_driver couchbase
         cx_Oracle duckdb edgedb firebird gel google.cloud.bigquery google.cloud.datastore google.cloud.firestore
         google.cloud.spanner ibm_db libsql libsql_client libsql_experimental mariadb mssql_python mysql.connector neo4j
@@ -26,7 +26,7 @@ _OPAQUE_DRIVERS = ("sqlite3", "psycopg2")
 def unwatched_libraries() -> list[Unwatched]:
     found = [
         Unwatched(what=f"the app uses {name}, which Reticle does not watch", hides=sort)
-        for sort, names in _LIBRARIES.items()
+        for sort, names in LIBRARIES.items()
         for name in names.split()
         if name in sys.modules
     ]

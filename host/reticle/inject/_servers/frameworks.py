@@ -1,6 +1,6 @@
 """WSGI and ASGI frameworks and servers. The outermost follows a request, and the others stand aside."""
 
-from functools import cache, partial
+from functools import cache, partial, wraps
 from typing import Any
 
 from reticle.inject._evidence.patching import Guard, Original, after, wrap
@@ -16,10 +16,17 @@ def _as_wsgi(call: Original, app: Any, environ: Any, start_response: Any) -> Any
     return _serve(site(), partial(call, app), environ, start_response)
 
 
-def _as_asgi(call: Original, app: Any, scope: Any, receive: Any, send: Any) -> Any:
-    from reticle.inject.asgi import _serve
+def _follow_asgi(kind: Any) -> None:
+    call = kind.__call__
 
-    return _serve(site(), partial(call, app), scope, receive, send)
+    # With its own signature: uvicorn takes whatever can be called with no argument for a factory.
+    @wraps(call)
+    async def followed(self: Any, scope: Any, receive: Any, send: Any) -> Any:
+        from reticle.inject.asgi import _serve
+
+        return await _serve(site(), partial(call, self), scope, receive, send)
+
+    kind.__call__ = followed
 
 
 def install_django_wsgi(module: Any) -> None:
@@ -27,7 +34,7 @@ def install_django_wsgi(module: Any) -> None:
 
 
 def install_django_asgi(module: Any) -> None:
-    wrap(module.ASGIHandler, "__call__", _as_asgi)
+    _follow_asgi(module.ASGIHandler)
 
 
 def install_flask(module: Any) -> None:
@@ -35,7 +42,7 @@ def install_flask(module: Any) -> None:
 
 
 def install_starlette(module: Any) -> None:
-    wrap(module.Starlette, "__call__", _as_asgi)
+    _follow_asgi(module.Starlette)
 
 
 @quietly

@@ -1,34 +1,51 @@
-"""`db`: the server ran a statement."""
+"""`db`: the server ran a statement, or a row changed."""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, model_validator
 
 from reticle.host.engine.clauses.base import Count, Lowered, Text, could_decide
-from reticle.host.engine.clauses.server import ServerClause, caused, reports
+from reticle.host.engine.clauses.db_rows import RowSearch
+from reticle.host.engine.clauses.server import ServerClause, caused, reports, unfinished_work
+from reticle.host.engine.matching import check_pattern
 from reticle.host.engine.outcome import Outcome, amount, inconclusive, listing, tally
+from reticle.host.engine.row_matching import check_columns
+from reticle.host.engine.row_report import is_bookkeeping, pattern_words
 from reticle.host.errors import Json, compact
 from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, queries_of, writes_of
 from reticle.host.timeline.story import Story
 
-_HOUSEKEEPING = ("django_session", "django_admin_log")
 _RUNS_OTHERS = re.compile(r"(call|do|exec|execute)\b", re.IGNORECASE)
 _MANY = 1 << 30
+Columns = Annotated[Json, AfterValidator(check_pattern), AfterValidator(check_columns)]
 
 
 class DbClause(ServerClause):
     grade = "server"
     blinded_by = ("sql",)
-    advertised = ("op", "table", "count")
+    advertised = ("op", "table", "values")
     op: Annotated[Literal["insert", "update", "delete", "select"], Lowered] | None = None
     table: Text | None = None
+    values: Columns | None = None
+    was: Columns | None = None
     count: Count | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_op(self) -> Self:
+        if self.was and self.op not in (None, "update"):
+            raise ValueError("`was` is the row before an update; for a deleted row, use `values`")
+        if self.values and self.op == "select":
+            raise ValueError("`values` is a row that was written, so it does not go with `select`")
+        return self
 
     @classmethod
     def proposals(cls, story: Story) -> Iterator[Json]:
         for each in (write for served in caused(story) for write in writes_of(served.handled)):
-            if each.took_effect and each.table not in _HOUSEKEEPING:
+            if each.took_effect and not is_bookkeeping(each.table):
                 yield {"op": each.op, "table": each.table}
 
     @property
@@ -42,11 +59,14 @@ class DbClause(ServerClause):
         return query.op is not None and self.op in (None, query.op) and self.is_on_table(query)
 
     def _queries(self, story: Story, *, counted: bool = True) -> list[Query]:
-        reads = self.op not in WRITE_OPS
+        reads = self.op not in WRITE_OPS and not (self.values or self.was)
         return [query for handled in reports(story, counted=counted) for query in queries_of(handled, reads=reads)]
 
     def blames(self, story: Story) -> str | None:
-        return next((each.source for each in reversed(self._queries(story)) if self.addresses(each)), None)
+        queries = self._queries(story)
+        nearest = self._search(story, queries).nearest() if self.values or self.was else None
+        sources = (each.source for each in reversed(queries) if self.addresses(each))
+        return (nearest and nearest[0].source) or next(sources, None)
 
     def is_confirmed(self, story: Story) -> bool:
         """Whether its table is known to exist."""
@@ -76,13 +96,58 @@ class DbClause(ServerClause):
         nearest = self.nearest(story.tables | {each.table.lower() for each in queries})
         return f"no table {self.table!r} is known, but {nearest[0]!r} is" if nearest else None
 
-    def judge(self, story: Story) -> Outcome:
-        queries = self._queries(story)
-        if doubt := self._doubt_of_table(story, queries):
+    def _search(self, story: Story, queries: list[Query]) -> RowSearch:
+        writes = [each for each in queries if each.op != "select" and self.addresses(each)]
+        return RowSearch(story, self.op, self.table, self.values or {}, self.was or {}, writes)
+
+    def _expected(self, story: Story) -> str:
+        thing = (
+            f"{'committed ' * (self.op in WRITE_OPS)}{self.op or ('write' if self.values or self.was else 'statement')}"
+        )
+        patterns = {"with": self.values, "that was": self.was}
+        ending = "".join(f" {word} {pattern_words(each, story.redactor)}" for word, each in patterns.items() if each)
+        return amount(self.wanted, f"{thing} on {self.table or 'any table'}{ending}")
+
+    def _judge_rows(self, story: Story, search: RowSearch, queries: list[Query]) -> Outcome:
+        total, maybe = search.count()
+        unread, found, nearest = search.unread(), search.first_found(), search.nearest()
+        if doubt := search.unknown_column() or (not found and unread):
             return inconclusive(doubt)
+        if could_decide(maybe, total, self.wanted):
+            return inconclusive(search.why_unsure())
+        if not total and search.held_before():
+            return inconclusive("the update changed nothing, because the row held those values before the action")
+        observed = f"no row of {self.table or 'any table'} changed"
+        observed += f", though the server ran {listing(list(map(str, search.statements)))}" * bool(search.statements)
+        if shown := found or nearest:
+            observed = f"{f'saw {total}, such as' if found else 'the nearest is'} {search.words(*shown)}"
+        statement_gap = self.gap(story) or self._unread(queries)
+        return tally(
+            total,
+            self.wanted,
+            gap=unread
+            or (
+                story.gap_in("server", "net", "load", "job") or unfinished_work(story)
+                if search.is_whole
+                else statement_gap
+            ),
+            cumulative=False,
+            grade=self.grade,
+            evidence=found
+            and compact(
+                op=found[0].op, table=found[0].table.table.rpartition(".")[2], count=total, source=found[0].source
+            ),
+            assertion="db.count" if found else "db.values" if nearest and (self.values or self.was) else "db.absent",
+            expected=self._expected(story),
+            observed=observed,
+            ambient=search.ambient(),
+            traced=found[0].is_traced if found else not search.is_whole,
+        )
+
+    def _judge_statements(self, story: Story, queries: list[Query]) -> Outcome:
         addressed = list(filter(self.addresses, queries))
         found = [each for each in addressed if each.took_effect]
-        total = sum(1 if each.op == "select" else each.rows or 1 for each in found)
+        total = _total(found)
         uncounted = [
             each for each in addressed if each.op != "select" and each.rows is None and each.took_effect is not False
         ]
@@ -101,10 +166,35 @@ class DbClause(ServerClause):
             grade=self.grade,
             evidence=first and compact(op=first.op, table=first.table, count=total, source=first.source),
             assertion="db.count" if found else "db.absent",
-            expected=amount(
-                self.wanted,
-                f"{'committed ' * (self.op in WRITE_OPS)}{self.op or 'statement'} on {self.table or 'any table'}",
-            ),
+            expected=self._expected(story),
             observed=f"saw {len(shown)}: {listing(list(map(str, shown)))}" if shown else "no such statement ran",
             ambient=elsewhere and str(elsewhere),
         )
+
+    def _rows_say_more(self, search: RowSearch, queries: list[Query]) -> bool:
+        """Of a trigger, a cascade or a server that is not watched, only the rows tell."""
+        if self.op == "select":
+            return False
+        ran = _total([each for each in queries if self.addresses(each) and each.took_effect])
+        is_uncounted = any(each.rows is None and each.took_effect is not False for each in search.statements)
+        sure, maybe = search.count()
+        if sure > ran or (maybe and not ran):
+            return True
+        return self.op is not None and not search.unread() and (is_uncounted or (search.is_whole and not ran))
+
+    def judge(self, story: Story) -> Outcome:
+        queries = self._queries(story)
+        if doubt := self._doubt_of_table(story, queries):
+            return inconclusive(doubt)
+        search = self._search(story, queries)
+        if self.values or self.was or self._rows_say_more(search, queries):
+            return self._judge_rows(story, search, queries)
+        return self.marked(self._judge_statements(story, queries), story)
+
+    def evaluate(self, story: Story, negated: bool = False) -> Outcome:
+        outcome = self.judge(story)
+        return replace(outcome, on_server=True) if story.rows.readings else self.marked(outcome, story)
+
+
+def _total(queries: list[Query]) -> int:
+    return sum(1 if each.op == "select" else each.rows or 1 for each in queries)

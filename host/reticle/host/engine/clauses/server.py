@@ -33,10 +33,14 @@ def handler_line(story: Story) -> str | None:
     return next((f"{handler.file}:{handler.line}" for handler in handlers if handler and handler.file), None)
 
 
+def unfinished_work(story: Story) -> str | None:
+    return next((f"{each.words} is outstanding; {each.advice}" for each in story.awaited if not each.is_brief), None)
+
+
 def unseen_work(story: Story) -> str | None:
     """Work of the server's that has not ended, or that no agent saw."""
-    if awaited := next((each for each in story.awaited if not each.is_brief), None):
-        return f"{awaited.words} is outstanding; {awaited.advice}"
+    if unfinished := unfinished_work(story):
+        return unfinished
     reported = {id(each.request.event) for each in story.served}
     for request in (seen.event for seen in story.requests if story.counts(seen)):
         if id(request) not in reported and is_write(request) and not request.error:

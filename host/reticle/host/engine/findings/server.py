@@ -109,6 +109,11 @@ def server_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
         yield from _sql_findings(served, story, required)
         yield from _unsent_mail(served, story)
     yield from call_findings(standing, story, required)
+    for raised in story.woken:
+        counter = f"the server raised {_words(raised, story)}"
+        yield Finding(
+            "veto", "server-error", _DID_ITS_WORK, counter, f"at {raised.source or 'a library'}", raised.source
+        )
     for raised in (each for stray in story.strays for each in stray.exceptions):
         counter = f"meanwhile the server raised {_words(raised, story)}"
         yield Finding("doubt", "server-error", _DID_ITS_WORK, counter, f"at {raised.source}", raised.source)

@@ -8,8 +8,9 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-from reticle.inject._evidence.patching import Original, argument, wrap
+from reticle.inject._evidence.patching import Original, after, argument, wrap
 from reticle.inject._evidence.process import Lister
+from reticle.inject._evidence.protocol import Database
 from reticle.inject._evidence.record import CURRENT
 from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledgers, count_of, quietly
 from reticle.inject._evidence.sql_text import shape_of
@@ -26,11 +27,15 @@ async def _tables(options: dict[str, Any]) -> list[str]:
         await connection.close()
 
 
-def _database_of(connection: Any) -> tuple[tuple[Any, ...], Lister]:
+def _database_of(connection: Any) -> tuple[tuple[Any, ...], Lister, Database]:
     address, given = connection._addr, connection._params
     host, port = address.split("/.s.PGSQL.") if isinstance(address, str) else address
     options = {"host": host, "port": int(port), "database": given.database, "user": given.user}
-    return tuple(options.values()), lambda: asyncio.run(_tables({**options, "password": given.password}))
+    password = given.password if isinstance(given.password, str) else ""
+    database = Database(
+        dialect="postgres", name=given.database, host=host, port=int(port), user=given.user, password=password
+    )
+    return tuple(options.values()), lambda: asyncio.run(_tables({**options, "password": given.password})), database
 
 
 _ledgers = Ledgers("postgres", _database_of)
@@ -48,16 +53,18 @@ def _is_wanted(connection: Any) -> bool:
 
 
 @quietly
-def _note(connection: Any, sql: str, began: float, count: Any, times: int | None) -> None:
+def _note(connection: Any, sql: str, began: float, count: Any, times: int | None, values: Any = None) -> None:
     """With no `count`, it failed."""
     in_transaction = not connection.is_closed() and connection.is_in_transaction()
     if count:
-        _ledgers.of(connection).ran(sql, began, count(), in_transaction, times)
+        _ledgers.of(connection).ran(sql, began, count(), in_transaction, times, values)
     else:
         _ledgers.of(connection).failed(sql, began, in_transaction)
 
 
-async def _noted(connection: Any, sql: str, work: Awaitable[Any], count: Original, times: int | None = 1) -> Any:
+async def _noted(
+    connection: Any, sql: str, work: Awaitable[Any], count: Original, times: int | None = 1, values: Any = None
+) -> Any:
     if not _is_wanted(connection):
         return await work
     began = perf_counter()
@@ -69,12 +76,12 @@ async def _noted(connection: Any, sql: str, work: Awaitable[Any], count: Origina
         raise
     finally:
         _is_inside.set(False)
-    _note(connection, sql, began, partial(count, result), times)
+    _note(connection, sql, began, partial(count, result), times, values)
     return result
 
 
 def _with_status(method: Original, /, *args: Any, **kwargs: Any) -> Any:
-    return _noted(args[0], argument(args, kwargs, 1, "query"), method(*args, **kwargs), _rows_in)
+    return _noted(args[0], argument(args, kwargs, 1, "query"), method(*args, **kwargs), _rows_in, values=args[2:])
 
 
 def _limit_for(sql: str, limit: int) -> int:
@@ -88,7 +95,7 @@ async def _fetch(
     if not _is_wanted(connection) or kwargs.get("return_status"):
         return await fetch(connection, sql, values, limit, *args, **kwargs)
     work = fetch(connection, sql, values, _limit_for(sql, limit), *args, **{**kwargs, "return_status": True})
-    rows = (await _noted(connection, sql, work, lambda result: _rows_in(result[1])))[0]
+    rows = (await _noted(connection, sql, work, lambda result: _rows_in(result[1]), values=values))[0]
     return rows[:limit] if limit else rows
 
 
@@ -108,7 +115,7 @@ def _copy_records(method: Original, /, *args: Any, **kwargs: Any) -> Any:
 async def _prepared(fetch: Original, statement: Any, values: Any, limit: int, /, *args: Any) -> Any:
     connection, sql = statement._connection, statement._query
     work = fetch(statement, values, _limit_for(sql, limit) if _is_wanted(connection) else limit, *args)
-    rows = await _noted(connection, sql, work, lambda _rows: _rows_in(statement._last_status))
+    rows = await _noted(connection, sql, work, lambda _rows: _rows_in(statement._last_status), values=values)
     return rows[:limit] if limit else rows
 
 
@@ -135,6 +142,7 @@ def install(asyncpg: Any) -> None:
     connection, prepared = asyncpg.Connection, asyncpg.prepared_stmt.PreparedStatement
     for name in ("execute", "_copy_in", "_copy_out"):
         wrap(connection, name, _with_status)
+    after(connection, "__init__", quietly(lambda _result, it, *_args, **_kwargs: _ledgers.of(it)))
     wrap(connection, "_execute", _fetch)
     wrap(connection, "_executemany", _many)
     wrap(connection, "copy_records_to_table", _copy_records)

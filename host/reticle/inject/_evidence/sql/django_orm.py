@@ -1,14 +1,26 @@
 """Django's statements, on a connection that was opened before the agent, or with a driver that has no hook."""
 
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from reticle.inject._evidence import process
 from reticle.inject._evidence.patching import Original, after, before, wrap
+from reticle.inject._evidence.protocol import Database
 from reticle.inject._evidence.record import current
 from reticle.inject._evidence.sql.ledger import Ledger, dialect_of, driver_follows, quietly
 
 _LEDGER = "_reticle_ledger"
+
+
+def _address(database: Any) -> Database | None:
+    given = {key: str(database.settings_dict[key] or "") for key in ("NAME", "HOST", "PORT", "USER", "PASSWORD")}
+    if database.vendor == "postgresql":
+        place = Database(dialect="postgres", name=given["NAME"], host=given["HOST"], port=int(given["PORT"] or 5432))
+        return {**place, "user": given["USER"], "password": given["PASSWORD"]}
+    if database.vendor != "sqlite":
+        return None
+    return Database(dialect="sqlite", name="" if database.is_in_memory_db() else str(Path(given["NAME"]).resolve()))
 
 
 @quietly
@@ -17,7 +29,7 @@ def _ledger(database: Any) -> Ledger | None:
         return None
     if _LEDGER not in vars(database):
         setattr(database, _LEDGER, Ledger(dialect_of(database.vendor)))
-        process.uses_database(database.alias, None)
+        process.uses_database(database.alias, None, _address(database))
     return getattr(database, _LEDGER)  # type: ignore[no-any-return]
 
 

@@ -1,6 +1,7 @@
 """Follows one database connection's transaction, to tell which writes were kept."""
 
 from collections.abc import Callable, Hashable, Sized
+from itertools import islice
 from time import perf_counter
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,7 +9,7 @@ from weakref import WeakKeyDictionary
 from reticle.inject._evidence import process
 from reticle.inject._evidence.patching import Guard
 from reticle.inject._evidence.places import HOUSEKEEPING, caller
-from reticle.inject._evidence.protocol import Dialect, Statement
+from reticle.inject._evidence.protocol import Database, Dialect, Statement
 from reticle.inject._evidence.record import current
 from reticle.inject._evidence.sql_text import shape_of
 
@@ -21,11 +22,21 @@ _UNTOLD = frozenset(
 )
 # With DEBUG, Django has SQLite quote the values of each statement for its log.
 _DJANGO_LOGGING = "SELECT QUOTE(?)"
+_MAX_VALUES, _MAX_VALUE_CHARS = 100, 200
+_PLAIN_TYPES = frozenset("int str float UUID Decimal Int2 Int4 Int8".split())
 _HOOKED_BY_CLASS = ("psycopg", "asyncpg", "pymysql", "MySQLdb")
 
 
 def count_of(values: object) -> int | None:
     return len(values) if isinstance(values, Sized) else None
+
+
+def _short(values: Any) -> list[str]:
+    given = values.values() if isinstance(values, dict) else values if isinstance(values, list | tuple) else ()
+    plain = (each for each in islice(given, _MAX_VALUES) if type(each).__name__ in _PLAIN_TYPES)
+    return [
+        text for each in plain if len(text := str(int(each) if isinstance(each, int) else each)) <= _MAX_VALUE_CHARS
+    ]
 
 
 class Ledger:
@@ -66,7 +77,13 @@ class Ledger:
         return entry
 
     def ran(
-        self, sql: str, began: float, rows: int | None, in_transaction: bool | None, times: int | None = 1
+        self,
+        sql: str,
+        began: float,
+        rows: int | None,
+        in_transaction: bool | None,
+        times: int | None = 1,
+        values: Any = None,
     ) -> Statement | None:
         """`in_transaction` is None from a driver in autocommit mode, which cannot tell."""
         word, text = shape_of(sql, self.dialect)
@@ -74,6 +91,8 @@ class Ledger:
         if entry := self._note(word, text, began):
             entry["rows"], entry["times"] = rows if rows is not None and rows >= 0 else None, times
             self._pending.append(entry)
+            if values and times == 1 and word != "select":
+                entry["values"] = _short(values)
         if word in _UNTOLD:
             self._steer(word, text)
         if not (self._was_begun if in_transaction is None else in_transaction):
@@ -108,7 +127,9 @@ class Ledger:
 class Ledgers:
     """One for each of a driver's connections."""
 
-    def __init__(self, dialect: Dialect, database_of: Callable[[Any], tuple[Hashable, process.Lister]]) -> None:
+    def __init__(
+        self, dialect: Dialect, database_of: Callable[[Any], tuple[Hashable, process.Lister, Database]]
+    ) -> None:
         self._dialect = dialect
         self._database_of = database_of
         self._ledgers: WeakKeyDictionary[Any, Ledger] = WeakKeyDictionary()

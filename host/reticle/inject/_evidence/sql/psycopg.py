@@ -9,6 +9,7 @@ from typing import Any
 
 from reticle.inject._evidence.patching import Original, argument, wrap
 from reticle.inject._evidence.process import Lister
+from reticle.inject._evidence.protocol import Database
 from reticle.inject._evidence.record import current
 from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledgers, count_of, quietly
 
@@ -20,17 +21,27 @@ def _tables(options: dict[str, Any]) -> list[str]:
         return [name for (name,) in connection.execute(POSTGRES_TABLES)]
 
 
-def _database_of(connection: Any) -> tuple[tuple[Any, ...], Lister]:
+def _database_of(connection: Any) -> tuple[tuple[Any, ...], Lister, Database]:
     info = connection.info
     options = {"host": info.host, "port": info.port, "dbname": info.dbname, "user": info.user}
-    return tuple(options.values()), partial(_tables, {**options, "password": info.password})
+    database = Database(
+        dialect="postgres",
+        name=info.dbname,
+        host=info.host,
+        port=info.port,
+        user=info.user,
+        password=info.password or "",
+    )
+    return tuple(options.values()), partial(_tables, {**options, "password": info.password}), database
 
 
 _ledgers = Ledgers("postgres", _database_of)
 
 
 @quietly
-def _note(connection: Any, query: Any, began: float, rows: int | None, times: int | None, has_failed: bool) -> None:
+def _note(
+    connection: Any, query: Any, began: float, rows: int | None, times: int | None, has_failed: bool, values: Any = None
+) -> None:
     ledger = _ledgers.of(connection)
     if not ledger.is_wanted:
         return
@@ -47,11 +58,11 @@ def _note(connection: Any, query: Any, began: float, rows: int | None, times: in
     elif has_failed:
         ledger.failed(sql, began, in_transaction)
     else:
-        ledger.ran(sql, began, rows, in_transaction, times)
+        ledger.ran(sql, began, rows, in_transaction, times, values)
 
 
 @contextmanager
-def _noting(cursor: Any, query: Any, times: int | None = 1) -> Iterator[None]:
+def _noting(cursor: Any, query: Any, times: int | None, values: Any) -> Iterator[None]:
     began = perf_counter()
     try:
         yield
@@ -60,12 +71,12 @@ def _noting(cursor: Any, query: Any, times: int | None = 1) -> Iterator[None]:
     except BaseException:
         _note(cursor.connection, query, began, 0, times, True)
         raise
-    _note(cursor.connection, query, began, cursor.rowcount, times, False)
+    _note(cursor.connection, query, began, cursor.rowcount, times, False, values)
 
 
 def _about(args: tuple[Any, ...], kwargs: dict[str, Any], is_many: bool) -> Any:
     times = count_of(argument(args, kwargs, 2, "params_seq")) if is_many else 1
-    return _noting(args[0], argument(args, kwargs, 1, "query", "statement"), times)
+    return _noting(args[0], argument(args, kwargs, 1, "query", "statement"), times, argument(args, kwargs, 2, "params"))
 
 
 def _execute(is_many: bool, execute: Original, /, *args: Any, **kwargs: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 from reticle.inject._evidence import process
 from reticle.inject._evidence.patching import Original, argument, wrap
+from reticle.inject._evidence.protocol import Database
 from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledger, count_of, quietly
 
 _IDLE = 0
@@ -15,7 +16,7 @@ _extensions: Any = sys.modules["psycopg2.extensions"]
 
 
 @quietly
-def _note(cursor: Any, query: Any, began: float, times: int | None, has_failed: bool) -> None:
+def _note(cursor: Any, query: Any, began: float, times: int | None, has_failed: bool, values: Any = None) -> None:
     connection = cursor.connection
     query = query if isinstance(query, str | bytes) else query.as_string(connection)
     sql = query.decode(errors="replace") if isinstance(query, bytes) else query
@@ -23,7 +24,7 @@ def _note(cursor: Any, query: Any, began: float, times: int | None, has_failed: 
     if has_failed:
         connection._reticle.failed(sql, began, in_transaction)
     else:
-        connection._reticle.ran(sql, began, cursor.rowcount, in_transaction, times)
+        connection._reticle.ran(sql, began, cursor.rowcount, in_transaction, times, values)
 
 
 def _follow(cursor_class: Any, name: str, place: int, keyword: str, spelling: str = "") -> None:
@@ -40,7 +41,7 @@ def _follow(cursor_class: Any, name: str, place: int, keyword: str, spelling: st
         except Exception:
             _note(args[0], query, began, times, True)
             raise
-        _note(args[0], query, began, times, False)
+        _note(args[0], query, began, times, False, argument(args, kwargs, 2, "vars"))
         return result
 
     wrap(cursor_class, name, around)
@@ -101,13 +102,25 @@ def _tables(connect: Original, dsn: str) -> list[str]:
         return [name for (name,) in cursor]
 
 
+def _note_database(connect: Original, dsn: str, info: Any) -> None:
+    database = Database(
+        dialect="postgres",
+        name=info.dbname,
+        host=info.host,
+        port=info.port,
+        user=info.user,
+        password=info.password or "",
+    )
+    process.uses_database(dsn, partial(_tables, connect, dsn), database)
+
+
 def _connect(connect: Original, dsn: str, connection_factory: Any = None, **is_async: Any) -> Any:
     factory = connection_factory or _extensions.connection
     if any(is_async.values()) or not isinstance(factory, type):
         process.blind_to("the app makes its own psycopg2 connections, which are not watched", "sql")
         return connect(dsn, connection_factory=connection_factory, **is_async)
     connection = connect(dsn, connection_factory=_followed_connection(factory), **is_async)
-    process.uses_database(dsn, partial(_tables, connect, dsn))
+    quietly(_note_database)(connect, dsn, connection.info)
     return connection
 
 

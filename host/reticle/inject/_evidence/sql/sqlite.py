@@ -6,12 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any, cast
+from urllib.parse import unquote, urlsplit
 
 from reticle.inject._evidence import process
 from reticle.inject._evidence.background import run_for
 from reticle.inject._evidence.patching import Original, argument, wrap
 from reticle.inject._evidence.places import HOUSEKEEPING, caller, calling_line
-from reticle.inject._evidence.protocol import Statement
+from reticle.inject._evidence.protocol import Database, Statement
 from reticle.inject._evidence.record import current
 from reticle.inject._evidence.sql.ledger import Ledger, quietly
 
@@ -28,9 +29,11 @@ def _in_transaction(connection: Any) -> bool:
 
 
 @quietly
-def _ran(cursor: Any, sql: str, began: float, is_script: bool) -> None:
+def _ran(cursor: Any, sql: str, began: float, is_script: bool, values: Any) -> None:
     connection, record = cursor.connection, current()
-    entry = connection._reticle.ran(sql, began, None if is_script else cursor.rowcount, _in_transaction(connection))
+    entry = connection._reticle.ran(
+        sql, began, None if is_script else cursor.rowcount, _in_transaction(connection), values=values
+    )
     if record and entry and cursor.description and cursor.rowcount >= 0:
         # SQLite counts the rows of `RETURNING` only as they are fetched, and not at all if some are left.
         entry["rows"] = None
@@ -48,7 +51,7 @@ def _run(method: Original, cursor: Any, args: tuple[Any, ...], kwargs: dict[str,
     except Exception:
         quietly(ledger.failed)(str(sql), began, _in_transaction(cursor.connection))
         raise
-    _ran(cursor, sql, began, is_script)
+    _ran(cursor, sql, began, is_script, argument(args, kwargs, 1, "params", "parameters"))
     return result
 
 
@@ -144,8 +147,11 @@ def _tables(file: Path) -> list[str]:
 @cache
 def _note_database(name: str) -> None:
     is_file = bool(name) and ":memory:" not in name and "mode=memory" not in name
-    file = Path(name.removeprefix("file:").partition("?")[0] if name.startswith("file:") else name).absolute()
-    process.uses_database(file, partial(_tables, file) if is_file else None)
+    file = Path(unquote(urlsplit(name).path) if name.startswith("file:") else name).resolve()
+    if is_file:
+        process.uses_database(file, partial(_tables, file), Database(dialect="sqlite", name=str(file)))
+    else:
+        process.uses_database(file, None, Database(dialect="sqlite", name=""))
 
 
 def _connect(connect: Original, /, *args: Any, **kwargs: Any) -> Any:

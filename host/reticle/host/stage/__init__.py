@@ -1,0 +1,1 @@
+"""A stage: the app, started by Reticle, on data that is thrown away."""

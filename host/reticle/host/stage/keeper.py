@@ -1,0 +1,52 @@
+"""Ends a stage's processes when its host does, however that ends.
+
+It runs as a program of its own, and reads the id of each process group from a pipe that only the host holds.
+"""
+
+import os
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+import psutil
+
+from reticle.inject._evidence.hooks import STAGE_VARIABLE
+
+
+def _belongs(process: psutil.Process, stage: str, groups: Collection[int]) -> bool:
+    """A worker may leave its group, or overwrite its environment with its title, but seldom both."""
+    with suppress(psutil.Error, OSError):
+        is_grouped = process.pid in groups or (os.name != "nt" and os.getpgid(process.pid) in groups)
+        return is_grouped or process.environ().get(STAGE_VARIABLE, "").partition(" ")[0] == stage
+    return False
+
+
+def processes_of(stage: str, groups: Collection[int]) -> list[psutil.Process]:
+    living = [each for each in psutil.process_iter(["ppid", "status"]) if each.info["status"] != psutil.STATUS_ZOMBIE]
+    found = [each for each in living if _belongs(each, stage, groups)]
+    for parent in found:
+        found += [each for each in living if each.info["ppid"] == parent.pid and each not in found]
+    return found
+
+
+def end_processes(stage: str, groups: Collection[int]) -> None:
+    """With no grace: its data is thrown away, and a worker would first finish its job."""
+    for _ in range(100):
+        if not (found := processes_of(stage, groups)):
+            return
+        for each in found:
+            with suppress(psutil.Error):
+                each.kill()
+        time.sleep(0.01)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    known: set[int] = set()
+    for line in sys.stdin:
+        known ^= {int(line)}  # Named a second time, it has ended, and its id may be used again.
+    end_processes(sys.argv[1], known)
+    shutil.rmtree(sys.argv[2], ignore_errors=True)

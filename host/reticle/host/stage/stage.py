@@ -1,0 +1,214 @@
+"""One stage's life."""
+
+import asyncio
+import os
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from reticle._project import Project
+from reticle.host.agent_environment import agent_environment, with_project_python
+from reticle.host.errors import ToolError
+from reticle.host.protocol.server import Database, Process
+from reticle.host.rows.addresses import as_url
+from reticle.host.session.tabs import Tabs
+from reticle.host.settings import App
+from reticle.host.stage import safety
+from reticle.host.stage.calls import Calls
+from reticle.host.stage.code import Stamps, changed_between, code_stamps, shapes_data
+from reticle.host.stage.commands import Commands, free_ports
+from reticle.host.stage.data import Data, State
+from reticle.host.stage.door import Door
+from reticle.host.stage.launch import Launch
+from reticle.inject._evidence.hooks import GUARDS_VARIABLE, STAGE_VARIABLE
+
+_WORK_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The data at one moment, to be put back."""
+
+    build: int
+    state: State
+
+
+class Stage:
+    def __init__(
+        self, project: Project, app: App, slot: int, environ: Mapping[str, str], tabs: Tabs, locks: safety.WriteLocks
+    ) -> None:
+        self.id, self.slot, self.app = secrets.token_hex(6), slot, app
+        self.ports = free_ports(2)
+        self.url = f"http://localhost:{self.ports[0]}/"
+        self.folder = project.folder / "stage" / self.id
+        self.calls = Calls()
+        self.is_closed = False
+        self.is_playing = False
+        """A replay has it, and has looked at the code already."""
+        self._project, self._environ, self._tabs, self._locks = project, environ, tabs, locks
+        try:
+            self._named = app.databases(project.root, environ)
+        except ValueError as error:
+            raise ToolError("settings_invalid", f"`app.database`: {error}.", "Correct it and try again.") from error
+        safety.check_commands(app, self._named)
+        self.folder.mkdir(parents=True)
+        self._data = Data(project.root, self.folder.resolve())
+        self._door = Door(app, self._named, self._data, self.calls, self._watch_new_copy)
+        self._commands = Commands(self.id, project.root, self.folder)
+        self._locked: list[str] = []
+        self._stamps: Stamps = {}
+        self._builds = 0
+        self._is_up = self._has_agent = False
+        self._changing = asyncio.Lock()
+
+    @property
+    def databases(self) -> list[Database]:
+        return self._data.databases
+
+    async def _watch_new_copy(self) -> None:
+        """The action that first opens a database has its rows read too."""
+        for tab in [each for each in self._tabs.all() if each.context.stage_at(each.url) is self]:
+            await tab.rows.mark(self.databases, only_new=True)
+
+    def _agents(self) -> list[Process]:
+        return [each for each in self._tabs.server.living() if each.stage == self.id]
+
+    def _env_for(self, own: Mapping[str, str]) -> dict[str, str]:
+        env = {**with_project_python(self._project.root, self._environ), "PYTHONUNBUFFERED": "1", **own}
+        env.pop("RETICLE_DISABLE", None)
+        return agent_environment(self._project, env) | {
+            STAGE_VARIABLE: f"{self.id} {self._door.port} {self._door.token}",
+            GUARDS_VARIABLE: os.pathsep.join(each.name for each in self._named if each.dialect == "sqlite"),
+        }
+
+    async def _copy_named(self) -> None:
+        for database in self._named:
+            try:
+                await self._data.copy_of(database, is_empty=bool(self.app.seed))
+            except ToolError:
+                # The app may know a password that the settings do not. The copy is then made when it connects.
+                if database.dialect == "sqlite" or database.password or self.app.uses("database"):
+                    raise
+
+    def _launch(self) -> Launch:
+        scheme = self.app.urls(self._environ)[0].partition("://")[0].strip() if self._named else ""
+        values = {"port": self.ports[0], "port2": self.ports[1], "slot": self.slot}
+        url = as_url(self.databases[0], scheme) if self.app.uses("database") else ""
+        filled = {name: str(value) for name, value in values.items()} | {"database": url}
+        return Launch(
+            self.app, self._named, self._commands, self._data, self._door, filled, self._env_for, self._agents
+        )
+
+    async def _start(self, *, with_new_data: bool) -> None:
+        self._is_up, self._door.refusal = False, None
+        await self._commands.end_all()
+        self._stamps = await asyncio.to_thread(code_stamps, self._project.root)
+        try:
+            if with_new_data := with_new_data or not self._data.is_settled:
+                self._builds += 1
+                await self._data.drop()
+                await self._copy_named()
+            if not self._locked and not all(map(safety.is_python, self.app.commands)):
+                self._locked = self._locks.take(self._named)
+            launch = self._launch()
+            if with_new_data:
+                await launch.seed()
+            if await launch.serve():
+                self._locks.release(self._locked)
+            if with_new_data:
+                await self._data.settle()
+        except BaseException:
+            await asyncio.shield(self._commands.end_all())
+            self._locks.release(self._locked)
+            raise
+        self._is_up, self._has_agent = True, launch.has_agent
+
+    async def open(self) -> None:
+        await self._door.open()
+        async with self._changing:
+            await self._start(with_new_data=True)
+
+    async def _catch_up(self) -> str | None:
+        changed = changed_between(self._stamps, await asyncio.to_thread(code_stamps, self._project.root))
+        has_ended = any(
+            each.setting == "start" or each.process.returncode
+            for each in self._commands.running
+            if each.process.poll() is not None
+        )
+        if self._is_up and not changed and not has_ended:
+            return None
+        await self._start(with_new_data=shapes_data(changed))
+        why = f"{changed[0]} changed" if changed else "one of its commands had ended"
+        return f"the stage was restarted{', on new data,' * shapes_data(changed)} because {why}"
+
+    async def refresh(self) -> str | None:
+        async with self._changing:
+            return None if self.is_playing else await self._catch_up()
+
+    async def _is_at_rest(self) -> bool:
+        """Work that the last flow left running would write into the next one's data."""
+        server, deadline = self._tabs.server, time.monotonic() + _WORK_SECONDS
+        while any(
+            each.open
+            and not each.message
+            and each.method != "GET"
+            and server.stage_of(each) == self.id
+            and not server.was_cut_short(each)
+            for each in server.all()
+        ):
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.sleep(0.02)
+        return True
+
+    async def save(self) -> Scene | None:
+        state = await self._data.save() if await self._is_at_rest() else None
+        return None if state is None else Scene(self._builds, state)
+
+    async def reset(self, scene: Scene | None = None) -> bool:
+        """False if it could go back only to its base, and not to the scene."""
+        async with self._changing:
+            await self._catch_up()
+            self.calls.rules, self._door.refusal = (), None
+            self.hold_calls(False)
+            if not await self._is_at_rest():
+                await self._start(with_new_data=False)
+            is_known = scene is not None and scene.build == self._builds
+            if await self._data.restore(scene.state if scene and is_known else {}):
+                return is_known or scene is None
+            await self._start(with_new_data=True)
+            return scene is None
+
+    @property
+    def can_hold_calls(self) -> bool:
+        return self._has_agent
+
+    def hold_calls(self, is_held: bool) -> None:
+        self.calls.is_holding, self.calls.held = is_held, None
+
+    def note_held(self, call: str) -> None:
+        self.calls.held = self.calls.held or call
+
+    def check(self) -> None:
+        if refusal := self._door.refusal:
+            self._door.refusal = None
+            raise refusal
+        if call := self.calls.held:
+            self.calls.held = None
+            problem = f"The control looks destructive, and its step called off this machine. {call} was stopped."
+            raise ToolError(
+                "destructive_control",
+                problem,
+                "Mock it with reticle_network_mock, or repeat the step with args.confirmDangerous: true.",
+            )
+
+    async def close(self) -> None:
+        self._is_up = False
+        self._door.close()
+        await self._commands.end_all()
+        self._locks.release(self._locked)
+        with suppress(OSError):
+            await self._data.drop()
+        await asyncio.gather(self.calls.close(), self._commands.close())

@@ -1,0 +1,133 @@
+"""The stages of one host, and who has each."""
+
+import asyncio
+import itertools
+import shutil
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from reticle._origins import is_loopback, origin_of
+from reticle._project import Project
+from reticle.host.errors import ToolError
+from reticle.host.session.tabs import Tabs
+from reticle.host.settings import App
+
+if TYPE_CHECKING:
+    from reticle.host.stage.stage import Stage
+
+IDLE_SECONDS = 300
+
+
+@dataclass(eq=False)
+class Tenancy:
+    """One client's stages."""
+
+    environ: Mapping[str, str] = field(default_factory=dict)
+    live: "Stage | None" = None
+    """The one that its tabs use."""
+    is_private: bool = False
+    """It does not use the one that `reticle up` keeps."""
+    spare: "dict[Stage, asyncio.Task[None]]" = field(default_factory=dict)
+    """Those that a replay has given back, each with its end."""
+    opening: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Stages:
+    def __init__(self, project: Project, tabs: Tabs) -> None:
+        self.kept: Tenancy | None = None
+        """That of `reticle up`."""
+        self._project, self._tabs = project, tabs
+        self._all: list[Stage] = []
+        self._locks: Any = None
+        self._closing: set[asyncio.Task[None]] = set()
+
+    @property
+    def app(self) -> App | None:
+        app = self._tabs.context.settings.app
+        return app if app and app.start else None
+
+    def at(self, url: str) -> "Stage | None":
+        parts = urlsplit(origin_of(url)) if self._all else None
+        return next(
+            (each for each in self._all if parts and is_loopback(parts.hostname) and parts.port in each.ports), None
+        )
+
+    async def _open(self, tenancy: Tenancy) -> "Stage":
+        if not (app := self.app):
+            raise ToolError(
+                "no_stage",
+                "The settings have no `[app]` with `start`, so there is no stage.",
+                "Run `reticle init`, or give the URL of a running app.",
+            )
+        module = await asyncio.to_thread(import_module, "reticle.host.stage.stage")
+        if not self._locks:
+            self._locks = module.safety.WriteLocks()
+            shutil.rmtree(self._project.folder / "stage", ignore_errors=True)  # What a killed host left.
+        slot = next(each for each in itertools.count(1) if all(stage.slot != each for stage in self._all))
+        stage: Stage = module.Stage(self._project, app, slot, tenancy.environ, self._tabs, self._locks)
+        self._all.append(stage)
+        try:
+            await stage.open()
+        except BaseException:
+            await self._close(stage)
+            raise
+        return stage
+
+    async def _close(self, stage: "Stage") -> None:
+        async def close() -> None:
+            try:
+                await stage.close()
+            finally:
+                self._all.remove(stage)
+
+        if stage in self._all and not stage.is_closed:
+            stage.is_closed = True
+            self._closing.add(task := asyncio.create_task(close()))
+            task.add_done_callback(self._closing.discard)
+            await asyncio.shield(task)
+
+    async def live(self, tenancy: Tenancy) -> "Stage":
+        owner = self.kept if self.kept and not (tenancy.is_private or tenancy.live) else tenancy
+        async with owner.opening:
+            if owner.live and owner.live.app != self.app and owner is not self.kept:
+                await self._close(owner.live)
+                owner.live = None
+            owner.live = owner.live or await self._open(owner)
+            return owner.live
+
+    async def _expire(self, tenancy: Tenancy, stage: "Stage") -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        del tenancy.spare[stage]
+        await self._close(stage)
+
+    @asynccontextmanager
+    async def borrowed(self, tenancy: Tenancy) -> AsyncIterator["Stage"]:
+        """For one flow. No other is on it meanwhile."""
+        stage = None
+        while tenancy.spare and not stage:
+            stage, expiry = tenancy.spare.popitem()
+            expiry.cancel()
+            if stage.app != self.app:
+                await self._close(stage)
+                stage = None
+        stage = stage or await self._open(tenancy)
+        stage.is_playing = True
+        try:
+            yield stage
+        finally:
+            stage.is_playing = False
+            tenancy.spare[stage] = asyncio.create_task(self._expire(tenancy, stage))
+
+    async def end(self, tenancy: Tenancy) -> None:
+        self.kept = None if self.kept is tenancy else self.kept
+        ending, tenancy.live = [*tenancy.spare, *filter(None, [tenancy.live])], None
+        while tenancy.spare:
+            tenancy.spare.popitem()[1].cancel()
+        await asyncio.gather(*map(self._close, ending))
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self._close, list(self._all)), *self._closing, return_exceptions=True)

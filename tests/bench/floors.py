@@ -14,7 +14,7 @@ from tests.support.shop import Shop
 
 NEIGHBOURS = ["supabase", "moviepy", "gradio[mcp]"]
 # The tests whose subject is a library's use. Those of the MCP door need the newest client, so one is made below.
-TESTS = ["unit/test_sql.py", "unit/test_conversation.py", "browser/test_driven.py", "browser/test_suite.py"]
+TESTS = ["unit/test_sql.py", "browser/test_explore.py", "browser/test_driven_tools.py", "browser/test_suite.py"]
 
 
 async def _through_mcp(python, shop):

@@ -1,8 +1,7 @@
 import pytest
-
-from tests.support import postgres, services
 from playwright.sync_api import sync_playwright
 
+from tests.support import postgres, services
 from tests.support.agent import Agent, agent_in
 from tests.support.corpus import corpus_pages, write_page
 from tests.support.own_browser import attach, chromium_path, own_tab

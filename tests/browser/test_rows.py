@@ -95,7 +95,8 @@ def test_on_the_developers_own_server_each_action_has_its_own_rows(ledger):
         ledger.execute("update stock set qty = 9")
         since = own.proved(click("Save"), db("update", "stock", was={"qty": 9}, count=1))["since"]
         own.act(**click("Save"))
-        assert own.assert_(predicate=db("update", "stock", was={"id": 2}, count=2), since=since)["verified"] == "yes"
+        both = own.assert_(action="wait", predicate=db("update", "stock", was={"id": 2}, count=2), since=since)
+        assert both["verified"] == "yes", both["because"]
         with closing(ledger.connect()) as migration:  # Nothing that was read stays locked.
             migration.execute("set lock_timeout = 2000" if ledger.url.startswith("postgres") else "select 1")
             migration.execute("alter table stock add column colour text")

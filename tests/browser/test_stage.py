@@ -107,7 +107,7 @@ def test_nothing_outlives_a_killed_host_and_the_next_drops_its_copies(tmp_path, 
     cli(ledger.root, "stop")
 
 
-WRITES_AT_START = f"{PYTHON} -c \"import sqlite3; c = sqlite3.Connection('ledger.db'); c.execute('delete from stock'); c.commit()\" && "
+WRITES_AT_START = f"{PYTHON} -c \"import sqlite3; c = sqlite3.Connection('ledger' + '.db', timeout=0); c.execute('delete from stock'); c.commit()\" && "
 UNSEEN = f"env -u PYTHONPATH {START}"
 
 
@@ -117,16 +117,9 @@ UNSEEN = f"env -u PYTHONPATH {START}"
         ({"start": f"{PYTHON} -I app.py {{port}}"}, "without Reticle's agent"),
         ({"start": "node server.cjs {port}"}, "is not Python"),
         ({"seed": f"rm -f ledger.db && {PYTHON} app.py seed"}, "names your own database"),
-        ({"seed": f"{PYTHON} -c \"import os; os.remove('ledger.db')\""}, "not redirected"),
+        ({"seed": f"{PYTHON} -c \"import os; os.remove('ledger' + '.db')\""}, "not redirected"),
         ({"start": WRITES_AT_START + START}, "not redirected"),
-        (
-            {
-                "start": f"env -u PYTHONPATH {WRITES_AT_START}{START}".replace(
-                    "'ledger.db'", "'ledger' + '.db', timeout=0"
-                )
-            },
-            "database is locked",
-        ),
+        ({"start": f"env -u PYTHONPATH {WRITES_AT_START}{START}"}, "database is locked"),
         ({"start": UNSEEN}, "No Python process with Reticle's agent"),
         ({"start": f"{PYTHON} -c 'import pymysql; pymysql.connect(port={{port}})'"}, "pymysql"),
         ({"start": f"{PYTHON} -c 'import nothing_like_it' {{port}}"}, "No module named 'nothing_like_it'"),

@@ -30,9 +30,8 @@ def connect():
 def run(*statements):
     with contextlib.closing(connect()) as connection:
         for sql, *values in statements:
-            cursor = connection.execute(
-                sql.replace("?", "%s" if URL.startswith("postgres") else "?"), values
-            )  # the statement
+            spelt = sql.replace("?", "%s" if URL.startswith("postgres") else "?")
+            cursor = connection.execute(spelt, values)  # the statement
         found = cursor.fetchall() if statements and cursor.description else None
         connection.commit()
         return found

@@ -1,6 +1,5 @@
 """An outbound call that is mocked, or that may not leave, goes to the stage's own server in its place."""
 
-import copy
 import socket
 from contextvars import ContextVar
 from typing import Any
@@ -58,11 +57,10 @@ def install_urllib3(urllib3: Any) -> None:
 
 def install_httpx(httpx: Any) -> None:
     def redirected(request: Any) -> Any:
-        if url := _instead(request.method, request.url):
-            request = copy.copy(request)
-            request.url = httpx.URL(url)
-            return request
-        return None
+        if not (url := _instead(request.method, request.url)):
+            return None
+        kept = {"headers": request.headers, "stream": request.stream, "extensions": request.extensions}
+        return httpx.Request(request.method, url, **kept)
 
     plain, awaited = httpx.HTTPTransport.handle_request, httpx.AsyncHTTPTransport.handle_async_request
     once = {"verify": False, "limits": httpx.Limits(max_keepalive_connections=0)}

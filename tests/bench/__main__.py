@@ -1,4 +1,4 @@
-"""`python3 build.py bench [speed | scale | verdicts | suite | apps | floors]`. The methods are in docs/benchmarks.md."""
+"""`python3 build.py bench [PART]`. The methods are in docs/benchmarks.md."""
 
 import argparse
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 
 parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
 parser.add_argument(
-    "part", nargs="?", choices=("speed", "scale", "verdicts", "suite", "apps", "floors"), default="speed"
+    "part", nargs="?", choices=("speed", "scale", "verdicts", "suite", "apps", "floors", "stage"), default="speed"
 )
 parser.add_argument("--runs", type=int, help="how often to repeat it")
 parser.add_argument("--only", default="", help="only the rows or cases whose name holds this")

@@ -2,30 +2,19 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 from collections import Counter
 from contextlib import contextmanager
 
 from reticle.host.errors import ToolError
 from tests.bench.outside.catalog import APPS
-from tests.bench.outside.install import FOLDER, NO_TELEMETRY, edit
+from tests.bench.outside.install import NO_TELEMETRY, edit, installed
 from tests.support.agent import agent_in
 from tests.support.back_end import RUN
 from tests.support.own_browser import chromium_path
 from tests.support.servers import serving
 
 COLUMNS = ["healthy", "false no", "unknown on healthy", "breaks", "false yes", "no", "unknown on a break"]
-
-
-def _installed(app):
-    folder = FOLDER / app.name
-    if not (folder / ".fetched").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        app.fetch(folder)
-        (folder / ".fetched").touch()
-    return folder
 
 
 def _offline_browser(root):
@@ -101,7 +90,7 @@ def _judge(agent, app, options):
 def run(root, options):
     table, browser = {}, _offline_browser(root)
     for app in [each for each in APPS if options.only in each.name and (each.is_python or not options.watched)]:
-        with agent_in(_installed(app), RETICLE_BROWSER=browser) as agent:
+        with agent_in(installed(app.name, app.fetch), RETICLE_BROWSER=browser) as agent:
             table[f"{app.name} | {app.stack}"] = _judge(agent, app, options)
     table["All |"] = total = sum(table.values(), Counter())
     print(f"| App | Stack | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 2)}|")

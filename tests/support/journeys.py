@@ -100,3 +100,14 @@ def record_suite(agent, shop):
     agent.client.env |= SECRETS
     for name, journey in JOURNEYS.items():
         record(agent, shop.url, name, journey)
+
+
+def record_on_stage(agent, name, journey):
+    agent.client.env |= SECRETS
+    agent.lease(action="acquire", url="/")
+    agent.record(action="start", recordingName=name, needs=list(journey.needs))
+    agent.open(journey.start)
+    drive(agent, journey.moves)
+    saved = agent.flow_save(flowName=name)
+    agent.lease(action="release")
+    return saved

@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 
@@ -41,3 +42,38 @@ def test_a_file_with_comments_is_left_alone(tmp_path):
         "// mine\n{}",
         True,
     )
+
+
+FACTORY = "from flask import Flask\ndef create_app():\n    return Flask(__name__)"
+
+
+@pytest.mark.parametrize(
+    ("files", "app"),
+    [
+        ({"app.py": "app = Flask(__name__)"}, {"start": "python -m flask --app app run --port {port}"}),
+        (
+            {"blog/__init__.py": FACTORY, "instance/blog.sqlite": ""},
+            {"start": "python -m flask --app blog run --port {port}", "database": "sqlite:///instance/blog.sqlite"},
+        ),
+        (
+            {"back end/api/__init__.py": "", "back end/api/main.py": "api: FastAPI = FastAPI()"},
+            {"start": "cd 'back end' && python -m uvicorn api.main:api --port {port}"},
+        ),
+        (
+            {"main.py": "app = FastAPI()\nURL = 'sqlite+aiosqlite:///./own.db'\njobs = Celery()", "own.db": ""},
+            {
+                "start": "python -m uvicorn main:app --port {port}",
+                "database": "sqlite:///own.db",
+                "workers": ["python -m celery -A main worker --concurrency 1"],
+            },
+        ),
+    ],
+)
+def test_it_writes_how_to_start_the_app_once_and_keeps_the_other_settings(tmp_path, files, app):
+    own = '\ufeff# mine\r\nignore = ["/metrics"]\r\n'
+    for name, content in (files | {".reticle/config.toml": own}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode())
+    assert [cli(tmp_path, "init").returncode for _ in range(2)] == [0, 0]
+    written = (tmp_path / ".reticle" / "config.toml").read_bytes().decode()
+    assert written.startswith(own) and tomllib.loads(written[1:]) == {"ignore": ["/metrics"], "app": app}

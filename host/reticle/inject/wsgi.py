@@ -79,6 +79,10 @@ class _Response:
         finally:
             self._exchange.end()
 
+    def __del__(self) -> None:
+        """Werkzeug never calls `close` if the browser resets the connection, as it may after a redirect."""
+        self._exchange.end()
+
 
 def _serve(
     site: Site, app: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse

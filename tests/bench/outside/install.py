@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -20,6 +21,16 @@ NO_TELEMETRY = {
 
 def run(folder, *command):
     subprocess.run(list(map(str, command)), cwd=folder, check=True, env=os.environ | NO_TELEMETRY, stdout=sys.stderr)
+
+
+def installed(name, fetch):
+    folder = FOLDER / name
+    if not (folder / ".fetched").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        fetch(folder)
+        (folder / ".fetched").touch()
+    return folder
 
 
 def uv(folder, *arguments, given=None):

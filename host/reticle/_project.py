@@ -7,8 +7,10 @@ from pathlib import Path
 
 _TOP_FLOWS = b"!flows/*.json"
 _ALL_FLOWS = (b"!flows/**/", b"!flows/**/*.json")
+_FOOTPRINTS = (b"!footprints/", b"!footprints/*.txt")
 _UNVERSIONED = (
-    b"*", b"!.gitignore", b"!config.toml", b"!flows/", *_ALL_FLOWS, b"!flow.schema.json", b"!visual/", b"!visual/*.png"
+    b"*", b"!.gitignore", b"!config.toml", b"!flows/", *_ALL_FLOWS, b"!flow.schema.json", b"!visual/", b"!visual/*.png",
+    *_FOOTPRINTS,
 )  # fmt: skip
 
 
@@ -21,6 +23,14 @@ def _keep_flows_in_folders(ignore_file: Path) -> None:
         ending = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
         lines[at] = b"".join(rule + ending for rule in _ALL_FLOWS)
         ignore_file.write_bytes(b"".join(lines))
+
+
+def _keep_footprints(ignore_file: Path) -> None:
+    """An older file hides them, with all that it does not name."""
+    text = ignore_file.read_bytes()
+    if b"footprints" not in text and b"*" in text.removeprefix(b"\xef\xbb\xbf").split():
+        ending = b"\r\n" if b"\r\n" in text else b"\n"
+        ignore_file.write_bytes(text + ending * (not text.endswith(b"\n")) + ending.join(_FOOTPRINTS) + ending)
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,9 @@ class Project:
         with suppress(OSError):  # A read-only checkout still runs.
             _keep_flows_in_folders(ignore_file)
         return self.folder
+
+    def prepare_for_footprints(self) -> None:
+        _keep_footprints(self.prepare() / ".gitignore")
 
     def relative(self, path: str | Path) -> str | None:
         """A file's path within the project, unless it is outside or belongs to a library."""

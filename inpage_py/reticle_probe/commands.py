@@ -11,6 +11,7 @@ from reticle_probe.actions.perform import proceed as proceed
 from reticle_probe.anchors import anchor_for
 from reticle_probe.asking import Json, Steps, compact
 from reticle_probe.components import origins_of
+from reticle_probe.contents import read_contents as read_contents
 from reticle_probe.describe import CONTROLS, describe, near_matches, page_hint
 from reticle_probe.document import Document, stale_ref
 from reticle_probe.events import identity

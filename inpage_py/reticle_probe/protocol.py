@@ -1200,6 +1200,27 @@ class PageStatus(TypedDict):
     readings: NotRequired[dict[str, Reading]]
 
 
+class Piece(TypedDict):
+    role: str
+    name: NotRequired[str]
+    value: NotRequired[str]
+    href: NotRequired[str]
+    states: NotRequired[list[str]]
+    options: NotRequired[list[str]]
+    source: NotRequired[str]
+    holder: NotRequired[str]
+    group: NotRequired[int]
+    floats: NotRequired[bool]
+
+
+class Contents(TypedDict):
+    url: str
+    title: str
+    pieces: list[Piece]
+    cut: bool
+    moving: bool
+
+
 class Legible(TypedDict):
     secretFields: list[Box]
     secrets: list[str]
@@ -1229,6 +1250,7 @@ class Commands(Protocol[D]):
     def snapshot(
         self, document: D, /, mode: Literal["full", "interactive", "status"], scope: str | None, diff: bool
     ) -> Generator[Any, Any, dict[str, Any]]: ...
+    def read_contents(self, document: D, /, without: list[str]) -> Generator[Any, Any, Contents]: ...
     def find(
         self, document: D, /, locator: dict[str, Any], limit: int, attrs: list[str] | None
     ) -> Generator[Any, Any, dict[str, Any]]: ...

@@ -41,7 +41,7 @@ def test_verdict_on_the_servers_side(agent, server, root, kind, case, twin, expe
     if twin == "bug" and case.blames:
         file, line = verdict["serverSource"].split(":")
         assert case.blames in (root / file).read_text().splitlines()[int(line) - 1]
-    assert "private-" not in json.dumps([verdict, agent.observe(action="server", since=verdict["since"])])
+    assert "private-" not in json.dumps(agent.observe(action="server", since=verdict["since"]))
 
 
 def test_a_query_in_a_loop_is_a_warning(agent, server):

@@ -1,5 +1,6 @@
 import gzip
 import re
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from reticle.inject._http import Request, header
 from reticle.inject._policy import Loosening
 from reticle.inject._rewriting import Rewriter
+from reticle.inject.wsgi import _Response
 
 TAG = re.compile(rb'<script src="/__reticle/[^>]*></script>')
 
@@ -120,3 +122,11 @@ def test_a_charset_that_the_script_pushes_too_far_goes_into_the_header(padding, 
     for chunks in ([page], [page[:100], page[100:]]):
         body, headers = rewrite(chunks, headers=[("Content-Type", given)])
         assert (TAG.sub(b"", body), header(headers, "content-type")) == (page, sent)
+
+
+def test_a_request_ends_though_its_server_never_closes_the_answer():
+    exchange = Mock()
+    response = _Response(exchange, print)
+    assert not exchange.end.called
+    del response
+    assert exchange.end.called

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -100,6 +100,17 @@ class App(BaseModel):
         return [parse_url(each, root) for each in self.urls(env)]
 
 
+class Ignores(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    ignore: list[Annotated[str, Field(min_length=1)]] = []
+
+    @field_validator("ignore", mode="before")
+    @classmethod
+    def _may_be_one(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -111,6 +122,7 @@ class Settings(BaseModel):
     probe_plugins: list[str] = []
     redact: Redact = Redact()
     app: App | None = None
+    footprint: Ignores = Ignores()
 
     @field_validator("ignore")
     @classmethod

@@ -153,7 +153,7 @@ SITES = [
     Site("flaskr", flaskr, {
         "register": Journey("/", [[link("Register"), fill("Username", "cy"), fill("Password", PASSWORD)], (click("Register"), route("/auth/login"))]),
         "name-taken": Journey("/auth/register", [ADA, (click("Register"), text("already registered"))]),
-        "wrong-password": Journey("/auth/login", [[fill("Username", "ada"), fill("Password", PASSWORD + "x")], (click("Log In"), text("Incorrect password"))]),
+        "wrong-password": Journey("/auth/login", [[fill("Username", "ada"), fill("Password", "Pw-{{unique}}")], (click("Log In"), text("Incorrect password"))]),
         "log-in": Journey("/auth/login", [ADA, (click("Log In"), all_of(route("/"), text("Log Out")))]),
         "write": Journey("/", [[link("New"), fill("Title", "Snow"), fill("Body", "Deep")], (click("Save"), all_of(route("/"), text("Snow")))], needs=LOGGED_IN),
         "edit": Journey("/", [[link("Edit"), fill("Title", "Coffee")], (click("Save"), all_of(route("/"), text("Coffee")))], needs=LOGGED_IN),

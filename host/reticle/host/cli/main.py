@@ -27,6 +27,18 @@ def _shard(text: str) -> tuple[int, int]:
     return int(part), int(parts)
 
 
+def _label_option(command: argparse.ArgumentParser) -> None:
+    words = "only flows with this label; repeatable"
+    command.add_argument("--select", action="append", default=[], metavar="LABEL", help=words)
+
+
+def _replay_options(command: argparse.ArgumentParser) -> None:
+    option = command.add_argument
+    option("--confirm-dangerous", action="store_true", help="allow destructive steps")
+    option("--parallel", type=_between(1, 16), default=1, metavar="N", help="flows at once")
+    option("--json", action="store_true", help="print the result as JSON")
+
+
 def _verify_options(verify: argparse.ArgumentParser) -> None:
     option = verify.add_argument
     option("url", nargs="?", help="the running app; with none, or only a path, a stage is started")
@@ -39,13 +51,11 @@ def _verify_options(verify: argparse.ArgumentParser) -> None:
     option("--session-id", metavar="ID", help="use this connected tab")
     option("--explore", action="store_true", help="let a model record flows first, if there are none")
     option("--persona", metavar="TEXT", help="who explores, and what for; implies --explore")
-    option("--select", action="append", default=[], metavar="LABEL", help="only flows with this label; repeatable")
+    _label_option(verify)
     option("--since", metavar="REF", help="only flows that the changes since this git ref affect")
     option("--expect", metavar="JSON", help="judge one predicate on the page, in place of flows")
-    option("--confirm-dangerous", action="store_true", help="allow destructive steps")
-    option("--parallel", type=_between(1, 16), default=1, metavar="N", help="flows at once")
+    _replay_options(verify)
     option("--shard", type=_shard, default=(1, 1), metavar="I/N", help="this machine's part of the suite")
-    option("--json", action="store_true", help="print the run as JSON")
     option("--junit", type=Path, metavar="FILE", help="write JUnit XML")
     option("--html", type=Path, metavar="FILE", help="write a self-contained report")
 
@@ -62,6 +72,10 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "run", "run the app's server or a worker, with Reticle watching each Python process")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- command ...")
     _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
+    accept = command("accept", "accept", "keep what flows now do as their footprints, and show what that changes")
+    accept.add_argument("flows", nargs="*", metavar="flow", help="default: all")
+    _label_option(accept)
+    _replay_options(accept)
     command("up", "up", "keep the app running on data that is thrown away, and print its address")
     call = command("call", "call", "call one tool; exit 1 on an error or a verdict other than yes")
     call.add_argument("tool")

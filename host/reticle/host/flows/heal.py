@@ -44,7 +44,7 @@ def _can_be_proved(flow: Flow, index: int) -> bool:
 
 
 def _rebind(runner: Runner, flow: Flow, played: Played, row: Row, candidate: Json) -> Json:
-    step, secret_variables = _lost_step(flow, row), SecretVariables(played.unique, runner.redactor)
+    step, secret_variables = _lost_step(flow, row), SecretVariables(played.unique, runner.redactor, runner.env)
     before, anchor = str(step.anchor), candidate["anchor"]
     step.anchor = anchor.model_validate(secret_variables.substitute(anchor.to_json()))
     step.element = Element.model_validate(

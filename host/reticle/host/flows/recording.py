@@ -1,6 +1,7 @@
 """Turns a client's live calls into the steps of a flow."""
 
 import time
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -64,7 +65,9 @@ def _names_ref(value: Any) -> bool:
 
 
 class Recording:
-    def __init__(self, name: str, unique: str, context: ProjectContext, tab: Tab | None) -> None:
+    def __init__(
+        self, name: str, unique: str, context: ProjectContext, tab: Tab | None, env: Mapping[str, str]
+    ) -> None:
         self.name = name
         self.unique = unique
         self.is_saved = False
@@ -74,12 +77,16 @@ class Recording:
         self.entries: list[Entry] = []
         self.problems: list[str] = []
         self.left_out: list[str] = []
-        self.secret_variables = SecretVariables(unique, context.redactor)
+        self.secret_variables = SecretVariables(unique, context.redactor, env)
         self._tab = tab
         self._start_url = tab.url if tab else ""
         self._success: Entry | None = None
         self._sources: set[str] = set()
         self._looked_at = tab.last_window.since if tab else 0
+
+    @property
+    def is_on_stage(self) -> bool:
+        return bool(self._tab and any(map(self._tab.context.stage_at, (self._start_url, self._tab.url))))
 
     async def look_around(self) -> None:
         if self._tab:

@@ -17,6 +17,8 @@ from reticle.host.flows.model import Flow, Step, check_of
 from reticle.host.flows.results import Played, Row, warnings_of
 from reticle.host.flows.strength import declares_something
 from reticle.host.flows.thrown import thrown_at
+from reticle.host.flows.tracing import SETTLE_MS, Tracer
+from reticle.host.footprints.model import START
 from reticle.host.protocol.commands import AnchorOf, Find
 from reticle.host.protocol.session import Acted
 from reticle.host.session.act import perform
@@ -30,6 +32,7 @@ from reticle.host.timeline.calls import calls_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.outstanding import Patience
 from reticle.host.timeline.requests import is_first_party, route_of
+from reticle.host.timeline.story import Story
 
 FIND_MS = 1200
 _OVERTIME_MS = 11_000
@@ -52,8 +55,11 @@ class Replay:
     origins: list[str]
     confirm_dangerous: bool
     connect_ms: float
+    tracer: Tracer | None = None
     _starts: list[int] = field(default_factory=list)
     _declared: list[Clause] = field(default_factory=list)
+    _settled: Story | None = None
+    """Of the last step, once it has been waited for."""
 
     async def _go(self, destination: Destination) -> Window:
         url = await address_of(destination, self.tab, self.url, self.origins)
@@ -85,8 +91,19 @@ class Replay:
         story = replace(self.tab.story(window), acted=acted)
         return Verdict.of(build_case(SETTLED, story, Patience(0, 0), declared))
 
+    async def _settle(self, window: Window, timeout_ms: float, is_covered: bool) -> None:
+        """An assert may be after something brief, so no time is taken from it."""
+        timers_ms = SETTLE_MS if self.tracer and not is_covered else 0
+        story, _ = await await_requests(self.tab, window, timeout_ms, timers_ms=timers_ms)
+        self._settled = None if is_covered else story
+
+    async def _trace(self, key: str, title: str, row: Row | None = None) -> None:
+        story, self._settled = self._settled or (row.verdict.case.story if row and row.verdict else None), None
+        if self.tracer:
+            await self.tracer.note(key, title, story)
+
     async def _unchecked(self, row: Row, window: Window, acted: Acted | None, is_covered: bool) -> None:
-        await await_requests(self.tab, window, _UNCHECKED_MS)
+        await self._settle(window, _UNCHECKED_MS, is_covered)
         verdict = self._look_for_vetoes(window, acted, self.flow.checks())
         row.warn(verdict)
         if verdict.decision.reason in ("not_actionable", "observation_lost") or (
@@ -150,6 +167,7 @@ class Replay:
                 await self._step(row, child, is_covered or bool(check))
                 if row.status != "ok":
                     return
+                await self._trace(f"step {row.index}.{row.child}", str(child), row if check_of(child) else None)
             row.anchor, row.title = str(step.anchor or ""), str(step)
             self.tab.last_window = self.tab.window_since(since)
             if check:
@@ -210,6 +228,10 @@ class Replay:
                 )
             elif self.flow.success:
                 await self._check(row, None, self.flow.success, self.tab.window_since(self._starts[0]), self._declared)
+            if row.status == "ok":
+                await self._trace(
+                    f"step {index}" if step else "end", str(step or "") * (not (step and step.steps)), row
+                )
         except ToolError as error:
             if error.code == "destructive_control":
                 error.recovery = (
@@ -228,7 +250,8 @@ class Replay:
         first = self.flow.steps[0] if self.flow.steps else None
         if not (first and first.tool == "reticle_navigate" and "url" in first.args):
             window = await self._go(Destination(url=urljoin(self.url, self.flow.start_path or "")))
-            await await_requests(self.tab, window, DEFAULT_TIMEOUT_MS)
+            await self._settle(window, DEFAULT_TIMEOUT_MS, bool(first and first.only_reads))
+            await self._trace(START, "")
             played.start_warnings = warnings_of(self._look_for_vetoes(window, None, self.flow.checks()))
 
     def _explain_by_start_page(self, row: Row, since: int) -> None:
@@ -263,6 +286,7 @@ class Replay:
             against,
             "error" if whole.first("veto") else "unknown" if against else "ok",
         )
+        played.footprint = self.tracer.footprint() if self.tracer and not against else None
         on_server = (finding.server_source for finding in whole.findings if finding.tier != "warning")
         played.cross_source = next(filter(None, on_server), None) or await self._thrown_at(whole)
         own = [

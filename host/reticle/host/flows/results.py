@@ -6,9 +6,12 @@ from reticle.host.engine.report import headline
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
+from reticle.host.footprints.compare import Difference
+from reticle.host.footprints.model import Footprint
 from reticle.host.session.verify import Verdict
 
 _MAX_WARNINGS = 10
+_MAX_CHANGES = 100
 
 
 def warnings_of(verdict: Verdict) -> list[Json]:
@@ -108,6 +111,11 @@ class Played:
     endpoints: list[tuple[str, str]] = field(default_factory=list)
     """The method and path of each first-party request that its steps caused."""
     mock_hits: int = 0
+    is_traced: bool = False
+    footprint: Footprint | None = None
+    changes: list[Difference] = field(default_factory=list)
+    """From its accepted footprint."""
+    remarks: list[Json] = field(default_factory=list)
 
     @property
     def bad_row(self) -> Row | None:
@@ -115,7 +123,8 @@ class Played:
 
     @property
     def status(self) -> str:
-        return "error" if self.could_not_run else self.bad_row.status if self.bad_row else self.cross_status
+        own = "error" if self.could_not_run else self.bad_row.status if self.bad_row else self.cross_status
+        return "changed" if own == "ok" and self.changes else own
 
     @property
     def unverifiable(self) -> str | None:
@@ -133,11 +142,21 @@ class Played:
             return str(self.could_not_run)
         if row := self.bad_row:
             return f"step {row.index} ({row.title}): {row.error}"
+        if self.changes:
+            first, more = self.changes[0], len(self.changes) - 1
+            sides = {"no longer": first.was, "now": first.now}
+            said = "; ".join(f"{word} `{each.text[:300]}`" for word, each in sides.items() if each)
+            said = f"`{first.now.text[:300]}` has moved" if first.now and first.is_reordered else said
+            return f"its footprint differs at {first.section.key}: {said}" + f" (and {more} more)" * bool(more)
         return "; ".join(each["counter"] for each in self.cross_step)
 
     def warnings(self) -> list[Json]:
         """Each once, with the first step that met it. Those of the start page have no step."""
-        found = [*self.start_warnings, *({**each, "step": row.index} for row in self.rows for each in row.warnings)]
+        found = [
+            *self.remarks,
+            *self.start_warnings,
+            *({**each, "step": row.index} for row in self.rows for each in row.warnings),
+        ]
         first: dict[tuple[str, str], Json] = {}
         for each in found:
             first.setdefault((each["kind"], each["counter"]), each)
@@ -152,6 +171,8 @@ class Played:
                 f'If the change is meant, run reticle_verify {{"action":"heal","flowName":"{self.flow.name}"}}; '
                 f"else restore the control."
             )
+        if self.status == "changed":
+            return f"If each difference is meant, run `reticle accept {self.flow.name}`; else fix the app."
         if self.status == "unknown":
             return "Nothing is proved. Do what the message says, then replay."
         return "Fix the app, then replay. Do not weaken the check."
@@ -167,18 +188,20 @@ class Played:
         shown = row.to_json() if row else {}
         nearest = row and row.drift and row.drift["nearest"]
         return {
-            "verdict": "drift" if self.status == "drift" else "fail",
+            "verdict": self.status if self.status in ("drift", "changed") else "fail",
             "summary": "it could not run"
             if self.could_not_run
             else f"{self.status} at step {row.index}"
             if row
+            else "its footprint differs"
+            if self.changes
             else "its steps contradict it",
             "whatChanged": self.what_changed,
             **compact(
                 whereInSource=shown.get("serverSource")
                 or shown.get("thrownAt")
                 or shown.get("source")
-                or self.cross_source,
+                or next((each.source for each in self.changes), self.cross_source),
                 suggestedFix=nearest and f"rebind the step to {nearest}",
             ),
             "nextAction": self._next_action(),
@@ -196,6 +219,7 @@ class Played:
                 error=error and {"code": error.code, "message": error.explained},
                 unverifiable=self.status == "ok" and self.unverifiable and {"reason": self.unverifiable},
                 crossStep=self.cross_step,
+                changed=[each.to_json() for each in self.changes[:_MAX_CHANGES]],
                 warnings=self.warnings(),
                 decision=self.decision(),
             ),

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 from reticle._project import Project
 from reticle.host.browser.browsers import Browsers
@@ -15,7 +16,10 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
-from reticle.host.flows.variables import Variables, fresh_unique, uses_unique
+from reticle.host.flows.tracing import Tracer
+from reticle.host.flows.variables import SECRET, Variables, fresh_unique, uses_unique, variables_in
+from reticle.host.footprints.ignoring import Ignoring
+from reticle.host.footprints.masks import Masks
 from reticle.host.redaction import Redactor
 from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
@@ -130,11 +134,20 @@ class Runner:
             done.append(require_passed(await self._play_needed(needed, chain)))
         return done
 
+    def _tracer(self, tab: Tab, played: Played) -> Tracer:
+        spelt = played.flow.to_json()
+        known = {self.env[name]: f"{{{{env.{name}}}}}" for name in variables_in(spelt) if not name.startswith(SECRET)}
+        known = {value: name for value, name in known.items() if len(value) > 2}
+        known |= {played.unique: "{{unique}}", str(self.project.root): "<root>"}
+        typed = " ".join(str(value) for step in played.flow.leaves() for value in step.args.values())
+        return Tracer(tab, Masks(date.today(), self.redactor, known, typed), Ignoring(self.settings.footprint.ignore))
+
     async def _play_in(self, tab: Tab, played: Played, url: str) -> None:
         flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
-            await Replay(tab, flow, url, self.origins, allowed, self.connect_ms).run(played)
+            tracer = self._tracer(tab, played) if played.is_traced else None
+            await Replay(tab, flow, url, self.origins, allowed, self.connect_ms, tracer).run(played)
 
     async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
         self._require(played.flow)

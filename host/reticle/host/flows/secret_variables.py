@@ -1,5 +1,6 @@
 """Keeps secrets out of a recording, by putting variables in their place."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from reticle.host.flows.variables import REFERENCE, map_strings, secret_name
@@ -7,8 +8,9 @@ from reticle.host.redaction import Redactor
 
 
 class SecretVariables:
-    def __init__(self, unique: str, redactor: Redactor) -> None:
+    def __init__(self, unique: str, redactor: Redactor, env: Mapping[str, str]) -> None:
         self._unique = unique
+        self._env = env
         self.redactor = redactor
         self.values: dict[str, str] = {}
         """Each variable's value."""
@@ -18,7 +20,8 @@ class SecretVariables:
             return value
         base = name = secret_name(field)
         count = 1
-        while self.values.setdefault(name, value) != value:
+        # A wrong password must not be replayed as the right one.
+        while (self._env.get(name) or value) != value or self.values.setdefault(name, value) != value:
             count += 1
             name = f"{base}_{count}"
         return f"{{{{env.{name}}}}}"

@@ -1,7 +1,7 @@
 """Plays each flow on a stage, from the same data. What the flows that it needs have built is kept, and put back."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from reticle.host.browser.mocks import Rules
 from reticle.host.errors import Json
@@ -9,6 +9,10 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Chain, Runner, require_passed
 from reticle.host.flows.variables import fresh_unique
+from reticle.host.footprints.compare import compare
+from reticle.host.footprints.ignoring import Ignoring
+from reticle.host.footprints.model import Footprint
+from reticle.host.footprints.store import FootprintStore
 from reticle.host.stage.stages import Stages, Tenancy
 
 if TYPE_CHECKING:
@@ -28,6 +32,7 @@ class StagedRunner(Runner):
     stages: Stages
     tenancy: Tenancy
     path: str = "/"
+    footprints: Literal["compare", "record", "leave"] = "leave"
     unique: str = field(default_factory=fresh_unique)
     """One will do, since no flow meets another's records."""
     _built: dict[tuple[str, Order], _Built] = field(default_factory=dict)
@@ -75,10 +80,30 @@ class StagedRunner(Runner):
         done = await self._build(stage, needs)
         return self._state_after([done[name] for name in needs])
 
+    def _accepted(self, flow: Flow) -> Footprint | None:
+        stored = FootprintStore(self.project).load(flow.name) if self.footprints == "compare" else None
+        for section in (stored or {}).values():
+            section.lines = Ignoring(self.settings.footprint.ignore).apply(section.lines)
+        return stored
+
+    async def _compare(self, stage: "Stage", played: Played, accepted: Footprint, seen: Footprint) -> None:
+        played.changes = compare(accepted, seen)
+        if not played.changes or not all(each.may_be_timing for each in played.changes):
+            return
+        again = Played(played.flow, is_traced=True)
+        await self._play_on(stage, again, (), await self._build(stage, played.flow.needs))
+        if again.footprint is not None and not compare(accepted, again.footprint):
+            counter = f"a second replay matched; in the first, {played.what_changed}"
+            played.changes, played.remarks = [], [{"kind": "footprint-unsteady", "counter": counter}]
+
     async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
         self._require(played.flow)
+        accepted = self._accepted(played.flow)
+        played.is_traced = accepted is not None or self.footprints == "record"
         async with self.stages.borrowed(self.tenancy) as stage:
             done = await self._build(stage, played.flow.needs)
             await self._play_on(stage, played, faults, done)
             if played.browser_state and not faults:
                 await self._keep(stage, done | {played.flow.name: played})
+            if accepted is not None and played.footprint is not None:
+                await self._compare(stage, played, accepted, played.footprint)

@@ -11,8 +11,11 @@ from reticle.host.flows import runs
 from reticle.host.flows.model import Flow, check_of
 from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Runner
+from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.strength import declares_something
+from reticle.host.footprints.store import FootprintStore
+from reticle.host.footprints.words import grouped
 from reticle.host.redaction import Redactor
 
 MAX_PARALLEL = 16
@@ -75,10 +78,11 @@ class Suite:
     flaky: list[str] = field(default_factory=list)
     run: Json = field(default_factory=dict)
     folder: str | None = None
+    note: str | None = None
 
     @property
     def failed(self) -> list[Played]:
-        return [each for each in self.played if each.status in ("drift", "error")]
+        return [each for each in self.played if each.status in ("drift", "error", "changed")]
 
     @property
     def status(self) -> str:
@@ -143,6 +147,10 @@ class Suite:
             **compact(
                 unverifiable=unsure[:_MAX_LISTED],
                 contradictions=self.contradictions(),
+                changed=grouped((each.flow.name, each.to_json().get("changed", [])) for each in self.failed)[
+                    : 2 * _MAX_LISTED
+                ],
+                note=self.note,
                 coverage=steps
                 and {"steps": len(steps), "declared": sum(declares_something(check_of(step)) for step in steps)},
                 warnings=warnings[:_MAX_LISTED],
@@ -190,11 +198,18 @@ async def run_suite(
     began, code = now_ms(), asyncio.create_task(runs.code_state(project))
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))
+    footprints = FootprintStore(project)
+    if (
+        chosen.is_saved
+        and not isinstance(runner, StagedRunner)
+        and any(footprints.path(each.flow.name).exists() for each in played)
+    ):
+        suite.note = "No footprint was compared, because they hold only on a stage's data. Give no URL to compare them."
     commit, fingerprint = await code
     head = {
         "durationMs": round(now_ms() - began),
         "url": runner and runner.url,
-        **compact(commit=commit, leftOut=chosen.left_out),
+        **compact(commit=commit, note=suite.note, leftOut=chosen.left_out),
     }
     suite.run = redactor.scrub(runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()}))
     if suite.played:

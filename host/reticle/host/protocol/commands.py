@@ -94,6 +94,32 @@ class Legible(Camel):
     scroll: Point
 
 
+class Piece(Camel):
+    """A text or a control, with no trace of the markup around it."""
+
+    role: str
+    name: str = ""
+    value: str = ""
+    href: str = ""
+    states: list[str] = []
+    options: list[str] = []
+    source: str = ""
+    holder: str = ""
+    """The role of the row, list item or notice that it is in."""
+    group: int = 0
+    """The same for all pieces of one such holder."""
+    floats: bool = False
+
+
+class Contents(Camel):
+    url: str
+    title: str
+    pieces: list[Piece]
+    cut: bool
+    moving: bool
+    """An animation that will end has not ended."""
+
+
 class States(Camel):
     store_names: list[str]
     results: list[StoreReading]
@@ -134,6 +160,12 @@ class Snapshot(Command[Json]):
     mode: Literal["full", "interactive", "status"]
     scope: str | None
     diff: bool
+
+
+@dataclass
+class ReadContents(Command[Contents]):
+    without: list[str]
+    """Selectors."""
 
 
 @dataclass

@@ -6,7 +6,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from reticle.host.errors import Json
-from reticle.host.reports.words import explanation, outcome, printable, warning_lines
+from reticle.host.footprints.words import diff_lines
+from reticle.host.reports.words import accept_advice, changes_in, explanation, outcome, printable, warning_lines
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -87,14 +88,22 @@ def _step(parent: Element, step: Json) -> None:
     _timeline(details, step.get("timeline", []))
 
 
+def _diff(parent: Element, changes: list[Json]) -> None:
+    block = _add(parent, "div diff")
+    for line in diff_lines(changes):
+        _add(block, {"  -": "div went", "  +": "div came", "  ~": "div moved"}.get(line[:3], "div where"), line.strip())
+
+
 def _flow(parent: Element, flow: Json, folder: Path | None) -> None:
-    details = _add(parent, "details flow", **({} if flow["passed"] else {"open": ""}))
+    details = _add(parent, "details flow", **({} if flow["passed"] or "changed" in flow else {"open": ""}))
     summary = _add(details, "summary")
     _add(summary, f"span badge {outcome(flow)}", outcome(flow))
     _add(summary, "span title", flow["name"])
     _add(summary, "span note", flow.get("intent", ""))
     _add(summary, "span time", f"{flow['durationMs'] / 1000:.1f} s")
-    if not flow["passed"]:
+    if "changed" in flow:
+        _diff(details, changes_in({"flows": [flow]}))
+    elif not flow["passed"]:
         why = _add(details, f"div why {outcome(flow)}")
         for line in explanation(flow):
             _add(why, "div", line)
@@ -125,6 +134,12 @@ def as_html(run: Json, folder: Path | None) -> str:
     _add(body, "p note", " · ".join(filter(None, [run["url"], when, run.get("commit", "")[:10]])))
     for reason in run["verdict"]["reasons"] if all(flow["passed"] for flow in flows) else []:
         _add(body, "div why", reason)
+    if changes := changes_in(run):
+        _add(body, "h2", "What changed")
+        _diff(body, changes)
+        _add(body, "p", accept_advice(run))
+    if "note" in run:
+        _add(body, "p note", run["note"])
     for flow in flows:
         for line in warning_lines(flow):
             _add(body, "p note", f"Warning: {flow['name']}, {line}")

@@ -1,13 +1,14 @@
 """Progress and a summary: coloured on a terminal, plain when piped."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import TextIO
 
 from reticle.host.errors import Json
-from reticle.host.reports.words import explanation, outcome, printable, warning_lines
+from reticle.host.footprints.words import diff_lines
+from reticle.host.reports.words import accept_advice, changes_in, explanation, outcome, printable, warning_lines
 
-_COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31}
+_COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31, "refused": 31, "new": 32}
 
 
 class Terminal:
@@ -43,15 +44,48 @@ class Terminal:
         for finding in result.get("findings", []):
             self.note(finding["because"], self._word("no"))
 
+    def _diff(self, changes: list[Json]) -> None:
+        for line in map(printable, diff_lines(changes)):
+            colour = self._coloured and {"  -": 31, "  +": 32}.get(line[:3])
+            print(f"  \x1b[{colour}m{line}\x1b[0m" if colour else f"  {line}", file=self._stream)
+
+    def accepted(self, result: Json) -> None:
+        flows = result["flows"]
+        for flow in (each for each in flows if each["status"] == "new"):
+            self.note(flow["file"], f"\n{self._word('new')}")
+            for line in filter(None, flow["footprint"]):
+                self.note(line, "  ")
+        if "changed" in result:
+            self.note(
+                ", ".join(each["flow"] for each in flows if each["status"] == "changed"), f"\n{self._word('changed')}"
+            )
+            self._diff(result["changed"])
+        for flow in (each for each in flows if each["status"] == "refused"):
+            self.note(flow["flow"], f"\n{self._word('refused')}")
+            self.note(flow["because"] + f" ({flow.get('whereInSource')})" * ("whereInSource" in flow), "  ")
+            self._diff(flow.get("changes", []))
+        if "note" in result:
+            self.note(result["note"], "\n")
+        counts = ", ".join(f"{count} {status}" for status, count in Counter(each["status"] for each in flows).items())
+        self.note(f"footprints: {counts}", f"\n{self._word(result['status'], 0)}  ")
+
     def summary(self, run: Json, folder: str | None) -> None:
         flows, verdict = run["flows"], run["verdict"]
         alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for flow in [each for each in flows if not each["passed"]]:
+        for flow in [each for each in flows if not each["passed"] and "changed" not in each]:
             alike[outcome(flow), *explanation(flow)].append(flow["name"])
         for (status, *lines), names in alike.items():
             self.note(", ".join(names), f"\n{self._word(status)}")
             for line in lines:
                 self.note(line, "  ")
+        if changes := changes_in(run):
+            self.note(
+                f"in {sum('changed' in each for each in flows)} of {len(flows)} flows", f"\n{self._word('changed')}"
+            )
+            self._diff(changes)
+            self.note(accept_advice(run), "  next: ")
+        if "note" in run:
+            self.note(run["note"])
         for flow in flows:
             for line in warning_lines(flow):
                 self.note(f"Warning: {flow['name']}, {line}")

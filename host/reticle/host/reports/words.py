@@ -3,6 +3,7 @@
 import re
 
 from reticle.host.errors import Json
+from reticle.host.footprints.words import diff_lines, grouped
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -16,10 +17,20 @@ def outcome(flow: Json) -> str:
     return "ok" if flow["passed"] else "unknown" if flow["status"] == "ok" else str(flow["status"])
 
 
+def changes_in(run: Json) -> list[Json]:
+    return grouped((flow["name"], flow.get("changed", [])) for flow in run["flows"])
+
+
+def accept_advice(run: Json) -> str:
+    names = [flow["name"] for flow in run["flows"] if "changed" in flow]
+    command = " ".join(["reticle accept", *names[: 6 * (len(names) <= 6)]])
+    return f"The checks pass. If each difference is meant, run `{command}`; else fix the app."
+
+
 def warning_lines(flow: Json) -> list[str]:
     def line(warning: Json) -> str:
-        place = f"step {warning['step']}" if "step" in warning else "start page"
-        return printable(f"{place}, {warning['kind']}: {warning['counter']}")
+        place = f"step {warning['step']}, " if "step" in warning else "start page, " * ("claim" in warning)
+        return printable(f"{place}{warning['kind']}: {warning['counter']}")
 
     return list(map(line, flow.get("warnings", [])))
 
@@ -29,6 +40,9 @@ def explanation(flow: Json) -> list[str]:
     if "unverifiable" in flow:
         return [flow["unverifiable"]["reason"]]
     decision = flow.get("decision", {})
+    if "changed" in flow:
+        lines_of_diff = diff_lines(grouped([("", flow["changed"])]))
+        return list(map(printable, [decision["whatChanged"], *lines_of_diff, f"next: {decision['nextAction']}"]))
     step: Json = next((each for each in flow["steps"] if not each["ok"]), {})
     lines = {
         "": decision.get("whatChanged"),

@@ -53,14 +53,15 @@ async def judge(
         rechecks += 1
 
 
-async def await_requests(tab: Tab, window: Window, timeout_ms: float) -> tuple[Story, bool]:
-    """Wait for an action's requests and page loads, not its timers. Says whether they ended in time."""
+async def await_requests(tab: Tab, window: Window, timeout_ms: float, *, timers_ms: float = 0) -> tuple[Story, bool]:
+    """Wait for an action's requests and page loads, and only its shortest timers. Says whether they ended in time."""
     deadline = now_ms() + timeout_ms
+    patience = Patience(deadline, timers_ms, timers=bool(timers_ms))
     while True:
         version = tab.version
         story = await read_story(tab, window, SETTLED)
-        waiting_for = outstanding(story, SETTLED.names, Patience(deadline, 0, timers=False))
-        busy = any(each.unsettles and each.wait_until for each in waiting_for)
+        waiting_for = outstanding(story, SETTLED.names, patience)
+        busy = any(each.unsettles and each.wait_until and not (timers_ms and each.is_loop) for each in waiting_for)
         if story.gone or not busy or story.now >= deadline:
             return story, not busy
         await tab.changed(version, min(deadline - story.now, LOOK_AGAIN_MS))

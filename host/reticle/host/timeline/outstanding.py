@@ -35,6 +35,7 @@ class Outstanding:
     """Whether the action has not settled while this lasts."""
     is_in_vain: bool = False
     """It is the server's, and will not come within the limit."""
+    is_loop: bool = False
 
 
 def _open_requests(story: Story, is_named: Named, horizon: float, limit: float) -> list[Outstanding]:
@@ -151,5 +152,9 @@ def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outst
         words = f"a {work.kind} due in {work.due_ms:.0f} ms" if is_timer else f"a pending {work.kind}"
         words = f"a loop's next {work.kind}" if work.from_poll else words
         if due_soon or work.traced or work.from_poll:
-            found.append(Outstanding(words, horizon + _GRACE_MS if due_soon else 0, due_soon and work.traced))
+            found.append(
+                Outstanding(
+                    words, horizon + _GRACE_MS if due_soon else 0, due_soon and work.traced, is_loop=work.from_poll
+                )
+            )
     return found

@@ -147,7 +147,7 @@ async def explore(call: Call, args: RunArgs, persona: str | None, max_steps: int
     async with AsyncExitStack() as stack:
         tab = await _take_tab(call, args, runner.url, stack)
         client = Client(tab.id, confinement=Confinement(tab, origin_of(runner.url), args.confirm_dangerous))
-        client.recording = Recording("explored", client.unique, workspace.context, tab)
+        client.recording = Recording("explored", client.unique, workspace.context, tab, call.env)
         drive = _Drive(
             Call(workspace, client, call.env, call.progress),
             tab,

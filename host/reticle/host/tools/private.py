@@ -14,7 +14,7 @@ from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
-from reticle.host.tools.runner import RunArgs, run_flows, runner_for
+from reticle.host.tools.runner import RunArgs, comparing, run_flows, runner_for
 
 SUITE = Tool("_suite", "Replay the suite, and return the whole run.")
 FLOW_TEST = Tool("_flow_test", "Replay one flow as a test.")
@@ -127,7 +127,7 @@ async def _suite(call: Call, args: SuiteArgs) -> Json:
 @FLOW_TEST.action()
 async def _flow_test(call: Call, args: FlowTestArgs) -> Json:
     call.client.url = None
-    call.client.runner = call.client.runner or await _runner(call, args)
+    call.client.runner = call.client.runner or comparing(await _runner(call, args))
     played = await call.client.runner.play_once(call.workspace.flows.load(args.name))
     return {"passed": played.passed, "run": played.to_run_json()}
 

@@ -9,15 +9,16 @@ from reticle.host.bounded import remember
 from reticle.host.engine.predicates import Predicate
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
-from reticle.host.flows.runner import Runner
 from reticle.host.flows.store import check_name
 from reticle.host.flows.strength import assertions
 from reticle.host.flows.variables import fresh_unique, variables_in
+from reticle.host.footprints.store import FootprintStore
 from reticle.host.protocol.model import Strict
+from reticle.host.tools.accepting import first_footprint
 from reticle.host.tools.call import Call
 from reticle.host.tools.recording_start import set_scene
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.tools.runner import RunArgs, runner_for
+from reticle.host.tools.runner import RunArgs, comparing, runner_for
 
 RECORD = Tool("reticle_record", "Start or stop recording a journey. Then keep it with reticle_flow_save.")
 ANNOTATE = Tool(
@@ -58,6 +59,7 @@ class SaveArgs(PageArgs, NamedFlow):
     save_as: str | None = None
     labels: list[str] = []
     needs: list[str] = Field([], description="flows that must pass first, such as a login")
+    footprint: bool = Field(True, description="on a stage, replay it to keep what it does")
 
 
 class ReplayArgs(RunArgs, NamedFlow):
@@ -100,7 +102,7 @@ async def _start(call: Call, args: StartArgs) -> Json:
         call.client.unique = fresh_unique()
     needs = _saved_needs(call, name) if args.needs is None else list(map(check_name, args.needs))
     tab, reset = await set_scene(call, tab, needs) or (tab, None)
-    call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab))
+    call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab), call.env)
     call.client.recording.needs_at_start = needs if reset or args.needs else []
     return {"recordingName": name, "since": tab.cursor() if tab else 0, **compact(stopped=stopped, reset=reset)}
 
@@ -166,6 +168,10 @@ async def _save(call: Call, args: SaveArgs) -> Json:
     )
     kept_as = call.workspace.flows.save(flow)
     recording.is_saved, recording.needs = True, flow.needs
+    is_staged = args.footprint and recording.is_on_stage and flow.steps and flow.status != "draft"
+    footprint = (
+        await first_footprint(call, flow, recording.secret_variables.values, is_new=not kept_as) if is_staged else None
+    )
     return {
         "name": name,
         "stepCount": len(flow.steps),
@@ -179,15 +185,14 @@ async def _save(call: Call, args: SaveArgs) -> Json:
             leftOut=recording.left_out,
             destructive=_consent_needed(call, recording, name),
         ),
-        **compact(overwritten=bool(kept_as), previous=kept_as),
+        **compact(overwritten=bool(kept_as), previous=kept_as, footprint=footprint),
     }
 
 
 @FLOW_REPLAY.action()
 async def _replay(call: Call, args: ReplayArgs) -> Json:
     flow = call.workspace.flows.load(args.flow_name)
-    runner: Runner = await runner_for(call, args)
-    return (await runner.play(flow)).to_json()
+    return (await comparing(await runner_for(call, args)).play(flow)).to_json()
 
 
 @FLOW.action("list")
@@ -203,4 +208,6 @@ async def _load(call: Call, args: NamedFlow) -> Json:
 
 @FLOW.action("delete")
 async def _delete(call: Call, args: NamedFlow) -> Json:
-    return {"deleted": True, "previous": call.workspace.flows.delete(args.flow_name)}
+    previous = call.workspace.flows.delete(args.flow_name)
+    FootprintStore(call.workspace.project).set_aside(args.flow_name)
+    return {"deleted": True, "previous": previous}

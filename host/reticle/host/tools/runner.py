@@ -61,5 +61,13 @@ async def runner_for(call: Call, args: RunArgs, *, leased: bool = False) -> Runn
     return runner
 
 
+def comparing(runner: Runner) -> Runner:
+    """A flow's footprint is compared wherever the flow itself is on trial."""
+    if isinstance(runner, StagedRunner):
+        runner.footprints = "compare"
+    return runner
+
+
 async def run_flows(call: Call, runner: Runner | None, chosen: Selection, parallel: int) -> Suite:
+    runner = comparing(runner) if runner and chosen.is_saved else runner
     return await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)

@@ -9,6 +9,7 @@ from reticle.host.flows.heal import heal
 from reticle.host.flows.mutate import mutate
 from reticle.host.flows.suite import MAX_PARALLEL, select
 from reticle.host.protocol.model import Strict
+from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
@@ -18,6 +19,7 @@ VERIFY = Tool(
     "reticle_verify",
     "Check the whole app. `flows`: replay the saved flows. `change`: replay those that an edit touches. `affected`: "
     "only list them. `heal`: repair a flow's anchor. `mutate`: can a flow fail? `crawl`: click every control. "
+    "`accept`: keep what flows now do as their footprints. "
     "`coverage`: controls not yet used. `explore`: a model in the host drives a persona's journey and saves flows.",
     advertised=True,
 )
@@ -27,6 +29,14 @@ class FlowsArgs(RunArgs):
     names: list[str] = []
     labels: list[str] = []
     parallel: int = Field(1, ge=1, le=MAX_PARALLEL)
+
+
+class AcceptArgs(Strict):
+    names: list[str] = []
+    flow_name: str | None = None
+    labels: list[str] = []
+    parallel: int = Field(1, ge=1, le=MAX_PARALLEL)
+    confirm_dangerous: bool = False
 
 
 class AffectedArgs(Strict):
@@ -63,6 +73,12 @@ async def _flows(call: Call, args: FlowsArgs) -> Json:
     chosen = select(call.workspace.flows, names=args.names, labels=args.labels)
     runner = await runner_for(call, args, leased=args.parallel > 1) if chosen.flows else None
     return (await run_flows(call, runner, chosen, args.parallel)).to_json()
+
+
+@VERIFY.action("accept")
+async def _accept(call: Call, args: AcceptArgs) -> Json:
+    names = [*args.names, *filter(None, [args.flow_name])]
+    return await accept_flows(call, names, args.labels, args.parallel, args.confirm_dangerous)
 
 
 @VERIFY.action("change")

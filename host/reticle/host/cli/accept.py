@@ -1,0 +1,28 @@
+"""The command accept."""
+
+import json
+import sys
+from argparse import Namespace
+
+from reticle._project import Project
+from reticle.host.client import HostClient
+from reticle.host.reports.terminal import Terminal
+
+
+def accept(project: Project, options: Namespace) -> int:
+    client, terminal = HostClient(project), Terminal(sys.stderr if options.json else sys.stdout)
+    args = {
+        "action": "accept",
+        "names": options.flows,
+        "labels": options.select,
+        "parallel": options.parallel,
+        "confirmDangerous": options.confirm_dangerous,
+    }
+    try:
+        result = client.call("reticle_verify", args, terminal.progress).value()
+    finally:
+        client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
+    terminal.accepted(result)
+    if options.json:
+        print(json.dumps(result, indent=2, ensure_ascii=False))
+    return 0 if result["status"] == "pass" else 1

@@ -1,0 +1,75 @@
+"""Writes a flow's footprint, from replays that pass."""
+
+from dataclasses import replace
+
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.model import Flow
+from reticle.host.flows.results import Played
+from reticle.host.flows.staged_runner import StagedRunner
+from reticle.host.flows.variables import fresh_unique
+from reticle.host.footprints.compare import compare
+from reticle.host.footprints.merge import merge
+from reticle.host.footprints.model import Footprint, NewerFormat, as_text
+from reticle.host.footprints.store import FootprintStore
+
+MOST_RECORDINGS = 5
+NO_SEED = (
+    "The stage is a copy of your database, so these footprints hold only while its data stays as it is. "
+    "Set `app.seed` before you commit them."
+)
+
+
+def _refused(played: Played, nth: int) -> Json:
+    why = played.unverifiable or played.what_changed
+    decision = played.decision() or {}
+    return {
+        "flow": played.flow.name,
+        "status": "refused",
+        "because": f"it passed once, and then did not: {why}" if nth else why,
+        **compact(whereInSource=decision.get("whereInSource")),
+    }
+
+
+def _accepted_before(store: FootprintStore, name: str) -> Footprint | None:
+    try:
+        return store.load(name)
+    except ToolError as error:
+        if isinstance(error.__cause__, NewerFormat):
+            raise
+        store.set_aside(name)
+        return None
+
+
+def recorders(runner: StagedRunner) -> list[StagedRunner]:
+    """One for each recording, with a `{{unique}}` and logins of its own, so that what follows from those shows."""
+    return [replace(runner, footprints="record", unique=fresh_unique(), _built={}) for _ in range(MOST_RECORDINGS)]
+
+
+async def accept(runners: list[StagedRunner], flow: Flow) -> Json:
+    """It is recorded until a recording brings nothing new."""
+    store, recordings, merged = FootprintStore(runners[0].project), list[Footprint](), Footprint()
+    for nth, runner in enumerate(runners):
+        played = await runner.play(flow)
+        if not played.passed or played.footprint is None:
+            return _refused(played, nth)
+        recordings.append(seen := played.footprint)
+        is_steady = bool(nth) and not compare(merged, seen)
+        merged = merge(merged, seen) if nth else seen
+        if is_steady:
+            break
+    else:
+        varying = [each.to_json() for each in compare(recordings[-2], recordings[-1])][:10]
+        because = f"it did something else in each of {MOST_RECORDINGS} replays; name that in `footprint.ignore`"
+        return {"flow": flow.name, "status": "refused", "because": because, "changes": varying}
+    result = {"flow": flow.name, "file": store.shown(flow.name)}
+    try:
+        old = _accepted_before(store, flow.name)
+        if old is not None and not any(compare(old, each) for each in recordings):
+            return result | {"status": "unchanged"}
+        store.save(flow.name, merged)
+    except ToolError as error:
+        return {"flow": flow.name, "status": "refused", "because": error.explained}
+    if old is None:
+        return result | {"status": "new", "footprint": as_text(merged).splitlines()[2:]}
+    changes = next(filter(None, (compare(old, each) for each in reversed(recordings))))
+    return result | {"status": "changed", "changes": [each.to_json() for each in changes]}

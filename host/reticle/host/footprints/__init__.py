@@ -1,0 +1,1 @@
+"""What a flow did, as text to keep and to compare."""

@@ -1,0 +1,251 @@
+"""What a footprint masks, what counts as a difference, and its text."""
+
+from datetime import date
+
+import pytest
+
+from reticle._project import Project
+from reticle.host.errors import ToolError
+from reticle.host.footprints.compare import compare
+from reticle.host.footprints.data import address, shape_of, values_of
+from reticle.host.footprints.ignoring import Ignoring
+from reticle.host.footprints.lines import line
+from reticle.host.footprints.masks import Masks, masked
+from reticle.host.footprints.merge import merge
+from reticle.host.footprints.model import Line, Section, as_text, parse
+from reticle.host.footprints.pages import Pages
+from reticle.host.footprints.store import FootprintStore
+from reticle.host.footprints.words import diff_lines, grouped
+from reticle.host.protocol.commands import Contents, Piece
+from reticle.host.redaction import Redactor
+from tests.support.servers import ROOT
+
+SAMPLE = (ROOT / "tests" / "unit" / "samples" / "footprint-v1.txt").read_text(encoding="utf-8")
+MONDAY, LATER = date(2026, 12, 28), date(2028, 7, 14)
+
+
+def masks(today=MONDAY, typed=""):
+    return Masks(today, Redactor(), {"uab12cd34e": "{{unique}}"}, typed)
+
+
+def footprint(*texts):
+    return {"start": Section("start", lines=list(map(line, texts)))}
+
+
+def differs(was, now, *, is_data=False):
+    stored = parse(as_text(footprint(f"page gains text {masks().quoted(was, is_data=is_data)}")))
+    return bool(compare(stored, footprint(f"page gains text {masks(LATER).quoted(now, is_data=is_data)}")))
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("Made 2026-12-28T08:00:02.604148+00:00.", "Made 2028-07-14T23:10:00+14:00."),
+        ("Dec. 28, 2026, 7:49 a.m.", "July 14, 2028, noon"),
+        ("Dec. 28, 2026, 7:49 a.m.", "July 14, 2028, 3 p.m."),
+        ("12/28/2026, 7:49:01\u202fAM", "7/14/2028, 11:00:00\u202fPM"),
+        ("Mon, 28 Dec 2026 07:49:01 GMT", "Fri, 14 Jul 2028 01:00:00 GMT"),
+        ("Mon Dec 28 2026", "Fri Jul 14 2028"),
+        ("28. Dezember 2026", "14. Juli 2028"),
+        ("28.12.2026 07:49", "14.07.2028 23:59"),
+        ("Due January 11th", "Due July 28th"),
+        ("Report for December 2026", "Report for July 2028"),
+        ("Happy Monday, © 2026", "Happy Friday, © 2028"),
+        ("Open Monday to Friday since 2026", "Open Monday to Friday since 2026"),
+        ("0 minutes ago", "a few seconds ago"),
+        ("1 year, 9 months ago", "3 years ago"),
+        ("export-20261228.csv", "export-20280714.csv"),
+        ("monthly_orders_export_2026-12-28.csv", "monthly_orders_export_2028-07-14.csv"),
+        ("INV-2026-0001", "INV-2028-0001"),
+        ("took 12 ms", "took 1043.5 ms"),
+        ("at 1798444800", "at 1847145600"),
+        ("http://localhost:41234/a", "http://localhost:5000/a"),
+        ("3f2b8c1e-0a4d-4e55-9b1c-7d8e9f0a1b2c", "00000000-0000-4000-8000-000000000000"),
+        ("/r/Zk3x_9QpL2mNvB7cYtR1sA", "/r/abcdefghijklmnopqrstuv"),
+        ("Hello UAB12CD34E", "Hello uab12cd34e"),
+        ("x" * 300 + " Monday 2026-12-28", "x" * 300 + " Friday 2028-07-14"),
+    ],
+)
+def test_another_day_machine_or_chance_is_no_difference(was, now):
+    assert not differs(was, now)
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("Total: 1999", "Total: 2000"),
+        ("Total: 20.26", "Total: 20.27"),
+        ("Made 2026-12-28 08:00", "Made None"),
+        ("Made 2026-12-28 08:00", "Made"),
+        ("3 apples for 2000", "4 apples for 2000"),
+        ("3 of 2000", "4 of 2000"),
+        ("Version 1.2.3", "Version 1.2.4"),
+        ("a-rather-long-slug-of-a-post", "a-rather-long-slug-of-a-page"),
+        ("<varies>", "anything"),
+        ("Call 5551234567", "Call 5551234568"),
+        ("x" * 300 + " one", "x" * 300 + " two"),
+    ],
+)
+def test_another_value_is_a_difference(was, now):
+    assert differs(was, now)
+
+
+def test_an_old_date_in_data_and_a_typed_one_are_kept():
+    assert differs("2020-03-04", "2020-03-05", is_data=True) and not differs("2008-12-28", "2010-07-14", is_data=True)
+    assert masked(masks(typed="2027-01-05").quoted("Due 2027-01-05")) == '"Due 2027-01-05"'
+
+
+@pytest.mark.parametrize("stored", ['"<time>"', '"<varies>"', "<varies>", "<secret>", '"<uuid>"', '"<token>"'])
+@pytest.mark.parametrize("now", ["null", '""', "1, more: 2"])
+def test_no_mask_stands_for_nothing(stored, now):
+    assert compare(footprint(f"row a added {{b: {stored}}}"), footprint(f"row a added {{b: {now}}}"))
+
+
+def test_json_and_addresses():
+    data = {"b": [{"id": 1, "name": None}, {"id": 2, "name": "x"}], "a": True, "password": "hunter22"}
+    assert (
+        shape_of(data, masks())
+        == "{a: boolean, b: [2 of {id: number, name: null} | {id: number, name: text}], password: text}"
+    )
+    assert (
+        values_of(data, masks())
+        == '{a: true, b[0].id: 1, b[0].name: null, b[1].id: 2, b[1].name: "x", password: <secret>}'
+    )
+    assert (
+        address("http://localhost:9/a b?z=1&token=abcdef12#top", "http://localhost:9", masks())
+        == "/a+b?token=<secret>&z=1"
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "merged"),
+    [
+        (
+            ['row a added {n: 1, code: "A-17"}'],
+            ['row a added {n: 1, code: "B-4"}'],
+            ['  row a added {n: 1, code: "<varies>"}'],
+        ),
+        (
+            ['page gains text "Tip: eat more fruit"'],
+            ['page gains text "Tip: sleep"'],
+            ['  page gains text "Tip: <varies>"'],
+        ),
+        (["request GET /a -> 200"], ["request GET /a -> 500"], ["? request GET /a -> 200", "? request GET /a -> 500"]),
+        (["job a ok"], [], ["? job a ok"]),
+        (
+            ['page gains link "a"', 'page gains link "b"'],
+            ['page gains link "b"', 'page gains link "a"'],
+            ['  page gains link "a"', '  page gains link "b"', "  page in any order"],
+        ),
+    ],
+)
+def test_what_differs_between_two_recordings_is_masked(first, second, merged):
+    both = merge(footprint(*first), footprint(*second))
+    assert as_text(both).splitlines()[3:] == merged
+    assert not compare(both, footprint(*first)) and not compare(both, footprint(*second))
+
+
+def test_order_counts_where_it_was_stable():
+    lines = [f'page gains listitem "{each}"' for each in "abc"]
+    [moved] = compare(footprint(*lines), footprint(*lines[1:], lines[0]))
+    assert moved.is_reordered and moved.was.text == lines[0]
+
+
+def test_a_query_that_no_longer_repeats_is_no_difference():
+    repeating = footprint("sql select a repeats for each row")
+    assert compare(footprint(), repeating) and not compare(repeating, footprint())
+
+
+def look(pages, *pieces, url="/", has_timer=False):
+    contents = Contents(url=url, title="", pieces=list(pieces), cut=False, moving=False)
+    return [each.text for each in pages.changes(contents, "http://localhost:9/", has_timer=has_timer)]
+
+
+def test_a_notice_that_a_timer_takes_back_may_go_at_any_step():
+    pages, notice = Pages(masks()), Piece(role="text", name="Saved", holder="status", group=1)
+    look(pages)
+    assert look(pages, notice, has_timer=True) == ['page gains status "Saved"']
+    assert look(pages, notice) == look(pages) == []
+
+
+def test_a_long_list_is_short_and_still_whole():
+    def listed(names):
+        return look(Pages(masks()), *(Piece(role="text", name=f"n{each}", holder="row", group=each) for each in names))
+
+    whole = listed(range(1, 100))
+    assert len(whole) < 10 and whole != listed(range(1, 99)) and whole != listed([*range(1, 50), 200, *range(51, 100)])
+
+
+@pytest.mark.parametrize(
+    ("entry", "text", "kept"),
+    [
+        ("audit", "row audit added {a: 1}", None),
+        ("audit_*", "row audit_log added {a: 1}", None),
+        ("Orders.Seen", 'row orders added {a: "x, seen: 1", seen: "y"}', 'row orders added {a: "x, seen: 1"}'),
+        ("seen", "row orders id=1 {seen: 1 -> 2}", None),
+        ("orders.data", "row orders added {data.a: 1, data.b[0]: 2, n: 3}", "row orders added {n: 3}"),
+        ("users.seen", "row orders id=1 {seen: 1 -> 2}", "row orders id=1 {seen: 1 -> 2}"),
+        ("/metrics", "request POST /api/metrics?a=1 -> 200", None),
+        ("https://stats.test", "call POST https://stats.test/a -> 200", None),
+        ("/metrics", "request POST /orders -> 200", "request POST /orders -> 200"),
+    ],
+)
+def test_ignore(entry, text, kept):
+    assert [each.text for each in Ignoring([entry]).apply([Line(text)])] == [kept] * bool(kept)
+
+
+def test_a_columns_name_hides_nothing_of_the_page():
+    entries = ["body", "title", "article.title", "header", "footer", ".clock", "div.ad", "/a"]
+    assert Ignoring(entries).selectors({"article", "header"}) == ["footer", ".clock", "div.ad"]
+
+
+def test_a_change_that_forty_flows_share_is_shown_once():
+    def change(page):
+        return {"step": "start", "was": f'page gains text "Shop {page}"', "now": f'page gains text "Store {page}"'}
+
+    lines = diff_lines(grouped((f"f{each}", [change(each)]) for each in range(40)))
+    assert len(lines) == 3 and lines[0] == "f0, f1, f2, f3 and 36 more flows"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SAMPLE,
+        "\ufeff" + SAMPLE,
+        SAMPLE.replace("\n", "\r\n"),
+        "\n" + SAMPLE.replace("\n", " \n\n"),
+        SAMPLE.replace("\n  ", "\n\t"),
+    ],
+)
+def test_format_1_opens_whole(tmp_path, saved):
+    store = FootprintStore(Project(tmp_path))
+    store.save("a", {})
+    store.path("a").write_bytes(saved.encode())
+    assert as_text(store.load("A")) == SAMPLE
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (b"", "does not begin"),
+        (SAMPLE.replace("format 1", "format 2").encode(), "upgrade Reticle"),
+        (SAMPLE.encode("utf-16"), "UTF-8"),
+        (SAMPLE.replace("  job", "  jab").encode(), "neither a step"),
+        (SAMPLE.encode() * 3000, "2,000,000 bytes"),
+    ],
+    ids=["empty", "newer", "utf-16", "typo", "huge"],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, data, said):
+    store = FootprintStore(Project(tmp_path))
+    store.save("a", {})
+    store.path("a").write_bytes(data)
+    with pytest.raises(ToolError, match=said):
+        store.load("a")
+
+
+def test_an_older_ignore_file_comes_to_show_footprints(tmp_path):
+    (tmp_path / ".reticle").mkdir()
+    (tmp_path / ".reticle" / ".gitignore").write_bytes(b"*\r\n!mine")
+    for _ in range(2):
+        FootprintStore(Project(tmp_path)).save("a", {})
+    assert (tmp_path / ".reticle" / ".gitignore").read_bytes() == b"*\r\n!mine\r\n!footprints/\r\n!footprints/*.txt\r\n"

@@ -13,12 +13,14 @@ def settings_file(project: Project) -> Path:
 
 def read_settings(project: Project) -> dict[str, Any]:
     """Raises ValueError or OSError if the file cannot be read."""
+    file = settings_file(project)
+    return parse_settings(file.name, file.read_bytes()) if file.exists() else {}
+
+
+def parse_settings(name: str, data: bytes) -> dict[str, Any]:
     import tomllib  # The agent also runs on Python 3.10, which has none.
 
-    file = settings_file(project)
-    if not file.exists():
-        return {}
-    table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    if file.name == "pyproject.toml" or list(table) == ["tool"]:
+    table = tomllib.loads(data.decode("utf-8-sig"))
+    if name == "pyproject.toml" or list(table) == ["tool"]:
         return dict(table.get("tool", {}).get("reticle", {}))
     return table

@@ -10,7 +10,10 @@ from pathlib import Path
 
 parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
 parser.add_argument(
-    "part", nargs="?", choices=("speed", "scale", "verdicts", "suite", "apps", "floors", "stage"), default="speed"
+    "part",
+    nargs="?",
+    choices=("speed", "scale", "verdicts", "suite", "apps", "floors", "stage", "regressions", "gate"),
+    default="speed",
 )
 parser.add_argument("--runs", type=int, help="how often to repeat it")
 parser.add_argument("--only", default="", help="only the rows or cases whose name holds this")

@@ -109,8 +109,8 @@ def test_mutating_shows_that_a_flow_can_fail(agent, shop):
 def test_a_change_runs_only_the_flows_that_it_touches(agent, shop):
     files = ["shop/templates/shop/contact.html"]
     assert agent.verify(action="affected", files=files)["affected"] == ["contact", "empty-cart"]
-    assert set(agent.verify(action="affected", files=["shop/accounts.py"])["affected"]) == {"sign-up", "team"}
-    assert len(agent.verify(action="affected", files=["shop/settings.py"])["affected"]) == 20
+    for file in ("shop/accounts.py", "shop/settings.py"):  # Off a stage, nothing says which flows run them.
+        assert len(agent.verify(action="affected", files=[file])["affected"]) == 20
     assert agent.verify(action="change", files=files, url=shop.url)["verified"] == "yes"
     with shop.bugs("contact-mail-unsent"):
         assert agent.verify(action="change", files=files, url=shop.url)["verified"] == "no"

@@ -1,5 +1,6 @@
 """The kiosk app as a project with a stage, a payment service and two recorded flows."""
 
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -65,3 +66,14 @@ def edited(root, *edits):
     finally:
         for file, data in before.items():
             (root / file).unlink(missing_ok=True) if data is None else (root / file).write_bytes(data)
+
+
+def git(root, *arguments):
+    who = ["-c", "user.name=Tests", "-c", "user.email=tests@example.test"]
+    subprocess.run(["git", *who, *arguments], cwd=root, check=True, stdout=subprocess.DEVNULL)
+
+
+def commit_all(root):
+    (root / ".gitignore").write_text("__pycache__\n*.db\n*.sqlite*\nenv\n")
+    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Work"]):
+        git(root, *command)

@@ -11,6 +11,8 @@ import pytest
 from reticle._project import Project
 from reticle.host import sources
 from reticle.host.client import HostClient
+from tests.support.agent import cli
+from tests.support.mcp_client import call, mcp_session
 
 
 @pytest.mark.parametrize(
@@ -66,3 +68,20 @@ def test_git_sees_the_flows_of_every_folder_and_no_run(tmp_path, existing, also)
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=folder, text=True)
     assert sorted(seen.split()) == sorted([".gitignore", *flows, *also])
+
+
+def test_the_clients_roots_name_the_project_and_tools_say_whether_they_only_read(tmp_path):
+    elsewhere, project = tmp_path / "elsewhere", tmp_path / "my project"
+    for folder in (elsewhere, project / ".reticle" / "flows"):
+        folder.mkdir(parents=True)
+    (project / ".reticle" / "flows" / "mine.json").touch()
+
+    async def ask():
+        async with mcp_session(elsewhere, "legacy", roots=[project]) as client:
+            return (await client.list_tools()).tools, await call(client, "run", tool="reticle_flow")
+
+    tools, listed = asyncio.run(ask())
+    cli(project, "stop")
+    assert [each["name"] for each in listed["flows"]] == ["mine"] and not any(elsewhere.iterdir())
+    hints = {each.name: each.annotations.read_only_hint for each in tools}
+    assert (hints["reticle_look"], hints["reticle_act"], hints["reticle_run"]) == (True, False, False)

@@ -77,3 +77,36 @@ def test_it_writes_how_to_start_the_app_once_and_keeps_the_other_settings(tmp_pa
     assert [cli(tmp_path, "init").returncode for _ in range(2)] == [0, 0]
     written = (tmp_path / ".reticle" / "config.toml").read_bytes().decode()
     assert written.startswith(own) and tomllib.loads(written[1:]) == {"ignore": ["/metrics"], "app": app}
+
+
+def test_hooks_and_each_clients_files_hold_no_absolute_path_and_keep_what_was_there(tmp_path):
+    own = {"model": "x", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+    old = {"mcpServers": {"reticle": {"command": "/opt/env/bin/python", "args": ["-m", "reticle.host", "mcp"]}}}
+    given = {
+        ".claude/settings.json": json.dumps(own),
+        ".mcp.json": json.dumps(old),
+        ".codex/config.toml": "# Mine\r\na = 1",
+    }
+    for name, content in {**given, "mcp.py": "1 / 0", "build.py": "1 / 0", "argparse.py": "1 / 0"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode())
+    clients = [word for each in ("claude", "cursor", "vscode", "Codex", "gemini") for word in ("--client", each)]
+
+    def written():
+        assert cli(tmp_path, "init", *clients, "--hooks").returncode == 0
+        return {
+            path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.rglob("*") if path.is_file()
+        }
+
+    files = written()
+    assert files == written() and not any('"/' in text for name, text in files.items() if not name.endswith(".md"))
+    settings = json.loads(files[".claude/settings.json"])
+    assert settings["model"] == "x"
+    assert [each["hooks"][0]["command"] for each in settings["hooks"]["Stop"]] == ["say done", "reticle gate --hook"]
+    assert json.loads(files[".cursor/hooks.json"])["hooks"]["stop"][0]["command"] == "reticle gate --hook"
+    assert tomllib.loads(files[".codex/config.toml"])["mcp_servers"]["reticle"]["args"] == ["mcp"]
+    assert (
+        files[".codex/config.toml"].startswith("# Mine") and "name: reticle" in files[".claude/skills/reticle/SKILL.md"]
+    )
+    for name in (".mcp.json", ".gemini/settings.json"):
+        assert json.loads(files[name])["mcpServers"]["reticle"]["command"] == "reticle"

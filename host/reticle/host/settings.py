@@ -123,6 +123,7 @@ class Settings(BaseModel):
     redact: Redact = Redact()
     app: App | None = None
     footprint: Ignores = Ignores()
+    gate: Ignores = Ignores()
 
     @field_validator("ignore")
     @classmethod

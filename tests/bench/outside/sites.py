@@ -169,7 +169,7 @@ SITES = [
         "mark-done": Journey("/task/2/", [(click("Mark Done"), text("Task status changed")), (link("View completed tasks"), text("Paint the garden"))], needs=LOGGED_IN),
         "delete-task": Journey("/task/2/", [(click("Delete", dialog="accept"), text("has been deleted"))], needs=LOGGED_IN),
         "delete-list": Journey("/2/kitchen/", [[link("Delete this list")], (click("Do it! →"), text("Kitchen is gone"))], needs=LOGGED_IN),
-        "search": Journey("/mine/", [[fill("Search", "paint")], (click("Find"), all_of(text("search results"), text("Paint the garden")))], needs=LOGGED_IN),
+        "search": Journey("/", [[fill("Search", "paint")], (click("Find"), all_of(text("search results"), text("Paint the garden")))], needs=LOGGED_IN),
     }, "todo", "db.sqlite3"),
 ]
 # fmt: on

@@ -193,6 +193,22 @@ class DrivenPage:
         self.tab.notes.pop("mocks", None)
         self.tab.notes |= {"mocks": "some requests are answered by mocks"} if rules else {}
 
+    async def start_coverage(self) -> None:
+        with browser_errors():
+            await asyncio.gather(
+                self._session.send("Profiler.enable"),
+                self._session.send("Profiler.startPreciseCoverage", {"callCount": False, "detailed": True}),
+            )
+
+    async def take_coverage(self) -> list[Json]:
+        """Of each script, since it was last taken."""
+        with browser_errors():
+            return list((await self._session.send("Profiler.takePreciseCoverage"))["result"])
+
+    async def stop_coverage(self) -> None:
+        with browser_errors():
+            await self._session.send("Profiler.disable")
+
     async def resize(self, width: int, height: int) -> None:
         with browser_errors():
             await self.page.set_viewport_size({"width": width, "height": height})

@@ -60,6 +60,18 @@ def _verify_options(verify: argparse.ArgumentParser) -> None:
     option("--html", type=Path, metavar="FILE", help="write a self-contained report")
 
 
+def _gate_options(gate: argparse.ArgumentParser) -> None:
+    option = gate.add_argument
+    option("files", nargs="*", metavar="file", help="only the changes to these")
+    option("--since", metavar="REF", help="a git ref (HEAD)")
+    option("--hook", action="store_true", help="be an agent's Stop hook: read its JSON, and block with exit 2")
+    option("--coverage", type=Path, metavar="FILE", help="coverage.py's data file (.coverage)")
+    option("--approve", action="store_true", help="as a person, approve the checks that this change gives up")
+    option("--accept-coverage", action="store_true", help="as a person, accept the lines that never ran")
+    option("--github", action="store_true", help="print annotations; the default in GitHub Actions")
+    _replay_options(gate)
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="reticle", description="Verdicts on a running web app: yes, no or unknown.")
     commands = root.add_subparsers(required=True, metavar="command")
@@ -76,6 +88,7 @@ def parser() -> argparse.ArgumentParser:
     accept.add_argument("flows", nargs="*", metavar="flow", help="default: all")
     _label_option(accept)
     _replay_options(accept)
+    _gate_options(command("gate", "gate", "exit 0 only if each changed line ran in a flow that passes"))
     command("up", "up", "keep the app running on data that is thrown away, and print its address")
     call = command("call", "call", "call one tool; exit 1 on an error or a verdict other than yes")
     call.add_argument("tool")
@@ -87,9 +100,11 @@ def parser() -> argparse.ArgumentParser:
     affected.add_argument("files", nargs="*", metavar="file")
     command("mcp", "mcp", "serve the tools over MCP on stdio")
     init = command("init", "init", "write `[app]` into the settings, and set up an MCP client")
+    clients = ("claude", "cursor", "vscode", "codex", "gemini")
     init.add_argument(
-        "--client", choices=("claude", "cursor", "vscode"), action="append", help="default: those in use, else claude"
+        "--client", type=str.lower, choices=clients, action="append", help="default: those in use, else claude"
     )
+    init.add_argument("--hooks", action="store_true", help="also write the gate's Stop hook, and a skill")
     init.add_argument("--dry-run", action="store_true", help="write nothing")
     command("doctor", "doctor", "check each link from page to host, and name the fix").add_argument("url", nargs="?")
     proxy = command("proxy", "proxy", "put Reticle in front of any dev server")

@@ -1,7 +1,9 @@
 """The flow file, format version 1."""
 
+import json
 from collections.abc import Iterator
 from datetime import date, datetime
+from hashlib import sha256
 from typing import Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -144,6 +146,16 @@ class Flow(Strict):
         return (
             "draft" if self.status == "draft" else "quarantined" if self.status == "quarantined" and is_held else None
         )
+
+    @property
+    def digest(self) -> str:
+        """Of what it does."""
+        spelt = self.to_json()
+        return sha256(
+            json.dumps(
+                [spelt.get(each) for each in ("startPath", "needs", "steps", "success")], sort_keys=True
+            ).encode()
+        ).hexdigest()[:16]
 
     def leaves(self) -> Iterator[Step]:
         for step in self.steps:

@@ -1,6 +1,6 @@
 """Plays one flow in one tab, with the evaluator that live calls use."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin
@@ -56,6 +56,8 @@ class Replay:
     confirm_dangerous: bool
     connect_ms: float
     tracer: Tracer | None = None
+    after_last_check: Callable[[], Awaitable[None]] | None = None
+    """Called if steps follow that nothing judges."""
     _starts: list[int] = field(default_factory=list)
     _declared: list[Clause] = field(default_factory=list)
     _settled: Story | None = None
@@ -271,7 +273,10 @@ class Replay:
         opened_at = self.tab.cursor()
         await self._open(played)
         steps: list[Step | None] = [*self.flow.steps, *([None] if self.flow.success else [])]
+        checked = [at for at, step in enumerate(steps) if not step or any(map(check_of, (step, *step.steps)))]
         for index, step in enumerate(steps):
+            if self.after_last_check and not self.tracer and index == max(checked, default=-1) + 1:
+                await self.after_last_check()
             played.rows.append(row := await self._row(index, step))
             if row.status == "drift" and index == 0:
                 self._explain_by_start_page(row, opened_at)

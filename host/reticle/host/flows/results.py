@@ -8,6 +8,7 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
 from reticle.host.footprints.compare import Difference
 from reticle.host.footprints.model import Footprint
+from reticle.host.lines.ran import Ran
 from reticle.host.session.verify import Verdict
 
 _MAX_WARNINGS = 10
@@ -111,6 +112,7 @@ class Played:
     endpoints: list[tuple[str, str]] = field(default_factory=list)
     """The method and path of each first-party request that its steps caused."""
     mock_hits: int = 0
+    ran: Ran | None = None
     is_traced: bool = False
     footprint: Footprint | None = None
     changes: list[Difference] = field(default_factory=list)

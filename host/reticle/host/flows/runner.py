@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import TYPE_CHECKING
 
 from reticle._project import Project
 from reticle.host.browser.browsers import Browsers
 from reticle.host.browser.mocks import Rules
 from reticle.host.clock import now_ms
 from reticle.host.errors import Json, ToolError
+from reticle.host.flows.line_watch import LineWatch
 from reticle.host.flows.model import Flow
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
@@ -25,7 +27,11 @@ from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings
 
+if TYPE_CHECKING:
+    from reticle.host.stage.stage import Stage
+
 RESET_SECONDS = 300
+_LINES_SECONDS = 30
 
 
 def _merged(states: list[Json]) -> Json | None:
@@ -142,12 +148,21 @@ class Runner:
         typed = " ".join(str(value) for step in played.flow.leaves() for value in step.args.values())
         return Tracer(tab, Masks(date.today(), self.redactor, known, typed), Ignoring(self.settings.footprint.ignore))
 
-    async def _play_in(self, tab: Tab, played: Played, url: str) -> None:
+    async def _play_in(self, tab: Tab, played: Played, url: str, watch: LineWatch | None = None) -> None:
         flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
             tracer = self._tracer(tab, played) if played.is_traced else None
-            await Replay(tab, flow, url, self.origins, allowed, self.connect_ms, tracer).run(played)
+            await Replay(
+                tab,
+                flow,
+                url,
+                self.origins,
+                allowed,
+                self.connect_ms,
+                tracer,
+                watch.after_last_check if watch else None,
+            ).run(played)
 
     async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
         self._require(played.flow)
@@ -160,17 +175,24 @@ class Runner:
     def _state_after(self, before: list[Played]) -> Json | None:
         return _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
 
-    async def _play_leased(self, played: Played, url: str, faults: Rules, state: Json | None) -> None:
+    async def _play_leased(
+        self, played: Played, url: str, faults: Rules, state: Json | None, stage: "Stage | None" = None
+    ) -> None:
         async with self.browsers.leased(self.env, state) as page:
             await page.mock([*faults, *self.mocks])
-            await self._play_in(page.tab, played, url)
+            if watch := LineWatch(stage, page) if stage else None:
+                await watch.start()
+            await self._play_in(page.tab, played, url, watch)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
                 with suppress(ToolError):
                     played.screenshot = await page.screenshot()
-            elif played.flow.name in self.needed:
+                return
+            if played.flow.name in self.needed:
                 await page.tab.end_if_stuck()  # Or the next line would wait for ever.
                 played.browser_state = await page.browser_state()
+            with suppress(ToolError, TimeoutError):
+                played.ran = await asyncio.wait_for(watch.finish(), _LINES_SECONDS) if watch else None
 
     async def _play_timed(self, flow: Flow, faults: Rules, chain: Chain | None) -> Played:
         played, began = Played(flow), now_ms()

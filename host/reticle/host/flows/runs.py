@@ -12,33 +12,15 @@ from pathlib import Path
 from reticle._project import Project
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.files import write_atomically
-from reticle.host.flows.git import changed_since, git
 from reticle.host.flows.results import Played
 from reticle.host.flows.store import as_text
+from reticle.host.git import changed_since, git
+from reticle.host.lines.kinds import is_source
 
 SCHEMA_VERSION = 1
 KEPT_RUNS = 50
 FLAKY_AFTER = 5
 _REMEMBERED_OUTCOMES = 20
-
-
-def is_source(path: str) -> bool:
-    """Whether a change to this file can change what the app does."""
-    inert = (
-        ".md",
-        ".rst",
-        ".log",
-        ".pyc",
-        ".sqlite",
-        ".sqlite3",
-        ".db",
-        "-journal",
-        "-wal",
-        "-shm",
-        ".gitignore",
-        "license",
-    )
-    return not path.startswith(".reticle/") and not path.lower().endswith(inert)
 
 
 async def code_state(project: Project) -> tuple[str | None, str | None]:

@@ -1,5 +1,6 @@
 """Plays each flow on a stage, from the same data. What the flows that it needs have built is kept, and put back."""
 
+import asyncio
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -13,6 +14,8 @@ from reticle.host.footprints.compare import compare
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.model import Footprint
 from reticle.host.footprints.store import FootprintStore
+from reticle.host.lines.code import Code, code_now
+from reticle.host.lines.store import LineStore
 from reticle.host.stage.stages import Stages, Tenancy
 
 if TYPE_CHECKING:
@@ -36,6 +39,7 @@ class StagedRunner(Runner):
     unique: str = field(default_factory=fresh_unique)
     """One will do, since no flow meets another's records."""
     _built: dict[tuple[str, Order], _Built] = field(default_factory=dict)
+    _code: asyncio.Task[Code] | None = None
     _failed: dict[str, Played] = field(default_factory=dict)
 
     async def reset(self) -> None:
@@ -50,10 +54,16 @@ class StagedRunner(Runner):
     async def _play_on(self, stage: "Stage", played: Played, faults: Rules, before: dict[str, Played]) -> None:
         played.unique, stage.calls.rules, stage.calls.hits = self.unique, [*faults, *self.mocks], 0
         state = self._state_after([before[name] for name in played.flow.needs])
-        await self._play_leased(played, stage.url + self.path[1:], faults, state)
+        self._code = self._code or asyncio.create_task(code_now(self.project, stage.stamps))
+        code = await asyncio.shield(self._code)
+        await self._play_leased(played, stage.url + self.path[1:], faults, state, stage)
         played.mock_hits += stage.calls.hits
         if played.status == "ok":
             stage.check()
+        if stage.records_lines and not faults and not self.mocks and self.path == "/":
+            await asyncio.to_thread(
+                LineStore(self.project).keep, played.flow.name, played.flow.digest, played.ran, code, stage.stamps
+            )
 
     async def _keep(self, stage: "Stage", played: dict[str, Played]) -> None:
         if scene := await stage.save():
@@ -107,3 +117,5 @@ class StagedRunner(Runner):
                 await self._keep(stage, done | {played.flow.name: played})
             if accepted is not None and played.footprint is not None:
                 await self._compare(stage, played, accepted, played.footprint)
+        if played.status != "ok" and not faults:
+            LineStore(self.project).forget(played.flow.name)  # No edit may pass over a flow that fails.

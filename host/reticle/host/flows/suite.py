@@ -122,7 +122,8 @@ class Suite:
             decision = {
                 key: value for key, value in (played.decision() or {}).items() if key not in ("summary", "suggestedFix")
             }
-            return {"flow": played.flow.name, **decision, **compact(couldNotRun=bool(played.could_not_run))}
+            error = played.could_not_run
+            return {"flow": played.flow.name, **decision, **compact(couldNotRun=bool(error), code=error and error.code)}
 
         passed, steps = (
             sum(each.passed for each in self.played),

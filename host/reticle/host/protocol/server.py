@@ -168,6 +168,8 @@ class Handled(Camel):
     handler: Handler | None = None
     templates: list[str] = []
     files: list[str] = []
+    lines: dict[str, list[int]] | None = None
+    """Those of the project's that it ran, if they were recorded. Line 0 stands for a template as a whole."""
     exceptions: list[Raised] = []
     logs: list[Logged] = []
     sql: list[Statement] = []
@@ -204,6 +206,15 @@ class Database(Camel):
     password: str = ""
 
 
+class StartUp(Camel):
+    """What a process ran outside its units."""
+
+    lines: dict[str, list[int]]
+    called: list[str]
+    """The files of which a function ran."""
+    is_seed: bool
+
+
 class Process(Camel):
     """Sent first, and again when it changes."""
 
@@ -218,6 +229,7 @@ class Process(Camel):
     sockets: list[Socket] = []
     databases: list[Database] = []
     stage: str = ""
+    started: StartUp | None = None
     loaded: dict[str, float] = {}
     """When it read each of the project's modules."""
 

@@ -67,7 +67,10 @@ class Terminal:
         if "note" in result:
             self.note(result["note"], "\n")
         counts = ", ".join(f"{count} {status}" for status, count in Counter(each["status"] for each in flows).items())
-        self.note(f"footprints: {counts}", f"\n{self._word(result['status'], 0)}  ")
+        self.verdict(result["status"], f"footprints: {counts}")
+
+    def verdict(self, status: str, words: str) -> None:
+        self.note(words, f"\n{self._word(status, 0)}  ")
 
     def summary(self, run: Json, folder: str | None) -> None:
         flows, verdict = run["flows"], run["verdict"]

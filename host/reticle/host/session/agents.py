@@ -47,6 +47,8 @@ class Agents:
         self._root = root
         self._feed = feed
         self._lines: set[AgentLine] = set()
+        self.on_stage: dict[str, Callable[[Handled | Process], None]] = {}
+        """By a stage's id, who takes the lines that its processes ran."""
 
     def connect(self, send: Callable[[bytes], None]) -> AgentLine:
         self._lines.add(line := AgentLine(send))
@@ -82,6 +84,8 @@ class Agents:
             line.process, line.checked_at = message, None
         elif line and isinstance(message, Catalog):
             line.answered.set()
+        if line and line.process and not isinstance(message, Catalog) and line.process.stage in self.on_stage:
+            self.on_stage[line.process.stage](message)
         self._feed(message)
 
     async def ask_for_tables(self) -> None:

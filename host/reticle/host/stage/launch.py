@@ -15,6 +15,7 @@ from reticle.host.stage import safety
 from reticle.host.stage.commands import Commands, Running, listening_at
 from reticle.host.stage.data import Data
 from reticle.host.stage.door import Door
+from reticle.inject._evidence.hooks import LINES_VARIABLE
 
 SEED_SECONDS = 600
 START_SECONDS = 120
@@ -56,7 +57,8 @@ class Launch:
             return self.values[found[1]] if is_in_quotes else shlex.quote(self.values[found[1]])
 
         own = {name: _PLACEHOLDER.sub(lambda found: self.values[found[1]], text) for name, text in self.app.env.items()}
-        running = self.commands.start(setting, _PLACEHOLDER.sub(quoted, command), self.env_for(own))
+        env = ({LINES_VARIABLE: "seed"} if setting == "seed" else {}) | self.env_for(own)
+        running = self.commands.start(setting, _PLACEHOLDER.sub(quoted, command), env)
         running.command = command  # The filled one may hold a password.
         return running
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from reticle._project import Project
 from reticle.host.agent_environment import agent_environment, with_project_python
@@ -22,7 +23,8 @@ from reticle.host.stage.commands import Commands, free_ports
 from reticle.host.stage.data import Data, State
 from reticle.host.stage.door import Door
 from reticle.host.stage.launch import Launch
-from reticle.inject._evidence.hooks import GUARDS_VARIABLE, STAGE_VARIABLE
+from reticle.host.stage.lines import StageLines
+from reticle.inject._evidence.hooks import GUARDS_VARIABLE, LINES_VARIABLE, STAGE_VARIABLE
 
 _WORK_SECONDS = 3
 
@@ -44,6 +46,9 @@ class Stage:
         self.url = f"http://localhost:{self.ports[0]}/"
         self.folder = project.folder / "stage" / self.id
         self.calls = Calls()
+        self.lines = StageLines()
+        self.scripts: dict[str, Any] = {}
+        """What its pages loaded, by address. It lasts as long as the code does."""
         self.is_closed = False
         self.is_playing = False
         """A replay has it, and has looked at the code already."""
@@ -58,7 +63,7 @@ class Stage:
         self._door = Door(app, self._named, self._data, self.calls, self._watch_new_copy)
         self._commands = Commands(self.id, project.root, self.folder)
         self._locked: list[str] = []
-        self._stamps: Stamps = {}
+        self.stamps: Stamps = {}
         self._builds = 0
         self._is_up = self._has_agent = False
         self._changing = asyncio.Lock()
@@ -66,6 +71,10 @@ class Stage:
     @property
     def databases(self) -> list[Database]:
         return self._data.databases
+
+    @property
+    def records_lines(self) -> bool:
+        return self._environ.get(LINES_VARIABLE) != "off"
 
     async def _watch_new_copy(self) -> None:
         """The action that first opens a database has its rows read too."""
@@ -104,9 +113,11 @@ class Stage:
     async def _start(self, *, with_new_data: bool) -> None:
         self._is_up, self._door.refusal = False, None
         await self._commands.end_all()
-        self._stamps = await asyncio.to_thread(code_stamps, self._project.root)
+        before, self.stamps, self.scripts = self.stamps, await asyncio.to_thread(code_stamps, self._project.root), {}
+        with_new_data = with_new_data or not self._data.is_settled
+        self.lines.restart(changed_between(before, self.stamps), with_new_data=with_new_data)
         try:
-            if with_new_data := with_new_data or not self._data.is_settled:
+            if with_new_data:
                 self._builds += 1
                 await self._data.drop()
                 await self._copy_named()
@@ -127,11 +138,12 @@ class Stage:
 
     async def open(self) -> None:
         await self._door.open()
+        self._tabs.agents.on_stage[self.id] = self.lines.take
         async with self._changing:
             await self._start(with_new_data=True)
 
     async def _catch_up(self) -> str | None:
-        changed = changed_between(self._stamps, await asyncio.to_thread(code_stamps, self._project.root))
+        changed = changed_between(self.stamps, await asyncio.to_thread(code_stamps, self._project.root))
         has_ended = any(
             each.setting == "start" or each.process.returncode
             for each in self._commands.running
@@ -139,9 +151,9 @@ class Stage:
         )
         if self._is_up and not changed and not has_ended:
             return None
-        await self._start(with_new_data=shapes_data(changed))
+        await self._start(with_new_data=(is_new := shapes_data(changed) or self.lines.made_the_data(changed)))
         why = f"{changed[0]} changed" if changed else "one of its commands had ended"
-        return f"the stage was restarted{', on new data,' * shapes_data(changed)} because {why}"
+        return f"the stage was restarted{', on new data,' * is_new} because {why}"
 
     async def refresh(self) -> str | None:
         async with self._changing:
@@ -207,6 +219,7 @@ class Stage:
     async def close(self) -> None:
         self._is_up = False
         self._door.close()
+        self._tabs.agents.on_stage.pop(self.id, None)
         await self._commands.end_all()
         self._locks.release(self._locked)
         with suppress(OSError):

@@ -6,17 +6,11 @@ from collections.abc import Mapping
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.accept import NO_SEED, accept, recorders
 from reticle.host.flows.model import Flow
-from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.suite import select
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.footprints.words import grouped
 from reticle.host.tools.call import Call
-from reticle.host.tools.runner import staged_runner
-
-
-async def _runner(call: Call, confirm_dangerous: bool) -> StagedRunner:
-    async with call.workspace.stages.borrowed(call.client.tenancy) as stage:
-        return staged_runner(call, stage.url, confirm_dangerous=confirm_dangerous)
+from reticle.host.tools.runner import runner_on_stage
 
 
 def _seed_note(call: Call) -> str | None:
@@ -28,7 +22,7 @@ async def accept_flows(call: Call, names: list[str], labels: list[str], parallel
     chosen = select(call.workspace.flows, names=names, labels=labels)
     if not chosen.flows and not chosen.unreadable:
         raise ToolError("flow_not_found", chosen.why_none, "Nothing was accepted.")
-    runner, room, done = await _runner(call, confirm_dangerous), asyncio.Semaphore(parallel), list[Json]()
+    runner, room, done = await runner_on_stage(call, confirm_dangerous), asyncio.Semaphore(parallel), list[Json]()
     runner.needed |= {name for flow in chosen.flows for name in flow.needs}
     runners = recorders(runner)
 
@@ -55,7 +49,7 @@ async def first_footprint(call: Call, flow: Flow, secrets: Mapping[str, str], *,
         advice = "It is the earlier flow's. Read the difference with a replay, then accept it with reticle_verify."
         return {"status": "kept", "file": store.shown(flow.name), "note": advice}
     try:
-        runner = await _runner(call, False)
+        runner = await runner_on_stage(call, False)
         runner.env = {**secrets, **runner.env}
         result = await accept(recorders(runner), flow)
     except ToolError as error:

@@ -13,6 +13,7 @@ from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
+from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.runner import RunArgs, comparing, run_flows, runner_for
 
@@ -25,7 +26,10 @@ WARM_UP = Tool("_warm_up", "Get ready to open a browser.")
 TRANSCRIPT = Tool("_transcript", "Keep what the timelines are fed, for the tests to replay.")
 UP = Tool("_up", "Keep a stage for as long as the client stays.")
 DOWN = Tool("_down", "End the client's stages, and wait until their data is dropped.")
-PRIVATE = {tool.name: tool for tool in (UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)}
+GATE = Tool("_gate", "The gate, with what a person approves.")
+PRIVATE = {
+    tool.name: tool for tool in (GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
+}
 
 
 class SetUp(RunArgs):
@@ -43,6 +47,16 @@ class SuiteArgs(SetUp):
 
 class FlowTestArgs(SetUp):
     name: str = Field(min_length=1)
+
+
+class ApprovingArgs(GateArgs):
+    approve: bool = False
+    accept_coverage: bool = False
+
+
+@GATE.action()
+async def _gate(call: Call, args: ApprovingArgs) -> Json:
+    return await run_gate(call, args, approves=args.approve, accepts_coverage=args.accept_coverage)
 
 
 @WARM_UP.action()

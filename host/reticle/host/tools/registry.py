@@ -69,6 +69,7 @@ class Tool:
     description: str
     default: str | None = None
     advertised: bool = False
+    only_reads: bool = False
     handlers: dict[str, Handler] = field(default_factory=dict)
 
     def action(self, name: str = _ONLY) -> Callable[[Run], Run]:

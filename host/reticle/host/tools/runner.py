@@ -44,13 +44,17 @@ def staged_runner(call: Call, url: str, *, path: str = "/", confirm_dangerous: b
     )
 
 
+async def runner_on_stage(call: Call, confirm_dangerous: bool, path: str = "/") -> StagedRunner:
+    """One is started now, so that a stage which does not start is one error, and not one for each flow."""
+    async with call.workspace.stages.borrowed(call.client.tenancy) as stage:
+        return staged_runner(call, stage.url + path[1:], path=path, confirm_dangerous=confirm_dangerous)
+
+
 async def runner_for(call: Call, args: RunArgs, *, leased: bool = False) -> Runner:
     """On a stage if no server is named. Else in cleaned tabs, unless the client is working in a person's own."""
     stages, path = call.workspace.stages, args.url or "/"
     if stages.app and path.startswith("/") and not (args.session_id or call.client.url):
-        # One is started now, so that a stage which does not start is one error, and not one for each flow.
-        async with stages.borrowed(call.client.tenancy) as stage:
-            return staged_runner(call, stage.url + path[1:], path=path, confirm_dangerous=args.confirm_dangerous)
+        return await runner_on_stage(call, args.confirm_dangerous, path)
     tab = None if args.url and not args.session_id else await call.find_tab(args.session_id)
     url = args.url or (tab and origin_of(tab.url) and f"{origin_of(tab.url)}/") or call.client.url
     if not url:

@@ -11,6 +11,7 @@ from reticle.host.flows.suite import MAX_PARALLEL, select
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
+from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
 from reticle.host.tools.runner import RunArgs, run_flows, runner_for
@@ -19,6 +20,7 @@ VERIFY = Tool(
     "reticle_verify",
     "Check the whole app. `flows`: replay the saved flows. `change`: replay those that an edit touches. `affected`: "
     "only list them. `heal`: repair a flow's anchor. `mutate`: can a flow fail? `crawl`: click every control. "
+    "`gate`: before you say done; fails on changed lines that no passing flow ran. "
     "`accept`: keep what flows now do as their footprints. "
     "`coverage`: controls not yet used. `explore`: a model in the host drives a persona's journey and saves flows.",
     advertised=True,
@@ -85,10 +87,17 @@ async def _accept(call: Call, args: AcceptArgs) -> Json:
 async def _change(call: Call, args: ChangeArgs) -> Json:
     impact = await affected_by(call.workspace.project, args.files, args.since)
     if not impact.affected:
-        return judge_change(impact, None)
+        return judge_change(impact, None, [])
     runner = await runner_for(call, args, leased=args.parallel > 1)
     chosen = select(call.workspace.flows, names=impact.affected)
-    return judge_change(impact, await run_flows(call, runner, chosen, args.parallel))
+    return judge_change(
+        impact, await run_flows(call, runner, chosen, args.parallel), call.workspace.settings.gate.ignore
+    )
+
+
+@VERIFY.action("gate")
+async def _gate(call: Call, args: GateArgs) -> Json:
+    return await run_gate(call, args)
 
 
 @VERIFY.action("affected")

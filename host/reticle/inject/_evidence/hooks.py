@@ -13,6 +13,8 @@ UNIT_VARIABLE = "RETICLE_UNIT"
 """Tells a child process which job it is."""
 STAGE_VARIABLE = "RETICLE_STAGE"
 """On a stage: its id, and the port and token of its door."""
+LINES_VARIABLE = "RETICLE_STAGE_LINES"
+"""On a stage: `seed` for that command, and `off` for the benchmark."""
 GUARDS_VARIABLE = "RETICLE_STAGE_GUARDS"
 Hook = namedtuple("Hook", "installer tap label")
 """Our `module:function`, the tap that it is part of, and its name in a reply."""

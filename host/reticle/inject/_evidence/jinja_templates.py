@@ -7,9 +7,13 @@ from jinja2 import Environment, Template, pass_context
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 
+from reticle.inject._evidence import lines
 from reticle.inject._evidence.patching import Guard, wrap
 from reticle.inject._evidence.places import project_file
 from reticle.inject._evidence.stamping import RENDERS, has_tag, piece_of
+
+# A statement cannot stand before the others, or would then lie in the branch before them.
+_RUN = ("if", "for", "include", "set", "with", "call", "filter", "do", "trans", "autoescape")
 
 
 @pass_context  # Else Jinja would call it once, while compiling, since its arguments are constant.
@@ -20,7 +24,13 @@ def _wrote(_context: object, filename: str, first_line: int, text: str) -> bool:
     return False
 
 
-def _mark(filename: str, data: Token) -> list[Token]:
+@pass_context
+def _ran(_context: object, filename: str, first_line: int, text: str) -> bool:
+    lines.note(filename, lines.text_lines(first_line, text))
+    return False
+
+
+def _mark(filename: str, data: Token, name: str = "reticle_wrote") -> list[Token]:
     """`{% if filename|reticle_wrote(line, text) %}{% endif %}`
 
     A filter, because a template that is already rendering has taken its copy of the globals.
@@ -31,7 +41,7 @@ def _mark(filename: str, data: Token) -> list[Token]:
         ("name", "if"),
         ("string", filename),
         ("pipe", "|"),
-        ("name", "reticle_wrote"),
+        ("name", name),
         ("lparen", "("),
     ]
     closing = [("rparen", ")"), ("block_end", ""), ("block_begin", ""), ("name", "endif"), ("block_end", "")]
@@ -42,7 +52,12 @@ def _mark(filename: str, data: Token) -> list[Token]:
 class _Watching(Extension):
     def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
         in_translation, previous = False, ""
+        counted = stream.filename if stream.filename and lines.is_projects(stream.filename) else None
         for token in stream:
+            is_statement = token.type == "block_begin" and stream.current.value in _RUN
+            is_output = token.type == "variable_begin" or (token.type == "data" and token.value.strip())
+            if counted and (is_statement or is_output) and not in_translation:
+                yield from _mark(counted, token, "reticle_ran")
             if previous == "block_begin" and token.value in ("trans", "endtrans"):
                 in_translation = token.value == "trans"  # It allows no statement inside.
             if token.type == "data" and stream.filename and not in_translation and has_tag(token.value):
@@ -55,16 +70,18 @@ class _Watching(Extension):
 def _prepare(environment: Environment) -> None:
     # Compiled code that is kept on disk would outlive the middleware.
     if _Watching.identifier not in environment.extensions and environment.bytecode_cache is None:
-        environment.filters["reticle_wrote"] = _wrote
+        environment.filters |= {"reticle_wrote": _wrote, "reticle_ran": _ran}
         environment.add_extension(_Watching)
         if environment.cache is not None:
             environment.cache.clear()
 
 
 def _load(load: Callable[..., Template], environment: Environment, *args: Any, **kwargs: Any) -> Template:
-    if renders := RENDERS.get():
+    if (renders := RENDERS.get()) or lines.is_on:
         _prepare(environment)
     template = load(environment, *args, **kwargs)
+    if template.filename and lines.is_projects(template.filename):
+        lines.note(template.filename, [0])
     if renders and template.filename and template.name:
         Guard("templates")(renders.used)(template.filename, template.name)
     return template

@@ -30,6 +30,11 @@ def _line(message: object) -> bytes:
     return json.dumps(message, ensure_ascii=False, default=str).encode(errors="replace") + b"\n"
 
 
+def _in_background(work: Callable[..., None], *args: object) -> None:
+    with suppress(RuntimeError):  # A process that is ending can start no thread.
+        threading.Thread(target=work, args=args, name="reticle", daemon=True).start()
+
+
 class Link:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -42,7 +47,7 @@ class Link:
         self._sending = threading.RLock()
         # A bare lock is the cheapest way to wake a thread.
         self._idle = threading.Lock()
-        threading.Thread(target=self._run, name="reticle", daemon=True).start()
+        _in_background(self._run)
 
     @property
     def has_host(self) -> bool:
@@ -69,7 +74,7 @@ class Link:
         opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket, self._described = opened, None
         opened.sendall(f"{address.get('token')}\n".encode())
-        threading.Thread(target=self._listen, args=(opened,), name="reticle", daemon=True).start()
+        _in_background(self._listen, opened)
 
     def _listen(self, opened: socket.socket) -> None:
         with suppress(Exception):

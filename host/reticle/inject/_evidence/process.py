@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from reticle._project import Project
-from reticle.inject._evidence import hooks, imports
+from reticle.inject._evidence import hooks, imports, lines
 from reticle.inject._evidence.places import project_file
-from reticle.inject._evidence.protocol import Catalog, Database, Process, Queue, Socket, Sort, Unwatched
+from reticle.inject._evidence.protocol import Catalog, Database, Process, Queue, Socket, Sort, StartUp, Unwatched
 from reticle.inject._evidence.unwatched import unwatched_libraries
 
 Lister = Callable[[], Iterable[str]]
@@ -88,7 +88,8 @@ def describe(root: Path) -> Process:
     """The same object, as long as nothing has changed."""
     global _described, _code
     of_code = (root, len(sys.modules), imports.last_read_at, len(hooks.installed), len(hooks.failed))
-    version = (of_code, identity(), serves, len(works), tuple(sockets), len(_blind_spots), len(_readable))
+    counts = tuple(map(len, (works, _blind_spots, _readable, lines.outside)))
+    version = (of_code, identity(), serves, tuple(sockets), counts)
     if _described and _described[0] == version:
         return _described[1]
     _code = _code if _code and _code[0] == of_code else (of_code, _loaded(root))
@@ -105,6 +106,10 @@ def describe(root: Path) -> Process:
         stage=os.environ.get(hooks.STAGE_VARIABLE, "").partition(" ")[0],
         loaded=_code[1],
     )
+    if lines.is_on:
+        called = filter(None, (project_file(root, each) for each in list(lines.called_outside)))
+        is_seed = os.environ.get(hooks.LINES_VARIABLE) == "seed"
+        described["started"] = StartUp(lines=lines.by_file(lines.outside), called=list(called), isSeed=is_seed)
     _described = (version, described)
     return described
 

@@ -141,6 +141,7 @@ class Handled(TypedDict):
     handler: NotRequired[Handler | None]
     templates: NotRequired[list[str]]
     files: NotRequired[list[str]]
+    lines: NotRequired[dict[str, list[int]] | None]
     exceptions: NotRequired[list[Raised]]
     logs: NotRequired[list[Logged]]
     sql: NotRequired[list[Statement]]
@@ -164,6 +165,12 @@ class Database(TypedDict):
     password: NotRequired[str]
 
 
+class StartUp(TypedDict):
+    lines: dict[str, list[int]]
+    called: list[str]
+    isSeed: bool
+
+
 class Process(TypedDict):
     kind: NotRequired[Literal["process"]]
     id: str
@@ -175,6 +182,7 @@ class Process(TypedDict):
     sockets: NotRequired[list[Socket]]
     databases: NotRequired[list[Database]]
     stage: NotRequired[str]
+    started: NotRequired[StartUp | None]
     loaded: NotRequired[dict[str, float]]
 
 

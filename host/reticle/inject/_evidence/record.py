@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import Any, Literal, Protocol
 
 from reticle._project import Project
-from reticle.inject._evidence import hooks
+from reticle.inject._evidence import hooks, lines
 from reticle.inject._evidence.link import link_to
 from reticle.inject._evidence.places import files_behind, handler_of, project_file
 from reticle.inject._evidence.protocol import Handled, Raised, ServerTap, Sort, Unwatched
@@ -59,6 +59,7 @@ class Record:
         self.head = head
         head["began"] = wall_ms()
         self.view: Any = None
+        self.lines: lines.Ran | None = set() if lines.is_recording() else None
         self.inline_jobs = 0
         self.cut = self.has_responded = False
         self.before_closing: list[Callable[[], object]] = []
@@ -175,6 +176,8 @@ class Record:
         report: Handled = {**lists, **self.head}
         report["kind"], report["handler"] = "handled", handler
         report["files"] = sorted({each.rpartition(":")[0] for each in sources if each} | files_behind(root, module))
+        if self.lines is not None:
+            report["lines"] = lines.by_file(self.lines)
         report["failedTaps"] = sorted(self.failed_taps)
         report["cut"], report["open"], report["lingers"] = self.cut, state == "open", state == "lingers"
         return report

@@ -2,12 +2,17 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from types import ModuleType
 
+from reticle.inject._evidence import lines, process
+from reticle.inject._evidence.hooks import LINES_VARIABLE
 from reticle.inject._evidence.imports import Watcher
+from reticle.inject._evidence.link import link_to
 from reticle.inject._evidence.protocol import Greeting
+from reticle.inject._evidence.record import current
 from reticle.inject._evidence.unwatched import LIBRARIES
 from reticle.inject._staging import files
 from reticle.inject._staging.door import ask, reach
@@ -41,6 +46,11 @@ def _install(installer: str, module: ModuleType) -> None:
         reach("hook", module.__name__)
 
 
+def _own_lines() -> lines.Ran | None:
+    record = current()
+    return record.lines if record else None
+
+
 def start() -> None:
     ask(Greeting(kind="greeting", pid=os.getpid()))
     wanted = {name: partial(_install, installer) for name, installer in _REDIRECTS.items()}
@@ -51,3 +61,6 @@ def start() -> None:
     for name in wanted.keys() & sys.modules.keys():
         wanted[name](sys.modules[name])
     sys.addaudithook(files.audit)
+    if os.environ.get(LINES_VARIABLE) != "off":
+        with suppress(Exception):  # Its units then say that they have no lines.
+            lines.start(process.project().root, _own_lines, lambda: link_to(process.project()).flush())

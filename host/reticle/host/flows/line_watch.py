@@ -1,0 +1,74 @@
+"""Takes down the lines that a replay runs: the server's from its stage, and the page's from the browser."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from reticle.host.lines import scripts
+from reticle.host.lines.kinds import SCRIPT, kind_of
+from reticle.host.lines.ran import Lines, Ran, add, union
+
+if TYPE_CHECKING:
+    from reticle.host.browser.page import DrivenPage
+    from reticle.host.stage.stage import Stage
+
+_NOT_THE_APP = re.compile(r"/(node_modules|__reticle|@vite)/|node_modules_")
+
+
+@dataclass
+class LineWatch:
+    stage: "Stage"
+    page: "DrivenPage"
+    _in_page: Lines = field(default_factory=dict)
+    _runnable: Lines = field(default_factory=dict)
+    _checked: Lines | None = None
+    _reads_scripts: bool = False
+
+    async def start(self) -> None:
+        self.stage.lines.begin_flow()
+        self._reads_scripts = self.stage.records_lines and any(kind_of(each) == "script" for each in self.stage.stamps)
+        if self._reads_scripts:
+            await self.page.start_coverage()
+
+    async def _script(self, url: str) -> scripts.Script | None:
+        """With the project's own names for its sources."""
+        if url not in self.stage.scripts:
+            script, find = await asyncio.to_thread(scripts.load, url), self.page.tab.context.sources.find
+            places = (
+                {file: lines for name, lines in script.places.items() if (file := await find(name))} if script else {}
+            )
+            self.stage.scripts[url] = script and replace(script, places=places)
+        known: scripts.Script | None = self.stage.scripts[url]
+        return known
+
+    async def _take_scripts(self) -> None:
+        for covered in await self.page.take_coverage() if self._reads_scripts else ():
+            url = covered["url"]
+            # An inline script has its page's address, which must not be asked for again.
+            if SCRIPT.search(urlsplit(url).path) and not _NOT_THE_APP.search(url):
+                script = await self._script(url) if self.page.tab.context.stage_at(url) is self.stage else None
+                add(self._in_page, script.lines_run(covered["functions"]) if script else {})
+                add(self._runnable, script.places if script else {})
+
+    async def _so_far(self) -> Lines:
+        on_server = self.stage.lines.so_far()
+        await self._take_scripts()
+        return union(on_server, self._in_page)
+
+    async def after_last_check(self) -> None:
+        self._checked = await self._so_far()
+
+    async def finish(self) -> Ran:
+        own, seen = await self._so_far(), self.stage.lines.ran
+        if self._reads_scripts:
+            await self.page.stop_coverage()
+        return replace(
+            seen,
+            own=own,
+            checked=own if self._checked is None else self._checked,
+            runnable=self._runnable,
+            is_whole=seen.is_whole and self.stage.records_lines,
+            has_agent=self.stage.can_hold_calls,
+        )

@@ -1,0 +1,56 @@
+"""Whether one check asks for at least as much as another. What cannot be shown to is taken not to."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reticle.host.engine.outcome import bounds
+from reticle.host.errors import Json
+
+_WIDENS = ("ambient", "since")
+_COUNTS = ("count", "absent")
+
+
+def parts_of(check: Json) -> Iterator[Json]:
+    if check["kind"] == "allOf":
+        yield from (part for each in check["predicates"] for part in parts_of(each))
+    else:
+        yield check
+
+
+def _narrows(name: str, narrow: Any, wide: Any) -> bool:
+    if isinstance(narrow, dict) and isinstance(wide, dict):
+        return all(key in narrow and _narrows(key, narrow[key], each) for key, each in wide.items())
+    if isinstance(narrow, str) and isinstance(wide, str) and name.lower().endswith("contains"):
+        return wide in narrow
+    return bool(narrow == wide or wide == "*")
+
+
+def _wanted(check: Json) -> tuple[int, float]:
+    return bounds(0 if check.get("absent") else check.get("count"))
+
+
+def implies(new: Json, old: Json) -> bool:
+    if new == old or old["kind"] == "settled":
+        return True
+    if old["kind"] == "allOf":
+        return all(implies(new, each) for each in old["predicates"])
+    if new["kind"] == "anyOf":
+        return all(implies(each, old) for each in new["predicates"])
+    if old["kind"] == "anyOf" and any(implies(new, each) for each in old["predicates"]):
+        return True
+    if new["kind"] == "allOf":
+        return any(implies(each, old) for each in new["predicates"])
+    if new["kind"] != old["kind"] or any(new.get(name) != old.get(name) for name in _WIDENS):
+        return False
+    if new["kind"] == "not":
+        return implies(old["predicate"], new["predicate"])
+    if any(new.get(name) is False and name not in old for name in ("visible", "ok")) or (
+        new.get("status", 0) >= 400 and "status" not in old
+    ):
+        return False  # It would now expect what used to be a failure.
+    (new_fewest, new_most), (old_fewest, old_most) = _wanted(new), _wanted(old)
+    new_match, old_match = ({name: each for name, each in one.items() if name not in _COUNTS} for one in (new, old))
+    # More conditions make a match harder to find, which tightens a lower limit and loosens an upper one.
+    keeps_floor = old_fewest == 0 or (new_fewest >= old_fewest and _narrows("", new_match, old_match))
+    keeps_ceiling = old_most == float("inf") or (new_most <= old_most and _narrows("", old_match, new_match))
+    return keeps_floor and keeps_ceiling

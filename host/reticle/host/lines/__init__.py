@@ -1,0 +1,1 @@
+"""Which lines each flow runs, and which of them an edit touches."""

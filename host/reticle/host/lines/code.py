@@ -1,0 +1,87 @@
+"""The project's files as they are, and as they were at a git ref."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import sha1
+from pathlib import Path
+
+from reticle._project import Project
+from reticle.host.errors import ToolError
+from reticle.host.git import base_of, changed_since, git_bytes, paths_from
+from reticle.host.lines.kinds import is_source
+
+Code = dict[str, str]
+"""Each source file's digest."""
+_MAX_BYTES = 4_000_000
+
+
+def digest_of(data: bytes) -> str:
+    """As git has it, so that a commit changes none."""
+    return sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def read(root: Path, path: str) -> bytes | None:
+    """A file that is too large to be code stands as its size and time."""
+    with suppress(OSError):
+        status = (root / path).stat()
+        if status.st_size > _MAX_BYTES:
+            return b"\0%d %d" % (status.st_size, status.st_mtime_ns)
+        return (root / path).read_bytes() if (root / path).is_file() else None
+    return None
+
+
+def digests(root: Path, paths: Iterable[str]) -> Code:
+    return {path: digest_of(data) for path in paths if (data := read(root, path)) is not None}
+
+
+async def code_now(project: Project, without_git: Iterable[str]) -> Code:
+    try:
+        staged, dirty = await asyncio.gather(
+            paths_from(project, "ls-files", "--stage"),
+            paths_from(project, "ls-files", "--modified", "--others", "--exclude-standard"),
+        )
+    except ToolError:
+        staged, dirty = [], list(without_git)
+    clean = {path: head.split()[1] for head, _, path in (each.partition("\t") for each in staged) if is_source(path)}
+    unsure = {*filter(is_source, dirty), ".env", ".reticle/config.toml"}
+    fresh = await asyncio.to_thread(digests, project.root, unsure)
+    return {path: each for path, each in clean.items() if path not in unsure} | fresh
+
+
+@dataclass
+class Change:
+    project: Project
+    paths: list[str]
+    base: str | None = None
+    before: dict[str, bytes] = field(default_factory=dict)
+    """Of the paths that were there at the base."""
+    undiffed: set[str] = field(default_factory=set)
+    """Named by the caller, with no difference to read."""
+
+    def now(self, path: str) -> bytes | None:
+        return read(self.project.root, path)
+
+    async def at_base(self, path: str) -> bytes | None:
+        with suppress(ToolError):
+            return await git_bytes(self.project, "cat-file", "blob", f"{self.base}:./{path}") if self.base else None
+        return None
+
+
+async def change_since(project: Project, ref: str | None, files: Iterable[str] = ()) -> Change:
+    """Named files are the whole change, unless a ref is given too."""
+    named = {project.relative(file.replace("\\", "/")) or file for file in files}
+    try:
+        base = await base_of(project, ref or "HEAD")
+        differing = set(await changed_since(project, base))
+    except ToolError:
+        if ref or not named:
+            raise
+        return Change(project, sorted(named), undiffed=named)
+    change = Change(project, sorted(named | differing if ref or not named else named), base, undiffed=named - differing)
+    tracked = await paths_from(project, "ls-tree", "-r", "--name-only", base) if differing else []
+    for path in differing.intersection(change.paths, tracked):
+        if (data := await change.at_base(path)) is not None:
+            change.before[path] = data
+    return change

@@ -1,0 +1,35 @@
+"""The lines that one replay ran."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+Lines = dict[str, set[int]]
+
+
+def add(into: Lines, more: Mapping[str, Iterable[int]]) -> None:
+    for file, numbers in more.items():
+        into.setdefault(file, set()).update(numbers)
+
+
+def union(*all_lines: Mapping[str, Iterable[int]]) -> Lines:
+    joined = Lines()
+    for each in all_lines:
+        add(joined, each)
+    return joined
+
+
+@dataclass
+class Ran:
+    own: Lines = field(default_factory=dict)
+    """In its units and its pages."""
+    checked: Lines = field(default_factory=dict)
+    """Those of them that ran before its last check was over."""
+    start_up: Lines = field(default_factory=dict)
+    seed: Lines = field(default_factory=dict)
+    ever: Lines = field(default_factory=dict)
+    """In any unit since the app started, which is where a cached function ran."""
+    runnable: Lines = field(default_factory=dict)
+    """Of the scripts that its pages loaded, the lines that were compiled to something."""
+    is_whole: bool = True
+    has_agent: bool = False
+    """Without one, its server may run JavaScript unseen."""

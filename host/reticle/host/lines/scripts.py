@@ -1,0 +1,86 @@
+"""Turns V8's coverage of a script into lines of the files that it was made from."""
+
+import http.client
+import json
+import re
+from base64 import b64decode
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import accumulate
+from urllib.parse import unquote, urljoin, urlsplit
+
+from reticle.host.errors import Json
+from reticle.host.lines.ran import Lines
+from reticle.host.lines.source_maps import mappings
+
+_MAP_URL = re.compile(r"//[#@] sourceMappingURL=(\S+)\s*$")
+_FETCH_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Script:
+    size: int
+    places: dict[str, dict[int, int]]
+    """By source and line, the offset where that line's code begins. Offsets count UTF-16 units, as V8 does."""
+
+    def lines_run(self, functions: list[Json]) -> Lines:
+        ranges = [each for function in functions for each in function["ranges"]]
+        if any(each["endOffset"] > self.size for each in ranges):
+            return {}  # It is not the text that ran.
+        ran = bytearray(self.size + 1)
+        for each in sorted(ranges, key=lambda each: (each["startOffset"], -each["endOffset"])):
+            ran[each["startOffset"] : each["endOffset"]] = bytes([each["count"] > 0]) * (
+                each["endOffset"] - each["startOffset"]
+            )
+        return {
+            source: {line for line, at in lines.items() if ran[min(at, self.size)]}
+            for source, lines in self.places.items()
+        }
+
+
+def _fetch(url: str) -> str:
+    parts = urlsplit(url)
+    with closing(http.client.HTTPConnection(parts.netloc, timeout=_FETCH_SECONDS)) as line:
+        line.request("GET", parts._replace(scheme="", netloc="", fragment="").geturl(), headers={"Accept": "*/*"})
+        answer = line.getresponse()
+        if answer.status != 200:
+            raise OSError(answer.status)
+        return answer.read().decode("utf-8-sig", "replace")
+
+
+def _source_map(url: str, text: str) -> Json | None:
+    found = _MAP_URL.search(text, max(text.rfind("sourceMappingURL=") - 4, 0))
+    if found and found[1].startswith("data:"):
+        head, _, data = found[1].partition(",")
+        return dict(json.loads(b64decode(data) if head.endswith("base64") else unquote(data)))
+    with suppress(OSError):  # A library's script often names a map that it comes without.
+        if found and urlsplit(address := urljoin(url, found[1])).netloc == urlsplit(url).netloc:
+            return dict(json.loads(_fetch(address)))
+    return None
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def parse(url: str, text: str, source_map: Json | None) -> Script:
+    rows = text.split("\n")
+    starts = [0, *accumulate(_units(each) + 1 for each in rows)]
+    places: dict[str, dict[int, int]] = {}
+    for each in mappings(source_map) if source_map else ():
+        source = each.source if "://" in each.source else urljoin(url, each.source)
+        # The brace in `} else if (` ends the branch before it.
+        if each.line < len(rows) and rows[each.line][each.column : each.column + 1] not in " \t})];,":
+            places.setdefault(source, {}).setdefault(each.source_line + 1, starts[each.line] + each.column)
+    if not source_map:
+        words = ((at, re.search(r"\w", row)) for at, row in enumerate(rows))
+        places[url] = {at + 1: starts[at] + _units(rows[at][: word.start()]) for at, word in words if word}
+    return Script(starts[-1], places)
+
+
+def load(url: str) -> Script | None:
+    """From the stage, again: a browser gives the text only to a debugger, which would slow the page."""
+    with suppress(OSError, http.client.HTTPException, ValueError, LookupError, TypeError):
+        text = _fetch(url)
+        return parse(url, text, _source_map(url, text))
+    return None

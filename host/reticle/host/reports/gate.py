@@ -1,0 +1,92 @@
+"""The gate's result in words, and as GitHub's annotations."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from reticle.host.errors import Json
+from reticle.host.footprints.words import diff_lines
+from reticle.host.reports.words import printable
+
+APPROVAL = "If that is meant, a person approves it with `reticle gate --approve`."
+_ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
+
+
+def _advice(line: Json) -> str:
+    flow = line.get("nearestFlow")
+    how = f"extend the flow {flow}, or record another" if flow else "record a flow that takes it"
+    return f"{line['why']}; {how}" if "why" in line else how
+
+
+def _unproved(suite: Json) -> Iterator[tuple[str, str, str | None]]:
+    for each in suite.get("failures", []):
+        yield each["flow"], each["whatChanged"], each.get("whereInSource")
+    for each in suite.get("unverifiable", []):
+        yield each["flow"], each["reason"], None
+
+
+def _sections(result: Json, approval: str) -> Iterator[tuple[str, list[str]]]:
+    suite = result.get("suite", {})
+    changed = {flow for each in suite.get("changed", []) for flow in each["flows"]}
+    yield (
+        "Flows that did not pass",
+        [
+            f"{flow}: {why}" + f" ({source})" * bool(source)
+            for flow, why, source in _unproved(suite)
+            if flow not in changed
+        ],
+    )
+    accepting = ["If each difference is meant, run `reticle accept`; else fix the app."] * bool(changed)
+    yield "Flows whose footprints differ", diff_lines(suite.get("changed", [])) + accepting
+    lines = []
+    for advice, alike in groupby(result.get("neverRan", []), key=_advice):
+        lines += [*(f"{each['source']}  {each['code']}" for each in alike), f"  next: {advice}"]
+    lines += [
+        f"{each} has changed since its unit tests ran; run them again" for each in result.get("staleCoverage", [])
+    ]
+    yield "Changed lines that never ran", lines
+    weakened = [each["what"] for each in result.get("weakened", [])]
+    yield "Weaker than before", weakened + [approval] * bool(weakened)
+
+
+def gate_lines(result: Json) -> list[str]:
+    sections = [
+        *_sections(result, APPROVAL),
+        ("Approved", [each["what"] for each in result.get("approved", [])]),
+        ("Footprints that the change rewrites", result.get("changedFootprints", [])),
+        ("Lines that never ran, and are excused", [", ".join(result["excused"])] if "excused" in result else []),
+    ]
+    return [
+        printable(line)
+        for title, lines in sections
+        if lines
+        for line in ("", f"{title}:", *(f"  {each}" for each in lines))
+    ]
+
+
+def short_reason(result: Json, most: int = 8) -> str:
+    """For an agent, which must not approve its own change."""
+    lines = [f"Reticle's gate: not done, because {result['because']}."]
+    for title, own in _sections(result, "Undo that, or ask the person to approve it."):
+        shown = own if len(own) <= most else [*own[: most - 1], f"and {len(own) - most} more", own[-1]]
+        lines += [f"{title}:", *(f"  {each[:240]}" for each in shown)] * bool(own)
+    return printable("\n".join(lines))
+
+
+def _command(level: str, message: str, source: str | None, prefix: str) -> str:
+    """https://docs.github.com/en/actions/reference/workflows-and-actions/workflow-commands"""
+    file, _, line = (source or "").partition(":")
+    name = (prefix + file).translate(str.maketrans(_ESCAPES | {":": "%3A", ",": "%2C"}))
+    place = f",file={name}" * bool(file) + f",line={line.partition(':')[0]}" * line[:1].isdecimal()
+    return printable(f"::{level} {f'{place},title=Reticle'[1:]}::{message.translate(str.maketrans(_ESCAPES))}")
+
+
+def annotations(result: Json, prefix: str) -> Iterator[str]:
+    """`prefix` is the project's folder within the repository."""
+    for flow, why, source in _unproved(result.get("suite", {})):
+        yield _command("error", f"The flow {flow} did not pass: {why}", source, prefix)
+    for each in result.get("neverRan", []):
+        yield _command("error", f"This line never ran in a flow that passed: {_advice(each)}.", each["source"], prefix)
+    for each in result.get("weakened", []):
+        yield _command("error", f"{each['what']}. {APPROVAL}", each["file"], prefix)
+    for file in result.get("changedFootprints", []):
+        yield _command("notice", "This footprint has changed. Read what the flow now does.", file, prefix)

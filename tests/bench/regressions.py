@@ -112,7 +112,7 @@ def steadiness(site, root, _options):
     faketime = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
     assert faketime, "This needs Debian's package faketime."
     moved = {"LD_PRELOAD": str(faketime), "FAKETIME": "+227d", "DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"}
-    with recorded(site, root) as agent:
+    with recorded(site, root):
         sizes = sorted(len(each.read_text().splitlines()) for each in root.glob(".reticle/footprints/*"))
         print(f"{site.name}: footprints of {sizes} lines")
         for name, (suffix, change) in HARMLESS.items():

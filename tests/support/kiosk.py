@@ -74,6 +74,6 @@ def git(root, *arguments):
 
 
 def commit_all(root):
-    (root / ".gitignore").write_text("__pycache__\n*.db\n*.sqlite*\nenv\n")
+    (root / ".gitignore").write_text("__pycache__\n*.db\n*.sqlite*\nenv\nnode_modules\n")
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Work"]):
         git(root, *command)

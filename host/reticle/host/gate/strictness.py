@@ -40,7 +40,7 @@ def implies(new: Json, old: Json) -> bool:
         return True
     if new["kind"] == "allOf":
         return any(implies(each, old) for each in new["predicates"])
-    if new["kind"] != old["kind"] or any(new.get(name) != old.get(name) for name in _WIDENS):
+    if new["kind"] != old["kind"] or any(new.get(name) not in (None, old.get(name)) for name in _WIDENS):
         return False
     if new["kind"] == "not":
         return implies(old["predicate"], new["predicate"])
@@ -49,7 +49,10 @@ def implies(new: Json, old: Json) -> bool:
     ):
         return False  # It would now expect what used to be a failure.
     (new_fewest, new_most), (old_fewest, old_most) = _wanted(new), _wanted(old)
-    new_match, old_match = ({name: each for name, each in one.items() if name not in _COUNTS} for one in (new, old))
+    looks_at_less = any(new.get(name) != old.get(name) for name in _WIDENS)
+    if looks_at_less and old_most != float("inf"):
+        return False  # What it no longer looks at can no longer be one too many.
+    new_match, old_match = ({name: one[name] for name in one.keys() - {*_COUNTS, *_WIDENS}} for one in (new, old))
     # More conditions make a match harder to find, which tightens a lower limit and loosens an upper one.
     keeps_floor = old_fewest == 0 or (new_fewest >= old_fewest and _narrows("", new_match, old_match))
     keeps_ceiling = old_most == float("inf") or (new_most <= old_most and _narrows("", old_match, new_match))

@@ -3,13 +3,17 @@
 import json
 import os
 import subprocess
+import sysconfig
 
 import pytest
 
+from reticle._project import Project
+from reticle.host.lines.store import LineStore
 from tests.support.agent import cli, click, fill, text
 from tests.support.journeys import SECRETS, Journey, record_on_stage
 from tests.support.kiosk import commit_all, edited, kiosk
 from tests.support.servers import PYTHON
+from tests.support.services import python_of
 
 BRANCH = ("app.py", "    total = cents * 2\n", '    total = cents * 2\n    if note == "Half":\n        total = cents\n')
 
@@ -149,3 +153,15 @@ def test_the_hook_blocks_on_the_changes_fault_and_never_on_ours(own, tmp_path):
     assert ours.returncode == 0 and "nothing is proved" in ours.stderr
     (tmp_path / ".reticle").mkdir()
     assert hook(tmp_path, {}).returncode == 0
+
+
+def test_a_python_with_sys_monitoring_gives_the_same_lines(own, tmp_path):
+    subprocess.run([python_of("3.13"), "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    # The app's libraries are pure Python, so it can borrow ours.
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "ours.pth").write_text(sysconfig.get_path("purelib"))
+    with kiosk(tmp_path.resolve() / "kiosk", tmp_path / "env/bin/python") as newer:
+        commit_all(newer.root)
+        assert own.verify(action="flows", names=["order"])["status"] == "pass"
+        old_lines, new_lines = (LineStore(Project(each.root)).load("order").own for each in (own, newer))
+        assert new_lines == old_lines and {"app.py", "jobs.py"} <= new_lines.keys()
+        assert never_ran(gate(newer, BRANCH)) == [("app.py", "total = cents", "order")]

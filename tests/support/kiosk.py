@@ -44,12 +44,14 @@ def payments():
 
 
 @contextmanager
-def kiosk(root):
+def kiosk(root, python=PYTHON):
     """Yields an agent. What each save answered is in its `saved`."""
     copy_app("kiosk", root)
     (root / ".reticle").mkdir(exist_ok=True)
     with payments() as url, agent_in(root) as agent:
-        (root / ".reticle" / "config.toml").write_text(f'{SETTINGS}env = {{ PAY_URL = "{url}" }}\n')
+        (root / ".reticle" / "config.toml").write_text(
+            f'{SETTINGS.replace(str(PYTHON), str(python))}env = {{ PAY_URL = "{url}" }}\n'
+        )
         agent.saved = {name: record_on_stage(agent, name, journey) for name, journey in JOURNEYS.items()}
         yield agent
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import pymysql
 import pytest
@@ -31,6 +32,16 @@ def require(what, is_there, install):
 def program(name, package):
     require(package, lambda: shutil.which(name, path=_PATH), lambda: build.install_debian(package))
     return shutil.which(name, path=_PATH)
+
+
+def python_of(version):
+    found = [
+        *filter(None, [shutil.which(f"python{version}")]),
+        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
+        *build.WORK.glob(f"python{version}/bin/python"),
+    ]
+    works = (each for each in found if subprocess.run([each, "-V"], capture_output=True).returncode == 0)
+    return next(works, None) or pytest.skip(f"Python {version} is not installed")
 
 
 def require_postgres():

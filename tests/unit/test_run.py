@@ -2,19 +2,17 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
-from reticle import inject
 from tests.support.back_end import RUN
 from tests.support.servers import PYTHON
+from tests.support.services import python_of
 
 FOLLOWED = "import sqlite3; print(type(sqlite3.connect(':memory:')) is not sqlite3.Connection)"
 REQUEST = """
@@ -118,16 +116,6 @@ def test_sqlite_behaves_as_it_does_without_the_agent(tmp_path):
     """
     command = [PYTHON, "-c", textwrap.dedent(script)]
     assert run(tmp_path, *command).stdout == subprocess.check_output(command, text=True) != ""
-
-
-def python_of(version):
-    found = [
-        *filter(None, [shutil.which(f"python{version}")]),
-        *Path.home().glob(f".pyenv/versions/{version}.*/bin/python"),
-    ]
-    found += Path(inject.__file__).parents[3].glob(f".build/python{version}/bin/python")
-    works = (each for each in found if subprocess.run([each, "-V"], capture_output=True).returncode == 0)
-    return next(works, None) or pytest.skip(f"Python {version} is not installed")
 
 
 @pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13", "3.14"])

@@ -9,10 +9,10 @@ import pytest
 
 from reticle._project import Project
 from reticle.host.lines.store import LineStore
-from tests.support.agent import cli, click, fill, text
+from tests.support.agent import agent_in, cli, click, fill, text
 from tests.support.journeys import SECRETS, Journey, record_on_stage
 from tests.support.kiosk import commit_all, edited, kiosk
-from tests.support.servers import PYTHON
+from tests.support.servers import PYTHON, copy_app
 from tests.support.services import python_of
 
 BRANCH = ("app.py", "    total = cents * 2\n", '    total = cents * 2\n    if note == "Half":\n        total = cents\n')
@@ -165,3 +165,27 @@ def test_a_python_with_sys_monitoring_gives_the_same_lines(own, tmp_path):
         old_lines, new_lines = (LineStore(Project(each.root)).load("order").own for each in (own, newer))
         assert new_lines == old_lines and {"app.py", "jobs.py"} <= new_lines.keys()
         assert never_ran(gate(newer, BRANCH)) == [("app.py", "total = cents", "order")]
+
+
+def test_compiled_scripts_are_gated_through_their_source_maps(tmp_path):
+    root = copy_app("frontends", tmp_path.resolve())
+    (root / "vite.config.js").write_text(
+        'import react from "@vitejs/plugin-react";\nexport default { cacheDir: ".vite", plugins: [react()] };'
+    )
+    (root / "react.html").rename(root / "index.html")
+    (root / ".reticle").mkdir()
+    start = "node node_modules/vite/bin/vite.js --host 127.0.0.1 --port {port}"
+    settings = root / ".reticle" / "config.toml"
+    settings.write_text(f'[app]\nstart = "{start}"\ntrust = ["start"]')
+    with agent_in(root) as agent:
+        saved = record_on_stage(agent, "add", Journey("/", [(click("Add"), text("Count 1"))]))
+        assert "Another stage is running it too" in saved["footprint"]["because"]
+    settings.write_text(settings.read_text().replace("{port}", "{port} --bypass-lock"))
+    commit_all(root)
+    with agent_in(root) as agent:
+        result = gate(
+            agent,
+            ("src/Counter.jsx", "    dispatch(", "    if (count > 5) {\n      return;\n    }\n    dispatch("),
+            ("src/Counter.jsx", "    </main>", "      {count > 5 && (\n        <p>A lot</p>\n      )}\n    </main>"),
+        )
+    assert never_ran(result) == [("src/Counter.jsx", "return;", "add"), ("src/Counter.jsx", "<p>A lot</p>", "add")]

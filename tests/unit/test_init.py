@@ -93,7 +93,8 @@ def test_hooks_and_each_clients_files_hold_no_absolute_path_and_keep_what_was_th
     clients = [word for each in ("claude", "cursor", "vscode", "Codex", "gemini") for word in ("--client", each)]
 
     def written():
-        assert cli(tmp_path, "init", *clients, "--hooks").returncode == 0
+        run = cli(tmp_path, "init", *clients, "--hooks")
+        assert run.returncode == 0 and "until .reticle/config.toml has `[app]`" in run.stdout
         return {
             path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.rglob("*") if path.is_file()
         }

@@ -28,6 +28,10 @@ def init(project: Project, options: Namespace) -> int:
         except ToolError as error:
             print(error.explained, file=sys.stderr)
             status = 1
+    if options.hooks and not staged:
+        print(
+            "The gate replays flows on a stage, and proves nothing until .reticle/config.toml has `[app]` with `start`."
+        )
     if not options.dry_run and status == 0:
         project.prepare()
     unstaged = "Then start the dev server, and check the link: reticle doctor <url>"

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reticle.host.stage.stage import Stage
 
 IDLE_SECONDS = 300
+_RUNS_TWICE = " Another stage is running it too, so it must allow that: no fixed port, and no lock on its folder."
 
 
 @dataclass(eq=False)
@@ -72,8 +73,10 @@ class Stages:
         self._all.append(stage)
         try:
             await stage.open()
-        except BaseException:
+        except BaseException as error:
             await self._close(stage)
+            if isinstance(error, ToolError) and error.code == "stage_failed" and self._all:
+                error.recovery += _RUNS_TWICE
             raise
         return stage
 

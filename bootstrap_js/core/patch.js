@@ -1,6 +1,7 @@
 // What a tap is made with. Native functions are wrapped in proxies, which keep their name, length and native `toString`.
 import { current, untraced } from "./cause.js";
 import { emit } from "./emit.js";
+import { wallClock } from "./natives.js";
 
 /** @typedef {(native: Function, self: any, args: any[]) => any} Around */
 
@@ -61,12 +62,13 @@ export function guarded(tap) {
       wrap(owner, name, around, slot);
     },
 
-    /** @param {Scope} scope @param {string} name @param {(instance: any, args: any[]) => void} observe */
+    /** @param {Scope} scope @param {string} name @param {(instance: any, args: any[], began: number) => void} observe */
     afterNew(scope, name, observe) {
       replace(scope, name, "value", {
         construct(native, args, newTarget) {
+          const began = wallClock();
           const instance = Reflect.construct(native, args, newTarget);
-          guard(() => observe(instance, args));
+          guard(() => observe(instance, args, began));
           return /** @type {object} */ (instance);
         },
       });

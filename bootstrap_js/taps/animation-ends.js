@@ -18,6 +18,8 @@ const listening = new WeakSet();
 const listed = new WeakMap();
 /** @type {WeakMap<Animation | Element, Cause>} Who started an animation, or an element's last one. */
 export const starters = new WeakMap();
+/** @type {WeakMap<Element, Cause>} Who started an animation that a verdict saw before its own first event. */
+export const seenSooner = new WeakMap();
 /** @type {Set<Document | ShadowRoot>} Roots besides the page that have had an animation lately. */
 export const animatedRoots = new Set();
 
@@ -60,7 +62,11 @@ function listRunning() {
       const lastOpacity = String(/** @type {KeyframeEffect} */ (animation.effect).getKeyframes().at(-1)?.opacity ?? "");
       const facts = () => ({ isHeard: isHeard(animation, element), lastOpacity, hasText: Boolean(element.textContent) });
       const cause = starters.get(animation) ?? lastChangeTo(element) ?? starters.get(element);
-      if (cause) starters.set(animation, cause);
+      if (cause) {
+        starters.set(animation, cause);
+        seenSooner.set(element, cause);
+        for (const type of ["finish", "cancel"]) listen(animation, type, () => nextTask(() => seenSooner.delete(element)));
+      }
       expectEnd(animation, cause ?? untraced(), "animation", facts);
     }
   }

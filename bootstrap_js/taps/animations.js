@@ -6,7 +6,7 @@ import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
 import { brief } from "../dom/brief.js";
 import { allRoots } from "../dom/tree.js";
-import { animatedRoots, starters, tapAnimationEnds } from "./animation-ends.js";
+import { animatedRoots, seenSooner, starters, tapAnimationEnds } from "./animation-ends.js";
 import { lastChangeTo } from "./mutations.js";
 
 const { after, listen } = guarded("animations");
@@ -21,9 +21,8 @@ const report = (type, animation, element, cause) => emit(type, () => ({ name: na
 export function tapCssAnimations(root) {
   for (const type of ["animationstart", "transitionrun"]) {
     listen(root, type, (event) => {
-      // On a busy machine this event comes long after the change. A verdict may have seen the animation sooner.
-      const seenSooner = () => (actedLately() ? event.target.getAnimations() : []).map((/** @type {Animation} */ each) => starters.get(each)).find(Boolean);
-      const cause = lastChangeTo(event.target) ?? seenSooner() ?? untraced();
+      // On a busy machine this event comes long after the change, even together with the end.
+      const cause = lastChangeTo(event.target) ?? seenSooner.get(event.target) ?? untraced();
       starters.set(event.target, cause);
       if (actedLately()) animatedRoots.add(event.target.getRootNode());
       report("anim.start", event, event.target, cause);

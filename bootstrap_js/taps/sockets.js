@@ -3,7 +3,7 @@
 import { current, isOfAction, tagEvents, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { wallClock } from "../core/natives.js";
-import { guarded } from "../core/patch.js";
+import { guarded, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
 import { begin } from "../core/work.js";
 import { nextRequestId, textFrame } from "./request.js";
@@ -24,10 +24,13 @@ const ids = new WeakMap();
 /** What tells the host which of the server's sockets this is, with nothing added to the wire. @type {WeakMap<object, {from: number, to: number, sent: number}>} */
 const openings = new WeakMap();
 
+/** When the newest `send` was called. By the time that it returns, the server may have the frame. */
+let sendingAt = 0;
+
 /** @param {object} socket */
 function numbered(socket) {
   const opening = openings.get(socket);
-  return opening && { sent: { number: ++opening.sent, at: wallClock(), openedFrom: opening.from, openedTo: opening.to } };
+  return opening && { sent: { number: ++opening.sent, at: sendingAt, openedFrom: opening.from, openedTo: opening.to } };
 }
 
 /** @param {any} frame */
@@ -51,12 +54,11 @@ function reportFailure(socket, transport, error, cause) {
   if (isOfAction(cause) && !unwanted) emit("net.stream", { transport, direction: "close", url: socket.url, error }, cause);
 }
 
-/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport */
-function follow(socket, transport) {
+/** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {number} from */
+function follow(socket, transport, from) {
   const opener = current();
   ids.set(socket, nextRequestId());
   const opened = begin(opener, "connection");
-  const from = wallClock();
   const followed = new Set(["open", "error", "close"]);
   tagEvents(socket, ["open"], () => opener);
   tagEvents(socket, ["error", "close"], untraced);
@@ -93,9 +95,13 @@ function follow(socket, transport) {
 
 /** @param {Scope} scope */
 export function tapSockets(scope) {
-  afterNew(scope, "WebSocket", (socket) => follow(socket, "ws"));
-  afterNew(scope, "EventSource", (source) => follow(source, "sse"));
+  afterNew(scope, "WebSocket", (socket, _args, began) => follow(socket, "ws", began));
+  afterNew(scope, "EventSource", (source, _args, began) => follow(source, "sse", began));
   after(scope.WebSocket.prototype, "close", (_result, socket) => closedByApp.add(socket));
+  wrap(scope.WebSocket.prototype, "send", (native, socket, args) => {
+    sendingAt = wallClock();
+    return Reflect.apply(native, socket, args);
+  });
   after(scope.WebSocket.prototype, "send", (_result, socket, [frame]) => {
     if (socket.readyState !== socket.OPEN) return reportFailure(socket, "ws", "it was closed, so a frame was not sent", current());
     awaitingAnswer.get(socket)?.();

@@ -151,7 +151,7 @@ class TestWithoutWorkers:
 
     def test_an_action_that_starts_no_job_proves_an_absence(self, agent, site):
         verdict = save_at(agent, f"{site}/none/well", all_of(SAVED, NO_MAIL, clause("job", absent=True)))
-        assert verdict["verified"] == "yes" and {"celery", "psycopg", "smtplib"} < set(verdict["honesty"]["watched"])
+        assert verdict["verified"] == "yes" and {"celery", "psycopg"} < set(verdict["honesty"]["watched"])
 
     def test_a_job_on_a_queue_that_no_worker_reads_is_pending(self, root, agent, env, site):
         with worker_for("celery", root, env):

@@ -1,4 +1,5 @@
 import json
+import sys
 import tomllib
 
 import pytest
@@ -77,6 +78,31 @@ def test_it_writes_how_to_start_the_app_once_and_keeps_the_other_settings(tmp_pa
     assert [cli(tmp_path, "init").returncode for _ in range(2)] == [0, 0]
     written = (tmp_path / ".reticle" / "config.toml").read_bytes().decode()
     assert written.startswith(own) and tomllib.loads(written[1:]) == {"ignore": ["/metrics"], "app": app}
+
+
+SQLITE = {"ENGINE": "django.db.backends.sqlite3", "NAME": "own.db"}
+MANAGE = """import os, sys
+from django.core.management import execute_from_command_line
+os.environ["DJANGO_SETTINGS_MODULE"] = "own"
+execute_from_command_line(sys.argv)
+"""
+
+
+@pytest.mark.parametrize(
+    ("settings", "commands"),
+    [
+        ("DEBUG = True", []),
+        ("TASKS = {'default': {'BACKEND': 'django_tasks_db.DatabaseBackend'}}", ["run_huey", "db_worker"]),
+    ],
+)
+def test_no_worker_is_started_for_jobs_that_run_at_once(tmp_path, settings, commands):
+    (tmp_path / "manage.py").write_text(MANAGE)
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    apps = "INSTALLED_APPS = ['huey.contrib.djhuey', 'django_tasks_db']\nHUEY = {'huey_class': 'huey.MemoryHuey'}"
+    (tmp_path / "own.py").write_text(f"{apps}\nDATABASES = {{'default': {SQLITE}}}\n{settings}")
+    cli(tmp_path, "init")
+    app = tomllib.loads((tmp_path / ".reticle" / "config.toml").read_text())["app"]
+    assert (app["database"], [each.split()[2] for each in app.get("workers", ())]) == ("sqlite:///own.db", commands)
 
 
 def test_hooks_and_each_clients_files_hold_no_absolute_path_and_keep_what_was_there(tmp_path):

@@ -23,7 +23,13 @@ import json
 from django.conf import settings
 own = settings.DATABASES.get("default", {})
 told = {key: str(own.get(key) or "") for key in ("ENGINE", "NAME", "HOST", "PORT", "USER")}
-print(json.dumps(told | {"APPS": list(settings.INSTALLED_APPS)}))
+apps = set(settings.INSTALLED_APPS)
+# These two workers refuse to start where jobs run at once, which is usual in development.
+if "huey.contrib.djhuey" in apps and __import__("huey.contrib.djhuey").contrib.djhuey.HUEY.immediate:
+    apps.remove("huey.contrib.djhuey")
+if "Database" not in getattr(settings, "TASKS", {}).get("default", {}).get("BACKEND", ""):
+    apps.discard("django_tasks_db")
+print(json.dumps(told | {"APPS": list(apps)}))
 """
 _ASK_SECONDS = 60
 _MADE = r"^(\w+)(?::[^=\n]+)? *= *(?:\w+\.)?(?:{})\("

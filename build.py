@@ -151,7 +151,9 @@ def demo(_arguments: list[str]) -> None:
 def test(arguments: list[str]) -> None:
     install_npm(ROOT / "tests" / "apps")
     is_whole = arguments in ([], ["--quick"])
-    run(PYTHON, "-m", "pytest", *arguments, *(["-q", "-n", "2", "--dist", "loadgroup"] * is_whole))
+    # By default the modules with the fewest tests come last. Those are the slowest, and would leave a worker idle.
+    in_parallel = ["-q", "-n", "2", "--dist", "loadgroup", "--no-loadscope-reorder"]
+    run(PYTHON, "-m", "pytest", *arguments, *(in_parallel * is_whole))
 
 
 def protocol(arguments: list[str]) -> None:

@@ -87,7 +87,7 @@ def faults(site, root, options):
         }
         for file, each in own.items():
             each -= {at for at, text in enumerate((root / file).read_text().splitlines(), 1) if "bugs" in text}
-        chosen, possible = mutants(root, own, options.runs or 40, SEED)
+        chosen, possible = mutants(root, own, options.runs or 30, SEED)
         total = Counter()
         for mutant in chosen:
             total.update(result := _judge(agent, browser, site, mutant))

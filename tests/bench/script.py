@@ -58,15 +58,19 @@ def _play(page, url, journey):
             _assert(page, check, answers)
 
 
+def _refuse_a_lock(status, _left, _all):
+    assert status != sqlite3.SQLITE_BUSY, "the app has left its database locked"
+
+
 def first_failure(browser, url, journeys, database, pristine):
     for name, journey in journeys.items():
-        with closing(sqlite3.connect(pristine)) as source, closing(sqlite3.connect(database)) as target:
-            source.backup(target)
         with browser.new_context() as context:
             context.set_default_timeout(WAIT_MS)
             page = context.new_page()
             page.on("dialog", lambda dialog: dialog.accept())
             try:
+                with closing(sqlite3.connect(pristine)) as source, closing(sqlite3.connect(database)) as target:
+                    source.backup(target, progress=_refuse_a_lock)
                 for each in (*map(journeys.get, journey.needs), journey):
                     _play(page, url, each)
             except (AssertionError, Error) as error:

@@ -14,6 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from reticle._project import Project
+from reticle.host.browser.features import headless_flags
 from reticle.host.lines.ran import union
 from reticle.host.lines.store import LineStore
 from tests.bench.measuring import heading, medians, row, timed
@@ -77,7 +78,8 @@ def _judge(agent, browser, site, mutant):
 
 def faults(site, root, options):
     with recorded(site, root) as agent, sync_playwright() as playwright:
-        browser, store = playwright.chromium.launch(executable_path=chromium_path()), LineStore(Project(root))
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=headless_flags())
+        store = LineStore(Project(root))
         assert not (failure := _by_script(browser, site, root)), failure
         shutil.copytree(root / ".reticle/lines", root.parent / f"{site.name}.lines")
         lines = union(*(store.load(name).own for name in site.journeys))

@@ -45,6 +45,7 @@ CASES = [
     *category(
         "hangs",
         Case("request-hangs", "await save({delay: BUG ? 20000 : 50})", POSTED, says="pending", broken=unknown("outcome_pending")),
+        Case("refetch-hangs", "await save(); fetch(api('list', {delay: BUG ? 20000 : 50}))", POSTED, broken=doubted("work-pending")),
         Case("optimistic-hang", "say('Saved'); save({delay: BUG ? 20000 : 50})", broken=doubted("write-pending")),
         Case("only-accepted", "await save({status: BUG ? 202 : 200}); say('Saved')", says="202", broken=doubted("write-pending")),
         Case("client-timeout", "await fetch(api('save', {delay: BUG ? 9000 : 0}), {method: 'POST', signal: AbortSignal.timeout(BUG ? 100 : 9000)}).catch(() => {}); say('Saved')", broken=vetoed("request-failed")),

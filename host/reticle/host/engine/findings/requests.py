@@ -137,6 +137,16 @@ def _broken_downloads(story: Story) -> Iterator[Finding]:
             yield Finding(veto_by(seen), "request-failed", SUCCEEDED, counter)
 
 
+def _is_awaited_read(seen: Seen[Request], story: Story) -> bool:
+    """A page load, or the read that shows what a write did. Any other may be a long poll."""
+    request = seen.event
+    if request.initiator == "document":
+        return True
+    writes = (each.event for each in story.own(Request) if is_write(each.event) and not each.event.is_open)
+    is_refetch = seen.cause == "caused" and any(each.at - (each.duration_ms or 0) <= request.at for each in writes)
+    return is_refetch and request.initiator in ("fetch", "xhr") and not (request.from_poll or request.cut_off)
+
+
 def request_findings(predicate: Clause, story: Story, required: list[Clause]) -> Iterator[Finding]:
     succeeded = []
     for seen in story.requests:
@@ -152,7 +162,7 @@ def request_findings(predicate: Clause, story: Story, required: list[Clause]) ->
             yield _failure(seen, story, first_party)
         elif first_party and is_write(request) and request.is_open and not request.from_poll:
             yield Finding("doubt", "write-pending", _DONE, describe(request, story), "raise timeout_ms to wait for it")
-        elif first_party and request.type == "net.pending" and request.initiator == "document":
+        elif first_party and request.type == "net.pending" and _is_awaited_read(seen, story):
             yield Finding("doubt", "work-pending", SUCCEEDED, describe(request, story), "raise timeout_ms")
         elif first_party and request.ok:
             yield from _answered(seen, story, required)

@@ -9,7 +9,6 @@ import sys
 import tomllib
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
@@ -18,6 +17,7 @@ from reticle.host.browser.features import headless_flags
 from reticle.host.lines.ran import union
 from reticle.host.lines.store import LineStore
 from tests.bench.measuring import heading, medians, row, timed
+from tests.bench.moved_clock import days_later
 from tests.bench.mutants import HARMLESS, mutants
 from tests.bench.outside.sites import SITES
 from tests.bench.script import first_failure
@@ -111,9 +111,7 @@ def _alarms(run):
 
 
 def steadiness(site, root, _options):
-    faketime = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    assert faketime, "This needs Debian's package faketime."
-    moved = {"LD_PRELOAD": str(faketime), "FAKETIME": "+227d", "DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"}
+    moved = days_later(227, root.parent)
     with recorded(site, root):
         sizes = sorted(len(each.read_text().splitlines()) for each in root.glob(".reticle/footprints/*"))
         print(f"{site.name}: footprints of {sizes} lines")

@@ -172,5 +172,5 @@ def test_a_link_that_opens_a_tab_gives_a_session(agent, show):
         for each in agent.session()["sessions"]
         if each["via"] == "driven" and not each["leased"] and each["sessionId"] != opener
     ]
-    assert agent.assert_(predicate=text("Saved"), sessionId=new["sessionId"])["verified"] == "yes"
+    assert agent.assert_(action="wait", predicate=text("Saved"), sessionId=new["sessionId"])["verified"] == "yes"
     agent.session(action="end", sessionId=new["sessionId"])

@@ -287,3 +287,21 @@ FILLED = '<form><input type=hidden name=csrf value=new><input name=title value="
 def test_a_fragment_that_brings_the_form_back_is_not_proved_by_its_request(back, more, answer):
     script = answered(back, sent="csrf=old&title=Tea+%26+milk", headers={"content-type": "text/html"})
     assert gist(verdict_on(script, net("/save", **more))) == answer
+
+
+@pytest.mark.parametrize("media_type", ["application/json", "application/jsonl"])
+@pytest.mark.parametrize(("rest", "answer"), [("error", FAILED), ("ok", YES), (None, PENDING)])
+def test_a_streamed_read_is_followed_to_its_end(media_type, rest, answer):
+    path, failure = "/trpc/list?batch=1", {"error": {"code": -32603, "data": {"httpStatus": 500}}}
+    script = answered("", path, "GET", headers={"content-type": media_type}, streamed=True)
+    script.says(frame("in", path, "fetch", data='{"0":[[0],[null,0,0]]}\n')).says(signal()).read()
+    if rest:
+        line = json.dumps([0, 0, [[failure if rest == "error" else {"result": {}}]]])
+        script.at(300).says(frame("in", path, "fetch", data=line)).says(frame("close", path, "fetch")).read()
+    assert gist(script.verdict(SAVED)) == answer
+
+
+def test_a_read_of_endless_lines_is_not_waited_for():
+    script = answered("", "/feed", "GET", headers={"content-type": "application/x-ndjson"}, streamed=True)
+    verdict = verdict_on(script.says(frame("in", "/feed", "fetch", data='{"n":1}\n')))
+    assert gist(verdict) == YES and verdict["ms"] < 1000

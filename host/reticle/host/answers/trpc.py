@@ -3,6 +3,7 @@
 from typing import Any
 
 from reticle.host.answers.base import FINE, Answer, Word, message_of, objects, worst
+from reticle.host.protocol.events import Request
 
 _REJECTED = 1
 
@@ -31,12 +32,18 @@ def _read_line(line: Any, is_write: bool) -> Word:
     return FINE
 
 
+def is_streamed_call(request: Request) -> bool:
+    """A subscription is an event stream, and is never batched."""
+    return "batch=1" in request.url and "jsonl" in (request.content_type or "")
+
+
 def read(answer: Answer) -> Word | None:
     request = answer.request
     if "trpc" not in request.path.lower() and "batch=1" not in request.url:
         return None
     if calls := [each for each in objects(answer.json) if "result" in each or "error" in each]:
         return worst(_read_call(each, answer.is_write) for each in calls)
-    if not any(isinstance(_unwrapped(line), list) for line in answer.json_lines[1:]):
-        return None
-    return worst(_read_line(line, answer.is_write) for line in answer.json_lines)
+    words = [Word("pending")] if is_streamed_call(request) and not answer.is_over else []
+    if any(isinstance(_unwrapped(line), list) for line in answer.json_lines[1:]):
+        words += (_read_line(line, answer.is_write) for line in answer.json_lines)
+    return worst(words) if words else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reticle.host.answers import read_answer
 from reticle.host.answers.base import FINE, Answer, Word
 from reticle.host.answers.sockets import read_conversation
+from reticle.host.answers.trpc import is_streamed_call
 from reticle.host.protocol.events import Request, Stream
 from reticle.host.timeline.requests import ignored_by, is_write
 from reticle.host.timeline.story import Seen, Story
@@ -18,8 +19,10 @@ def answer_to(request: Request, story: Story) -> Answer:
     line = story.lines.get(request.id, [])
     text = _text_of(line) or "\n".join(filter(None, [request.response_body, request.response_tail]))
     writes = is_write(request)
-    # A stream that is only read may well be endless.
-    is_over = not line or not writes or any(seen.event.direction == "close" for seen in line)
+    # A stream that is only read may well be endless, unless it is one document or tRPC's answer to a call.
+    media_type = (request.content_type or "").partition(";")[0].strip().lower()
+    is_finite = writes or media_type == "application/json" or is_streamed_call(request)
+    is_over = not line or not is_finite or any(seen.event.direction == "close" for seen in line)
     others = (each for each in story.lines.values() if each[0].event.transport == "fetch" and each is not line)
     return Answer(request, text, writes, is_over, "\n\n".join(map(_text_of, others)) if writes else "")
 

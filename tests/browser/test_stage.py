@@ -66,7 +66,7 @@ def on_sqlite(tmp_path):
         ("postgres with no superuser", {"seed": f"{PYTHON} app.py seed"}),
     ],
 )
-def test_a_bare_verify_passes_and_leaves_nothing(request, tmp_path, kind, app):
+def test_a_bare_verify_passes_twice_and_leaves_nothing(request, tmp_path, kind, app):
     port, user = request.getfixturevalue("postgres_port") if "postgres" in kind else None, "postgres"
     if "superuser" in kind:
         Ledger(tmp_path / "other", port).on_server(f"create role {(user := 'developer')} login createdb")
@@ -74,7 +74,7 @@ def test_a_bare_verify_passes_and_leaves_nothing(request, tmp_path, kind, app):
     before = ledger.contents()
     with closing(ledger.connect()) as developer:
         developer.close() if "in use" not in kind else None
-        runs = [cli(ledger.root, "verify", *flags) for flags in ([], ["--parallel", "2"])[bool(app) :]]
+        runs = [cli(ledger.root, "verify"), cli(ledger.root, "verify", "--parallel", "2")]
     assert all("7 of 7 flows passed" in each.stdout for each in runs), [each.stdout + each.stderr for each in runs]
     assert (ledger.contents(), ledger.copies(), left_running(ledger.root)) == (before, [], [])
     cli(ledger.root, "stop")

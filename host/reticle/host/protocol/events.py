@@ -67,6 +67,10 @@ class Request(Event):
     started: Annotated[int, Stamp] = 0
 
     @property
+    def began_at(self) -> float:
+        return self.at - (self.duration_ms or 0)
+
+    @property
     def is_open(self) -> bool:
         return self.type == "net.pending" or self.cut_off
 

@@ -114,11 +114,10 @@ class _Joiner:
     def _claim_crash(self, seen: Seen[Request]) -> None:
         """An exception that passed the agent left no id on its answer, and another origin's error page shows none."""
         request = seen.event
-        began = request.at - (request.duration_ms or 0)
-        request.server_id = self._server.claim_crash(request.method, request.url, began)
+        request.server_id = self._server.claim_crash(request.method, request.url, request.began_at)
         self._timeline.server_seen |= bool(request.server_id)
         if not request.server_id and seen.cause != "ambient":
-            self._explain_failure(request, began)
+            self._explain_failure(request, request.began_at)
 
     def join_request(self, seen: Seen[Request]) -> None:
         request, story = seen.event, self._story
@@ -129,7 +128,7 @@ class _Joiner:
         last = self._server.get(request.server_id)
         chain = [last] if last else None
         if last and request.final_url:
-            began = request.at - (request.duration_ms or 0) - 100
+            began = request.began_at - 100
             chain = self._server.hops(last, began, partial(_begins_at, request.url))
         for handled in chain or []:
             self._add(seen, handled)

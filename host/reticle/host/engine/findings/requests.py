@@ -143,7 +143,7 @@ def _is_awaited_read(seen: Seen[Request], story: Story) -> bool:
     if request.initiator == "document":
         return True
     writes = (each.event for each in story.own(Request) if is_write(each.event) and not each.event.is_open)
-    is_refetch = seen.cause == "caused" and any(each.at - (each.duration_ms or 0) <= request.at for each in writes)
+    is_refetch = seen.cause == "caused" and any(each.began_at <= request.at for each in writes)
     return is_refetch and request.initiator in ("fetch", "xhr") and not (request.from_poll or request.cut_off)
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from reticle.host.errors import ToolError
@@ -22,8 +24,12 @@ _TABLES = f"""
     {OWN_TABLES} and c.relkind in ('r', 'm', 'v', 'p') order by 1"""
 _SEQUENCES = "select format('%I.%I', schemaname, sequencename), last_value, start_value from pg_sequences"
 _SETTINGS = {"lock_timeout": "3s", "idle_in_transaction_session_timeout": "0", "jit": "off", "row_security": "off"}
+MOST_ROWS_MOVED = 2000
+_ORDERING_ROUNDS = 20
 Texts = dict[Any, str]
 """Rows as text, by their place."""
+Repair = tuple[list[Any], list[str]]
+"""The places to delete, and the rows to insert."""
 
 
 @dataclass
@@ -43,6 +49,22 @@ async def _texts(connection: Any, table: str, places: list[Any]) -> Texts:
         if places
         else {}
     )
+
+
+def _laid_out(base: Texts, state: _State, table: str) -> Texts:
+    kept = {place: text for place, text in base.items() if place not in state.gone.get(table, {})}
+    return kept | state.come.get(table, {})
+
+
+def _in_order(rows: Texts, wanted: list[str]) -> Repair:
+    """A row can be added only at the end, so all from the first that is out of place are written again."""
+    surplus, matched = [], 0
+    for place in sorted(rows):
+        if wanted[matched : matched + 1] == [rows[place]]:
+            matched += 1
+        else:
+            surplus.append(place)
+    return surplus, wanted[matched:]
 
 
 class PostgresCopy:
@@ -105,8 +127,7 @@ class PostgresCopy:
         except FAILURES:
             return None
 
-    def _repairs(self, name: str, now: _State, wanted: _State) -> tuple[list[Any], list[str]]:
-        """The places to delete, and the rows to insert."""
+    def _in_any_order(self, name: str, now: _State, wanted: _State) -> Repair:
         gone, to_be_gone = now.gone.get(name, {}), wanted.gone.get(name, {})
         missing = Counter(wanted.come.get(name, {}).values())
         missing.update(text for place, text in gone.items() if place not in to_be_gone)
@@ -116,22 +137,55 @@ class PostgresCopy:
             missing[text] -= 1
         return surplus, list(missing.elements())
 
+    async def _tail(self, name: str, now: _State, wanted: _State) -> Texts | None:
+        """The base's rows from the first place that either state has touched. None if they are too many."""
+        touched = [place for each in (now.gone, now.come, wanted.gone, wanted.come) for place in each.get(name, {})]
+        if not touched:
+            return {}
+        query = f"select ctid from only {name} where ctid >= $1::tid limit {MOST_ROWS_MOVED + 1}"
+        places = await self._base.fetchval(f"select array({query})", min(touched))
+        return await _texts(self._base, name, places) if len(places) <= MOST_ROWS_MOVED else None
+
+    async def _write(self, table: Any, surplus: list[Any], missing: list[str]) -> Texts:
+        name, columns = table["quoted"], ", ".join(table["columns"])
+        await self._now.execute(f"delete from only {name} where ctid = any($1::tid[])", surplus)
+        rows = f"select {columns} from unnest($1::text[]::{name}[])"
+        insert = f"insert into {name} ({columns}) overriding system value {rows} returning ctid"
+        places = await self._now.fetch(insert, missing) if missing else []
+        return {place: text for (place,), text in zip(places, missing, strict=True)}
+
+    async def _rewrite(self, table: Any, rows: Texts, wanted: list[str]) -> None:
+        """A row that lands in a gap further up is written again, which fills that gap for good."""
+        for _ in range(_ORDERING_ROUNDS):
+            surplus, missing = _in_order(rows, wanted)
+            if not surplus and not missing:
+                return
+            for place in surplus:
+                del rows[place]
+            rows |= await self._write(table, surplus, missing)
+
     async def _restore(self, wanted: _State) -> bool:
         if (now := await self._state()) is None:
             return False
-        repairs = [(table, *self._repairs(table["quoted"], now, wanted)) for table in self._tables]
-        repairs = [each for each in repairs if each[1] or each[2]]
+        # The order of rows shows wherever a query leaves ties, so it is put back too.
+        writes: list[tuple[Any, Callable[[], Awaitable[object]]]] = []
+        for table in self._tables:
+            name = table["quoted"]
+            if (tail := await self._tail(name, now, wanted)) is None:
+                if any(repair := self._in_any_order(name, now, wanted)):
+                    writes.append((table, partial(self._write, table, *repair)))
+                continue
+            rows, order = _laid_out(tail, now, name), [row for _, row in sorted(_laid_out(tail, wanted, name).items())]
+            if any(_in_order(rows, order)):
+                writes.append((table, partial(self._rewrite, table, rows, order)))
+        await release_locks(self._base)
         # Only a superuser can keep triggers and cascades from answering these writes.
-        if not self._is_replica and any(table["reacts"] for table, _, _ in repairs):
+        if not self._is_replica and any(table["reacts"] for table, _ in writes):
             return False
         async with self._now.transaction():
             await self._now.execute("set constraints all deferred")
-            for table, surplus, _ in repairs:
-                await self._now.execute(f"delete from only {table['quoted']} where ctid = any($1::tid[])", surplus)
-            for table, _, missing in (each for each in repairs if each[2]):
-                name, columns = table["quoted"], ", ".join(table["columns"])
-                rows = f"select {columns} from unnest($1::text[]::{name}[])"
-                await self._now.execute(f"insert into {name} ({columns}) overriding system value {rows}", missing)
+            for _, write in writes:
+                await write()
             for name, last, start in wanted.sequences - now.sequences:
                 await self._now.execute(
                     "select setval($1::text::regclass, $2, $3)", name, start if last is None else last, last is not None

@@ -11,6 +11,7 @@ import { capturePage, looks, path, search, unreadRegions, visibleText } from "./
 import { shortText } from "./dom/brief.js";
 import { fileChooser } from "./dom/files.js";
 import { idOf } from "./dom/nodes.js";
+import { picture } from "./dom/picture.js";
 import { rememberSecrets } from "./dom/secrets.js";
 import { sight } from "./dom/sight.js";
 import { focusedElement } from "./dom/tree.js";
@@ -56,6 +57,7 @@ export const operations = {
   isAt,
   sight,
   writings,
+  picture,
   secretValues: () => rememberSecrets(),
   fileChooser,
   visibleText,

@@ -299,6 +299,99 @@ declare namespace Wire {
     headers?: Record<string, string>;
     error?: string | null;
   }
+  interface Excerpt {
+    first: number;
+    lines: Array<string>;
+  }
+  type Tone = "good" | "bad" | "doubt" | "plain";
+  interface Entry {
+    depth: number;
+    kind: string;
+    text: string;
+    tone?: Tone;
+    start?: number | null;
+    ms?: number | null;
+    source?: string | null;
+    facts?: Array<[string, string]>;
+    cells?: Array<[string, string | null, string | null]>;
+    statements?: Array<[string, string]>;
+  }
+  interface StepView {
+    key: string;
+    title: string;
+    status: string;
+    reason?: string;
+    check?: string;
+    ms?: number;
+    control?: string | null;
+    before?: string | null;
+    after?: string | null;
+    entries?: Array<Entry>;
+    seen?: Array<string>;
+    unseen?: Array<string>;
+    warnings?: Array<string>;
+  }
+  interface Changed {
+    step: string;
+    title?: string;
+    was?: string;
+    now?: string;
+    moved?: boolean;
+    source?: string | null;
+  }
+  interface FlowView {
+    name: string;
+    status: string;
+    intent?: string;
+    ms?: number;
+    reason?: string;
+    source?: string | null;
+    advice?: string;
+    steps?: Array<StepView>;
+    changes?: Array<Changed>;
+    warnings?: Array<string>;
+    screenshot?: string | null;
+  }
+  interface NeverRan {
+    source: string;
+    code: string;
+    advice: string;
+  }
+  interface GateView {
+    status: string;
+    because: string;
+    neverRan: Array<NeverRan>;
+    weakened: Array<string>;
+  }
+  interface RunView {
+    excerpts?: Record<string, Excerpt>;
+    blobs?: Record<string, string>;
+    root: string;
+    status: string;
+    summary: string;
+    about?: Array<string>;
+    notes?: Array<string>;
+    flows?: Array<FlowView>;
+    gate?: GateView | null;
+  }
+  interface News {
+    excerpts?: Record<string, Excerpt>;
+    blobs?: Record<string, string>;
+    run?: RunView | null;
+    tab?: string;
+    step?: StepView | null;
+    source?: string | null;
+  }
+  interface KeptPicture {
+    url: string;
+    width: number;
+    height: number;
+    isDark: boolean;
+    cut: boolean;
+    tree: string;
+    strings: Array<string>;
+    assets: Record<string, string>;
+  }
   interface StatusArguments {
     origins: Array<string>;
   }
@@ -495,6 +588,29 @@ declare namespace Wire {
     items: Array<Writing>;
     scroll: Point;
   }
+  interface PictureArguments {
+    known: Array<string>;
+    target?: number;
+  }
+  interface Picture {
+    url: string;
+    width: number;
+    height: number;
+    isDark: boolean;
+    cut: boolean;
+    tree: string;
+    strings: Array<string>;
+    uses: Array<string>;
+    assets: Record<string, string>;
+  }
+  interface PicturedField {
+    node: Brief;
+    strings: Array<number>;
+  }
+  interface RawPicture {
+    picture: Picture;
+    fields: Array<PicturedField>;
+  }
   interface Chooser {
     multiple: boolean;
   }
@@ -681,6 +797,7 @@ declare namespace Wire {
     isAt(args: AtArguments): Soon<boolean>;
     sight(args: SightArguments): Soon<Array<Array<Glimpse>>>;
     writings(): Soon<Writings>;
+    picture(args: PictureArguments): Soon<RawPicture>;
     secretValues(): Soon<Array<string>>;
     fileChooser(): Soon<Chooser | null>;
     identify(args: ManyArguments): Soon<Array<Origin>>;

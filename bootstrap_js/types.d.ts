@@ -8,6 +8,31 @@ interface Cause extends Wire.Trail {
   run?: number;
 }
 
+/** An element of a picture. Each number that stands for a text is an index into the picture's strings. */
+interface Copied {
+  tag: string;
+  attrs: number[];
+  children?: (Copied | number)[];
+  svg?: true;
+  value?: number;
+  /** Checked, or selected. */
+  on?: true;
+  image?: number;
+  size?: [number, number];
+  /** In the top layer. */
+  onTop?: true;
+  scroll?: [number, number];
+  /** Its shadow root, or a frame's document. */
+  root?: CopiedRoot;
+  target?: true;
+}
+
+interface CopiedRoot {
+  /** Each one's key and media. */
+  sheets: [number, string][];
+  children: (Copied | number)[];
+}
+
 /** Set by the bundler. */
 declare const BUILD: string;
 

@@ -13,13 +13,28 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel, to_snake
 
-from reticle.host.protocol import browser, commands, dom, events, operations, page, probe, readings, server, stage, work
+from reticle.host.protocol import (
+    browser,
+    commands,
+    dom,
+    events,
+    operations,
+    page,
+    person,
+    pictures,
+    probe,
+    readings,
+    server,
+    stage,
+    viewer,
+    work,
+)
 from reticle.host.protocol import vocabulary as words
 from reticle.host.protocol.model import Stamp
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTICE = "Generated from reticle.host.protocol by `python3 build.py protocol`. Do not edit."
-_MODULES = (words, events, dom, readings, commands, page, work, operations, probe, server, stage)
+_MODULES = (words, events, dom, readings, commands, page, work, operations, probe, server, stage, person, viewer)
 _UNIONS = (Union, UnionType)
 
 
@@ -116,7 +131,7 @@ class TypeScript(Writer):
 
 def page_types() -> str:
     writer = TypeScript()
-    for kind in (page.PageMessage, browser.Hop):
+    for kind in (page.PageMessage, browser.Hop, viewer.News, pictures.KeptPicture):
         writer.spell(kind)
     by_type = [
         f'  "{name}": {writer.spell(model)};'

@@ -25,7 +25,7 @@ export const afterTask = () => new Promise((resolve) => nextTask(resolve));
 export const randomId = () =>
   Array.from(crypto.getRandomValues(new Uint32Array(2)), (part) => part.toString(36)).join("");
 
-const fetchNatively = globalThis.fetch.bind(globalThis);
+export const fetchNatively = globalThis.fetch.bind(globalThis);
 const readText = Response.prototype.text;
 
 /** A request of our own, which no tap sees. @param {string} url */

@@ -15,8 +15,13 @@ export function setIgnoreSelectors(selectors) {
 /** @param {Node} node @returns {node is Element} */
 export const isElement = (node) => plain(node).nodeType === Node.ELEMENT_NODE;
 
+export const RECORDER_BAR = "reticle-recorder";
+
+/** It is ours, and no part of the page. @param {Node} node */
+export const isRecorderBar = (node) => /** @type {Element} */ (node).localName === RECORDER_BAR;
+
 /** @param {Node} node */
-export const isIgnored = (node) => Boolean(ignored && plain(isElement(node) ? node : node.parentElement)?.closest(ignored));
+export const isIgnored = (node) => isRecorderBar(node) || Boolean(ignored && plain(isElement(node) ? node : node.parentElement)?.closest(ignored));
 
 /** @param {Element} element */
 export const isFrame = (element) => plain(element).localName === "iframe" || plain(element).localName === "frame";
@@ -59,7 +64,7 @@ export function contains(ancestor, element) {
 
 /** @param {Node} node @param {(node: Node) => boolean} visit returns whether to go into the node */
 export function walk(node, visit) {
-  if (visit(node) && isElement(node)) for (const child of childrenOf(node)) walk(child, visit);
+  if (!isRecorderBar(node) && visit(node) && isElement(node)) for (const child of childrenOf(node)) walk(child, visit);
 }
 
 /** @param {ParentNode} root @returns {ParentNode[]} it, and every shadow root and frame document below */
@@ -67,7 +72,7 @@ export function allRoots(root) {
   const roots = [root];
   const enter = (/** @type {Element} */ element) => {
     const inner = plain(element).shadowRoot ?? (isFrame(element) ? documentIn(element) : null);
-    if (inner) roots.push(inner);
+    if (inner && !isRecorderBar(element)) roots.push(inner);
   };
   if (isElement(root)) enter(root);
   for (const each of roots) {

@@ -20,6 +20,8 @@ async function bundleScripts() {
     build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
     build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife", supported: ON_ONE_LINE }),
     build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
+    build({ ...common, entryPoints: ["viewer/main.js"], outfile: join(output, "viewer.js"), format: "iife" }),
+    build({ ...common, entryPoints: ["viewer/viewer.css"], outfile: join(output, "viewer.css") }),
     ...["page", "bridge"].map((name) => build({ ...common, entryPoints: [`extension/${name}.js`], outfile: join(output, `extension-${name}.js`), format: "iife" })),
     build({ ...common, entryPoints: ["extension/background.js"], outfile: join(output, "extension-background.js"), format: "esm", alias: RUNTIME_IMPORTS, external: ["./runtime/*"] }),
   ]);

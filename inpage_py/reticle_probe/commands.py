@@ -17,6 +17,7 @@ from reticle_probe.document import Document, stale_ref
 from reticle_probe.events import identity
 from reticle_probe.locate import fetch, locate, search
 from reticle_probe.outline import snapshot as snapshot
+from reticle_probe.pictures import take_picture as take_picture
 from reticle_probe.protocol import Aim, Area, Box, Legible, PageStatus, Read, States
 from reticle_probe.reads import is_blank, read_all, unread_regions
 from reticle_probe.roles import INTERACTIVE, role_of

@@ -24,17 +24,17 @@ _HARMLESS = "ResizeObserver loop"
 _NO_PAGE = Capture({"rows": [], "found": [], "total": 0, "scopeMissing": False, "modal": None})
 
 
-def _node(brief: Brief) -> Node:
+def node_of(brief: Brief) -> Node:
     return Node(_NO_PAGE, (brief["id"], None, brief["tag"], brief["attrs"], 0, 0, 0, None, {}))
 
 
 def _text(brief: Brief, text: str | None) -> str:
-    return WITHHELD if text and is_sensitive(_node(brief)) else normalize(text or "")
+    return WITHHELD if text and is_sensitive(node_of(brief)) else normalize(text or "")
 
 
 def identity(brief: Brief) -> tuple[str, str]:
     """A rough role and name: an event carries too little for the full rules."""
-    node = _node(brief)
+    node = node_of(brief)
     name = node.attr("aria-label") or node.attr("alt") or _text(brief, brief["text"]) or node.attr("title")
     return role_of(node), shorten(name)
 
@@ -58,7 +58,7 @@ def _dom_events(document: Document, batch: Mutations) -> Iterator[DomChange]:
     yield from (_element_event(document, "dom.added", brief) for brief in batch["added"])
     yield from (_element_event(document, "dom.removed", brief) for brief in batch["removed"])
     for change in batch["attrs"]:
-        node, attr = _node(change["node"]), change["attr"]
+        node, attr = node_of(change["node"]), change["attr"]
         if attr in _WATCHED:
             value, old = (shown_attribute(node, attr, each) for each in (change.get("value"), change.get("old")))
             yield _dom_change(

@@ -24,6 +24,8 @@ from reticle_probe.protocol import (
     One,
     Origin,
     PathStep,
+    PictureArguments,
+    RawPicture,
     Regions,
     RunningAnimation,
     Scoped,
@@ -100,6 +102,10 @@ def sight(**args: Unpack[SightArguments]) -> Steps[list[list[Glimpse]]]:
 
 def writings() -> Steps[Writings]:
     return ask("writings", {})
+
+
+def picture(**args: Unpack[PictureArguments]) -> Steps[RawPicture]:
+    return ask("picture", args)
 
 
 def secret_values() -> Steps[list[str]]:

@@ -845,6 +845,33 @@ class Writings(TypedDict):
     scroll: Point
 
 
+class PictureArguments(TypedDict):
+    known: list[str]
+    target: NotRequired[int | None]
+
+
+class Picture(TypedDict):
+    url: str
+    width: int
+    height: int
+    isDark: bool
+    cut: bool
+    tree: str
+    strings: list[str]
+    uses: list[str]
+    assets: dict[str, str]
+
+
+class PicturedField(TypedDict):
+    node: Brief
+    strings: list[int]
+
+
+class RawPicture(TypedDict):
+    picture: Picture
+    fields: list[PicturedField]
+
+
 class Chooser(TypedDict):
     multiple: bool
 
@@ -1126,6 +1153,7 @@ class Prepared(TypedDict):
     obstacle: NotRequired[Obstacle | None]
     baseline: NotRequired[dict[str, Reading]]
     secrets: NotRequired[list[str]]
+    picture: NotRequired[Picture | None]
 
 
 class Input(TypedDict):
@@ -1242,7 +1270,9 @@ class Commands(Protocol[D]):
         wants_anchor: bool,
         last_try: bool,
         danger_words: list[str],
+        known_assets: list[str] | None,
     ) -> Generator[Any, Any, Prepared]: ...
+    def take_picture(self, document: D, /, known_assets: list[str]) -> Generator[Any, Any, Picture | None]: ...
     def proceed(self, document: D, /) -> Generator[Any, Any, Progress]: ...
     def read_page(
         self, document: D, /, origins: list[str], reads: dict[str, Read], explain: bool, blank: bool

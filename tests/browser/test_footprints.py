@@ -86,13 +86,15 @@ def test_a_refactoring_in_another_time_zone_and_on_another_day_passes(own):
     assert run.returncode == 0 and "Warning" not in run.stdout, run.stdout
 
 
-def test_a_shared_header_is_shown_once_in_each_report_and_accepted(own, tmp_path):
+def test_a_shared_header_is_shown_once_in_each_report_and_accepted(own, tmp_path, peer):
     before = {name: stored(own, name).read_bytes() for name in JOURNEYS}
     with edited(own.root, NEW_HEADER):
         run = cli(own.root, "verify", "--junit", tmp_path / "j.xml", "--html", tmp_path / "r.html", **SECRETS)
         assert run.returncode == 1 and run.stdout.count("Stall") == 1 and "(templates/base.html:4)" in run.stdout
         assert [each.get("type") for each in ElementTree.parse(tmp_path / "j.xml").iter("failure")] == ["changed"] * 2
-        assert "What changed" in (tmp_path / "r.html").read_text()
+        peer.goto((tmp_path / "r.html").as_uri())
+        peer.get_by_role("link", name="What changed").click()
+        peer.get_by_role("heading", name="In join, order").first.wait_for()
         [change] = own.verify(action="flows")["changed"]
         assert change["flows"] == ["join", "order"]
         assert before == {name: stored(own, name).read_bytes() for name in JOURNEYS}

@@ -73,8 +73,8 @@ def test_ten_bugs_fail_their_own_flows_and_no_others(shop, tmp_path, peer):
         if case.find("failure") is not None
     }
     assert (run.returncode, failed) == (1, set(COVERED_BY.values())), run.stdout
-    peer.goto((tmp_path / "r.html").as_uri())
-    report = peer.locator(".flow", has_text="check-out")
+    peer.goto((tmp_path / "r.html").as_uri() + "#check-out")
+    report = peer.locator("main")
     assert line_of(shop.root, "shop/store.py", "Order.objects.create") in report.inner_text()
     assert report.locator("img").evaluate("image => image.naturalWidth") > 0
 

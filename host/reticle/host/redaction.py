@@ -105,7 +105,7 @@ class Redactor:
         for form in {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]}:
             self._secrets.add(form, typed)
 
-    def _literal_free(self, text: str) -> str:
+    def without_known(self, text: str) -> str:
         spans = sorted(self._secrets.spans_in(text))
         own = [each.span() for each in _OWN_WORDS.finditer(text)] if spans else []
         pieces, done = [], 0
@@ -159,7 +159,7 @@ class Redactor:
     def text(self, text: str) -> str:
         if len(text) < 4:
             return text
-        text = _SHAPES.sub(MASK, self._literal_free(text))
+        text = _SHAPES.sub(MASK, self.without_known(text))
         if "/" in text:
             text = _SIGNED_PATH.sub(rf"\1{MASK}", _USER_INFO.sub(MASK, text))
         if "<" in text:
@@ -183,7 +183,7 @@ class Redactor:
         names = (value.get(field) for field in _NAMING_FIELDS)
         of_sensitive = any(isinstance(name, str) and self.is_sensitive(name) for name in names)
         return {
-            key if _OWN_KEY.fullmatch(key) else self._literal_free(key): self._member(key, item, of_sensitive)
+            key if _OWN_KEY.fullmatch(key) else self.without_known(key): self._member(key, item, of_sensitive)
             for key, item in value.items()
         }
 

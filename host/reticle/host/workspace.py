@@ -18,6 +18,7 @@ from reticle.host.session.tabs import Tabs
 from reticle.host.settings import Settings, load_settings
 from reticle.host.sources import SourcePaths
 from reticle.host.stage.stages import Stages
+from reticle.host.viewer.feed import Feed
 
 
 class Workspace:
@@ -36,6 +37,8 @@ class Workspace:
         self.browsers = Browsers(BrowserConfig(self.tabs, self.origins, lambda: self.page_config))
         self.leases = Leases(self.browsers)
         self.flows = FlowStore(project)
+        self.feed = Feed(project)
+        self.viewer_url = ""
         self.plugins: list[Path] = []
         self._settings_stamp: object = None
 

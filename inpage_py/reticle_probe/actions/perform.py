@@ -13,6 +13,7 @@ from reticle_probe.asking import Ask, Json, Refusal, Steps
 from reticle_probe.describe import describe
 from reticle_probe.document import Document
 from reticle_probe.names import labels_of
+from reticle_probe.pictures import take_picture
 from reticle_probe.protocol import ActionName, ControlState, Effect, Prepared, Progress, Read
 from reticle_probe.reads import read_all
 from reticle_probe.secrecy import is_sensitive
@@ -82,6 +83,7 @@ def _carry_out(act: Act, before: ControlState) -> Steps[Effect]:
 def prepare(
     document: Document, action_id: str, target: Json, action: ActionName, args: Json, real: bool,
     reads: dict[str, Read], wants_anchor: bool, last_try: bool, danger_words: list[str],
+    known_assets: list[str] | None = None,
 ) -> Steps[Prepared]:  # fmt: skip
     """Get ready to send the input. Without `last_try` the host will ask again, so misses stay cheap."""
     node = yield from field_behind((yield from resolve(document, target, last_try)), action)
@@ -109,6 +111,8 @@ def prepare(
         prepared["anchor"] = yield from anchor_for(document, node, descriptor.get("component"))
         if act.destination:
             prepared["toAnchor"] = yield from anchor_for(document, act.destination, None)
+    if known_assets is not None and (last_try or not obstacle):
+        prepared["picture"] = yield from take_picture(document, known_assets, node.id)
     if obstacle:
         return prepared
     yield from discover_stores()

@@ -11,7 +11,6 @@ from reticle.host.cli.call import parse_object
 from reticle.host.client import HostClient
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.files import write_atomically
-from reticle.host.reports.html import as_html
 from reticle.host.reports.junit import as_junit
 from reticle.host.reports.terminal import Terminal
 
@@ -92,5 +91,7 @@ def verify(project: Project, options: Namespace) -> int:
     if options.junit:
         write_atomically(options.junit, as_junit(run))
     if options.html:
-        write_atomically(options.html, as_html(run, folder and Path(folder)))
+        from reticle.host.reports.html import as_html
+
+        write_atomically(options.html, as_html(run, folder and Path(folder), project.root))
     return 0 if run["verdict"]["status"] == "pass" else 1

@@ -113,6 +113,10 @@ class Clients:
                     calls[message.id].cancel()
                 elif message.kind == "status":
                     outbox.put_nowait({"id": message.id, "result": self._status(), "failed": False})
+                elif message.kind == "viewer":
+                    outbox.put_nowait(
+                        {"id": message.id, "result": {"url": self._workspace.viewer_url}, "failed": False}
+                    )
                 elif message.kind == "stop":
                     self.stopping.set()
         finally:

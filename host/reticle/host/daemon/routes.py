@@ -4,8 +4,10 @@ import asyncio
 import json
 import logging
 import secrets
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from urllib.parse import parse_qs
 
@@ -16,6 +18,7 @@ from websockets.http11 import Request, Response
 
 from reticle._origins import is_allowed
 from reticle._scripts import ASSETS
+from reticle.host.daemon import viewers
 from reticle.host.daemon.clients import Clients
 from reticle.host.errors import ToolError
 from reticle.host.plugins import for_probe
@@ -42,6 +45,17 @@ class Routes:
     page_token: str
     """Lets a page report and be driven, and never call a tool."""
     token: str
+    viewer_token: str
+    """Lets a viewer read verdicts and runs, and nothing else."""
+
+    def _admit_viewer(self, connection: ServerConnection, path: str, query: str, origin: str | None) -> Response | None:
+        own = f"http://127.0.0.1:{self.workspace.page_config['port']}"
+        if _same(parse_qs(query).get("token", [""])[0], self.viewer_token):
+            if path == "/view" and origin is None:
+                return viewers.page_response()
+            if path == "/view/news" and origin == own:
+                return None
+        return connection.respond(HTTPStatus.FORBIDDEN, "Refused. Run `reticle show` for a new address.\n")
 
     async def _runtime_file(self, name: str, origin: str | None) -> Response:
         file = next((each for each in (ASSETS / "runtime").iterdir() if each.name == name), None)
@@ -72,6 +86,8 @@ class Routes:
             and _same(_only(request, "Authorization"), f"Bearer {self.token}")
         ):
             return None
+        if path.startswith("/view"):
+            return self._admit_viewer(connection, path, query, origin)
         with suppress(ToolError):
             self.workspace.refresh_settings()
         if origin is not None and not is_allowed(origin, self.workspace.origins()):
@@ -106,7 +122,12 @@ class Routes:
 
     async def handle(self, connection: ServerConnection) -> None:
         assert connection.request
-        handlers = {"/page": self._page, "/server": self._server, "/client": self.clients.serve}
+        handlers: dict[str, Callable[[ServerConnection], Awaitable[None]]] = {
+            "/page": self._page,
+            "/server": self._server,
+            "/client": self.clients.serve,
+            "/view/news": partial(viewers.follow, self.workspace),
+        }
         try:
             await handlers[connection.request.path.partition("?")[0]](connection)
         except ConnectionClosed:

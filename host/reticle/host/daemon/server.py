@@ -44,7 +44,7 @@ def _chosen_port() -> int:
 
 async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
     clients = Clients(workspace)
-    routes = Routes(workspace, clients, page_token=secrets.token_urlsafe(24), token=secrets.token_urlsafe(24))
+    routes = Routes(workspace, clients, *(secrets.token_urlsafe(24) for _ in range(3)))
     port, quiet = _chosen_port(), logging.Logger("websockets", logging.CRITICAL)
     try:
         server = await serve(
@@ -57,6 +57,7 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         ) from error
     port = next(iter(server.sockets)).getsockname()[1]
     workspace.page_config = {"port": port, "token": routes.page_token, "runtime": f"/runtime/{build_id()}/"}
+    workspace.viewer_url = f"http://127.0.0.1:{port}/view?token={routes.viewer_token}"
     agents = await listen_for_agents(workspace.tabs.agents, routes.token)
     for stop in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows

@@ -141,7 +141,7 @@ def _honesty(case: Case) -> Json:
     }
 
 
-def _server_source(case: Case) -> str | None:
+def server_source(case: Case) -> str | None:
     """The line of Python that a verdict other than yes rests on."""
     sources = [finding.server_source for finding in case.findings if finding.tier != "warning"]
     if case.outcome.on_server or any(each.kind == "request-failed" for each in case.findings):
@@ -161,7 +161,7 @@ def verdict_fields(case: Case, decision: Decision) -> Json:
         **compact(
             contradictions=[finding.to_json() for finding in case.findings if finding.tier != "warning"],
             warnings=[finding.to_json() for finding in case.findings if finding.tier == "warning"],
-            serverSource=decision.verified != "yes" and _server_source(case),
+            serverSource=decision.verified != "yes" and server_source(case),
             events=decision.verified != "yes" and own_events(case.story, _SHOWN),
             advice=stronger
             and (

@@ -24,12 +24,12 @@ def table_name(qualified: str) -> str:
     return qualified.removeprefix("public.")
 
 
-def shown_value(table: str, column: str, value: Any, redactor: Redactor) -> str:
+def shown_value(table: str, column: str, value: Any, redactor: Redactor, limit: int = _MAX_VALUE_CHARS) -> str:
     if isinstance(value, str) and _KEEPS_SECRETS.search(table) and _OPAQUE.fullmatch(value):
         return MASK
     if isinstance(value, str) and _BLOB.fullmatch(value) and not redactor.is_sensitive(column):
         return f"<{len(value) // 2 - 1} bytes>"
-    return redactor.quote(value, key=column, limit=_MAX_VALUE_CHARS)
+    return redactor.quote(value, key=column, limit=limit)
 
 
 def _limited(parts: list[str]) -> str:

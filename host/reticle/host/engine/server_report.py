@@ -50,7 +50,7 @@ def server_side(served: Served, units: dict[str, Served]) -> Json:
         id=handled.id,
         causedBy=served.parent and served.parent.id,
         sql=list(map(_statement, queries_of(handled))),
-        mail=[each.model_dump(exclude_defaults=True, exclude={"bodies", "cut"}) for each in handled.mail],
+        mail=[each.model_dump(exclude_defaults=True, exclude={"bodies", "cut", "at"}) for each in handled.mail],
         calls=[
             each.model_dump(exclude_none=True, include={"method", "url", "status", "error", "ms", "source"})
             for each in handled.calls

@@ -18,6 +18,7 @@ from reticle.host.flows.results import Played, Row, warnings_of
 from reticle.host.flows.strength import declares_something
 from reticle.host.flows.thrown import thrown_at
 from reticle.host.flows.tracing import SETTLE_MS, Tracer
+from reticle.host.flows.witness import Witness
 from reticle.host.footprints.model import START
 from reticle.host.protocol.commands import AnchorOf, Find
 from reticle.host.protocol.session import Acted
@@ -58,6 +59,7 @@ class Replay:
     tracer: Tracer | None = None
     after_last_check: Callable[[], Awaitable[None]] | None = None
     """Called if steps follow that nothing judges."""
+    witness: Witness | None = None
     _starts: list[int] = field(default_factory=list)
     _declared: list[Clause] = field(default_factory=list)
     _settled: Story | None = None
@@ -68,6 +70,8 @@ class Replay:
         arrival = await navigate(
             self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
         )
+        if self.witness:
+            self.witness.went(arrival.window)
         if not arrival.confirmed:
             why = (
                 self.tab.timeline.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
@@ -135,7 +139,8 @@ class Replay:
         known = step.anchor.source or (step.element and step.element.source)
         row.source, row.drifted = str(known) if known else None, step
         args = step.args | compact(confirmDangerous=self.confirm_dangerous)
-        intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), find_ms=FIND_MS)
+        assets = self.witness.album.known_assets if self.witness else None
+        intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), FIND_MS, known_assets=assets)
         if check:
             performed, verdict = await act_and_judge(
                 self.tab,
@@ -150,6 +155,17 @@ class Replay:
             performed = await perform(self.tab, intent)
             await self._unchecked(row, performed.window, performed.acted, is_covered)
         row.source = performed.source or row.source
+        if self.witness:
+            self.witness.acted(performed)
+
+    def _begin(self, key: str, step: Step | None, row: Row | None) -> None:
+        if self.witness and not (step and step.steps):
+            kind = step.action or ("go to" if step.tool == "reticle_navigate" else "assert") if step else "assert"
+            self.witness.begin(key, kind, str(step or "assert the flow's success"), row)
+
+    def _judged(self, row: Row) -> None:
+        if self.witness and row.verdict:
+            self.witness.judged(row.verdict)
 
     async def _step(self, row: Row, step: Step, is_covered: bool) -> None:
         """`is_covered`: an assert follows, and judges this step's evidence."""
@@ -166,6 +182,7 @@ class Replay:
             since = self.tab.cursor()
             for row.child, child in enumerate(step.steps):
                 row.anchor, row.title = str(child.anchor or ""), str(child)
+                self._begin(f"step {row.index}.{row.child}", child, row)
                 await self._step(row, child, is_covered or bool(check))
                 if row.status != "ok":
                     return
@@ -175,11 +192,15 @@ class Replay:
             if check:
                 await self._check(row, step, check, self.tab.last_window)
         elif step.tool == "reticle_navigate":
+            if self.witness:
+                await self.witness.look()
             window = await self._go(Destination.model_validate(step.args))
             await (self._check(row, step, check, window) if check else self._unchecked(row, window, None, is_covered))
         else:
             await self._act(row, step, check, is_covered)
-        self._declared += [check] if check else []
+        if check:
+            self._declared.append(check)
+            self._judged(row)
 
     async def _namesakes(self, step: Step | None) -> list[Json]:
         """Where a test id is lost, the elements that have the role and name that it was recorded with."""
@@ -223,6 +244,7 @@ class Replay:
         row = Row(index, step.tool, str(step), str(step.anchor or "")) if step else Row(index, "success", "success")
         row.page = route_of(self.tab.url)
         following = self.flow.steps[index + 1 : index + 2]
+        self._begin(f"step {index}" if step else "end", step, row)
         try:
             if step:
                 await self._step(
@@ -230,6 +252,7 @@ class Replay:
                 )
             elif self.flow.success:
                 await self._check(row, None, self.flow.success, self.tab.window_since(self._starts[0]), self._declared)
+                self._judged(row)
             if row.status == "ok":
                 await self._trace(
                     f"step {index}" if step else "end", str(step or "") * (not (step and step.steps)), row
@@ -251,6 +274,8 @@ class Replay:
     async def _open(self, played: Played) -> None:
         first = self.flow.steps[0] if self.flow.steps else None
         if not (first and first.tool == "reticle_navigate" and "url" in first.args):
+            if self.witness:
+                self.witness.begin(START, "open", f"open {self.flow.start_path or route_of(self.url)}", None)
             window = await self._go(Destination(url=urljoin(self.url, self.flow.start_path or "")))
             await self._settle(window, DEFAULT_TIMEOUT_MS, bool(first and first.only_reads))
             await self._trace(START, "")

@@ -9,6 +9,8 @@ from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
 from reticle.host.footprints.compare import Difference
 from reticle.host.footprints.model import Footprint
 from reticle.host.lines.ran import Ran
+from reticle.host.protocol.pictures import Picture
+from reticle.host.protocol.viewer import StepView
 from reticle.host.session.verify import Verdict
 
 _MAX_WARNINGS = 10
@@ -118,6 +120,10 @@ class Played:
     changes: list[Difference] = field(default_factory=list)
     """From its accepted footprint."""
     remarks: list[Json] = field(default_factory=list)
+    is_witnessed: bool = False
+    views: list[StepView] = field(default_factory=list)
+    pictures: list[Picture | None] = field(default_factory=list)
+    """One before each view, and one at the end."""
 
     @property
     def bad_row(self) -> Row | None:

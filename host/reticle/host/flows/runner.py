@@ -20,12 +20,14 @@ from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.tracing import Tracer
 from reticle.host.flows.variables import SECRET, Variables, fresh_unique, uses_unique, variables_in
+from reticle.host.flows.witness import Witness, keep_pictures
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.masks import Masks
 from reticle.host.redaction import Redactor
 from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings
+from reticle.host.viewer.album import Album
 
 if TYPE_CHECKING:
     from reticle.host.stage.stage import Stage
@@ -75,6 +77,8 @@ class Runner:
     storage_state: Json | None = None
     connect_ms: float = DEFAULT_NAVIGATION_MS
     mocks: Rules = ()
+    album: Album | None = None
+    """Given if the viewer will show the flows."""
     needed: set[str] = field(default_factory=set)
     """The flows whose browser state is worth keeping."""
     _once: dict[str, asyncio.Task[Played]] = field(default_factory=dict)
@@ -153,6 +157,7 @@ class Runner:
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
             tracer = self._tracer(tab, played) if played.is_traced else None
+            witness = Witness(tab, self.album) if self.album and played.is_witnessed else None
             await Replay(
                 tab,
                 flow,
@@ -162,7 +167,10 @@ class Runner:
                 self.connect_ms,
                 tracer,
                 watch.after_last_check if watch else None,
+                witness,
             ).run(played)
+            if witness:
+                await witness.finish(played)
 
     async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
         self._require(played.flow)
@@ -195,11 +203,13 @@ class Runner:
                 played.ran = await asyncio.wait_for(watch.finish(), _LINES_SECONDS) if watch else None
 
     async def _play_timed(self, flow: Flow, faults: Rules, chain: Chain | None) -> Played:
-        played, began = Played(flow), now_ms()
+        played, began = Played(flow, is_witnessed=bool(self.album)), now_ms()
         try:
             await self._play(played, faults, chain)
         except ToolError as error:
             played.could_not_run = error
+        if self.album:
+            keep_pictures(played, self.album)
         played.duration_ms = round(now_ms() - began)
         return played
 

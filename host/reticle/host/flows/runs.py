@@ -16,9 +16,15 @@ from reticle.host.flows.results import Played
 from reticle.host.flows.store import as_text
 from reticle.host.git import changed_since, git
 from reticle.host.lines.kinds import is_source
+from reticle.host.redaction import Redactor
+from reticle.host.viewer.album import Album
+from reticle.host.viewer.excerpts import excerpts, places_in
 
 SCHEMA_VERSION = 1
 KEPT_RUNS = 50
+KEPT_TRACES = 10
+TRACE = "trace.json"
+GATE = "gate.json"
 FLAKY_AFTER = 5
 _REMEMBERED_OUTCOMES = 20
 
@@ -48,19 +54,53 @@ def describe(head: Json, played: list[Played], verdict: Json) -> Json:
     }
 
 
-def keep(project: Project, run: Json, played: list[Played]) -> str | None:
+def _around(project: Project, redactor: Redactor, places: list[str | None]) -> Json:
+    return {place: each.to_json() for place, each in excerpts(project, redactor, places).items()}
+
+
+def trace_of(project: Project, redactor: Redactor, played: list[Played], album: Album) -> Json:
+    """What only the viewer needs."""
+    places: list[str | None] = []
+    for each in sorted(played, key=lambda each: each.passed):
+        places += [(each.decision() or {}).get("whereInSource"), *(change.source for change in each.changes)]
+        places += [place for view in each.views for place in places_in(view)]
+    steps = {each.flow.name: [view.to_json() for view in each.views] for each in played}
+    return {"version": 1, "steps": steps, "excerpts": _around(project, redactor, places), "blobs": album.blobs}
+
+
+def keep_gate(project: Project, redactor: Redactor, result: Json, folder: str | None) -> str | None:
+    """Beside the run of its flows, or as a run of its own."""
+    verdict = {"status": result["status"], "reasons": [result["because"]]}
+    if folder := folder or keep(project, describe({"durationMs": 0, "url": None}, [], verdict), []):
+        around = _around(project, redactor, [each["source"] for each in result.get("neverRan", [])])
+        told = redactor.scrub({key: value for key, value in result.items() if key != "suite"})
+        with suppress(ToolError):
+            write_atomically(Path(folder, GATE), json.dumps({"version": 1, **told, "excerpts": around}))
+    return folder
+
+
+def folders(project: Project) -> list[Path]:
+    """Oldest first."""
+    return sorted(each.parent for each in project.folder.glob("runs/*/run.json"))
+
+
+def keep(project: Project, run: Json, played: list[Played], trace: Json | None = None) -> str | None:
     """Returns the run's folder. A full disk must not cost the verdict."""
     folder = project.folder / "runs" / run["runId"]
     try:
         for each in played:
             if each.screenshot:
                 write_atomically(folder / f"{each.flow.name}.png", each.screenshot)
+        if trace:
+            write_atomically(folder / TRACE, json.dumps(trace, separators=(",", ":")))
         write_atomically(folder / "run.json", as_text(run))
     except ToolError as error:
         logging.warning("%s", error)
         return None
     for old in sorted(filter(Path.is_dir, folder.parent.iterdir()))[:-KEPT_RUNS]:
         shutil.rmtree(old, ignore_errors=True)
+    for old in sorted(folder.parent.glob(f"*/{TRACE}"))[:-KEPT_TRACES]:
+        old.unlink(missing_ok=True)
     return str(folder)
 
 

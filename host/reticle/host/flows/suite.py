@@ -17,6 +17,7 @@ from reticle.host.flows.strength import declares_something
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.footprints.words import grouped
 from reticle.host.redaction import Redactor
+from reticle.host.viewer.album import Album
 
 MAX_PARALLEL = 16
 _MAX_LISTED = 20
@@ -197,6 +198,9 @@ async def run_suite(
     progress: Callable[[Json], None],
 ) -> Suite:
     began, code = now_ms(), asyncio.create_task(runs.code_state(project))
+    album = Album(redactor)
+    if runner:
+        runner.album = album
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))
     footprints = FootprintStore(project)
@@ -214,6 +218,7 @@ async def run_suite(
     }
     suite.run = redactor.scrub(runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()}))
     if suite.played:
-        suite.folder = runs.keep(project, suite.run, suite.played)
+        trace = runs.trace_of(project, redactor, suite.played, album)
+        suite.folder = runs.keep(project, suite.run, suite.played, trace)
         suite.flaky = runs.note_outcomes(project, fingerprint, played) if chosen.is_saved else []
     return suite

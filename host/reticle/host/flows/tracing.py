@@ -6,7 +6,7 @@ from reticle.host.clock import now_ms
 from reticle.host.engine.decision import build_case
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.errors import ToolError
-from reticle.host.footprints.effects import effects_of, handler_at
+from reticle.host.footprints.effects import effects_of
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.masks import Masks, masked
 from reticle.host.footprints.model import Footprint, Section
@@ -70,5 +70,5 @@ class Tracer:
                 story.acted = actions[-1].acted
                 findings = build_case(SETTLED, story, Patience(0, 0)).findings
                 section.lines[:0] = effects_of(story, findings, self.masks, self.ignoring)
-                section.source = next(filter(None, (handler_at(each.handled) for each in story.units())), None)
+                section.source = next(filter(None, (each.handled.handler_at for each in story.units())), None)
         return self._sections

@@ -30,10 +30,6 @@ _TRANSPORTS = re.compile(r"[?&]EIO=\d|/__(reticle|nextjs|vite|reload)|\.hot-upda
 _TAG = re.compile(r"<(style|script|head)\b.*?</\1>|</?[a-zA-Z!][^>]*>", re.DOTALL | re.IGNORECASE)
 
 
-def handler_at(handled: Handled) -> str | None:
-    return f"{handled.handler.file}:{handled.handler.line}" if handled.handler and handled.handler.file else None
-
-
 def _request(request: Request, origin: str, masks: Masks) -> str:
     answer = parse_body(request.response_outline or request.response_body) if not request.streamed else MISSING
     is_json = "json" in (request.content_type or "") and answer is not MISSING
@@ -44,7 +40,7 @@ def _request(request: Request, origin: str, masks: Masks) -> str:
 
 def _requests(story: Story, masks: Masks) -> list[Line]:
     """How often a page reads is up to its timing, so a read stands once, with its last answer."""
-    sources = {id(each.request.event): handler_at(each.handled) for each in story.served if not each.parent}
+    sources = {id(each.request.event): each.handled.handler_at for each in story.served if not each.parent}
     reads, writes = dict[tuple[str, str], Line](), list[Line]()
     for request in (seen.event for seen in story.requests if seen.cause != "ambient"):
         is_unsteady = request.aborted or request.cut_off or (request.from_poll and not is_write(request))
@@ -65,7 +61,7 @@ def _repeats(handled: Handled) -> Iterator[Line]:
     for query in queries_of(handled.model_copy(update={"sql": list(repeated.values())})):
         if query.op and query.tables and not is_bookkeeping(query.table):
             text = f"sql {query.op} {table_name(query.table.lower())} repeats for each row"
-            yield line(text, query.source or handler_at(handled))
+            yield line(text, query.source or handled.handler_at)
 
 
 def _job(job: Job, masks: Masks) -> Line:

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 from reticle.host.errors import Json
 from reticle.host.protocol.dom import Box, Point, Writing
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.pictures import Picture
 from reticle.host.protocol.readings import Descriptor, PageStatus, Read, Reading, StoreReading
 from reticle.host.protocol.vocabulary import Area
 
@@ -52,6 +53,7 @@ class Prepared(Camel):
     baseline: dict[str, Reading] = {}
     secrets: list[str] = []
     """What the page's password fields hold, which the action may show or log."""
+    picture: Picture | None = None
 
 
 class Input(Camel):
@@ -138,6 +140,13 @@ class Prepare(Command[Prepared]):
     wants_anchor: bool
     last_try: bool
     danger_words: list[str]
+    known_assets: list[str] | None = None
+    """Given if a picture is wanted."""
+
+
+@dataclass
+class TakePicture(Command[Picture | None]):
+    known_assets: list[str]
 
 
 @dataclass

@@ -6,6 +6,7 @@ from reticle.host.errors import Json
 from reticle.host.protocol.commands import States
 from reticle.host.protocol.dom import Box, Brief, Captured, Point, Writings
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.pictures import RawPicture
 from reticle.host.protocol.readings import Place
 from reticle.host.protocol.sight import Glimpse
 from reticle.host.protocol.vocabulary import Area
@@ -259,6 +260,11 @@ class SelectorArguments(Arguments):
     selector: str
 
 
+class PictureArguments(Arguments):
+    known: list[str]
+    target: int | None = None
+
+
 OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "status": (StatusArguments, Status),
     "whereabouts": (None, Whereabouts),
@@ -275,6 +281,7 @@ OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "isAt": (AtArguments, bool),
     "sight": (SightArguments, list[list[Glimpse]]),
     "writings": (None, Writings),
+    "picture": (PictureArguments, RawPicture),
     "secretValues": (None, list[str]),
     "fileChooser": (None, Chooser | None),
     "identify": (ManyArguments, list[Origin]),

@@ -73,6 +73,7 @@ class Statement(Camel):
     """How many sets of values it ran with."""
     failed: bool = False
     committed: bool = False
+    at: float = 0
     ms: float = 0
     source: str | None = None
 
@@ -83,6 +84,7 @@ class Mail(Camel):
     links: list[str] = []
     bodies: list[str] | None = None
     cut: bool = False
+    at: float = 0
     source: str | None = None
 
 
@@ -189,6 +191,10 @@ class Handled(Camel):
     """Only a library's own work is."""
     stale: Annotated[list[str], Stamp] = []
     """Files that changed after its process had read them."""
+
+    @property
+    def handler_at(self) -> str | None:
+        return f"{self.handler.file}:{self.handler.line}" if self.handler and self.handler.file else None
 
     @property
     def did_anything(self) -> bool:

@@ -11,7 +11,7 @@ APPROVAL = "If that is meant, a person approves it with `reticle gate --approve`
 _ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 
 
-def _advice(line: Json) -> str:
+def advice_for(line: Json) -> str:
     flow = line.get("nearestFlow")
     how = f"extend the flow {flow}, or record another" if flow else "record a flow that takes it"
     return f"{line['why']}; {how}" if "why" in line else how
@@ -38,7 +38,7 @@ def _sections(result: Json, approval: str) -> Iterator[tuple[str, list[str]]]:
     accepting = ["If each difference is meant, run `reticle accept`; else fix the app."] * bool(changed)
     yield "Flows whose footprints differ", diff_lines(suite.get("changed", [])) + accepting
     lines = []
-    for advice, alike in groupby(result.get("neverRan", []), key=_advice):
+    for advice, alike in groupby(result.get("neverRan", []), key=advice_for):
         lines += [*(f"{each['source']}  {each['code']}" for each in alike), f"  next: {advice}"]
     lines += [
         f"{each} has changed since its unit tests ran; run them again" for each in result.get("staleCoverage", [])
@@ -85,7 +85,9 @@ def annotations(result: Json, prefix: str) -> Iterator[str]:
     for flow, why, source in _unproved(result.get("suite", {})):
         yield _command("error", f"The flow {flow} did not pass: {why}", source, prefix)
     for each in result.get("neverRan", []):
-        yield _command("error", f"This line never ran in a flow that passed: {_advice(each)}.", each["source"], prefix)
+        yield _command(
+            "error", f"This line never ran in a flow that passed: {advice_for(each)}.", each["source"], prefix
+        )
     for each in result.get("weakened", []):
         yield _command("error", f"{each['what']}. {APPROVAL}", each["file"], prefix)
     for file in result.get("changedFootprints", []):

@@ -102,3 +102,4 @@ class Terminal:
         self.note(counted or verdict["reasons"][-1], f"{chr(10) * bool(flows)}{self._word(verdict['status'], 0)}  ")
         if folder and verdict["status"] != "pass":
             self.note(f"Evidence: {folder}")
+            self.note("To look at it: reticle show")

@@ -79,7 +79,7 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Perf
         version, last_try, last_search = tab.version, now_ms() >= deadline, now_ms() >= find_deadline
         plan = Prepare(
             fresh_action_id(), intent.target, intent.action, args, real, predicate.reads(), intent.wants_anchor,
-            last_try or last_search, context.settings.danger_words,
+            last_try or last_search, context.settings.danger_words, intent.known_assets,
         )  # fmt: skip
         try:
             prepared = await tab.command(document, plan)

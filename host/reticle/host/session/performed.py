@@ -22,6 +22,8 @@ class Intent:
     find_ms: float | None = None
     """How long to wait for the target to exist, if not all of `timeout_ms`."""
     wants_anchor: bool = False
+    known_assets: list[str] | None = None
+    """Given if a picture of the page is wanted."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """reticle_act and reticle_act_and_wait."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -176,7 +177,7 @@ async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
     tab, live = await _tab_to_act_in(call, args), call.resolved(args)
     async with tab.lock:
         predicate = live.until or live.predicate or SETTLED
-        intent = live.intent(call, live.timeout_ms)
+        intent = replace(live.intent(call, live.timeout_ms), known_assets=call.workspace.feed.known_assets)
         performed, verdict = await act_and_judge(
             tab, intent, predicate, horizon_ms=live.horizon_ms, durable=live.durable
         )
@@ -184,6 +185,7 @@ async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
         if call.client.recording:
             waits = args.model_dump(include={"timeout_ms", "horizon_ms", "durable"}, exclude_unset=True)
             await call.client.recording.judged(tab, args.args, performed, args.until or args.predicate, verdict, waits)
+        await call.workspace.feed.judged(tab, verdict, performed)
     return {
         **verdict.to_json(),
         "effect": performed.result(story),

@@ -47,6 +47,7 @@ async def _assert(call: Call, args: AssertArgs, usual_timeout_ms: int) -> Json:
     # To an exploring model a miss is a finding, which must keep its journey from being saved as proved.
     if recording and (call.client.confinement or not recording.leave_out(verdict)):
         await recording.asserted(tab, written, window, verdict, timeout_ms)
+    await call.workspace.feed.judged(tab, verdict)
     fields = verdict.to_json()
     result = fields.pop("verdict")
     return {**fields, **result, **compact(source=not verdict.is_yes and tab.last_source)}

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from reticle.host.errors import Json
+from reticle.host.flows.runs import keep_gate
 from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.gate import Gate, Request
 from reticle.host.protocol.model import Strict
@@ -21,9 +22,17 @@ class GateArgs(Strict):
 async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accepts_coverage: bool = False) -> Json:
     """Only a person approves, so no tool has those arguments."""
 
+    workspace, suites = call.workspace, list[Suite]()
+
     async def replay(names: list[str]) -> Suite:
         chosen = select(call.workspace.flows, only=names)
-        return await run_flows(call, await runner_on_stage(call, args.confirm_dangerous), chosen, args.parallel)
+        runner = await runner_on_stage(call, args.confirm_dangerous)
+        suites.append(await run_flows(call, runner, chosen, args.parallel))
+        return suites[-1]
 
     request = Request(args.since, args.files, args.coverage, approves, accepts_coverage)
-    return await Gate(call.workspace.project, call.workspace.settings, request, replay).judge()
+    result = await Gate(workspace.project, workspace.settings, request, replay).judge()
+    if suites or result["status"] != "pass":
+        keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
+        workspace.feed.run_ended()
+    return result

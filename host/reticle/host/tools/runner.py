@@ -74,4 +74,6 @@ def comparing(runner: Runner) -> Runner:
 
 async def run_flows(call: Call, runner: Runner | None, chosen: Selection, parallel: int) -> Suite:
     runner = comparing(runner) if runner and chosen.is_saved else runner
-    return await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)
+    suite = await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)
+    call.workspace.feed.run_ended()
+    return suite

@@ -10,7 +10,7 @@ from typing import Any
 from reticle.inject._evidence.patching import Guard, Original, argument, wrap
 from reticle.inject._evidence.places import calling_line
 from reticle.inject._evidence.protocol import MAX_BODY, Mail
-from reticle.inject._evidence.record import current
+from reticle.inject._evidence.record import current, wall_ms
 
 quietly = Guard("mail")
 _LINK = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
@@ -54,7 +54,7 @@ def _note(recipients: Iterable[str], subject: str, bodies: list[str]) -> None:
         links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
         mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
         mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
-        mail["source"] = calling_line(record.project.root)
+        mail["source"], mail["at"] = calling_line(record.project.root), wall_ms()
         record.add("mail", "mail", mail)
 
 

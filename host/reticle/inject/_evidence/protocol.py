@@ -69,6 +69,7 @@ class Statement(TypedDict):
     times: NotRequired[int | None]
     failed: NotRequired[bool]
     committed: NotRequired[bool]
+    at: NotRequired[float]
     ms: NotRequired[float]
     source: NotRequired[str | None]
 
@@ -79,6 +80,7 @@ class Mail(TypedDict):
     links: NotRequired[list[str]]
     bodies: NotRequired[list[str] | None]
     cut: NotRequired[bool]
+    at: NotRequired[float]
     source: NotRequired[str | None]
 
 

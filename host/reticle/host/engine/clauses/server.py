@@ -29,8 +29,7 @@ def handler_line(story: Story) -> str | None:
         return isinstance(served.request.event, Request) and not is_write(served.request.event)
 
     own = [each for each in story.served if each.request.cause != "ambient"]
-    handlers = (each.handled.handler for each in sorted(own, key=only_reads))
-    return next((f"{handler.file}:{handler.line}" for handler in handlers if handler and handler.file), None)
+    return next(filter(None, (each.handled.handler_at for each in sorted(own, key=only_reads))), None)
 
 
 def unfinished_work(story: Story) -> str | None:

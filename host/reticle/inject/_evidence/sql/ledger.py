@@ -10,7 +10,7 @@ from reticle.inject._evidence import process
 from reticle.inject._evidence.patching import Guard
 from reticle.inject._evidence.places import HOUSEKEEPING, caller
 from reticle.inject._evidence.protocol import Database, Dialect, Statement
-from reticle.inject._evidence.record import current
+from reticle.inject._evidence.record import current, wall_ms
 from reticle.inject._evidence.sql_text import shape_of
 
 quietly = Guard("sql")
@@ -72,7 +72,8 @@ class Ledger:
         source = caller(record.project.root)
         if source is HOUSEKEEPING:
             return None
-        entry = Statement(sql=text, dialect=self.dialect, ms=round((perf_counter() - began) * 1000, 2), source=source)
+        ms = round((perf_counter() - began) * 1000, 2)
+        entry = Statement(sql=text, dialect=self.dialect, at=round(wall_ms() - ms, 1), ms=ms, source=source)
         record.add("sql", "read" if word == "select" else "write", entry)
         return entry
 

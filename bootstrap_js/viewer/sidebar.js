@@ -1,0 +1,67 @@
+// The flows, failures first, with search and filters.
+
+import { make } from "../dom/make.js";
+import { changedFlows } from "./changes.js";
+import { duration, sign, toneOf } from "./parts.js";
+import { allFlows, CHANGES, chosen, GATE, linkTo, state, statusOf } from "./state.js";
+
+const FILTERS = { "": "All", bad: "Failed", moved: "Changed", doubt: "Unknown", good: "Passed" };
+const search = /** @type {HTMLInputElement} */ (make("input", { type: "search", placeholder: "Search flows, steps, tables, files", "aria-label": "Search", input: drawSidebar }));
+const filters = make("div filters", { role: "group", "aria-label": "Filter" });
+const flows = make("ul flows");
+const count = make("p soft", { role: "status" });
+let filter = "";
+
+export const sidebar = make("nav", { "aria-label": "Flows" }, search, filters, flows, count);
+export const focusSearch = () => search.focus();
+
+/** @param {Wire.FlowView} flow */
+function isWanted(flow) {
+  if (filter && toneOf(flow.status) !== filter) return false;
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  if (!words.length) return true;
+  const inSteps = (flow.steps ?? []).flatMap((step) => [step.title, step.reason, ...(step.entries ?? []).flatMap(({ text, source }) => [text, source])]);
+  const text = [flow.name, flow.intent, flow.reason, ...inSteps].join("\n").toLowerCase();
+  return words.every((word) => text.includes(word));
+}
+
+/** @param {string} href @param {string} status @param {string} words @param {string | false} current @param {number} [ms] */
+const link = (href, status, words, current, ms) =>
+  make("a", { href, id: `to ${href}`, "aria-current": current }, sign(status), make("span words", {}, words), make("span time", {}, duration(ms)));
+
+function drawFilters() {
+  const buttons = Object.entries(FILTERS).map(([tone, word]) => {
+    const number = allFlows().filter((flow) => !tone || toneOf(flow.status) === tone).length;
+    const click = () => {
+      filter = tone;
+      keepingFocus(drawSidebar);
+    };
+    return (number > 0 || tone === filter) && make("button", { type: "button", id: `filter ${word}`, "aria-pressed": String(tone === filter), click }, `${word} ${number}`);
+  });
+  filters.replaceChildren(...buttons.filter((button) => button !== false));
+}
+
+/** What is drawn anew keeps its id. @param {() => void} draw @returns {boolean} whether the focus is still on something */
+export function keepingFocus(draw) {
+  const id = document.activeElement?.id;
+  draw();
+  if (id) document.getElementById(id)?.focus();
+  return document.activeElement !== document.body;
+}
+
+export function drawSidebar() {
+  const now = chosen();
+  const { gate } = state.run;
+  const pages = [
+    gate && make("li", {}, link(linkTo(GATE), gate.status, "The gate", now.page === GATE && "page")),
+    changedFlows().length > 1 && make("li", {}, link(linkTo(CHANGES), "changed", "What changed", now.page === CHANGES && "page")),
+  ];
+  const wanted = allFlows().filter(isWanted);
+  const items = wanted.map((flow) => {
+    const steps = flow === now.flow && flow.steps?.map((step) => make("li", {}, link(linkTo(flow.name, step.key), statusOf(flow, step), step.title, step === now.step && "step", step.ms)));
+    return make("li flow", {}, link(linkTo(flow.name), flow.status, flow.name, flow === now.flow && "page", flow.ms), steps && make("ol", {}, steps));
+  });
+  drawFilters();
+  flows.replaceChildren(...make("div", {}, pages, items).children);
+  count.textContent = wanted.length < allFlows().length ? `${wanted.length || "None"} of ${allFlows().length} flows ${wanted.length === 1 ? "matches" : "match"}.` : "";
+}

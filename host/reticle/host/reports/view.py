@@ -1,0 +1,129 @@
+"""A run, in the shape that the viewer shows."""
+
+import base64
+import json
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from reticle.host.errors import Json
+from reticle.host.flows.runs import GATE, TRACE
+from reticle.host.protocol.viewer import Entry, FlowView, GateView, NeverRan, RunView, StepView
+from reticle.host.reports.gate import advice_for
+from reticle.host.reports.words import explanation, outcome, warning_lines
+
+_SCREENSHOT_BYTES = 3_000_000
+_ORDER = ("error", "drift", "changed", "unknown", "ok")
+
+
+def _beside(folder: Path | None, name: str) -> Json:
+    with suppress(OSError, ValueError):
+        return dict(json.loads((folder / name).read_bytes())) if folder else {}
+    return {}
+
+
+def _server_entries(handled: Json, depth: int) -> list[Entry]:
+    handler = handled.get("handler", {})
+    lines = [
+        *(("sql", each["sql"], each) for each in handled.get("sql", [])),
+        *(
+            ("call", f"{each['method']} {each['url']} -> {each.get('status')}", each)
+            for each in handled.get("calls", [])
+        ),
+        *(("mail", f"{each['subject']} to {', '.join(each['to'])}", each) for each in handled.get("mail", [])),
+        *(("raised", f"{each['type']}: {each['message']}", each) for each in handled.get("exceptions", [])),
+        *(("log", each["message"], each) for each in handled.get("logs", [])),
+    ]
+    place = f"{handler['file']}:{handler['line']}" if "file" in handler else None
+    entries = [Entry(depth=depth, kind="view", text=handler.get("name", "the server"), source=place)]
+    for kind, text, each in lines:
+        tone = "bad" if kind == "raised" else "plain"
+        entries.append(Entry.model_validate({"depth": depth + 1, "kind": kind, "text": text, "tone": tone}))
+        entries[-1].source = each.get("source")
+    for job in handled.get("jobs", []):
+        entries.append(Entry(depth=depth + 1, kind="job", text=f"{job['name']}: {job['state']}"))
+        entries += [entry for attempt in job.get("attempts", []) for entry in _server_entries(attempt, depth + 2)]
+    return entries
+
+
+def _step_without_trace(step: Json) -> StepView:
+    """Only the newest runs keep their traces."""
+    entries = []
+    for each in step.get("timeline", []):
+        facts = [("Answer", each["body"])] if "body" in each else []
+        entries.append(Entry(depth=0, kind=each["type"].partition(".")[0], text=each["what"], facts=facts))
+        entries[-1].tone = "bad" if each.get("failed") or each["type"] == "error.uncaught" else "plain"
+        entries += [entry for handled in each.get("server", []) for entry in _server_entries(handled, 1)]
+    return StepView(
+        key=f"step {step['step']}",
+        title=step["title"],
+        status=step.get("verified") or ("done" if step["ok"] else step["status"]),
+        reason=step.get("error") or step.get("consequence", ""),
+        ms=step["durationMs"],
+        control=step.get("source"),
+        entries=entries,
+        unseen=step.get("honesty", {}).get("integrity", {}).get("issues", []),
+    )
+
+
+def _flow(flow: Json, traced: list[Json]) -> FlowView:
+    decision = flow.get("decision", {})
+    steps = list(map(StepView.model_validate, traced)) or list(map(_step_without_trace, flow["steps"]))
+    for number, _, title in (each.partition(": ") for each in flow.get("notReached", [])):
+        steps.append(StepView(key=f"step {number}", title=title, status="skipped", reason="It was not reached."))
+    return FlowView(
+        name=flow["name"],
+        status=outcome(flow),
+        intent=flow.get("intent", ""),
+        ms=flow["durationMs"],
+        reason="" if flow["passed"] else explanation(flow)[0],
+        source=decision.get("whereInSource"),
+        advice="" if flow["passed"] else decision.get("nextAction", ""),
+        steps=steps,
+        changes=flow.get("changed", []),
+        warnings=warning_lines(flow),
+    )
+
+
+def _add_screenshots(views: list[FlowView], folder: Path) -> None:
+    room = _SCREENSHOT_BYTES
+    for view in views:
+        if (file := folder / f"{view.name}.png").is_file() and (room := room - file.stat().st_size) > 0:
+            view.screenshot = f"data:image/png;base64,{base64.b64encode(file.read_bytes()).decode()}"
+
+
+def _gate(gate: Json) -> GateView:
+    lines = [
+        NeverRan(source=each["source"], code=each["code"], advice=advice_for(each)) for each in gate.get("neverRan", [])
+    ]
+    weakened = [each["what"] for each in gate.get("weakened", [])]
+    return GateView(status=gate["status"], because=gate["because"], never_ran=lines, weakened=weakened)
+
+
+def view_of(run: Json, folder: Path | None, root: Path) -> RunView:
+    trace, gate, flows = _beside(folder, TRACE), _beside(folder, GATE), run["flows"]
+    views = [_flow(each, trace.get("steps", {}).get(each["name"], [])) for each in flows]
+    views.sort(key=lambda each: _ORDER.index(each.status))
+    if folder:
+        _add_screenshots(views, folder)
+    when = f"{datetime.fromtimestamp(run['createdAt'] / 1000):%Y-%m-%d %H:%M}" if "createdAt" in run else ""
+    notes = run["verdict"]["reasons"] if all(each["passed"] for each in flows) and not gate else []
+    left_out = [f"Left out: {each['flow']} ({each['reason']})" for each in run.get("leftOut", [])]
+    return RunView(
+        root=root.as_posix(),
+        status=gate.get("status") or run["verdict"]["status"],
+        summary=f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed" if flows else "No flow ran",
+        about=list(filter(None, [run["url"], when, run.get("commit", "")[:10]])),
+        notes=[*notes, *filter(None, [run.get("note")]), *left_out],
+        flows=views,
+        gate=_gate(gate) if gate else None,
+        excerpts=trace.get("excerpts", {}) | gate.get("excerpts", {}),
+        blobs=trace.get("blobs", {}),
+    )
+
+
+def stored_view(folder: Path, root: Path) -> RunView | None:
+    """None if its record is damaged."""
+    with suppress(KeyError, TypeError, ValueError):
+        return view_of(_beside(folder, "run.json"), folder, root)
+    return None

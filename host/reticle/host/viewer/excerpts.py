@@ -1,0 +1,42 @@
+"""The source around a `file:line`, as it was when the run ended."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+
+from reticle._project import Project
+from reticle.host.lines.kinds import kind_of
+from reticle.host.protocol.viewer import Excerpt, StepView
+from reticle.host.redaction import Redactor
+
+_AROUND = 4
+_MAX_EXCERPTS = 2000
+_MAX_FILE_BYTES = 2_000_000
+_MAX_LINE = 240
+_PLACE = re.compile(r"(.+?):(\d{1,7})")
+
+
+def places_in(step: StepView) -> Iterator[str | None]:
+    yield step.control
+    yield from (entry.source for entry in step.entries)
+
+
+def excerpts(project: Project, redactor: Redactor, places: Iterable[str | None]) -> dict[str, Excerpt]:
+    @cache
+    def lines_of(name: str) -> list[str]:
+        """A page can name any file as its source, so only code within the project is read."""
+        with suppress(OSError, ValueError):
+            path = (project.root / name).resolve()
+            is_code = kind_of(path.as_posix()) != "other" or path.suffix.lower() in (".html", ".htm")
+            if is_code and project.relative(path) and path.stat().st_size <= _MAX_FILE_BYTES:
+                return path.read_text(encoding="utf-8-sig", errors="replace").rstrip().split("\n")
+        return []
+
+    found = {}
+    for place in list(dict.fromkeys(filter(None, places)))[:_MAX_EXCERPTS]:
+        if (match := _PLACE.fullmatch(place)) and 0 < int(match[2]) <= len(lines := lines_of(match[1])):
+            first = max(int(match[2]) - _AROUND, 1)
+            shown = [redactor.text(line)[:_MAX_LINE] for line in lines[first - 1 : int(match[2]) + _AROUND]]
+            found[place] = Excerpt(first=first, lines=shown)
+    return found

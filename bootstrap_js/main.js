@@ -7,6 +7,7 @@ import { closedHosts } from "./dom/capture.js";
 import { allRoots } from "./dom/tree.js";
 import { tapReactCommits } from "./frameworks/react.js";
 import { operations } from "./operations.js";
+import { resumeRecording } from "./recorder/recording.js";
 import { api } from "./state/api.js";
 import { tapAnimations, tapCssAnimations, tapPerformance } from "./taps/animations.js";
 import { tapAwaited } from "./taps/awaited.js";
@@ -114,6 +115,7 @@ export function start(options) {
   } catch (error) {
     link.blocked = String(error);
   }
+  install("input", resumeRecording);
   adopt(/** @type {Scope} */ (window));
   install("performance", tapPerformance);
   if (options.via !== "driven") install("imports", tapImports);

@@ -18,6 +18,8 @@ import { focusedElement } from "./dom/tree.js";
 import { writings } from "./dom/writings.js";
 import { adoptStores, storeCandidates } from "./frameworks/discovery.js";
 import { identify, readComponent } from "./frameworks/origins.js";
+import { besideTheBar } from "./recorder/bar.js";
+import { showRecorder } from "./recorder/recording.js";
 import { readCapabilities } from "./state/api.js";
 import { readState, unwatchedStores } from "./state/stores.js";
 import { expectAnimationEnds } from "./taps/animation-ends.js";
@@ -53,10 +55,11 @@ export const operations = {
   unreadRegions,
   looks,
   path,
-  aim,
-  isAt,
-  sight,
-  writings,
+  aim: besideTheBar(aim),
+  isAt: besideTheBar(isAt),
+  sight: besideTheBar(sight),
+  writings: besideTheBar(writings),
+  showRecorder,
   picture,
   secretValues: () => rememberSecrets(),
   fileChooser,

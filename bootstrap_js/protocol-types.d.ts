@@ -283,7 +283,80 @@ declare namespace Wire {
     result?: any;
     error?: string | null;
   }
-  type PageMessage = PageHello | PageReport | PageNotice | PageReply;
+  type InputKind = "press" | "key" | "typing" | "click" | "dblclick" | "value" | "drag" | "files" | "answer" | "point" | "back" | "undo" | "drop check" | "save";
+  interface Upload {
+    name: string;
+    type: string;
+    base64?: string | null;
+  }
+  interface Ink {
+    color: string;
+    fontSize: string;
+    textShadow: string;
+    strokeWidth: string;
+    fillColor: string;
+    backgroundClips: Array<string>;
+    isSvg: boolean;
+  }
+  interface Point {
+    x: number;
+    y: number;
+  }
+  interface More {
+    value?: string;
+    heldSecret?: boolean;
+    form?: number;
+    besideCells?: boolean;
+    transform?: string;
+    labels?: Array<number>;
+    labelledby?: Array<number>;
+    owns?: Array<number>;
+    before?: Array<string> | null;
+    after?: Array<string> | null;
+    childCount?: number;
+    opacity?: number;
+    clip?: string;
+    clipPath?: string;
+    layoutArea?: number;
+    ink?: Ink | null;
+    corner?: Point | null;
+    viewport?: Point | null;
+  }
+  type Row = [number, number | null, string, Record<string, string>, number, number, number, Array<string | number> | null, More];
+  interface Captured {
+    rows: Array<Row>;
+    found: Array<number>;
+    total: number;
+    scopeMissing: boolean;
+    modal: number | null;
+    cut?: boolean;
+  }
+  interface PathStep {
+    tag: string;
+    id: string;
+    place: number;
+  }
+  interface Aimed {
+    id: number;
+    path: Array<PathStep>;
+    offsets: Array<Point>;
+  }
+  interface Scene {
+    page: Captured;
+    spot: Aimed;
+    hovered?: Aimed | null;
+  }
+  interface RawInput {
+    kind: "person";
+    what: InputKind;
+    action: string;
+    url: string;
+    value?: string | null;
+    modifiers?: Array<string>;
+    files?: Array<Upload>;
+    scene?: Scene | null;
+  }
+  type PageMessage = PageHello | PageReport | PageNotice | PageReply | RawInput;
   interface Hop {
     kind: "hop";
     tab: string;
@@ -434,48 +507,6 @@ declare namespace Wire {
     parts?: string;
     limit?: number;
   }
-  interface Ink {
-    color: string;
-    fontSize: string;
-    textShadow: string;
-    strokeWidth: string;
-    fillColor: string;
-    backgroundClips: Array<string>;
-    isSvg: boolean;
-  }
-  interface Point {
-    x: number;
-    y: number;
-  }
-  interface More {
-    value?: string;
-    heldSecret?: boolean;
-    form?: number;
-    besideCells?: boolean;
-    transform?: string;
-    labels?: Array<number>;
-    labelledby?: Array<number>;
-    owns?: Array<number>;
-    before?: Array<string> | null;
-    after?: Array<string> | null;
-    childCount?: number;
-    opacity?: number;
-    clip?: string;
-    clipPath?: string;
-    layoutArea?: number;
-    ink?: Ink | null;
-    corner?: Point | null;
-    viewport?: Point | null;
-  }
-  type Row = [number, number | null, string, Record<string, string>, number, number, number, Array<string | number> | null, More];
-  interface Captured {
-    rows: Array<Row>;
-    found: Array<number>;
-    total: number;
-    scopeMissing: boolean;
-    modal: number | null;
-    cut?: boolean;
-  }
   interface CaptureArguments {
     scope?: string | number | Array<number>;
     budget: number;
@@ -501,11 +532,6 @@ declare namespace Wire {
   }
   interface One {
     id: number;
-  }
-  interface PathStep {
-    tag: string;
-    id: string;
-    place: number;
   }
   interface AimArguments {
     id: number;
@@ -610,6 +636,22 @@ declare namespace Wire {
   interface RawPicture {
     picture: Picture;
     fields: Array<PicturedField>;
+  }
+  interface ListedStep {
+    action: string;
+    title: string;
+    checks: Array<string>;
+    problem?: string;
+  }
+  interface Bar {
+    name: string;
+    phase: "recording" | "saving" | "saved";
+    steps: Array<ListedStep>;
+    message?: string;
+    isProblem?: boolean;
+  }
+  interface BarArguments {
+    bar?: Bar;
   }
   interface Chooser {
     multiple: boolean;
@@ -798,6 +840,7 @@ declare namespace Wire {
     sight(args: SightArguments): Soon<Array<Array<Glimpse>>>;
     writings(): Soon<Writings>;
     picture(args: PictureArguments): Soon<RawPicture>;
+    showRecorder(args: BarArguments): Soon<void>;
     secretValues(): Soon<Array<string>>;
     fileChooser(): Soon<Chooser | null>;
     identify(args: ManyArguments): Soon<Array<Origin>>;

@@ -183,7 +183,16 @@ def _python_module(*parts: str, imports: str = _IMPORTS) -> str:
 
 def probe_types() -> str:
     writer = Python()
-    kinds = (probe.Welcome, probe.Order, probe.Hello, probe.Report, probe.Notice, probe.Reply, page.PageMessage)
+    kinds = (
+        probe.Welcome,
+        probe.Order,
+        probe.Hello,
+        probe.Report,
+        probe.Notice,
+        probe.Reply,
+        page.PageMessage,
+        person.PersonInput,
+    )
     for kind in chain(kinds, [dom.Relation], *operations.OPERATIONS.values()):
         writer.spell(kind)
     methods = []

@@ -24,6 +24,14 @@ export const acting = {
   startedAt: -Infinity,
 };
 
+/** Set while a person's input is being recorded. */
+export const person = {
+  /** @type {((event: Event) => Cause | null) | null} Gives an event its cause, or null if the app must not get it. */
+  notice: null,
+  /** @type {((origin: string) => ((answer: unknown) => void) | undefined) | null} Who wants to know how a native dialog was answered. */
+  asked: null,
+};
+
 export const actedLately = () => now() - acting.startedAt < WATCH_MS;
 
 /** @returns {Promise<boolean>} whether a frame ran in time */

@@ -23,6 +23,8 @@ export const link = {
   blocked: "",
   /** For a second bootstrap in this document. @type {(options: LinkOptions) => void} */
   offer() {},
+  /** @type {(message: Wire.RawInput) => void} */
+  tell() {},
 };
 
 /** The previous document's note. It is stored only between documents: no app or copied tab sees it. */
@@ -153,6 +155,7 @@ export function connect(options, operations) {
   }
 
   link.offer = openTransport;
+  link.tell = post;
   // The extension gives way to the page's own middleware, which knows its project.
   if (options.via === "extension") for (const type of ["readystatechange", "pagehide"]) listen(window, type, () => openTransport(options));
   else openTransport(options);

@@ -51,9 +51,8 @@ function openModal() {
  * All that is rendered, up to a budget of likely lines; past that, only what is in view or matches `always`.
  * @param {Wire.CaptureArguments} request
  */
-export function capturePage({ scope, budget, always }) {
+export function capturePage({ scope, budget, always }, facts = new Facts()) {
   const scopes = outermost(scopeElements(scope));
-  const facts = new Facts();
   const needed = selectIn(scopes.flatMap(allRoots), always).slice(0, 50);
   let linesLeft = budget;
   let totalLeft = budget * 10;
@@ -76,6 +75,14 @@ export function capturePage({ scope, budget, always }) {
   }
   for (const root of scopes) facts.addWith(root, choose);
   return { rows: facts.list(), found: scopes.map(idOf), total: scopes.length, scopeMissing: !scopes.length, modal: openModal(), cut };
+}
+
+/** The page, with these elements whatever the budget. @param {Element[]} elements */
+export function captureAround(elements) {
+  const facts = new Facts();
+  for (const element of elements) facts.add(element);
+  for (const element of elements) if (plain(element).matches("select")) facts.addWhole(element);
+  return capturePage({ budget: 1500, always: ":focus, :hover" }, facts);
 }
 
 /** How much of a scrolling element's height holds text. @param {Element} element */

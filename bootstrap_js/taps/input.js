@@ -1,6 +1,6 @@
 // Labels input events: the host's action while one is under way, else the person at the keyboard.
 
-import { acting, awaitFrame } from "../core/acting.js";
+import { acting, awaitFrame, person } from "../core/acting.js";
 import { known, tag } from "../core/cause.js";
 import { forgetDrafts } from "../core/drafts.js";
 import { emit } from "../core/emit.js";
@@ -20,7 +20,7 @@ const CANCELLABLE = new Set(["click", "submit", "keydown", "beforeinput", "drop"
 const SCROLL_REPORT_MS = 200;
 
 /** @type {Cause} */
-const USER = { origin: "user", traced: true };
+export const USER = { origin: "user", traced: true };
 
 /** @type {WeakMap<EventTarget, string>} Each field's value when it last announced a change. */
 export const committed = new WeakMap();
@@ -36,6 +36,8 @@ function swallow(event) {
 /** @param {Event} event */
 function onInput(event) {
   if (!event.isTrusted && !known()) return;
+  const persons = person.notice && event.isTrusted && !acting.cause ? person.notice(event) : USER;
+  if (!persons) return event.stopImmediatePropagation();
   const target = /** @type {HTMLInputElement} */ (event.composedPath()[0]);
   if (event.type === "change") {
     if (event.isTrusted && announced.delete(target) && committed.get(target) === target.value) return swallow(event);
@@ -48,7 +50,7 @@ function onInput(event) {
   }
   // The page moved between aiming and pressing: no other control may get the click.
   if (acting.missed && PRESS.includes(event.type)) return swallow(event);
-  tag(event, (acting.real && acting.cause) || USER);
+  tag(event, (acting.real && acting.cause) || persons);
   if (event.type === "invalid") emit("form.invalid", { field: target.name || target.id || target.localName, message: target.validationMessage });
   if (acting.real && acting.cause) acting.frame = awaitFrame();
   if (acting.cause && CANCELLABLE.has(event.type)) acting.events.push(event);

@@ -6,7 +6,7 @@ import { emit } from "../core/emit.js";
 import { now } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { brief, shortText } from "../dom/brief.js";
-import { isElement, isIgnored, isShown, parentOf, walk } from "../dom/tree.js";
+import { isElement, isIgnored, isRecorderBar, isShown, parentOf, walk } from "../dom/tree.js";
 import { rememberAlarms, reportAlarms } from "./alarms.js";
 import { followLoads } from "./resources.js";
 
@@ -86,8 +86,9 @@ function summarize(records, closely, room) {
 }
 
 /** @param {MutationRecord} record */
-const isRealChange = ({ type, target, attributeName, oldValue }) =>
+const isRealChange = ({ type, target, attributeName, oldValue, addedNodes, removedNodes }) =>
   !isIgnored(target) &&
+  !isRecorderBar(addedNodes[0] ?? removedNodes[0] ?? target) &&
   (type !== "attributes" || /** @type {Element} */ (target).getAttribute(/** @type {string} */ (attributeName)) !== oldValue);
 
 /** @param {MutationRecord[]} all */

@@ -25,12 +25,12 @@ def _keep_flows_in_folders(ignore_file: Path) -> None:
         ignore_file.write_bytes(b"".join(lines))
 
 
-def _keep_footprints(ignore_file: Path) -> None:
-    """An older file hides them, with all that it does not name."""
+def _keep_folder(ignore_file: Path, name: bytes, rules: tuple[bytes, ...]) -> None:
+    """The file hides all that it does not name."""
     text = ignore_file.read_bytes()
-    if b"footprints" not in text and b"*" in text.removeprefix(b"\xef\xbb\xbf").split():
+    if name not in text and b"*" in text.removeprefix(b"\xef\xbb\xbf").split():
         ending = b"\r\n" if b"\r\n" in text else b"\n"
-        ignore_file.write_bytes(text + ending * (not text.endswith(b"\n")) + ending.join(_FOOTPRINTS) + ending)
+        ignore_file.write_bytes(text + ending * (not text.endswith(b"\n")) + ending.join(rules) + ending)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,10 @@ class Project:
         return self.folder
 
     def prepare_for_footprints(self) -> None:
-        _keep_footprints(self.prepare() / ".gitignore")
+        _keep_folder(self.prepare() / ".gitignore", b"footprints", _FOOTPRINTS)
+
+    def prepare_for_uploads(self) -> None:
+        _keep_folder(self.prepare() / ".gitignore", b"uploads", (b"!uploads/", b"!uploads/**"))
 
     def relative(self, path: str | Path) -> str | None:
         """A file's path within the project, unless it is outside or belongs to a library."""

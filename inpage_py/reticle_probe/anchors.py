@@ -8,7 +8,7 @@ from reticle_probe.asking import Json, Steps, compact
 from reticle_probe.describe import enclosing_row
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
-from reticle_probe.locate import fetch, locate
+from reticle_probe.locate import fetch, locate, locate_in
 from reticle_probe.names import labels_of, name_of
 from reticle_probe.protocol import PathStep
 from reticle_probe.roles import role_of
@@ -48,10 +48,10 @@ def _own_locators(node: Node) -> Iterator[Json]:
         yield {"role": role}
 
 
-def _scopes(node: Node) -> Steps[list[Json]]:
+def _scopes(node: Node, rows: list[Node]) -> list[Json]:
+    """`rows` has the row that it stands in, whole."""
     scopes: list[Json] = []
-    row = enclosing_row(node)
-    for whole in (yield from fetch([row.id] if row else [])):
+    for whole in rows:
         own_texts = (
             text_of(each)
             for each in [whole, *whole.descendants()]
@@ -66,8 +66,18 @@ def _scopes(node: Node) -> Steps[list[Json]]:
     return scopes[:8]
 
 
-def _finds_only(document: Document, locator: Json, node: Node) -> Steps[bool]:
-    return [each.id for each in preferred((yield from locate(document, locator)).nodes)] == [node.id]
+def _locators(node: Node, rows: list[Node], component: str | None) -> Iterator[Json]:
+    """In order of preference."""
+    own = list(_own_locators(node))
+    yield from (locator for locator in own if len(locator) + ("role" not in locator) > 1)
+    yield from ({**locator, "scope": scope} for scope in _scopes(node, rows) for locator in own)
+    yield from own[-1:]
+    if component:
+        yield compact(component=component, role=role_of(node))
+
+
+def _is_only(node: Node, found: list[Node]) -> bool:
+    return [each.id for each in preferred(found)] == [node.id]
 
 
 def css_path(steps: list[PathStep]) -> str:
@@ -81,17 +91,16 @@ def css_path(steps: list[PathStep]) -> str:
 
 
 def anchor_for(document: Document, node: Node, component: str | None) -> Steps[Json]:
-    """The first locator, in order of preference, that finds this element and no other."""
-    own = list(_own_locators(node))
-    for locator in own:
-        if len(locator) + ("role" not in locator) > 1 and (yield from _finds_only(document, locator, node)):
-            return locator
-    for scope in (yield from _scopes(node)):
-        for locator in own:
-            if (yield from _finds_only(document, {**locator, "scope": scope}, node)):
-                return {**locator, "scope": scope}
-    by_component = compact(component=component, role=role_of(node))
-    for locator in [*own[-1:], *([by_component] if "component" in by_component else [])]:
-        if (yield from _finds_only(document, locator, node)):
+    """The first locator that finds this element and no other."""
+    row = enclosing_row(node)
+    for locator in _locators(node, (yield from fetch([row.id] if row else [])), component):
+        if _is_only(node, (yield from locate(document, locator)).nodes):
             return locator
     return {"css": css_path((yield from page.path(id=node.id)))}
+
+
+def anchor_in_capture(node: Node, path: list[PathStep]) -> Json:
+    """The same, from a capture of the whole page."""
+    locators = _locators(node, list(filter(None, [enclosing_row(node)])), None)
+    unique = (locator for locator in locators if _is_only(node, locate_in(node.capture, locator)))
+    return next(unique, None) or {"css": css_path(path)}

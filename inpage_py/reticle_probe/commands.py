@@ -18,7 +18,7 @@ from reticle_probe.events import identity
 from reticle_probe.locate import fetch, locate, search
 from reticle_probe.outline import snapshot as snapshot
 from reticle_probe.pictures import take_picture as take_picture
-from reticle_probe.protocol import Aim, Area, Box, Legible, PageStatus, Read, States
+from reticle_probe.protocol import Aim, Area, Bar, Box, Legible, PageStatus, Read, States
 from reticle_probe.reads import is_blank, read_all, unread_regions
 from reticle_probe.roles import INTERACTIVE, role_of
 from reticle_probe.secrecy import is_sensitive
@@ -169,6 +169,10 @@ def read_capabilities(_document: Document) -> Steps[Any]:
 
 def set_clock(_document: Document, freeze: bool | None, advance_ms: int | None, reset: bool | None) -> Steps[Json]:
     return page.set_clock(freeze=freeze, advanceMs=advance_ms, reset=reset)
+
+
+def show_recorder(_document: Document, bar: Bar | None) -> Steps[None]:
+    return page.show_recorder(bar=bar)
 
 
 def list_scripts(_document: Document) -> Steps[list[str]]:

@@ -1,7 +1,7 @@
 """Locators. The page narrows the candidates; every decision is taken here."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Unpack
 
 from reticle_probe import page
@@ -125,7 +125,7 @@ def _from_origin(nodes: list[Node], locator: Json) -> Steps[list[Node]]:
     return kept
 
 
-def _filter(nodes: list[Node], locator: Json) -> Steps[list[Node]]:
+def _fitting(nodes: list[Node], locator: Json) -> list[Node]:
     if "testid" in locator:
         nodes = [node for node in nodes if node.attr("data-testid") == locator["testid"]]
     if "role" in locator:
@@ -140,6 +140,11 @@ def _filter(nodes: list[Node], locator: Json) -> Steps[list[Node]]:
         nodes = [node for node in nodes if locator["value"] in values_of(node)]
     for attribute, value in locator.get("attrs", {}).items():
         nodes = [node for node in nodes if attribute in node.attrs and value in ("*", node.attrs[attribute])]
+    return nodes
+
+
+def _filter(nodes: list[Node], locator: Json) -> Steps[list[Node]]:
+    nodes = _fitting(nodes, locator)
     if nodes and ("component" in locator or "source" in locator):
         nodes = yield from _from_origin(nodes, locator)
     return innermost(nodes) if "text" in locator else nodes
@@ -162,3 +167,21 @@ def locate(document: Document, locator: Json) -> Steps[Matches]:
         whole = {node.id: node for node in (yield from fetch([n.id for n in nodes if not (n.width and n.height)]))}
         nodes = [whole.get(node.id, node) for node in nodes]
     return Matches(nodes, capture.scope_missing, capture.cut)
+
+
+def _holding(nodes: list[Node], text: str) -> Iterator[Node]:
+    for node in nodes:
+        if "texts" not in node.memo:
+            node.memo["texts"] = "\n".join(_shown_spellings(node)).casefold()
+        if text in node.memo["texts"]:
+            yield node
+            yield from _holding(node.children(), text)
+
+
+def locate_in(capture: Capture, locator: Json) -> list[Node]:
+    """As `locate`, in a capture of the whole page."""
+    scopes = locate_in(capture, locator["scope"]) if "scope" in locator else capture.found
+    tops = [child for scope in scopes for child in scope.children()]
+    if "text" in locator:
+        return innermost(_fitting(list(dict.fromkeys(_holding(tops, normalize(locator["text"]).casefold()))), locator))
+    return _fitting(list(dict.fromkeys(node for top in tops for node in (top, *top.descendants()))), locator)

@@ -8,6 +8,7 @@ from reticle_probe.protocol import (
     Aim,
     AimArguments,
     AtArguments,
+    BarArguments,
     BeginArguments,
     Candidate,
     CaptureArguments,
@@ -106,6 +107,10 @@ def writings() -> Steps[Writings]:
 
 def picture(**args: Unpack[PictureArguments]) -> Steps[RawPicture]:
     return ask("picture", args)
+
+
+def show_recorder(**args: Unpack[BarArguments]) -> Steps[None]:
+    return ask("showRecorder", args)
 
 
 def secret_values() -> Steps[list[str]]:

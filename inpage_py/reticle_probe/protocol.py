@@ -586,7 +586,141 @@ class PageReply(TypedDict):
     error: NotRequired[str | None]
 
 
-PageMessage = PageHello | PageReport | PageNotice | PageReply
+InputKind = Literal[
+    "press",
+    "key",
+    "typing",
+    "click",
+    "dblclick",
+    "value",
+    "drag",
+    "files",
+    "answer",
+    "point",
+    "back",
+    "undo",
+    "drop check",
+    "save",
+]
+
+
+class Upload(TypedDict):
+    name: str
+    type: str
+    base64: NotRequired[str | None]
+
+
+class Ink(TypedDict):
+    color: str
+    fontSize: str
+    textShadow: str
+    strokeWidth: str
+    fillColor: str
+    backgroundClips: list[str]
+    isSvg: bool
+
+
+class Point(TypedDict):
+    x: float
+    y: float
+
+
+class More(TypedDict):
+    value: NotRequired[str]
+    heldSecret: NotRequired[bool]
+    form: NotRequired[int]
+    besideCells: NotRequired[bool]
+    transform: NotRequired[str]
+    labels: NotRequired[list[int]]
+    labelledby: NotRequired[list[int]]
+    owns: NotRequired[list[int]]
+    before: NotRequired[list[str] | None]
+    after: NotRequired[list[str] | None]
+    childCount: NotRequired[int]
+    opacity: NotRequired[float]
+    clip: NotRequired[str]
+    clipPath: NotRequired[str]
+    layoutArea: NotRequired[float]
+    ink: NotRequired[Ink | None]
+    corner: NotRequired[Point | None]
+    viewport: NotRequired[Point | None]
+
+
+Row = tuple[int, int | None, str, dict[str, str], int, int, int, list[str | int] | None, More]
+
+
+class Captured(TypedDict):
+    rows: list[Row]
+    found: list[int]
+    total: int
+    scopeMissing: bool
+    modal: int | None
+    cut: NotRequired[bool]
+
+
+class PathStep(TypedDict):
+    tag: str
+    id: str
+    place: int
+
+
+class Aimed(TypedDict):
+    id: int
+    path: list[PathStep]
+    offsets: list[Point]
+
+
+class Scene(TypedDict):
+    page: Captured
+    spot: Aimed
+    hovered: NotRequired[Aimed | None]
+
+
+class RawInput(TypedDict):
+    kind: Literal["person"]
+    what: InputKind
+    action: str
+    url: str
+    value: NotRequired[str | None]
+    modifiers: NotRequired[list[str]]
+    files: NotRequired[list[Upload]]
+    scene: NotRequired[Scene | None]
+
+
+PageMessage = PageHello | PageReport | PageNotice | PageReply | RawInput
+
+ControlSort = Literal["line", "lines", "picker", "select", "toggle", "file", "control", "other"]
+
+
+class Control(TypedDict):
+    id: int
+    sort: ControlSort
+    anchor: dict[str, Any]
+    role: str
+    name: str
+    text: str
+    fieldName: str
+    sensitive: bool
+    visible: bool
+    source: str
+    chosen: list[str]
+    isMultiple: bool
+    offset: Point
+
+
+class PersonInput(TypedDict):
+    kind: Literal["person"]
+    what: InputKind
+    action: str
+    url: str
+    value: NotRequired[str | None]
+    modifiers: NotRequired[list[str]]
+    files: NotRequired[list[Upload]]
+    document: str
+    control: NotRequired[Control | None]
+    hovered: NotRequired[Control | None]
+    pageText: NotRequired[str | None]
+
 
 Relation = Literal["labels", "labelledby", "owns"]
 
@@ -665,54 +799,6 @@ class SearchArguments(TypedDict):
     limit: NotRequired[int | None]
 
 
-class Ink(TypedDict):
-    color: str
-    fontSize: str
-    textShadow: str
-    strokeWidth: str
-    fillColor: str
-    backgroundClips: list[str]
-    isSvg: bool
-
-
-class Point(TypedDict):
-    x: float
-    y: float
-
-
-class More(TypedDict):
-    value: NotRequired[str]
-    heldSecret: NotRequired[bool]
-    form: NotRequired[int]
-    besideCells: NotRequired[bool]
-    transform: NotRequired[str]
-    labels: NotRequired[list[int]]
-    labelledby: NotRequired[list[int]]
-    owns: NotRequired[list[int]]
-    before: NotRequired[list[str] | None]
-    after: NotRequired[list[str] | None]
-    childCount: NotRequired[int]
-    opacity: NotRequired[float]
-    clip: NotRequired[str]
-    clipPath: NotRequired[str]
-    layoutArea: NotRequired[float]
-    ink: NotRequired[Ink | None]
-    corner: NotRequired[Point | None]
-    viewport: NotRequired[Point | None]
-
-
-Row = tuple[int, int | None, str, dict[str, str], int, int, int, list[str | int] | None, More]
-
-
-class Captured(TypedDict):
-    rows: list[Row]
-    found: list[int]
-    total: int
-    scopeMissing: bool
-    modal: int | None
-    cut: NotRequired[bool]
-
-
 class CaptureArguments(TypedDict):
     scope: NotRequired[str | int | list[int] | None]
     budget: int
@@ -743,12 +829,6 @@ class SelectorArguments(TypedDict):
 
 class One(TypedDict):
     id: int
-
-
-class PathStep(TypedDict):
-    tag: str
-    id: str
-    place: int
 
 
 class AimArguments(TypedDict):
@@ -870,6 +950,25 @@ class PicturedField(TypedDict):
 class RawPicture(TypedDict):
     picture: Picture
     fields: list[PicturedField]
+
+
+class ListedStep(TypedDict):
+    action: str
+    title: str
+    checks: list[str]
+    problem: NotRequired[str]
+
+
+class Bar(TypedDict):
+    name: str
+    phase: Literal["recording", "saving", "saved"]
+    steps: list[ListedStep]
+    message: NotRequired[str]
+    isProblem: NotRequired[bool]
+
+
+class BarArguments(TypedDict):
+    bar: NotRequired[Bar | None]
 
 
 class Chooser(TypedDict):
@@ -1304,3 +1403,4 @@ class Commands(Protocol[D]):
     def set_clock(
         self, document: D, /, freeze: bool | None, advance_ms: int | None, reset: bool | None
     ) -> Generator[Any, Any, dict[str, Any]]: ...
+    def show_recorder(self, document: D, /, bar: Bar | None) -> Generator[Any, Any, None]: ...

@@ -7,6 +7,7 @@ from reticle_probe import commands
 from reticle_probe.asking import Ask, Refusal, Steps
 from reticle_probe.document import Document, RefCounter
 from reticle_probe.events import shape
+from reticle_probe.person import understood
 from reticle_probe.plugins import Plugins
 from reticle_probe.protocol import (
     WIRE_VERSION,
@@ -17,6 +18,8 @@ from reticle_probe.protocol import (
     Order,
     PageHello,
     PageMessage,
+    PersonInput,
+    RawInput,
     Reply,
     Report,
     Said,
@@ -72,7 +75,7 @@ class Relay:
         # A cut through an emoji leaves half a surrogate pair, which no JSON parser has to accept.
         self._lines.append(f"{recipient} {text.encode(errors='replace').decode()}")
 
-    def _tell_host(self, message: Hello | Report | Notice | Reply) -> None:
+    def _tell_host(self, message: Hello | Report | Notice | Reply | PersonInput) -> None:
         self._send(HOST, message)
 
     def _from_host(self, message: Welcome | Order) -> None:
@@ -118,6 +121,8 @@ class Relay:
         match message["kind"]:
             case "event":
                 self._tell_host({**self._report(document, message), "kind": "report", "document": document.id})
+            case "person":
+                self._pass_on(document, message)
             case "nudge":
                 self._tell_host(Notice(kind="nudge", document=document.id))
             case "bye":
@@ -127,6 +132,12 @@ class Relay:
                 failure = message.get("error")
                 refusal = Refusal("page_read_failed", failure, "Check the selector or arguments.") if failure else None
                 self._advance(running, message.get("result"), refusal)
+
+    def _pass_on(self, document: Document, raw: RawInput) -> None:
+        try:
+            self._tell_host(understood(document.id, raw))
+        except Exception:  # The host says that an input came with no control.
+            self._tell_host(understood(document.id, {**raw, "scene": None}))
 
     def _part(self, document: Document) -> None:
         del self._documents[document.port]

@@ -12,7 +12,19 @@ parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
 parser.add_argument(
     "part",
     nargs="?",
-    choices=("speed", "scale", "verdicts", "suite", "apps", "floors", "stage", "regressions", "gate"),
+    choices=(
+        "speed",
+        "scale",
+        "verdicts",
+        "suite",
+        "apps",
+        "floors",
+        "stage",
+        "regressions",
+        "gate",
+        "viewer",
+        "crawl",
+    ),
     default="speed",
 )
 parser.add_argument("--runs", type=int, help="how often to repeat it")

@@ -158,7 +158,8 @@ def test_a_picture_is_true_to_the_page_and_text_stays_text(tmp_path, page):
         own.record(action="start", recordingName="awkward")
         own.proved(click("Save"), text(HOSTILE))
         own.flow_save(flowName="awkward")
-        assert cli(tmp_path, "verify", url, "--html", report := tmp_path / "r.html").returncode == 0
+        report = tmp_path / "r.html"
+        assert cli(tmp_path, "verify", url, "--html", report).returncode == 0
     page.goto(report.as_uri())
     _, after = drawn(page)
     expect(page.locator(".cause")).to_contain_text(HOSTILE)

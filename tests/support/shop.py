@@ -21,6 +21,12 @@ class Shop:
     def reset(self):
         subprocess.run([PYTHON, "manage.py", "reset"], cwd=self.root, check=True)
 
+    def staged(self):
+        start = f"{PYTHON} manage.py runserver --noreload --insecure {{port}}"
+        settings = f'[app]\nstart = "{start}"\ndatabase = "sqlite:///db.sqlite3"\n'
+        (self.root / ".reticle" / "config.toml").write_text(settings)
+        return self
+
     @contextmanager
     def running(self, **env):
         # Without DEBUG, only `--insecure` serves the admin's scripts.

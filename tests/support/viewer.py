@@ -29,7 +29,7 @@ def open_line(page, kind, words=""):
     return entry
 
 
-def axe_violations(page):
+def axe_violations(page, within="html"):
     page.evaluate((APPS / "node_modules" / "axe-core" / "axe.min.js").read_text())
-    found = page.evaluate("axe.run({iframes: false})")["violations"]
+    found = page.evaluate("(within) => axe.run(within, {iframes: false})", within)["violations"]
     return [(each["id"], [node["html"][:120] for node in each["nodes"][:3]]) for each in found]

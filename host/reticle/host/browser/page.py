@@ -82,6 +82,8 @@ class DrivenPage:
 
     async def _on_dialog(self, dialog: Dialog) -> None:
         """The page's own tap answers the other kinds, where an action opened them."""
+        if self.tab.on_person and not self.tab.lock.locked():
+            return  # The person answers it.
         is_leaving = dialog.type == "beforeunload"
         self._leaving.was_asked |= is_leaving
         with suppress(Error):

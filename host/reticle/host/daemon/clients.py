@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed
 
 from reticle.host.client import SHELL_CLIENT
 from reticle.host.daemon.holdings import Holdings
-from reticle.host.errors import Json
+from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.client import ClientMessage
 from reticle.host.tools.call import Call, Client, listing
 from reticle.host.tools.catalog import TOOLS
@@ -49,7 +49,13 @@ class Clients:
     def _linger_seconds(self) -> float:
         """One `call` goes on where the last one stopped."""
         shell = self._client(SHELL_CLIENT)
-        return SHELL_IDLE_SECONDS if self._workspace.tabs.get(shell.tab_id) or shell.recording else LINGER_SECONDS
+        if shell.human and not shell.human.recorder.ended.is_set():
+            return float("inf")
+        return (
+            SHELL_IDLE_SECONDS
+            if self._workspace.tabs.get(shell.tab_id) or shell.recording or shell.human
+            else LINGER_SECONDS
+        )
 
     async def until_unneeded(self, first_client_seconds: float) -> None:
         started = monotonic()
@@ -66,6 +72,7 @@ class Clients:
         for task in self._calls:
             task.cancel()
         await asyncio.gather(*self._calls, return_exceptions=True)
+        await asyncio.gather(*(each.end_human_recording() for each in self._clients.values()), return_exceptions=True)
 
     def _status(self) -> Json:
         workspace = self._workspace
@@ -125,6 +132,8 @@ class Clients:
                 task.cancel()
             await asyncio.gather(*calls.values(), return_exceptions=True)
             for client in [self._clients.pop(name) for name in names - {SHELL_CLIENT} if name in self._clients]:
+                with suppress(ToolError):
+                    await client.end_human_recording()
                 client.leave_tab()
                 if not self.stopping.is_set():  # Else it is the host that leaves, and the client may call the next.
                     self._holdings.forget(client.name)

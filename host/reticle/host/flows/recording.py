@@ -79,14 +79,14 @@ class Recording:
         self.left_out: list[str] = []
         self.secret_variables = SecretVariables(unique, context.redactor, env)
         self._tab = tab
-        self._start_url = tab.url if tab else ""
+        self.start_url = tab.url if tab else ""
         self._success: Entry | None = None
         self._sources: set[str] = set()
         self._looked_at = tab.last_window.since if tab else 0
 
     @property
     def is_on_stage(self) -> bool:
-        return bool(self._tab and any(map(self._tab.context.stage_at, (self._start_url, self._tab.url))))
+        return bool(self._tab and any(map(self._tab.context.stage_at, (self.start_url, self._tab.url))))
 
     async def look_around(self) -> None:
         if self._tab:
@@ -97,7 +97,7 @@ class Recording:
         if self.entries and tab is not self._tab:
             entry.problem = "it ran in another tab, and a flow replays in one"
         elif tab is not self._tab:
-            self._start_url, self._looked_at = entry.performed.acted.url if entry.performed else tab.url, 0
+            self.start_url, self._looked_at = entry.performed.acted.url if entry.performed else tab.url, 0
         self._tab = tab
         self.entries.append(entry)
         await self.look_around()
@@ -160,12 +160,12 @@ class Recording:
     async def navigated(self, tab: Tab, written: Destination, url: str | None, window: Window) -> None:
         args = written.model_dump(by_alias=True, include=set(Destination.model_fields), exclude_defaults=True)
         if url and written.url and not self.entries:
-            self._tab, self._start_url = tab, url
+            self._tab, self.start_url = tab, url
         if url and written.url:
             address = written.url if "{{" in written.url else url
             args["url"] = (
-                address.removeprefix(origin_of(self._start_url)) or "/"
-                if origin_of(url) == origin_of(self._start_url)
+                address.removeprefix(origin_of(self.start_url)) or "/"
+                if origin_of(url) == origin_of(self.start_url)
                 else address
             )
         await self._add(tab, Entry({"tool": "reticle_navigate", "args": args}, window))
@@ -211,7 +211,7 @@ class Recording:
 
         part = copy(self)
         part.entries = [replace(entry, step=shifted(entry.step)) for entry in self.entries[start:end]]
-        part._start_url = start_url or self._start_url
+        part.start_url = start_url or self.start_url
         return part
 
     def forget_annotations(self) -> None:
@@ -230,7 +230,7 @@ class Recording:
             return _without_cursors(entry.check.to_json()) if entry and entry.check else None
 
         journey = compact(
-            intent=self.intent, startPath=self._start_url and route_of(self._start_url), success=check(self._success)
+            intent=self.intent, startPath=self.start_url and route_of(self.start_url), success=check(self._success)
         )
         journey["steps"] = [entry.step | compact(expect=check(entry)) for entry in self.entries]
         problems = self.all_problems()

@@ -1,5 +1,6 @@
 """The flow files of a project."""
 
+import itertools
 import json
 import os
 import re
@@ -107,6 +108,11 @@ class FlowStore:
         for path in _json_files(self.folder):
             found[path.relative_to(self.folder).as_posix() if path.stem in found else path.stem] = path
         return found
+
+    def free_name(self, wanted: str) -> str:
+        taken = {name.lower() for name in self.files()}
+        names = (wanted if number == 1 else f"{wanted[:58]}-{number}" for number in itertools.count(1))
+        return next(name for name in names if name.lower() not in taken)
 
     def _path(self, name: str) -> Path | None:
         """In any letter case, because some file systems tell none apart."""

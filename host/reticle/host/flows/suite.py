@@ -199,7 +199,7 @@ async def run_suite(
 ) -> Suite:
     began, code = now_ms(), asyncio.create_task(runs.code_state(project))
     album = Album(redactor)
-    if runner:
+    if runner and runner.env.get("RETICLE_TRACE") != "off":
         runner.album = album
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 from reticle.host.errors import Json
 from reticle.host.protocol.dom import Box, Point, Writing
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.person import Bar
 from reticle.host.protocol.pictures import Picture
 from reticle.host.protocol.readings import Descriptor, PageStatus, Read, Reading, StoreReading
 from reticle.host.protocol.vocabulary import Area
@@ -262,3 +263,10 @@ class SetClock(Command[Json]):
     freeze: bool | None
     advance_ms: int | None
     reset: bool | None
+
+
+@dataclass
+class ShowRecorder(Command[None]):
+    """The page records for as long as this keeps coming. With no bar, it stops."""
+
+    bar: Bar | None

@@ -88,6 +88,13 @@ class Writings(Camel):
     """The viewport's place in a picture of the whole page."""
 
 
+class PathStep(Camel):
+    tag: str
+    id: str
+    place: int
+    """Among siblings of its tag, from 1; 0 if it has none."""
+
+
 class Brief(Camel):
     """A small, cheap description, to go with an event."""
 

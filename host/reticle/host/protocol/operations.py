@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from reticle.host.errors import Json
 from reticle.host.protocol.commands import States
-from reticle.host.protocol.dom import Box, Brief, Captured, Point, Writings
+from reticle.host.protocol.dom import Box, Brief, Captured, PathStep, Point, Writings
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.person import Bar
 from reticle.host.protocol.pictures import RawPicture
 from reticle.host.protocol.readings import Place
 from reticle.host.protocol.sight import Glimpse
@@ -110,13 +111,6 @@ class Aim(Point):
 class AtArguments(One):
     x: float
     y: float
-
-
-class PathStep(Camel):
-    tag: str
-    id: str
-    place: int
-    """Among siblings of its tag, from 1; 0 if it has none."""
 
 
 class ManyArguments(Arguments):
@@ -265,6 +259,10 @@ class PictureArguments(Arguments):
     target: int | None = None
 
 
+class BarArguments(Arguments):
+    bar: Bar | None = None
+
+
 OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "status": (StatusArguments, Status),
     "whereabouts": (None, Whereabouts),
@@ -282,6 +280,7 @@ OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "sight": (SightArguments, list[list[Glimpse]]),
     "writings": (None, Writings),
     "picture": (PictureArguments, RawPicture),
+    "showRecorder": (BarArguments, None),
     "secretValues": (None, list[str]),
     "fileChooser": (None, Chooser | None),
     "identify": (ManyArguments, list[Origin]),

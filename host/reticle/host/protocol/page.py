@@ -7,6 +7,7 @@ from pydantic import Field
 from reticle.host.protocol.dom import Brief
 from reticle.host.protocol.events import Unshaped
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.person import RawInput
 from reticle.host.protocol.probe import Introduction
 from reticle.host.protocol.vocabulary import Channel
 
@@ -110,4 +111,4 @@ class PageReply(Camel):
     error: str | None = None
 
 
-PageMessage = PageHello | PageReport | PageNotice | PageReply
+PageMessage = PageHello | PageReport | PageNotice | PageReply | RawInput

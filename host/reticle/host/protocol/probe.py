@@ -8,6 +8,7 @@ from reticle.host.errors import Json
 from reticle.host.protocol.browser import Hop
 from reticle.host.protocol.events import Reported
 from reticle.host.protocol.model import Camel
+from reticle.host.protocol.person import PersonInput
 from reticle.host.protocol.vocabulary import Chain, Via
 
 
@@ -98,7 +99,7 @@ class Reply(Camel):
     refs: int = 0
 
 
-ProbeMessage = Hop | Hello | Report | Notice | Reply
+ProbeMessage = Hop | Hello | Report | Notice | Reply | PersonInput
 PROBE_MESSAGE: TypeAdapter[ProbeMessage] = TypeAdapter(
     Annotated[ProbeMessage, Field(discriminator="kind")], config=ConfigDict(defer_build=True)
 )

@@ -15,6 +15,8 @@ from reticle.host.protocol.model import Strict, describe_mistake
 ACTIONS: tuple[str, ...] = get_args(ActionName)
 MAX_UPLOAD_BYTES = 20_000_000
 MAX_UPLOAD_FILES = 100
+UPLOADS = ".reticle/uploads"
+"""The files that a person chose while recording."""
 _POINTING = ("holdMs", "position", "modifiers")
 _ALWAYS = ("dialog", "confirmDangerous", "native")
 _TAKES = {
@@ -81,7 +83,8 @@ def _file(args: Json, root: Path, room: int) -> tuple[Json, int]:
         data, name, kind = args["content"].encode(), "file.txt", "text/plain"
     else:
         path = (root / args["path"]).resolve()
-        if not path.is_relative_to(root) or path.is_relative_to(root / ".reticle") or not path.is_file():
+        is_private = path.is_relative_to(root / ".reticle") and not path.is_relative_to(root / UPLOADS)
+        if not path.is_relative_to(root) or is_private or not path.is_file():
             raise ToolError(
                 "upload_refused", f"{args['path']} is not a file inside the project.", f"Give a path under {root}."
             )

@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 from reticle.host.clock import now_ms
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.commands import Command
+from reticle.host.protocol.person import PersonInput
 from reticle.host.protocol.readings import PageStatus
 from reticle.host.protocol.session import ActionBegan, LoadEnded, NavigationBegan
 from reticle.host.redaction import Redactor
@@ -82,6 +83,8 @@ class Tab:
         """Those whose current tab it is."""
         self.end_if_stuck: Callable[[], Awaitable[bool]] = _leave_alone
         """Closes the tab if its script does not return, and says whether it did."""
+        self.on_person: Callable[[PersonInput], None] | None = None
+        """Set while a person is being recorded in it."""
         self.exercised: set[str] = set()
         """The refs of this page that were acted on."""
         self.version = 0

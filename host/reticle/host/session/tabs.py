@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from reticle.host.clock import now_ms
 from reticle.host.protocol.model import first_mistake
+from reticle.host.protocol.person import PersonInput
 from reticle.host.protocol.probe import PROBE_MESSAGE, Hello, Reply, Welcome, Wheel
 from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.session import LinkClosed, PageRead, TabClosed, TabOpened, Unparsed
@@ -121,6 +122,11 @@ class Tabs:
         if isinstance(message, Reply):
             self._highest_ref = max(self._highest_ref, message.refs)
             return self.links[link].deliver(message)
+        if isinstance(message, PersonInput):
+            for tab in self._tabs.values():
+                if tab.on_person and any(each.id == message.document for each in tab.timeline.documents):
+                    tab.on_person(message)
+            return None
         if self.feed(link, message) and isinstance(message, Hello):
             self._arrival.set()
         return None

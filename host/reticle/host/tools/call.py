@@ -3,15 +3,16 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.variables import Variables, fresh_unique
 from reticle.host.protocol.model import Strict
+from reticle.host.recorder.recorder import Recorder
 from reticle.host.session.tab import Tab
 from reticle.host.stage.stages import Tenancy
 from reticle.host.workspace import Workspace
@@ -30,6 +31,20 @@ class Confinement:
     may_confirm: bool
 
 
+class Human(Protocol):
+    """The recording of a person."""
+
+    recorder: Recorder
+
+    def spelt(self) -> Recording: ...
+
+    async def stop(self) -> None: ...
+
+    async def save(self, name: str, labels: Sequence[str], needs: Sequence[str], *, footprint: bool) -> Json: ...
+
+    async def abandon(self) -> Json | None: ...
+
+
 @dataclass
 class Client:
     tab_id: str | None = None
@@ -45,6 +60,7 @@ class Client:
     """What it has lost, for its next reply."""
     unique: str = field(default_factory=fresh_unique)
     recording: Recording | None = None
+    human: Human | None = None
     recorded: dict[str, Recording] = field(default_factory=dict)
     leases: set[str] = field(default_factory=set)
     confinement: Confinement | None = None
@@ -53,6 +69,11 @@ class Client:
     """Of a test's own server."""
     runner: Runner | None = None
     """Kept between the flows of one pytest process, so that a login runs once."""
+
+    async def end_human_recording(self) -> None:
+        human, self.human = self.human, None
+        if human and (draft := await human.abandon()):
+            self.news.append(f"The person's unsaved recording is kept as the draft {draft['name']!r}.")
 
     def leave_tab(self) -> None:
         if self.last_tab:

@@ -14,6 +14,7 @@ from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
 from reticle.host.tools.gating import GateArgs, run_gate
+from reticle.host.tools.human_recording import record_in_window
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.runner import RunArgs, comparing, run_flows, runner_for
 
@@ -27,8 +28,10 @@ TRANSCRIPT = Tool("_transcript", "Keep what the timelines are fed, for the tests
 UP = Tool("_up", "Keep a stage for as long as the client stays.")
 DOWN = Tool("_down", "End the client's stages, and wait until their data is dropped.")
 GATE = Tool("_gate", "The gate, with what a person approves.")
+RECORD = Tool("_record", "Open a window, and record the person until they save.")
 PRIVATE = {
-    tool.name: tool for tool in (GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
+    tool.name: tool
+    for tool in (RECORD, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
 }
 
 
@@ -52,6 +55,18 @@ class FlowTestArgs(SetUp):
 class ApprovingArgs(GateArgs):
     approve: bool = False
     accept_coverage: bool = False
+
+
+class RecordArgs(RunArgs):
+    name: str | None = None
+    needs: list[str] = []
+
+
+@RECORD.action()
+async def _record(call: Call, args: RecordArgs) -> Json:
+    await _allow(call, args)
+    call.client.tenancy.is_private = True
+    return await record_in_window(call, args.name, args.url or "/", args.needs, args.confirm_dangerous)
 
 
 @GATE.action()

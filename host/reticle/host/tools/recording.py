@@ -10,15 +10,15 @@ from reticle.host.engine.predicates import Predicate
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.store import check_name
-from reticle.host.flows.strength import assertions
-from reticle.host.flows.variables import fresh_unique, variables_in
+from reticle.host.flows.variables import fresh_unique
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.protocol.model import Strict
-from reticle.host.tools.accepting import first_footprint
 from reticle.host.tools.call import Call
+from reticle.host.tools.human_recording import HumanRecording
 from reticle.host.tools.recording_start import set_scene
 from reticle.host.tools.registry import PageArgs, Tool
 from reticle.host.tools.runner import RunArgs, comparing, runner_for
+from reticle.host.tools.saving import flow_of, keep_flow
 
 RECORD = Tool("reticle_record", "Start or stop recording a journey. Then keep it with reticle_flow_save.")
 ANNOTATE = Tool(
@@ -36,6 +36,7 @@ class RecordArgs(PageArgs):
 
 class StartArgs(RecordArgs):
     needs: list[str] | None = Field(None, description="flows to begin after, such as a login; a stage plays them")
+    human: bool = Field(False, description="record what a person does in the tab, with a bar to save it")
 
 
 class AnnotateArgs(PageArgs):
@@ -96,19 +97,34 @@ async def _start(call: Call, args: StartArgs) -> Json:
     if tab and not tab.gone:
         await tab.ready()
     stopped = call.client.recording and _finish(call).name
+    await call.client.end_human_recording()
+    if args.human and not tab:
+        raise ToolError("no_session", "No tab is connected.", "Have the person open the app, or run `reticle record`.")
     earlier = call.client.recorded.get(name)
     # A second take must not meet the records of the first. One that needs other flows goes on with theirs.
     if earlier and earlier.unique == call.client.unique and not earlier.needs:
         call.client.unique = fresh_unique()
     needs = _saved_needs(call, name) if args.needs is None else list(map(check_name, args.needs))
     tab, reset = await set_scene(call, tab, needs) or (tab, None)
-    call.client.recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab), call.env)
-    call.client.recording.needs_at_start = needs if reset or args.needs else []
+    needs = needs if reset or args.needs else []
+    if args.human and tab:
+        if tab.on_person:
+            raise ToolError("tab_recorded", "Another client is recording a person in this tab.", "Use another tab.")
+        call.client.human = HumanRecording(call, call.use(tab), name, needs)
+        await call.client.human.recorder.start()
+    else:
+        recording = Recording(name, call.client.unique, call.workspace.context, tab and call.use(tab), call.env)
+        call.client.recording, recording.needs_at_start = recording, needs
     return {"recordingName": name, "since": tab.cursor() if tab else 0, **compact(stopped=stopped, reset=reset)}
 
 
 @RECORD.action("stop")
 async def _stop(call: Call, args: RecordArgs) -> Json:
+    if human := call.client.human:
+        await human.stop()
+        name = human.recorder.name
+        steps = [step.to_json() for step in human.spelt().flow(name).steps]
+        return {"recordingName": name, "program": {"name": name, "steps": steps}, **compact(saved=human.recorder.saved)}
     name = _in_progress(call).name
     if args.recording_name not in (None, name):
         raise ToolError("flow_no_recording", f"The recording in progress is {name!r}.", "Stop that one.")
@@ -135,20 +151,11 @@ async def _annotate(call: Call, args: AnnotateArgs) -> Json:
     }
 
 
-def _consent_needed(call: Call, recording: Recording, name: str) -> Json | None:
-    steps = [index for index, entry in enumerate(recording.entries) if entry.is_confirmed]
-    if not steps or name in call.workspace.settings.confirm_dangerous:
-        return None
-    advice = (
-        "A flow holds no consent, so replay refuses a destructive control. "
-        f"Replay with confirmDangerous (--confirm-dangerous), or add {name!r} to the `confirm_dangerous` setting."
-    )
-    return {"steps": steps, "advice": advice}
-
-
 @FLOW_SAVE.action()
 async def _save(call: Call, args: SaveArgs) -> Json:
     name, client = check_name(args.save_as or args.flow_name), call.client
+    if client.human and client.human.recorder.name == args.flow_name:
+        return await client.human.save(name, args.labels, args.needs, footprint=args.footprint)
     if client.recording and client.recording.name == check_name(args.flow_name):
         await _finish(call).look_around()
     if args.flow_name in client.lost_recordings and args.flow_name not in client.recorded:
@@ -163,30 +170,7 @@ async def _save(call: Call, args: SaveArgs) -> Json:
             recordings=list(client.recorded),
         )
     recording = client.recorded[args.flow_name]
-    flow = recording.flow(
-        name, **compact(labels=args.labels, needs=list(map(check_name, args.needs or recording.needs_at_start)))
-    )
-    kept_as = call.workspace.flows.save(flow)
-    recording.is_saved, recording.needs = True, flow.needs
-    is_staged = args.footprint and recording.is_on_stage and flow.steps and flow.status != "draft"
-    footprint = (
-        await first_footprint(call, flow, recording.secret_variables.values, is_new=not kept_as) if is_staged else None
-    )
-    return {
-        "name": name,
-        "stepCount": len(flow.steps),
-        "degraded": sum(step.degraded for step in flow.leaves()),
-        "empty": not flow.steps,
-        "assertions": assertions(flow),
-        **compact(
-            variables=variables_in(flow.to_json()),
-            status=flow.status == "draft" and "draft",
-            unproved=recording.all_problems(),
-            leftOut=recording.left_out,
-            destructive=_consent_needed(call, recording, name),
-        ),
-        **compact(overwritten=bool(kept_as), previous=kept_as, footprint=footprint),
-    }
+    return await keep_flow(call, recording, flow_of(recording, name, args.labels, args.needs), footprint=args.footprint)
 
 
 @FLOW_REPLAY.action()

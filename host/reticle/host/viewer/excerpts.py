@@ -8,12 +8,13 @@ from functools import cache
 from reticle._project import Project
 from reticle.host.lines.kinds import kind_of
 from reticle.host.protocol.viewer import Excerpt, StepView
-from reticle.host.redaction import Redactor
+from reticle.host.redaction import MASK, Redactor
 
 _AROUND = 4
 _MAX_EXCERPTS = 2000
 _MAX_FILE_BYTES = 2_000_000
 _MAX_LINE = 240
+_LITERAL = re.compile(r"""\b(\w{1,80})(\s*[=:]\s*)(["']).+?\3""")
 _PLACE = re.compile(r"(.+?):(\d{1,7})")
 
 
@@ -33,10 +34,16 @@ def excerpts(project: Project, redactor: Redactor, places: Iterable[str | None])
                 return path.read_text(encoding="utf-8-sig", errors="replace").rstrip().split("\n")
         return []
 
+    def without_secret(assignment: re.Match[str]) -> str:
+        return f'{assignment[1]}{assignment[2]}"{MASK}"' if redactor.is_sensitive(assignment[1]) else assignment[0]
+
     found = {}
     for place in list(dict.fromkeys(filter(None, places)))[:_MAX_EXCERPTS]:
         if (match := _PLACE.fullmatch(place)) and 0 < int(match[2]) <= len(lines := lines_of(match[1])):
             first = max(int(match[2]) - _AROUND, 1)
-            shown = [redactor.text(line)[:_MAX_LINE] for line in lines[first - 1 : int(match[2]) + _AROUND]]
+            shown = [
+                _LITERAL.sub(without_secret, redactor.text(line))[:_MAX_LINE]
+                for line in lines[first - 1 : int(match[2]) + _AROUND]
+            ]
             found[place] = Excerpt(first=first, lines=shown)
     return found

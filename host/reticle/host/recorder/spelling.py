@@ -1,0 +1,105 @@
+"""Moves as the steps of a flow, and in words for the bar."""
+
+import base64
+import re
+from hashlib import sha256
+from pathlib import PureWindowsPath
+
+from reticle._project import Project
+from reticle.host.engine.predicates import all_of, parse_predicate
+from reticle.host.errors import Json, compact
+from reticle.host.files import write_atomically
+from reticle.host.flows.anchors import Anchor
+from reticle.host.flows.recording import Entry, Recording
+from reticle.host.protocol.person import Control, ListedStep, Upload
+from reticle.host.recorder.moves import Move
+from reticle.host.session.action_args import UPLOADS
+from reticle.host.timeline.causes import Window
+
+_PLACE = re.compile(r"(.+?):(\d+)")
+
+
+def check_words(check: Json) -> str:
+    match check["kind"]:
+        case "net":
+            return f"{check['method']} {check['urlContains']} answers {check['status']}"
+        case "db":
+            return f"{check['op']} in {check['table']}"
+        case "route":
+            return f"goes to {check['pathname']}" if "pathname" in check else f"goes to …{check['contains']}…"
+        case "text":
+            return f'shows "{check["contains"]}"'
+        case "mail":
+            return f'mail "{check.get("subjectContains", "")}"'
+        case "element":
+            query = dict(check["query"])
+            value = query.pop("value", None)
+            return f"{Anchor.of(query)} " + (f'holds "{value}"' if value else "is visible")
+    return f"{check['kind']} {check.get('name', '')}"
+
+
+def _title(move: Move) -> str:
+    if move.action == "navigate":
+        return f"go to {move.args['url']}" if "url" in move.args else "go back"
+    if move.action == "assert" or not move.control:
+        return "check"
+    target, value = Anchor.of(move.control.anchor), move.args.get("value", "")
+    match move.action:
+        case "fill" | "select":
+            shown = (
+                "a secret" if move.control.sensitive else f'"{", ".join(value) if isinstance(value, list) else value}"'
+            )
+            return f"{move.action} {target}: {shown[:80]}"
+        case "press":
+            return f"press {'+'.join([*move.args.get('modifiers', []), move.args['text']])} in {target}"
+        case "drag":
+            return f"drag {target} to {Anchor.of(move.args['toRef'])}"
+        case "upload":
+            return f"upload {', '.join(each.name for each in move.files)} to {target}"
+    return f"{move.action} {target}"
+
+
+def listed(move: Move) -> ListedStep:
+    too_large = any(each.base64 is None for each in move.files)
+    problem = "A file of over 5 MB is not kept. Undo this, and use a smaller one." if too_large else move.problem
+    return ListedStep(
+        action=move.id, title=_title(move), checks=list(map(check_words, move.kept_checks)), problem=problem
+    )
+
+
+def _kept_file(project: Project, upload: Upload) -> str:
+    data = base64.b64decode(upload.base64 or "")
+    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(upload.name).name).strip(". ")[-100:] or "file"
+    path = f"{UPLOADS}/{sha256(data).hexdigest()[:8]}/{name}"
+    project.prepare_for_uploads()
+    write_atomically(project.root / path, data)
+    return path
+
+
+def _on(control: Control, action: str, args: Json) -> Json:
+    anchor, place = Anchor.of(control.anchor), _PLACE.match(control.source)
+    element = compact(role=control.role, name=control.name, source=place and {"file": place[1], "line": int(place[2])})
+    step = {"tool": "reticle_act", "anchor": anchor.to_json(), "action": action, "args": args}
+    return step | compact(degraded=anchor.kind == "css") | {"element": element}
+
+
+def spell_into(recording: Recording, moves: list[Move], project: Project) -> None:
+    fields: dict[str, str] = {}
+    for move in moves:
+        args, control, checks = dict(move.args), move.control, list(map(parse_predicate, move.kept_checks))
+        if control and control.sensitive and move.action == "fill":
+            # A password and its confirmation are one secret.
+            args["value"] = recording.secret_variables.secret(
+                args["value"], fields.setdefault(args["value"], control.field_name)
+            )
+        if paths := [_kept_file(project, each) for each in move.files]:
+            args["path"] = paths if paths[1:] else paths[0]
+        if move.action == "assert":
+            steps: list[Json] = [{"tool": "reticle_assert"}]
+        elif control and move.action:
+            steps = [_on(move.hovered, "hover", {})] if move.hovered else []
+            steps.append(_on(control, move.action, args) | compact(tool=checks and "reticle_act_and_wait"))
+        else:
+            steps = [{"tool": "reticle_navigate", "args": args}]
+        recording.entries += [Entry(step, Window(0, [])) for step in steps]
+        recording.entries[-1].check = all_of(checks) if checks else None

@@ -1,0 +1,53 @@
+"""Keeps a recording as a flow."""
+
+from collections.abc import Sequence
+
+from reticle.host.errors import Json, compact
+from reticle.host.flows.model import Flow
+from reticle.host.flows.recording import Recording
+from reticle.host.flows.store import check_name
+from reticle.host.flows.strength import assertions
+from reticle.host.flows.variables import variables_in
+from reticle.host.tools.accepting import first_footprint
+from reticle.host.tools.call import Call
+
+
+def _consent_needed(call: Call, recording: Recording, name: str) -> Json | None:
+    steps = [index for index, entry in enumerate(recording.entries) if entry.is_confirmed]
+    if not steps or name in call.workspace.settings.confirm_dangerous:
+        return None
+    advice = (
+        "A flow holds no consent, so replay refuses a destructive control. "
+        f"Replay with confirmDangerous (--confirm-dangerous), or add {name!r} to the `confirm_dangerous` setting."
+    )
+    return {"steps": steps, "advice": advice}
+
+
+def flow_of(recording: Recording, name: str, labels: Sequence[str] = (), needs: Sequence[str] = ()) -> Flow:
+    return recording.flow(
+        name, **compact(labels=labels, needs=list(map(check_name, needs or recording.needs_at_start)))
+    )
+
+
+async def keep_flow(call: Call, recording: Recording, flow: Flow, *, footprint: bool = True) -> Json:
+    kept_as = call.workspace.flows.save(flow)
+    recording.is_saved, recording.needs = True, flow.needs
+    is_staged = footprint and recording.is_on_stage and flow.steps and flow.status != "draft"
+    written = (
+        await first_footprint(call, flow, recording.secret_variables.values, is_new=not kept_as) if is_staged else None
+    )
+    return {
+        "name": flow.name,
+        "stepCount": len(flow.steps),
+        "degraded": sum(step.degraded for step in flow.leaves()),
+        "empty": not flow.steps,
+        "assertions": assertions(flow),
+        **compact(
+            variables=variables_in(flow.to_json()),
+            status=flow.status == "draft" and "draft",
+            unproved=recording.all_problems(),
+            leftOut=recording.left_out,
+            destructive=_consent_needed(call, recording, flow.name),
+        ),
+        **compact(overwritten=bool(kept_as), previous=kept_as, footprint=written),
+    }

@@ -223,9 +223,11 @@ def probe_operations() -> str:
 
 def server_types() -> str:
     writer = Python()
-    for kind in (server.Handled, server.Process, server.Catalog, stage.Question, stage.Ruling):
+    for kind in (server.Handled, server.Process, server.Catalog, server.Routes, stage.Question, stage.Ruling):
         writer.spell(kind)
-    constants = [f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES")]
+    constants = [
+        f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES", "ROUTES")
+    ]
     constants.append(f"MAX_BODY = {words.MAX_BODY}")
     return _python_module("\n".join(constants), *writer.declarations.values(), imports=_IMPORTS_FOR_3_10)
 

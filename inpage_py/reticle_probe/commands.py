@@ -23,6 +23,7 @@ from reticle_probe.reads import is_blank, read_all, unread_regions
 from reticle_probe.roles import INTERACTIVE, role_of
 from reticle_probe.secrecy import is_sensitive
 from reticle_probe.stores import read_stores
+from reticle_probe.survey import survey as survey
 from reticle_probe.targets import by_ref, resolve
 from reticle_probe.visibility import is_exposed, is_visible
 from reticle_probe.work import worth_waiting_for

@@ -1355,6 +1355,33 @@ class Legible(TypedDict):
     scroll: Point
 
 
+class Offer(TypedDict):
+    ref: str
+    tag: str
+    role: str
+    name: str
+    attrs: dict[str, str]
+    isField: NotRequired[bool]
+    submits: NotRequired[bool]
+    group: NotRequired[int]
+    action: NotRequired[str]
+    dangerous: NotRequired[bool]
+    row: NotRequired[str]
+    placeInRow: NotRequired[int]
+    value: NotRequired[str]
+    checked: NotRequired[bool]
+    options: NotRequired[list[str]]
+    hint: NotRequired[str]
+
+
+class Surveyed(TypedDict):
+    url: str
+    heading: str
+    lines: list[str]
+    offers: list[Offer]
+    hiddenLinks: list[str]
+
+
 class Commands(Protocol[D]):
     def prepare(
         self,
@@ -1391,6 +1418,7 @@ class Commands(Protocol[D]):
     def list_controls(
         self, document: D, /, scope: str | None, danger_words: list[str]
     ) -> Generator[Any, Any, list[dict[str, Any]]]: ...
+    def survey(self, document: D, /, danger_words: list[str]) -> Generator[Any, Any, Surveyed]: ...
     def list_animations(self, document: D, /) -> Generator[Any, Any, list[dict[str, Any]]]: ...
     def list_scripts(self, document: D, /) -> Generator[Any, Any, list[str]]: ...
     def scroll_list(self, document: D, /, container: str | None, share: float | None) -> Generator[Any, Any, bool]: ...

@@ -76,20 +76,22 @@ def _judge(agent, browser, site, mutant):
     )
 
 
+def chosen_mutants(site, root, count):
+    store = LineStore(Project(root))
+    lines = union(*(store.load(name).own for name in site.journeys))
+    # The shop's switch for planted bugs is no part of a shop.
+    own = {file: each for file, each in lines.items() if file.startswith(f"{site.code}/") and file != "shop/bugs.py"}
+    for file, each in own.items():
+        each -= {at for at, text in enumerate((root / file).read_text().splitlines(), 1) if "bugs" in text}
+    return mutants(root, own, count, SEED)
+
+
 def faults(site, root, options):
     with recorded(site, root) as agent, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=headless_flags())
-        store = LineStore(Project(root))
         assert not (failure := _by_script(browser, site, root)), failure
         shutil.copytree(root / ".reticle/lines", root.parent / f"{site.name}.lines")
-        lines = union(*(store.load(name).own for name in site.journeys))
-        # The shop's switch for planted bugs is no part of a shop.
-        own = {
-            file: each for file, each in lines.items() if file.startswith(f"{site.code}/") and file != "shop/bugs.py"
-        }
-        for file, each in own.items():
-            each -= {at for at, text in enumerate((root / file).read_text().splitlines(), 1) if "bugs" in text}
-        chosen, possible = mutants(root, own, options.runs or 30, SEED)
+        chosen, possible = chosen_mutants(site, root, options.runs or 30)
         total = Counter()
         for mutant in chosen:
             total.update(result := _judge(agent, browser, site, mutant))

@@ -20,12 +20,11 @@ from websockets.sync.client import ClientConnection
 from reticle._connecting import connect_to_host
 from reticle._project import Project
 from reticle.host.errors import Json, ToolError
-from reticle.host.tool_names import calls_explore
+from reticle.host.tool_names import WITH_THE_KEY, calls_explore
 
 SHELL_CLIENT = "shell"
 """All uses of the `call` command are one client."""
 _START_SECONDS = 60
-_API_KEY = "ANTHROPIC_API_KEY"
 MAX_CALL_CHARS = 30_000_000
 Progress = Callable[[Json], None]
 
@@ -56,7 +55,7 @@ class Answer(NamedTuple):
 
 def _shareable_environment() -> dict[str, str]:
     """One client's secrets must not reach another through the host's environment."""
-    own = ("RETICLE_SECRET_", "RETICLE_VAR_", _API_KEY)
+    own = ("RETICLE_SECRET_", "RETICLE_VAR_", "ANTHROPIC_API_KEY", "ANTHROPIC_CUSTOM_HEADERS")
     return {name: value for name, value in os.environ.items() if not name.startswith(own)}
 
 
@@ -154,7 +153,7 @@ class HostClient:
             if future.cancelled():
                 self._post(json.dumps({"kind": "cancel", "id": number}))
 
-        wanted = ("RETICLE_", _API_KEY) if calls_explore(tool, args) else ("RETICLE_",)
+        wanted = ("RETICLE_", *WITH_THE_KEY) if calls_explore(tool, args) else ("RETICLE_",)
         env = {name: value for name, value in os.environ.items() if name.startswith(wanted)} | self.env
         message = {"kind": kind, "id": number, "client": self._name, "tool": tool, "args": args or {}, "env": env}
         try:

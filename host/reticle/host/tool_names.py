@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from reticle.host.errors import Json
 
+WITH_THE_KEY = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "RETICLE_HARNESS_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
+"""These travel together, and only with a call that explores."""
 RETIRED: dict[str, tuple[str, Json]] = {
     f"reticle_{old}": (f"reticle_{new}", {"action": action} if action else {})
     for old, new, action in [

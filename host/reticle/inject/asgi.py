@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
+from reticle.inject._evidence import routes
 from reticle.inject._evidence.background import follow_tasks
 from reticle.inject._evidence.record import CURRENT, Record
 from reticle.inject._evidence.sockets import Line
@@ -135,6 +136,7 @@ async def _serve(site: Site, app: _App, scope: _Message, receive: _Receive, send
     finally:
         if exchange.record and "endpoint" in scope:
             exchange.record.view = scope["endpoint"]
+            routes.apps[id(scope.get("app"))] = scope.get("app")
         exchange.end()
 
 

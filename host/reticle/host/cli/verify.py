@@ -31,15 +31,38 @@ def read_storage_state(path: Path) -> Json:
     return state
 
 
+def _crawl(client: HostClient, options: Namespace, where: Json, terminal: Terminal) -> Json | None:
+    wishes = {
+        "budget": options.budget,
+        "login": options.login,
+        "seed": options.seed,
+        "submitForms": options.submit_forms or None,
+    }
+    if not options.crawl:
+        explores = options.explore or options.persona
+        if any(each is not None for name, each in wishes.items() if not (explores and name == "login")):
+            raise ToolError("usage", "--budget, --login, --seed and --submit-forms are for a crawl.", "Add --crawl.")
+        return None
+    if options.expect or options.session_id:
+        raise ToolError(
+            "usage", "A crawl has a tab of its own, and judges no --expect.", "Leave out --expect and --session-id."
+        )
+    return client.call("_crawl", where | wishes, terminal.progress, kind="private").value()
+
+
 def _explore(client: HostClient, options: Namespace, where: Json, terminal: Terminal) -> Json | None:
     if not (options.explore or options.persona) or options.expect:
         return None
-    if client.call("reticle_flow").value()["flows"]:
+    names = [each["name"] for each in client.call("reticle_flow").value()["flows"]]
+    loaded = (client.call("reticle_flow", {"action": "load", "flowName": name}).result for name in names)
+    if not options.crawl and any("crawl" not in flow.get("labels", []) for flow in loaded):
         terminal.note("This project has flows, so they are replayed and nothing is explored.")
         return None
     client.call("_allow", where, kind="private").value()
     explored = client.call(
-        "reticle_verify", {"action": "explore", "persona": options.persona, **where}, terminal.progress
+        "reticle_verify",
+        {"action": "explore", "persona": options.persona, "login": options.login, **where},
+        terminal.progress,
     ).value()
     terminal.explored(explored)
     return explored
@@ -56,9 +79,15 @@ def _run(client: HostClient, options: Namespace, terminal: Terminal) -> Json:
     }
     args["expect"] = None if options.expect is None else parse_object(options.expect, "--expect")
     args["storageState"] = options.storage_state and read_storage_state(options.storage_state)
+    crawled = _crawl(client, options, where | compact(storageState=args["storageState"]), terminal)
+    crashes = crawled.pop("_crashFlows") if crawled else []
+    # Off a stage a crash's steps would write to the app's data once more.
+    args["crashes"] = [] if options.url and not options.url.startswith("/") else crashes
     explored = _explore(client, options, where, terminal)
-    run = client.call("_suite", where | args, terminal.progress, kind="private").value() | compact(explore=explored)
-    if explored and (findings := explored.get("findings")):
+    run = client.call("_suite", where | args, terminal.progress, kind="private").value() | compact(
+        explore=explored, crawl=crawled
+    )
+    if findings := [each for drive in (crawled, explored) if drive for each in drive.get("findings", [])]:
         run["verdict"] = {
             "status": "fail",
             "reasons": [*(each["because"] for each in findings), *run["verdict"]["reasons"]],

@@ -10,9 +10,16 @@ from typing import Any
 import anthropic
 
 from reticle.host.errors import Json
+from reticle.host.explore.results import as_text, within
 
-TURN_SECONDS = 120
-MAX_OUTPUT_TOKENS = 4096
+TURN_SECONDS = 600
+"""With all of its retries."""
+REQUEST_SECONDS = 300
+RETRIES = 10
+FIRST_OUTPUT_TOKENS = 4096
+MAX_OUTPUT_TOKENS = 16384
+"""The SDK refuses much more in a request that is not streamed."""
+MOST_NUDGES = 3
 MAX_RESULT_CHARS = 8000
 FINISH = {
     "name": "finish",
@@ -26,6 +33,8 @@ _USAGE = {
     "cacheWrite": "cache_creation_input_tokens",
 }
 _INCOMPLETE = ("max_tokens", "schema_enforcement_failed")
+_CUT = "Your reply was cut off at its token limit. Think less, and make one call."
+_NO_CALL = "You made no call. Go on with a tool, or call finish."
 _FATAL = {
     "refusal": "The model declined to go on.",
     "model_context_window_exceeded": "The drive outgrew the model's context.",
@@ -39,11 +48,16 @@ _ADVICE = {
 
 
 def _result(use_id: str, result: Json, failed: bool) -> Json:
-    text = json.dumps(result, separators=(",", ":"), ensure_ascii=False)
-    if len(text) > MAX_RESULT_CHARS:
-        note = f"… [cut from {len(text)} characters; narrow the call]"
-        text = text[: MAX_RESULT_CHARS - len(note)] + note
+    text = as_text(within(result, MAX_RESULT_CHARS))
     return {"type": "tool_result", "tool_use_id": use_id, "content": text, **({"is_error": True} if failed else {})}
+
+
+def _is_sendable(reply: anthropic.types.Message) -> bool:
+    """The API refuses a turn of the model's that is empty, or that ends in thinking."""
+    last = reply.content[-1] if reply.content else None
+    if last is None or last.type in ("thinking", "redacted_thinking"):
+        return any(block.type == "tool_use" for block in reply.content)
+    return last.type != "text" or bool(last.text.strip()) or any(block.type == "tool_use" for block in reply.content)
 
 
 @dataclass
@@ -56,6 +70,7 @@ class Conversation:
     turns: int = 0
     summary: str = ""
     error: str | None = None
+    max_tokens: int = FIRST_OUTPUT_TOKENS
     usage: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(_USAGE, 0)))
 
     async def _ask(self, history: list[Any]) -> anthropic.types.Message | None:
@@ -64,21 +79,23 @@ class Conversation:
             async with asyncio.timeout(TURN_SECONDS):
                 reply = await self.client.messages.create(
                     model=self.model,
-                    max_tokens=MAX_OUTPUT_TOKENS,
+                    max_tokens=self.max_tokens,
                     system=self.system,
                     tools=tools,
                     messages=history,
                     cache_control={"type": "ephemeral"},
                 )
             self.usage.update({name: getattr(reply.usage, attribute, None) or 0 for name, attribute in _USAGE.items()})
-            history.extend([reply.to_param()] if reply.content else [])
+            if _is_sendable(reply):
+                blocks = [each.to_dict() for each in reply.content if each.type != "text" or each.text.strip()]
+                history.append({"role": "assistant", "content": json.loads(as_text(blocks))})
         except anthropic.APIStatusError as error:
             self.error = (
                 f"The model's API answered {error.status_code}: "
                 f"{error.message[:200]} {_ADVICE.get(error.status_code, '')}"
             ).strip()
         except (TimeoutError, anthropic.APITimeoutError):
-            self.error = f"The model did not answer within {TURN_SECONDS} s."
+            self.error = "The model did not answer in time."
         except anthropic.APIError as error:
             self.error = (
                 f"The model's API could not be used: {error.message} Check RETICLE_HARNESS_BASE_URL and the network."
@@ -100,7 +117,8 @@ class Conversation:
 
     async def run(self, task: str, max_turns: int, progress: Callable[[Json], None]) -> str:
         """Returns why it stopped. The history is only ever added to, which the cache and thinking blocks need."""
-        history: list[Any] = [{"role": "user", "content": task}]
+        history: list[Any] = [{"role": "user", "content": json.loads(as_text(task))}]
+        nudges = 0
         while self.turns < max_turns:
             reply = await self._ask(history)
             self.turns += reply is not None
@@ -112,9 +130,18 @@ class Conversation:
             )
             if not uses and reply.stop_reason == "pause_turn":
                 continue
+            if is_cut := reply.stop_reason == "max_tokens":
+                self.max_tokens = min(2 * self.max_tokens, MAX_OUTPUT_TOKENS)
+            nudges = 0 if uses else nudges + 1
             if not uses:
-                self.summary = " ".join(block.text for block in reply.content if block.type == "text")
-                return "stalled"
+                self.summary = " ".join(block.text for block in reply.content if block.type == "text") or self.summary
+                if nudges > MOST_NUDGES or self.turns == max_turns:
+                    self.error = (
+                        f"The model made no call in its last {nudges} turns (stop reason: {reply.stop_reason})."
+                    )
+                    return "stalled"
+                history.append({"role": "user", "content": _CUT if is_cut else _NO_CALL})
+                continue
             results, is_whole = [], reply.stop_reason not in _INCOMPLETE
             for use in uses:
                 if use.name == "finish" and is_whole:

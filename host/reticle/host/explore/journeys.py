@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from reticle.host.errors import Json, ToolError
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.accept import accept, recorders
 from reticle.host.flows.model import Flow
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
+from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.store import FlowStore, check_name
 from reticle.host.flows.strength import assertions, declares_something
 from reticle.host.flows.variables import variables_in
@@ -18,6 +20,7 @@ _UNPROVED = "it has not been replayed yet"
 class Journeys:
     recording: Recording
     store: FlowStore
+    needs: list[str] = field(default_factory=list)
     saved: list[str] = field(default_factory=list)
     drafts: list[Json] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
@@ -27,14 +30,6 @@ class Journeys:
 
     def mark_start(self, url: str) -> None:
         self._start = (len(self.recording.entries), url)
-
-    def _free_name(self, wanted: str) -> str:
-        taken = {name.lower() for name in self.store.files()}
-        return next(
-            name
-            for name in (wanted, *(f"{wanted[:58]}-{count}" for count in range(2, len(taken) + 3)))
-            if name.lower() not in taken
-        )
 
     def _write(self, flow: Flow, reason: str | None) -> None:
         fields = {key: value for key, value in flow.to_json().items() if key not in ("status", "draftReasons")}
@@ -50,17 +45,18 @@ class Journeys:
             raise ToolError(
                 "flow_no_recording", "Nothing has been driven since the last save.", "Drive the journey first."
             )
-        name = self._free_name(check_name(wanted))
+        name = self.store.free_name(check_name(wanted))
         # A journey that leans on an earlier one, for its login say, is tried again from the very beginning.
         parts = [self.recording.part(start, end, start_url), *([self.recording.part(0, end, None)] if start else [])]
-        self._forms[name] = [part.flow(name) for part in parts]
+        self._forms[name] = [part.flow(name, **compact(needs=self.needs)) for part in parts]
         self._write(self._forms[name][0], _UNPROVED)
         self._covered = end
         self.recording.forget_annotations()
         self.mark_start(url)
         return {"name": name, "stepCount": end - start, "assertions": assertions(self._forms[name][0])}
 
-    def save_the_rest(self, persona: str | None, url: str) -> None:
+    def save_the_rest(self, persona: str | None, url: str, *, is_cut_short: bool) -> None:
+        """A drive that was cut short keeps also what it had not proved yet, as a draft."""
         checked = [
             index
             for index, entry in enumerate(self.recording.entries)
@@ -72,10 +68,17 @@ class Journeys:
             self.save(
                 re.sub(r"[^a-z0-9]+", "-", (persona or "").lower())[:48].strip("-") or "explored", url, checked[-1] + 1
             )
+        if is_cut_short and any(
+            each.step["tool"] != "reticle_assert" for each in self.recording.entries[self._start[0] :]
+        ):
+            self.save("unfinished", url)
 
     async def _why_not(self, runner: Runner, flow: Flow) -> str | None:
         if flow.draft_reasons:
             return flow.draft_reasons[0]
+        if isinstance(runner, StagedRunner):
+            result = await accept(recorders(runner), flow)
+            return f"it does not replay: {result['because']}" if result["status"] == "refused" else None
         try:
             played = await (await runner.afresh()).play(flow)
         except ToolError as error:

@@ -12,6 +12,7 @@ from reticle.host.protocol.model import Camel
 from reticle.host.protocol.person import Bar
 from reticle.host.protocol.pictures import Picture
 from reticle.host.protocol.readings import Descriptor, PageStatus, Read, Reading, StoreReading
+from reticle.host.protocol.survey import Surveyed
 from reticle.host.protocol.vocabulary import Area
 
 R = TypeVar("R")
@@ -213,6 +214,11 @@ class AnchorOf(Command[Json]):
 @dataclass
 class ListControls(Command[list[Json]]):
     scope: str | None
+    danger_words: list[str]
+
+
+@dataclass
+class Survey(Command[Surveyed]):
     danger_words: list[str]
 
 

@@ -249,5 +249,20 @@ class Catalog(Camel):
     is_whole: bool
 
 
+class Route(Camel):
+    path: str
+    """With `<int>`, `<path>` or `<text>` for each parameter."""
+    handler: Handler
+    takes_get: bool
+
+
+class Routes(Camel):
+    """The answer to `ROUTES`."""
+
+    kind: Literal["routes"] = "routes"
+    routes: list[Route]
+
+
 TABLES = "tables"
-"""The one question that the host puts to an agent."""
+ROUTES = "routes"
+"""The two questions that the host puts to an agent."""

@@ -2,18 +2,15 @@
 
 import base64
 import re
-from hashlib import sha256
-from pathlib import PureWindowsPath
 
 from reticle._project import Project
 from reticle.host.engine.predicates import all_of, parse_predicate
 from reticle.host.errors import Json, compact
-from reticle.host.files import write_atomically
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.recording import Entry, Recording
-from reticle.host.protocol.person import Control, ListedStep, Upload
+from reticle.host.flows.uploads import keep_upload
+from reticle.host.protocol.person import Control, ListedStep
 from reticle.host.recorder.moves import Move
-from reticle.host.session.action_args import UPLOADS
 from reticle.host.timeline.causes import Window
 
 _PLACE = re.compile(r"(.+?):(\d+)")
@@ -67,15 +64,6 @@ def listed(move: Move) -> ListedStep:
     )
 
 
-def _kept_file(project: Project, upload: Upload) -> str:
-    data = base64.b64decode(upload.base64 or "")
-    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(upload.name).name).strip(". ")[-100:] or "file"
-    path = f"{UPLOADS}/{sha256(data).hexdigest()[:8]}/{name}"
-    project.prepare_for_uploads()
-    write_atomically(project.root / path, data)
-    return path
-
-
 def _on(control: Control, action: str, args: Json) -> Json:
     anchor, place = Anchor.of(control.anchor), _PLACE.match(control.source)
     element = compact(role=control.role, name=control.name, source=place and {"file": place[1], "line": int(place[2])})
@@ -92,7 +80,7 @@ def spell_into(recording: Recording, moves: list[Move], project: Project) -> Non
             args["value"] = recording.secret_variables.secret(
                 args["value"], fields.setdefault(args["value"], control.field_name)
             )
-        if paths := [_kept_file(project, each) for each in move.files]:
+        if paths := [keep_upload(project, each.name, base64.b64decode(each.base64 or "")) for each in move.files]:
             args["path"] = paths if paths[1:] else paths[0]
         if move.action == "assert":
             steps: list[Json] = [{"tool": "reticle_assert"}]

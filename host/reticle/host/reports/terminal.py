@@ -24,8 +24,10 @@ class Terminal:
         print(lead + printable(text), file=self._stream, flush=True)
 
     def progress(self, report: Json) -> None:
+        if report.get("flow", "").startswith("crash-"):
+            return
         if "flow" not in report:
-            self.note(f"[{report['done']}/{report['total']}] {report['message']}")
+            self.note(f"[{report['done']}/{report['total']}{report.get('unit', '')}] {report['message']}")
         else:
             self.note(
                 f"{report['flow']} ({report['ms'] / 1000:.1f} s)  [{report['done']}/{report['total']}]",
@@ -43,6 +45,32 @@ class Terminal:
             self.note(line)
         for finding in result.get("findings", []):
             self.note(finding["because"], self._word("no"))
+
+    def _crawled(self, result: Json) -> None:
+        lines = result.get("viewLines")
+        share = f", and {lines['ran']} of the {lines['total']} statements in the views" if lines else ""
+        self.note(
+            f"The crawl reached {result['pages']} pages and {result['forms']} forms{share}, in {result['seconds']} s.",
+            "\n",
+        )
+        sections = {
+            "Saved": [", ".join(result["savedFlows"]) or "nothing new"],
+            "Not kept": [f"{each['flow']}: {each['reason']}" for each in result.get("notKept", [])],
+            "Not reached": [f"{each['what']}: {each['why']}" for each in result.get("notReached", [])],
+            "Never ran": result.get("neverRan", []),
+            "Warnings": result.get("warnings", []),
+        }
+        for line in (
+            line for title, own in sections.items() if own for line in (f"{title}:", *(f"  {each}" for each in own))
+        ):
+            self.note(line)
+        if "note" in result:
+            self.note(result["note"])
+        for finding in result["findings"]:
+            self.note(finding["because"], f"\n{self._word('no')}")
+            self.note(", ".join(filter(None, [finding["url"], finding.get("source")])), "  at: ")
+            for number, step in enumerate(finding["steps"], 1):
+                self.note(step, f"  {number}. ")
 
     def _diff(self, changes: list[Json]) -> None:
         for line in map(printable, diff_lines(changes)):
@@ -74,6 +102,11 @@ class Terminal:
 
     def summary(self, run: Json, folder: str | None) -> None:
         flows, verdict = run["flows"], run["verdict"]
+        if crawled := run.get("crawl"):
+            self._crawled(crawled)
+            flows = [
+                each for each in flows if not each["name"].startswith("crash-") or each["name"] in crawled["savedFlows"]
+            ]
         alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for flow in [each for each in flows if not each["passed"] and "changed" not in each]:
             alike[outcome(flow), *explanation(flow)].append(flow["name"])
@@ -99,6 +132,8 @@ class Terminal:
         counted = flows and (
             f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed in {run['durationMs'] / 1000:.1f} s"
         )
+        if counted and crawled and (found := len(crawled["findings"])):
+            counted = f"the crawl found {found} crash{'es' * (found > 1)}; {counted}"
         self.note(counted or verdict["reasons"][-1], f"{chr(10) * bool(flows)}{self._word(verdict['status'], 0)}  ")
         if folder and verdict["status"] != "pass":
             self.note(f"Evidence: {folder}")

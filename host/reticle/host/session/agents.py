@@ -12,15 +12,15 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from reticle.host.protocol.model import first_mistake
-from reticle.host.protocol.server import TABLES, Catalog, Handled, Process
+from reticle.host.protocol.server import ROUTES, TABLES, Catalog, Handled, Process, Route, Routes
 from reticle.host.protocol.session import ProcessGone, Unparsed
 from reticle.host.session.link import legible_field
 from reticle.host.timeline.timelines import Message
 
 _ANSWER_SECONDS = 3
 _FRESH_SECONDS = 1
-_MESSAGE: TypeAdapter[Handled | Process | Catalog] = TypeAdapter(
-    Annotated[Handled | Process | Catalog, Field(discriminator="kind")], config={"defer_build": True}
+_MESSAGE: TypeAdapter[Handled | Process | Catalog | Routes] = TypeAdapter(
+    Annotated[Handled | Process | Catalog | Routes, Field(discriminator="kind")], config={"defer_build": True}
 )
 
 
@@ -38,6 +38,7 @@ class AgentLine:
     send: Callable[[bytes], None]
     process: Process | None = None
     stale: list[str] = field(default_factory=list)
+    routes: list[Route] = field(default_factory=list)
     checked_at: float | None = None
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -78,6 +79,11 @@ class Agents:
             logging.warning("A server's report did not parse: %s", first_mistake(error))
             self._feed(Unparsed(why=first_mistake(error), server_id=legible_field(text, "id", str)))
             return
+        if isinstance(message, Routes):
+            assert line
+            line.routes = message.routes
+            line.answered.set()
+            return
         if line and isinstance(message, Handled) and (stale := self._stale(line)):
             message.stale = stale
         elif line and isinstance(message, Process):
@@ -89,9 +95,17 @@ class Agents:
         self._feed(message)
 
     async def ask_for_tables(self) -> None:
-        lines = list(self._lines)
+        await self._ask(list(self._lines), TABLES)
+
+    async def routes_on(self, stage: str) -> list[Route]:
+        lines = [each for each in self._lines if each.process and each.process.serves and each.process.stage == stage]
+        await self._ask(lines, ROUTES)
+        return list({route.path: route for line in lines for route in line.routes}.values())
+
+    @staticmethod
+    async def _ask(lines: list[AgentLine], question: str) -> None:
         for line in lines:
             line.answered.clear()
-            line.send(f"{TABLES}\n".encode())
+            line.send(f"{question}\n".encode())
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*(line.answered.wait() for line in lines)), _ANSWER_SECONDS)

@@ -24,6 +24,8 @@ class Calls:
         self.rules: Rules = ()
         self.hits = 0
         self.is_holding = False
+        self.lets_reads_go = False
+        """Even while it holds the other calls."""
         self.held: str | None = None
         self._answers: dict[str, Mock] = {}
         self._server: Any = None
@@ -60,7 +62,7 @@ class Calls:
             self.hits += 1
         elif _MAIL_SERVICE.fullmatch(host) and method != "GET":
             mock = _ACCEPTED
-        elif self.is_holding and not is_loopback(host):
+        elif self.is_holding and not is_loopback(host) and not (self.lets_reads_go and method in ("GET", "HEAD")):
             mock, self.held = _CUT_OFF, self.held or f"{method} {url.partition('?')[0]}"
         return await self._address_of(mock) if mock else ""
 

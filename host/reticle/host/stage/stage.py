@@ -198,7 +198,7 @@ class Stage:
         return self._has_agent
 
     def hold_calls(self, is_held: bool) -> None:
-        self.calls.is_holding, self.calls.held = is_held, None
+        self.calls.is_holding, self.calls.held, self.calls.lets_reads_go = is_held, None, False
 
     def note_held(self, call: str) -> None:
         self.calls.held = self.calls.held or call

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import os
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from urllib.parse import urljoin, urlsplit
@@ -10,14 +11,22 @@ from urllib.parse import urljoin, urlsplit
 from reticle._origins import origin_of
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.explore import prompt
-from reticle.host.explore.crawl import controls_of
+from reticle.host.explore.clicking import controls_of
 from reticle.host.explore.journeys import Journeys
+from reticle.host.explore.results import for_tools
 from reticle.host.flows.recording import Recording
+from reticle.host.flows.runner import Runner
+from reticle.host.flows.staged_runner import StagedRunner
+from reticle.host.flows.suite import select
 from reticle.host.flows.variables import PREFIXES, SECRET
+from reticle.host.lines.not_yet_run import not_yet_run, run_by_flows
+from reticle.host.protocol.model import Strict
 from reticle.host.session.navigate import navigate
 from reticle.host.session.tab import Tab
+from reticle.host.tool_names import WITH_THE_KEY
 from reticle.host.tools import act, assertion, look, observe, page, recording
 from reticle.host.tools.call import Call, Client, Confinement
+from reticle.host.tools.describing import TOOLS_TOOL, ToolsArgs, described
 from reticle.host.tools.dispatch import dispatch
 from reticle.host.tools.navigate import NAVIGATE
 from reticle.host.tools.registry import Tool
@@ -36,6 +45,8 @@ _SHARED = [
     recording.ANNOTATE,
 ]
 _SHOWN = 5
+_MAX_LISTED = 40
+_API = "https://api.anthropic.com"
 
 
 @dataclass
@@ -44,6 +55,8 @@ class _Drive:
     tab: Tab
     journeys: Journeys
     url: str
+    unrun: Callable[[], list[str]] | None
+    """Given on a stage."""
     findings: list[Json] = field(default_factory=list)
     linked: dict[str, None] = field(default_factory=dict)
     reached: set[str] = field(default_factory=set)
@@ -65,7 +78,19 @@ class _Drive:
         async def _save(_call: Call, args: recording.SaveArgs) -> Json:
             return self.journeys.save(args.save_as or args.flow_name, self.tab.url)
 
-        return {tool.name: tool for tool in [*_SHARED, record, save]}
+        describe = Tool(TOOLS_TOOL.name, "Give the arguments of your tools, and the predicate grammar.")
+        unrun = Tool("reticle_unrun", "List the lines of the app's Python that no flow and no step of yours has run.")
+        own = {tool.name: tool for tool in [*_SHARED, record, save, describe, *[unrun] * bool(self.unrun)]}
+
+        @describe.action()
+        async def _describe(_call: Call, args: ToolsArgs) -> Json:
+            return described(own, args.names or list(own))
+
+        @unrun.action()
+        async def _unrun(_call: Call, _args: Strict) -> Json:
+            return {"neverRan": self.unrun() if self.unrun else []}
+
+        return own
 
     async def note_page(self) -> None:
         self.reached.add(urlsplit(self.tab.url).path)
@@ -91,7 +116,7 @@ class _Drive:
             }, True
         if self.tab.url != before:
             await self.note_page()
-        return result, failed
+        return for_tools(result, self.tools()), failed
 
 
 def _turns(given: int | None, dial: str) -> int:
@@ -104,13 +129,20 @@ async def _converse(drive: _Drive, env: dict[str, str], task: str, turns: int) -
     await asyncio.to_thread(importlib.import_module, "anthropic")
     from anthropic import AsyncAnthropic
 
-    from reticle.host.explore.conversation import Conversation
+    from reticle.host.explore.conversation import REQUEST_SECONDS, RETRIES, Conversation
 
     tools = [
         {"name": each.name, "description": each.description, "input_schema": each.schema}
         for each in drive.tools().values()
     ]
-    async with AsyncAnthropic(api_key=env["ANTHROPIC_API_KEY"], base_url=env.get("RETICLE_HARNESS_BASE_URL")) as client:
+    headers = (line.partition(":") for line in env.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines() if ":" in line)
+    async with AsyncAnthropic(
+        api_key=env["ANTHROPIC_API_KEY"],
+        base_url=env.get("RETICLE_HARNESS_BASE_URL") or env.get("ANTHROPIC_BASE_URL") or _API,
+        default_headers={name.strip(): value.strip() for name, _, value in headers},
+        max_retries=RETRIES,
+        timeout=REQUEST_SECONDS,
+    ) as client:
         talk = Conversation(
             client, env.get("RETICLE_HARNESS_MODEL", DEFAULT_MODEL), prompt.SYSTEM, tools, drive.execute
         )
@@ -124,18 +156,44 @@ async def _converse(drive: _Drive, env: dict[str, str], task: str, turns: int) -
     }
 
 
-async def _take_tab(call: Call, args: RunArgs, url: str, stack: AsyncExitStack) -> Tab:
+async def _take_tab(call: Call, args: RunArgs, url: str, state: Json | None, stack: AsyncExitStack) -> Tab:
     if args.session_id:
         tab = await call.tab(args.session_id)
     else:
-        tab = (await stack.enter_async_context(call.workspace.browsers.leased(call.env))).tab
+        tab = (await stack.enter_async_context(call.workspace.browsers.leased(call.env, state))).tab
     if (args.url or not args.session_id) and not (await navigate(tab, url)).confirmed:
         raise ToolError("navigation_failed", f"{url} did not connect.", "Check that the app serves a page there.")
     return tab
 
 
-async def explore(call: Call, args: RunArgs, persona: str | None, max_steps: int | None) -> Json:
-    env = {name: value.strip() for source in (os.environ, call.env) for name, value in source.items() if value.strip()}
+def _settings(call: Call) -> dict[str, str]:
+    """A key goes only to the server that was named beside it, by the caller or for the host."""
+    hosts, callers = (
+        {name: value.strip() for name, value in each.items() if value.strip()} for each in (os.environ, call.env)
+    )
+    owner = callers if "ANTHROPIC_API_KEY" in callers else hosts
+    dials = {name: value for name, value in (hosts | callers).items() if name not in WITH_THE_KEY}
+    return dials | {name: owner[name] for name in WITH_THE_KEY if name in owner}
+
+
+async def _take_stage(
+    runner: Runner, needs: list[str], stack: AsyncExitStack
+) -> tuple[Callable[[], list[str]] | None, Json | None]:
+    """Returns what lists the lines not yet run, and the browser's state to begin with."""
+    if not isinstance(runner, StagedRunner):
+        if needs:
+            raise ToolError("no_stage", "Only a stage can play the `login` flow first.", "Leave out the URL.")
+        return None, None
+    stage = await stack.enter_async_context(runner.stages.borrowed(runner.tenancy))
+    runner.url, state = stage.url + runner.path[1:], await runner.set_scene(stage, needs)
+    by_flows = run_by_flows(runner.project, [flow.name for flow in select(runner.store).flows])
+    return lambda: list(map(str, not_yet_run(runner.project.root, stage.lines.ran, by_flows)[:_MAX_LISTED])), state
+
+
+async def explore(
+    call: Call, args: RunArgs, persona: str | None, max_steps: int | None, login: str | None = None
+) -> Json:
+    env, needs = _settings(call), [login] if login else []
     if "ANTHROPIC_API_KEY" not in env:
         advice = "Set it in the environment of the command or the MCP server. Nothing else in Reticle needs it."
         raise ToolError("no_api_key", "Exploring needs a model, and ANTHROPIC_API_KEY is not set.", advice)
@@ -145,21 +203,30 @@ async def explore(call: Call, args: RunArgs, persona: str | None, max_steps: int
     for secret in [env["ANTHROPIC_API_KEY"], *(call.env[name] for name in variables if name.startswith(SECRET))]:
         workspace.redactor.learn(secret)
     async with AsyncExitStack() as stack:
-        tab = await _take_tab(call, args, runner.url, stack)
+        unrun, state = await _take_stage(runner, needs, stack)
+        tab = await _take_tab(call, args, runner.url, state, stack)
         client = Client(tab.id, confinement=Confinement(tab, origin_of(runner.url), args.confirm_dangerous))
+        if isinstance(runner, StagedRunner):
+            client.unique = runner.unique
         client.recording = Recording("explored", client.unique, workspace.context, tab, call.env)
         drive = _Drive(
             Call(workspace, client, call.env, call.progress),
             tab,
-            Journeys(client.recording, workspace.flows),
+            Journeys(client.recording, workspace.flows, needs),
             runner.url,
+            unrun,
         )
         await drive.note_page()
-        task = prompt.task(workspace.redactor.text(tab.url), persona, variables, args.confirm_dangerous, turns)
+        task = prompt.task(
+            workspace.redactor.text(tab.url), persona, variables, args.confirm_dangerous or bool(unrun), turns
+        )
+        known = [f"{flow.name}: {flow.intent or ''}" for flow in select(workspace.flows).flows][:_MAX_LISTED]
+        task += workspace.redactor.text(prompt.what_is_known(known, unrun() if unrun else []))
+        result: Json = {}
         try:
             result = await _converse(drive, env, task, turns)
         finally:
-            drive.journeys.save_the_rest(persona, tab.url)
+            drive.journeys.save_the_rest(persona, tab.url, is_cut_short=result.get("stopReason") != "finished")
     journeys = drive.journeys
     await journeys.prove(runner)
     unreached = [path for path in drive.linked if path not in drive.reached][: 2 * _SHOWN]

@@ -13,6 +13,7 @@ from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
+from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
 from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.human_recording import record_in_window
 from reticle.host.tools.registry import Tool
@@ -28,10 +29,11 @@ TRANSCRIPT = Tool("_transcript", "Keep what the timelines are fed, for the tests
 UP = Tool("_up", "Keep a stage for as long as the client stays.")
 DOWN = Tool("_down", "End the client's stages, and wait until their data is dropped.")
 GATE = Tool("_gate", "The gate, with what a person approves.")
+CRAWL = Tool("_crawl", "Crawl the whole app, and return each crash as a flow too.")
 RECORD = Tool("_record", "Open a window, and record the person until they save.")
 PRIVATE = {
     tool.name: tool
-    for tool in (RECORD, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
+    for tool in (CRAWL, RECORD, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
 }
 
 
@@ -46,6 +48,8 @@ class SuiteArgs(SetUp):
     shard: tuple[int, int] = (1, 1)
     since: str | None = None
     expect: Predicate | None = None
+    crashes: list[Json] = []
+    """Flows that are not saved."""
 
 
 class FlowTestArgs(SetUp):
@@ -60,6 +64,17 @@ class ApprovingArgs(GateArgs):
 class RecordArgs(RunArgs):
     name: str | None = None
     needs: list[str] = []
+
+
+class CrawlArgs(SuiteCrawlArgs):
+    storage_state: Json | None = None
+
+
+@CRAWL.action()
+async def _crawl(call: Call, args: CrawlArgs) -> Json:
+    _require_app(call, args)
+    await _allow(call, args)
+    return await crawl_app(call, args, args.storage_state)
 
 
 @RECORD.action()
@@ -134,20 +149,25 @@ async def _runner(call: Call, args: SetUp) -> Runner:
     return runner
 
 
-@SUITE.action()
-async def _suite(call: Call, args: SuiteArgs) -> Json:
+def _require_app(call: Call, args: RunArgs) -> None:
     if not (args.url or args.session_id or call.workspace.stages.app):
         raise ToolError(
             "usage",
             "No URL was given, and the settings have no `[app]` with `start`.",
             "Run `reticle init`, or give the URL of the running app.",
         )
+
+
+@SUITE.action()
+async def _suite(call: Call, args: SuiteArgs) -> Json:
+    _require_app(call, args)
     if args.expect:
         check = Step.model_validate({"tool": "reticle_assert", "expect": args.expect})
         chosen = Selection([Flow(version=1, name="expect", created_at=0, steps=[check])], is_saved=False)
     else:
         only = (await affected_by(call.workspace.project, [], args.since)).affected if args.since else None
         chosen = select(call.workspace.flows, labels=args.labels, only=only, shard=args.shard)
+    chosen.flows += map(Flow.model_validate, args.crashes)
     is_needless = not chosen.flows and not origin_of(args.url or "")
     suite = await run_flows(call, None if is_needless else await _runner(call, args), chosen, args.parallel)
     return {**suite.run, "suite": suite.to_json(), "folder": suite.folder}

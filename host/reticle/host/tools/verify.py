@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from reticle.host.errors import Json
-from reticle.host.explore.crawl import Crawl, coverage
+from reticle.host.explore.clicking import Crawl, coverage
 from reticle.host.flows.affected import affected_by, judge_change
 from reticle.host.flows.heal import heal
 from reticle.host.flows.mutate import mutate
@@ -11,6 +11,7 @@ from reticle.host.flows.suite import MAX_PARALLEL, select
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
+from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
 from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
@@ -19,7 +20,8 @@ from reticle.host.tools.runner import RunArgs, run_flows, runner_for
 VERIFY = Tool(
     "reticle_verify",
     "Check the whole app. `flows`: replay the saved flows. `change`: replay those that an edit touches. `affected`: "
-    "only list them. `heal`: repair a flow's anchor. `mutate`: can a flow fail? `crawl`: click every control. "
+    "only list them. `heal`: repair a flow's anchor. `mutate`: can a flow fail? "
+    "`crawl`: click every control; with `budget`, fill forms too, find crashes and save flows. "
     "`gate`: before you say done; fails on changed lines that no passing flow ran. "
     "`accept`: keep what flows now do as their footprints. "
     "`coverage`: controls not yet used. `explore`: a model in the host drives a persona's journey and saves flows.",
@@ -58,16 +60,16 @@ class HealArgs(MutateArgs):
     apply: bool = False
 
 
-class CrawlArgs(PageArgs):
+class CrawlArgs(SuiteCrawlArgs):
     max_steps: int = Field(25, ge=1, le=1000)
     settle_ms: int = Field(300, ge=0, le=10000)
     scope: str | None = None
-    confirm_dangerous: bool = False
 
 
 class ExploreArgs(RunArgs):
     persona: str | None = Field(None, max_length=2000, description="who, and the outcome that they want")
     max_steps: int | None = Field(None, ge=1, le=1000)
+    login: str | None = None
 
 
 @VERIFY.action("flows")
@@ -112,6 +114,10 @@ async def _coverage(call: Call, args: PageArgs) -> Json:
 
 @VERIFY.action("crawl")
 async def _crawl(call: Call, args: CrawlArgs) -> Json:
+    is_whole_app = args.model_fields_set & {"budget", "login", "seed", "submit_forms", "url"}
+    if is_whole_app or (call.workspace.stages.app and not await call.find_tab(args.session_id)):
+        result = await crawl_app(call, args)
+        return {key: value for key, value in result.items() if not key.startswith("_")}
     tab = await call.tab(args.session_id)
     async with tab.lock:
         return await Crawl(tab, args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous, call.progress).run()
@@ -121,7 +127,7 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
 async def _explore(call: Call, args: ExploreArgs) -> Json:
     from reticle.host.tools.explore import explore
 
-    return await explore(call, args, args.persona, args.max_steps)
+    return await explore(call, args, args.persona, args.max_steps, args.login)
 
 
 @VERIFY.action("mutate")

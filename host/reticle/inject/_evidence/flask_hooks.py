@@ -4,6 +4,7 @@ from typing import Any
 
 import flask
 
+from reticle.inject._evidence import routes
 from reticle.inject._evidence.patching import Guard
 from reticle.inject._evidence.record import current
 
@@ -12,6 +13,7 @@ quietly = Guard("flask")
 
 @quietly
 def _note_view(app: flask.Flask, **_signal: Any) -> None:
+    routes.apps[id(app)] = app
     if record := current():
         record.view = app.view_functions.get(flask.request.endpoint or "")
 

@@ -14,8 +14,8 @@ from contextlib import suppress
 
 from reticle._connecting import host_address
 from reticle._project import Project
-from reticle.inject._evidence import process
-from reticle.inject._evidence.protocol import TABLES, Handled, Process
+from reticle.inject._evidence import process, routes
+from reticle.inject._evidence.protocol import ROUTES, TABLES, Handled, Process
 
 MAX_WAITING = 500
 _STUCK_SECONDS = 2
@@ -82,8 +82,10 @@ class Link:
                 with suppress(TimeoutError):
                     if not (question := opened.recv(4096)):
                         break
-                    if TABLES.encode() in question:
-                        answer = _line(process.catalog())
+                    for word in question.decode().split():
+                        if word not in (TABLES, ROUTES):
+                            continue
+                        answer = _line(process.catalog() if word == TABLES else routes.routes(process.project().root))
                         with self._sending:
                             opened.sendall(answer)
         self._drop(opened)

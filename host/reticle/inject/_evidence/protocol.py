@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 PROXY_ID = "proxy-"
 SERVER_TIMING_NAME = "reticle"
 TABLES = "tables"
+ROUTES = "routes"
 MAX_BODY = 65536
 
 Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "process"]
@@ -193,6 +194,17 @@ class Catalog(TypedDict):
     process: str
     tables: list[str]
     isWhole: bool
+
+
+class Route(TypedDict):
+    path: str
+    handler: Handler
+    takesGet: bool
+
+
+class Routes(TypedDict):
+    kind: NotRequired[Literal["routes"]]
+    routes: list[Route]
 
 
 class Greeting(TypedDict):

@@ -1,0 +1,138 @@
+"""What there is to try at a place, and in which order."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from urllib.parse import urljoin, urlsplit
+
+from reticle._origins import origin_of
+from reticle.host.crawl.places import Place
+from reticle.host.crawl.shapes import Shapes, has_id
+from reticle.host.crawl.values import Rules, Value
+from reticle.host.errors import Json
+from reticle.host.flows.proposals import steady_part
+from reticle.host.protocol.survey import Offer, Surveyed
+
+LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
+_FILE = re.compile(r"\.(pdf|zip|png|jpe?g|gif|svg|webp|ico|mp[34]|css|js)$", re.IGNORECASE)
+_WRITES = ("data-method", "data-turbo-method", "hx-post", "hx-put", "hx-patch", "hx-delete")
+_BACKS_OUT = re.compile(r"^(cancel|close|dismiss|back|reset|clear|\u00d7|x)$", re.IGNORECASE)
+
+
+class Rank(IntEnum):
+    NEW_PAGE = 0
+    NEW_CONTROL = 1
+    AFTER_A_WRITE = 2
+    UNLINKED = 3
+    OTHERS_RECORD = 4
+    ODD_INPUT = 5
+    FOR_UNRUN_LINES = 6
+    AGAIN = 7
+
+
+@dataclass(frozen=True)
+class Task:
+    rank: Rank
+    key: tuple[str, ...]
+    """Tasks that have the same are done once."""
+    place: Place
+    go: Json | None = None
+    """A navigation's arguments."""
+    control: tuple[str, ...] | None = None
+    nth: int = 0
+    """Among the controls that look the same."""
+    words: str = ""
+    is_guess: bool = False
+    """No page links to it."""
+    is_own: bool = False
+    rules: tuple[Rules, ...] = ()
+    odd: dict[int, Value] = field(default_factory=dict)
+    oddity: str = ""
+    tries: int = 0
+    handler: tuple[str, str] | None = None
+    """It is worth doing only while this function has lines that never ran."""
+
+
+def fields_of(page: Surveyed, control: Offer) -> list[Offer]:
+    """Of a group of radio buttons, all."""
+    return [each for each in page.offers if each.is_field and control.group and each.group == control.group]
+
+
+def leads_to(page: Surveyed, offer: Offer) -> str | None:
+    href = offer.attrs.get("href", "#").strip()
+    is_script = href.lower().startswith("javascript:") or (href.startswith("#") and not href.startswith(("#/", "#!")))
+    if offer.tag != "a" or is_script or any(name in offer.attrs for name in _WRITES):
+        return None
+    return joined(page.url, href)
+
+
+def joined(base: str, href: str) -> str:
+    try:
+        return urljoin(base, href)
+    except ValueError:
+        return ""
+
+
+def is_page_of(url: str, app: str) -> bool:
+    return origin_of(url) == origin_of(app) and not _FILE.search(urlsplit(url).path)
+
+
+def only_discloses(offer: Offer) -> bool:
+    opens = offer.tag == "summary" or offer.role == "tab" or {"aria-expanded", "aria-haspopup"} & offer.attrs.keys()
+    return bool(opens) and not (offer.submits and offer.action)
+
+
+def signature(shapes: Shapes, page: Surveyed, offer: Offer) -> tuple[str, ...]:
+    """The same for the like control of each row, and of each record's page."""
+    name = steady_part(offer.name.lower())
+    name = (
+        f"{name.partition(' ')[0] if offer.role == 'button' else ''} {offer.place_in_row}"
+        if offer.row and offer.row != offer.name
+        else name
+    )
+    if url := leads_to(page, offer):
+        return "link", shapes.link(url)
+    names = sorted({re.sub(r"\d+", "", each.attrs.get("name") or each.name) for each in fields_of(page, offer)})
+    where = shapes.page(joined(page.url, offer.action) if offer.submits and offer.action else page.url)
+    return offer.role, name, where, *names
+
+
+def controls_of(page: Surveyed) -> Iterator[Offer]:
+    """A field stands for its group where no button does."""
+    sent = {each.group for each in page.offers if each.submits}
+    for offer in page.offers:
+        if offer.is_field and offer.group in sent:
+            continue
+        if offer.is_field and offer.group:
+            sent.add(offer.group)
+        if offer.attrs.get("type") != "reset" and not (offer.submits and _BACKS_OUT.match(offer.name)):
+            yield offer
+
+
+def identity(page: Surveyed, offer: Offer) -> str:
+    """Which record a control is about."""
+    return leads_to(page, offer) or (joined(page.url, offer.action) if has_id(offer.action) else offer.row)
+
+
+def is_about_a_record(page: Surveyed, offer: Offer) -> bool:
+    return has_id(page.url) or has_id(offer.action or offer.attrs.get("href", "")) or bool(offer.row)
+
+
+def label(offer: Offer) -> str:
+    return f'{offer.role} "{offer.name}"' if offer.name else offer.role
+
+
+def control_tasks(shapes: Shapes, place: Place, known: set[str]) -> Iterator[tuple[Task, Offer]]:
+    """`known` are the records that were there before the crawl made any."""
+    page, counts = place.page, Counter[tuple[str, ...]]()
+    for offer in controls_of(page):
+        own = signature(shapes, page, offer)
+        record = identity(page, offer)
+        is_new = (has_id(record) or bool(offer.row)) and record not in known
+        is_typed = any(each in f"{offer.row} {offer.name}" for each in place.typed)
+        stays = place.is_own_record and not (offer.tag == "a" and record in known)
+        task = Task(Rank.NEW_CONTROL, own, place, control=own, nth=counts[own], words=label(offer))
+        counts[own] += 1
+        yield replace(task, is_own=place.has_inserted and (is_new or is_typed or stays)), offer

@@ -1,0 +1,194 @@
+"""Does one task, and says where that led."""
+
+import re
+from dataclasses import dataclass, replace
+
+from reticle._project import Project
+from reticle.host.clock import now_ms
+from reticle.host.crawl.forms import Filler, plain_values
+from reticle.host.crawl.names import name_for
+from reticle.host.crawl.places import Journey, Place, Reach, Step
+from reticle.host.crawl.shapes import Shapes, has_id, is_repeatable
+from reticle.host.crawl.tasks import Task, controls_of, fields_of, signature
+from reticle.host.crawl.values import Rules
+from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
+from reticle.host.errors import Json
+from reticle.host.flows.proposals import objections, propose, steady_part
+from reticle.host.protocol.events import BACKGROUND, InvalidField, Request
+from reticle.host.protocol.survey import Offer, Surveyed
+from reticle.host.timeline.requests import route_of
+
+_SIGNS_UP = re.compile(r"sign.?up|register|create|join", re.IGNORECASE)
+
+
+@dataclass
+class Tried:
+    journey: Journey
+    outcome: Outcome
+    before: Surveyed
+    after: Surveyed
+    steps: list[Step]
+    control: Offer | None = None
+    fields: tuple[Offer, ...] = ()
+    rules: tuple[Rules, ...] = ()
+
+    @property
+    def had_effect(self) -> bool:
+        """Filling a field changes no line of the page."""
+        events = (seen.event for seen in self.outcome.story.events if seen.cause != "ambient")
+        is_shown = self.before.lines != self.after.lines or len(self.before.offers) != len(self.after.offers)
+        return is_shown or any(
+            each.type not in BACKGROUND and not each.type.startswith(("dom.", "form.")) for each in events
+        )
+
+    @property
+    def has_password(self) -> bool:
+        return any(each.kind == "password" for each in self.rules)
+
+
+def _checked(step: Step, checks: list[Json]) -> Step:
+    if not checks:
+        return step
+    tool = "reticle_navigate" if step.is_navigation else "reticle_act_and_wait"
+    return replace(
+        step,
+        json=step.json
+        | {"tool": tool, "expect": checks[0] if len(checks) == 1 else {"kind": "allOf", "predicates": checks}},
+    )
+
+
+@dataclass
+class Trier:
+    walker: Walker
+    shapes: Shapes
+    project: Project
+
+    def _find(self, page: Surveyed, task: Task) -> Offer:
+        alike = [each for each in controls_of(page) if signature(self.shapes, page, each) == task.control]
+        if not alike:
+            raise OutOfReach("it was not there the second time")
+        return alike[min(task.nth, len(alike) - 1)]
+
+    def _reach(self, task: Task, tried: Tried) -> Reach:
+        lines = {(file, line) for file, own in tried.outcome.lines.items() for line in own}
+        if lines or task.oddity or task.tries or not tried.had_effect:
+            return frozenset(lines)
+        return frozenset({("page", self.shapes.page(tried.after.url)) if task.go else ("control", task.control)})
+
+    def _checks(self, tried: Tried, typed: list[str]) -> list[Json]:
+        story, before, after = tried.outcome.story, tried.before, tried.after
+        checks = propose(story, before.url, " ".join(before.lines), " ".join(after.lines), typed)
+        if tried.control:
+            return checks
+        heading = steady_part(after.heading)
+        shown = [{"kind": "text", "contains": heading}] if len(heading) > 2 else []
+        loads = [seen.event for seen in story.own(Request) if seen.event.initiator == "document"]
+        status = [{"kind": "net", "urlContains": steady_part(loads[-1].path) or "/", "status": 200}] if loads else []
+        return [each for each in checks if each["kind"] == "db"] + (shown or status)
+
+    async def _finish(self, task: Task, tried: Tried, began: float) -> Tried:
+        typed = [value for each in tried.steps if isinstance(value := each.json["args"].get("value"), str)]
+        checks = self._checks(tried, typed)
+        doubts = objections(tried.outcome.story, checks)
+        tried.steps[-1] = _checked(tried.steps[-1], checks)
+        is_refused = any(each["kind"] == "text" for each in checks) and tried.outcome.sent and not tried.outcome.writes
+        variant = (
+            f"with {task.oddity}"
+            if task.oddity
+            else "refused" * bool(is_refused and len(checks) < 3 and checks[0]["kind"] != "signal")
+        )
+        what = f"Use {task.words} on {route_of(tried.before.url)}" if tried.control else f"Open {task.words}"
+        tried.journey = replace(
+            tried.journey,
+            steps=(*tried.journey.steps, *tried.steps),
+            reach=tried.journey.reach | self._reach(task, tried),
+            seconds=tried.journey.seconds + (now_ms() - began) / 1000,
+            name=name_for(tried.before if tried.control else tried.after, tried.control, tried.outcome, variant),
+            intent=f"{what} {variant}".strip(),
+            is_sound=tried.journey.is_sound and not doubts,
+        )
+        return tried
+
+    async def _visit(self, task: Task) -> Tried:
+        place, walker = task.place, self.walker
+        assert task.go
+        await walker.restore(place.now)
+        began, since = now_ms(), walker.begin()
+        await walker.go(task.go)
+        outcome = await walker.outcome(since)
+        # The steps that only led to this link are not needed, nor is what they reached.
+        journey = place.kept_journey
+        step = Step({"tool": "reticle_navigate", "args": task.go})
+        return await self._finish(task, Tried(journey, outcome, place.page, await walker.survey(), [step]), began)
+
+    async def _use(self, task: Task, page: Surveyed) -> tuple[list[Step], Offer, list[Offer], list[Rules]]:
+        control, filler = self._find(page, task), Filler(self.walker, self.project)
+        fields = fields_of(page, control)
+        rules = list(task.rules) if len(task.rules) == len(fields) else list(map(Rules.of, fields))
+        plain = plain_values(fields, rules, "" if self.walker.stage else "{{unique}}")
+        steps = await filler.fill(fields, rules, plain, task.odd)
+        if control.is_field and not fields:
+            steps.append(Step(await self.walker.act(control, "click", {})))
+        elif sent := await filler.send(control, twice=task.oddity == "a double click"):
+            steps.append(sent)
+        if not steps:
+            raise OutOfReach("there was nothing to choose")
+        return steps, control, fields, rules
+
+    async def _operate(self, task: Task) -> Tried:
+        place, walker = task.place, self.walker
+        page, journey = await walker.reopen(place), place.journey
+        began = now_ms()
+        if task.oddity == "a duplicate":
+            since = walker.begin()
+            first = (await self._use(task, page))[0]
+            back = [Step({"tool": "reticle_navigate", "args": {"url": route_of(place.url)}}), *place.inner]
+            once = await walker.outcome(since)
+            await walker.replay(back)
+            reach = journey.reach | {(file, line) for file, own in once.lines.items() for line in own}
+            is_sound = journey.is_sound and not objections(once.story, []) and is_repeatable(place.url)
+            page, journey = (
+                await walker.survey(),
+                replace(journey, steps=(*journey.steps, *first, *back), reach=reach, is_sound=is_sound),
+            )
+        since = walker.begin()
+        steps, control, fields, rules = await self._use(task, page)
+        outcome = await walker.outcome(since)
+        after = await walker.survey()
+        tried = Tried(journey, outcome, page, after, steps, control, tuple(fields), tuple(rules))
+        tried.journey = replace(journey, is_sound=journey.is_sound and not outcome.story.own(InvalidField))
+        return await self._finish(task, tried, began)
+
+    async def attempt(self, task: Task) -> Tried:
+        """A link is clicked only if its address will be another in the next run."""
+        url = (task.go or {}).get("url", "")
+        is_passing = task.place.made and not (is_repeatable(url) and (self.walker.stage or not has_id(url)))
+        return await (self._visit(task) if task.go and not (task.control and is_passing) else self._operate(task))
+
+    async def place_after(self, task: Task, tried: Tried) -> Place:
+        old, outcome, journey = task.place, tried.outcome, tried.journey
+        has_changed = outcome.changed_state or "mail" in (task.go or {})
+        now = await self.walker.moment() if has_changed else old.now
+        if outcome.loaded_by_get or not tried.control:
+            url, base, inner = tried.after.url, now, tuple[Step, ...]()
+        elif has_changed and not self.walker.stage:
+            raise OutOfReach("going there again would write again")
+        else:
+            url, base, inner = old.url, old.base, (*old.inner, *tried.steps)
+        has_inserted = any(each.op == "insert" for each in outcome.writes) or (
+            bool(outcome.sent) and not outcome.story.units()
+        )
+        typed = {
+            value for each in tried.steps if isinstance(value := each.json["args"].get("value"), str) and len(value) > 5
+        }
+        signs_up = tried.has_password and has_inserted and bool(_SIGNS_UP.search(f"{task.words} {tried.before.url}"))
+        stays_on_own = (task.is_own and has_id(tried.after.url)) or (old.is_own_record and bool(inner))
+        lands_on_new = has_inserted and has_id(tried.after.url) and tried.after.url != tried.before.url
+        return Place(
+            journey, tried.after, url, base, inner, now,
+            kept_journey=journey if has_changed else old.kept_journey,
+            has_inserted=old.has_inserted or has_inserted,
+            is_own_record=lands_on_new or stays_on_own,
+            has_account=old.has_account or signs_up,
+            typed=old.typed | typed,
+        )  # fmt: skip

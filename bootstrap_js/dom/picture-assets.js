@@ -2,9 +2,10 @@
 
 import { fetchNatively } from "../core/natives.js";
 
-const MAX_BYTES = 300_000;
+const MAX_BYTES = 500_000;
 const MAX_SHEET_BYTES = 3_000_000;
-const MAX_ASSETS = 150;
+const MAX_ASSETS = 300;
+const JOINED_CHARS = 20_000;
 const MAX_WIDTH = 640;
 const WAIT_MS = 1000;
 const IS_SHEET_OR_FONT = /\.(css|woff2?|[ot]tf)(\?|#|$)/;
@@ -68,9 +69,18 @@ export class Assets {
     return url;
   }
 
-  /** @param {CSSStyleSheet} sheet */
-  sheet(sheet) {
-    return sheet.href ? this.at(sheet.href, () => rulesOf(sheet)) : this.inline(sheet.ownerNode?.textContent?.trim() || rulesOf(sheet));
+  /** Some libraries make a sheet for each rule, so neighbours are joined. @param {CSSStyleSheet[]} sheets @returns {[string, string][]} each one's key and media */
+  sheets(sheets) {
+    /** @type {{key?: string, text: string, media: string}[]} */
+    const runs = [];
+    for (const sheet of sheets) {
+      const [last, media] = [runs.at(-1), sheet.media.mediaText];
+      const text = sheet.href ? "" : sheet.ownerNode?.textContent?.trim() || rulesOf(sheet);
+      if (sheet.href) runs.push({ key: this.at(sheet.href, () => rulesOf(sheet)), text, media });
+      else if (last && !last.key && last.media === media && last.text.length < JOINED_CHARS && !text.includes("@import")) last.text += `\n${text}`;
+      else runs.push({ text, media });
+    }
+    return runs.map(({ key, text, media }) => [key ?? this.inline(text), media]);
   }
 
   /** @param {HTMLImageElement} image */
@@ -95,6 +105,6 @@ export class Assets {
   async read(known) {
     const uses = [...this.readers.keys()].slice(0, MAX_ASSETS);
     const lacking = uses.filter((key) => !known.includes(key));
-    return { uses, assets: Object.fromEntries(await Promise.all(lacking.map(async (key) => [key, await this.readers.get(key)?.()]))) };
+    return { uses, lacksAssets: uses.length < this.readers.size, assets: Object.fromEntries(await Promise.all(lacking.map(async (key) => [key, await this.readers.get(key)?.()]))) };
   }
 }

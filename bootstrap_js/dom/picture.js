@@ -63,7 +63,7 @@ class Copier {
   root(root) {
     if ("defaultView" in root && root.defaultView) this.assets.loadedBy(root.defaultView);
     const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].filter((sheet) => !sheet.disabled);
-    return { sheets: sheets.map((sheet) => [this.index(this.assets.sheet(sheet)), sheet.media.mediaText]), children: this.children(root) };
+    return { sheets: this.assets.sheets(sheets).map(([key, media]) => [this.index(key), media]), children: this.children(root) };
   }
 
   /** With its name, so that the name can mark it as a secret. @param {Element} element */
@@ -110,6 +110,7 @@ export async function picture({ known, target }) {
   const copier = new Copier(target ? attached(target) : undefined);
   const tree = toJson(copier.root(document));
   const view = { url: location.href, width: innerWidth, height: innerHeight, isDark: matchMedia("(prefers-color-scheme: dark)").matches };
-  const drawing = { ...view, tree, strings: [...copier.strings.keys()], cut: copier.count > MAX_ELEMENTS };
-  return { picture: { ...drawing, ...(await copier.assets.read(known)) }, fields: copier.fields };
+  const drawing = { ...view, tree, strings: [...copier.strings.keys()] };
+  const { lacksAssets, ...assets } = await copier.assets.read(known);
+  return { picture: { ...drawing, ...assets, cut: lacksAssets || copier.count > MAX_ELEMENTS }, fields: copier.fields };
 }

@@ -4,10 +4,10 @@ import { acting, person } from "../core/acting.js";
 import { setNewest } from "../core/cause.js";
 import { renewBudgets } from "../core/emit.js";
 import { link } from "../core/link.js";
-import { now, randomId } from "../core/natives.js";
+import { nextTask, now, randomId } from "../core/natives.js";
 import { wrap } from "../core/patch.js";
 import { plain } from "../dom/plain.js";
-import { contains, isElement, isRecorderBar } from "../dom/tree.js";
+import { contains, isElement, isRecorderBar, lineage } from "../dom/tree.js";
 import { USER } from "../taps/input.js";
 import { insertionListeners, rememberHidden } from "../taps/mutations.js";
 import { onBarEvent, pointing } from "./bar.js";
@@ -24,7 +24,7 @@ const NOT_TYPED = "[type=checkbox], [type=radio], [type=file], [type=submit], [t
 
 /** @type {{cause: Cause, element: any, how: Wire.InputKind, value?: string} | null} */
 let turn = null;
-/** @type {{x: number, y: number, over?: {element: Element, x: number, y: number}} | null} Set while the pointer is down. */
+/** @type {{x: number, y: number, over?: Element, atRest: Map<Element, DOMRect>, sliders: [HTMLInputElement, string][]} | null} Set while the pointer is down. */
 let pressed = null;
 /** @type {WeakMap<Element, Cause>} A field announces its change when it is left, under the next action. */
 const typedUnder = new WeakMap();
@@ -77,23 +77,40 @@ async function reportFiles(input) {
 function followDrag({ clientX: x, clientY: y }, source) {
   const under = plain(source).ownerDocument.elementsFromPoint(x, y);
   const element = under.find((each) => !isRecorderBar(each) && !contains(source, each) && !contains(each, source));
-  if (pressed && element) pressed.over = { element, x, y };
+  if (!pressed || !element) return;
+  pressed.over = element;
+  if (!pressed.atRest.has(element)) pressed.atRest.set(element, plain(element).getBoundingClientRect());
+}
+
+/** A slider that the app draws keeps its value in a hidden input. @param {Element} element @returns {[HTMLInputElement, string][]} */
+function slidersNear(element) {
+  const inputs = lineage(element).slice(0, 3).flatMap((each) => [...plain(each).querySelectorAll("input[type=range]")]);
+  return /** @type {HTMLInputElement[]} */ (inputs).map((input) => [input, input.value]);
 }
 
 /** @param {MouseEvent} event */
 function release(event) {
-  const [from, at] = [pressed, { x: event.clientX, y: event.clientY }];
+  const [from, own, at] = [pressed, turn, { x: event.clientX, y: event.clientY }];
   pressed = null;
-  if (!from || !turn || Math.hypot(at.x - from.x, at.y - from.y) < DRAG_PIXELS) return;
-  const over = from.over?.element.isConnected ? from.over : { element: turn.element, ...at };
-  if (over.element.isConnected) tell("drag", { scene: sceneOf(over.element, over), value: event.type });
+  if (!from || own?.how !== "press") return;
+  nextTask(() => {
+    const [slider] = from.sliders.find(([input, before]) => input.value !== before && input.isConnected) ?? [];
+    if (slider) tell("value", { action: own.cause.origin, scene: sceneOf(slider), value: slider.value });
+  });
+  const element = from.over?.isConnected ? from.over : own.element;
+  if (Math.hypot(at.x - from.x, at.y - from.y) < DRAG_PIXELS || !element.isConnected) return;
+  // A sortable list has moved the element aside by now. A replay aims at it where it was.
+  const box = plain(element).getBoundingClientRect();
+  const rest = from.atRest.get(element) ?? box;
+  tell("drag", { scene: sceneOf(element, { x: at.x + box.x - rest.x, y: at.y + box.y - rest.y }), value: event.type });
 }
 
 /** @type {Record<string, (event: any, element: any) => unknown>} */
 const HANDLERS = {
   pointerdown(event, element) {
     if (event.button) return;
-    begin("press", element, {}, (pressed = { x: event.clientX, y: event.clientY }));
+    pressed = { x: event.clientX, y: event.clientY, atRest: new Map(), sliders: slidersNear(element) };
+    begin("press", element, {}, pressed);
   },
   pointermove: (event) => pressed && turn && followDrag(event, turn.element),
   dragover: (event) => pressed && turn && followDrag(event, turn.element),
@@ -147,8 +164,8 @@ export function watchPage() {
   insertionListeners.add(noteRevealed);
   const { navigation } = /** @type {Scope} */ (window);
   navigation?.addEventListener("navigate", (/** @type {any} */ { navigationType, userInitiated, destination }) => {
-    const isBack = navigationType === "traverse" && destination.index < Number(navigation.currentEntry?.index);
-    if (person.notice && isBack && userInitiated && destination.sameDocument) begin("back", null);
+    if (!person.notice || navigationType !== "traverse" || !userInitiated) return;
+    begin("back", null, { value: destination.index === Number(navigation.currentEntry?.index) - 1 ? null : destination.url });
   });
   // The events of a file input that is not in the page never come to the window.
   wrap(HTMLElement.prototype, "click", (native, self, args) => {

@@ -44,7 +44,7 @@ function stepView(flow, step) {
   const neighbour = (/** @type {number} */ by, /** @type {string} */ word) =>
     steps[at + by] && make("a", { href: linkTo(flow.name, steps[at + by].key), id: word.toLowerCase() }, word);
   return make("article", {},
-    make("div title", {}, badge(statusOf(flow, step)), make("h3", {}, step.title), make("span paging", {}, make("span soft", {}, `${at + 1} of ${steps.length}`), neighbour(-1, "Previous"), neighbour(1, "Next"))),
+    make("div title", {}, badge(statusOf(flow, step)), make("h3", {}, step.title), make("span paging", {}, make("span soft", {}, step.key), neighbour(-1, "Previous"), neighbour(1, "Next"))),
     verdict(flow, step),
     pictures(step),
     step.entries && [make("h4", {}, "What it caused"), waterfall(step.entries)],

@@ -31,7 +31,7 @@ function figure(title, name, marksTarget) {
   void openBlob(name).then((text) => {
     /** @type {Wire.KeptPicture} */
     const picture = JSON.parse(text);
-    address.textContent = picture.url.replace(/^https?:\/\/[^/]+/, "") + (picture.cut ? " (only its start)" : "");
+    address.textContent = picture.url.replace(/^https?:\/\/[^/]+/, "") + (picture.cut ? " (not whole)" : "");
     draw(screen, picture, marksTarget);
   });
   return whole;

@@ -69,6 +69,11 @@ export class Redrawing {
   restore(element, copy) {
     const { strings } = this.picture;
     if (copy.value !== undefined && element.type !== "file") element.value = strings[copy.value];
+    if (copy.value !== undefined && element.type === "file") {
+      const chosen = new DataTransfer();
+      chosen.items.add(new File([], strings[copy.value].replace(/.*\\/, "")));
+      element.files = chosen.files;
+    }
     if (copy.on) element[copy.tag === "option" ? "selected" : "checked"] = true;
     if (copy.size) [element.width, element.height] = copy.size;
     const image = copy.image !== undefined && this.assets[strings[copy.image]];

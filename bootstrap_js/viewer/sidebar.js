@@ -63,5 +63,8 @@ export function drawSidebar() {
   });
   drawFilters();
   flows.replaceChildren(...make("div", {}, pages, items).children);
+  const current = /** @type {HTMLElement | null} */ (flows.querySelector("[aria-current=step]"));
+  const below = (current?.getBoundingClientRect().bottom ?? 0) - flows.getBoundingClientRect().bottom;
+  if (below > 0) flows.scrollTop += below + 60;
   count.textContent = wanted.length < allFlows().length ? `${wanted.length || "None"} of ${allFlows().length} flows ${wanted.length === 1 ? "matches" : "match"}.` : "";
 }

@@ -33,7 +33,8 @@ _ATTRIBUTES = frozenset(
 def _is_field(node: Node) -> bool:
     if node.tag == "input":
         return node.input_type not in _BUTTON_INPUTS
-    return node.tag == "select" or (takes_text(node) and not (node.parent and node.parent.has(Flag.EDITABLE)))
+    is_drop_down = node.tag == "select" or role_of(node) == "combobox"
+    return is_drop_down or (takes_text(node) and not (node.parent and node.parent.has(Flag.EDITABLE)))
 
 
 def _is_control(node: Node) -> bool:

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.agent import Agent, cli, click, fill, text
 from tests.support.journeys import ADMIN_LOGIN, INVITE, JOIN, SIGN_UP, drive
-from tests.support.model import model_playing
-from tests.support.shop import PASSWORD, line_of
+from tests.support.model import KEY, model_playing
+from tests.support.shop import PASSWORD, Shop, line_of
 
 PERSONA = "a first-time user signing up and inviting a teammate"
 FINISH = ("finish", {"summary": "Everything works."})
@@ -105,6 +105,66 @@ def test_a_drive_that_saves_nothing_ends_cleanly_and_proves_nothing(shop, move, 
     result, _ = explore(shop, repeating(move), {"RETICLE_HARNESS_MAX_STEPS": "3"})
     assert (result["stopReason"], result["savedFlows"], "proved nothing" in result["note"]) == (reason, [], True)
     assert "/signup/" in result["notReached"]
+
+
+THINKS = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
+
+
+def test_a_drive_goes_on_after_cut_and_empty_replies_and_an_overloaded_api(shop):
+    def stumbling():
+        yield {"content": [THINKS], "stop_reason": "max_tokens"}
+        yield {"content": [], "stop_reason": "end_turn"}
+        yield {"content": [THINKS], "stop_reason": "end_turn"}
+        for _ in range(5):
+            yield 529
+        assert "predicateGrammar" in (yield "reticle_tools", {"names": ["reticle_act_and_wait"]})
+        assert "error" in (yield "reticle_look", {"\ud83d": "x" * 20_000})
+        yield from forgetful()
+
+    result, requests = explore(shop, stumbling(), persona="sign up")
+    assert (result["stopReason"], result["savedFlows"]) == ("finished", ["sign-up"])
+    assert [each["max_tokens"] for each in requests[:2]] == [4096, 8192]
+
+
+def test_what_was_driven_outlasts_a_broken_api(shop):
+    def cut_off():
+        yield from walk(SIGN_UP[:1])
+        yield from repeating(529)
+
+    result, _ = explore(shop, cut_off())
+    assert (result["stopReason"], [each["flow"] for each in result["drafts"]]) == ("broken", ["unfinished"])
+
+
+def test_a_key_goes_only_to_the_server_that_its_caller_named(tmp_path, shop):
+    with model_playing(repeating(FINISH)) as other, model_playing(repeating(FINISH)) as meant:
+        (tmp_path / ".reticle").mkdir()
+        address = meant.env["RETICLE_HARNESS_BASE_URL"]
+        cli(
+            tmp_path,
+            "call",
+            "navigate",
+            json.dumps({"url": shop.url}),
+            RETICLE_HARNESS_BASE_URL=other.env["RETICLE_HARNESS_BASE_URL"],
+        )
+        cli(tmp_path, "verify", shop.url, "--explore", ANTHROPIC_API_KEY=KEY, ANTHROPIC_BASE_URL=address)
+        cli(tmp_path, "stop")
+    assert (len(meant.requests), other.requests) == (1, [])
+
+
+def test_on_a_stage_it_is_shown_rows_and_the_lines_that_never_ran(tmp_path):
+    def thorough():
+        verdict = yield "reticle_act_and_wait", {**click("Add Mug"), "until": text("1 in your cart")}
+        assert "shop_cartline +1" in verdict["summary"]["rows"][0]
+        assert "add_to_cart" not in str((yield "reticle_unrun", {}))
+        yield FINISH
+
+    own = Shop(tmp_path.resolve()).staged()
+    before = (own.root / "db.sqlite3").read_bytes()
+    with model_playing(thorough()) as model:
+        run = cli(own.root, "verify", "--persona", "shop", **model.env)
+    cli(own.root, "stop")
+    assert run.returncode == 0 and "in add_to_cart" in model.requests[0]["messages"][0]["content"], run.stdout
+    assert (own.root / ".reticle/footprints/shop.txt").exists() and (own.root / "db.sqlite3").read_bytes() == before
 
 
 def test_the_model_is_confined_and_never_sees_a_secret(shop):

@@ -133,6 +133,25 @@ def test_selects_uploads_drags_dialogs_keys_and_a_pointed_check(root, agent, url
     assert (root / flow["steps"][2]["args"]["path"]).read_bytes() == photo.read_bytes()
 
 
+SLIDER = """<a href="/landing?next=a%3Db%2F1">Onward</a><p id="said"></p>
+<div style="width: 200px; height: 20px; cursor: pointer" onpointerdown="level.value = event.offsetX / 2">
+<input id="level" type="range" aria-label="Volume" style="opacity: 0; pointer-events: none"></div>
+<button onclick="said.textContent = level.value > 70 ? 'Loud' : 'Quiet'">Listen</button>"""
+
+
+def test_the_back_button_and_a_slider_that_the_app_draws(root, recording):
+    person = recording("slider", body=SLIDER)
+    person.page.get_by_text("Onward", exact=True).click()
+    person.sees_steps("goes to")
+    person.page.go_back()
+    person.sees_steps("Onward", "go back")
+    person.page.locator("body > div").click(position={"x": 160, "y": 10})
+    person.page.get_by_role("button", name="Listen").click()
+    assert "is saved" in person.saves()
+    flow = flow_in(root, "slider")
+    assert actions_of(flow) == ["click", "navigate", "fill", "click"] and flow["steps"][3]["expect"] == text("Loud")
+
+
 WATCHFUL = """<h1>Desk</h1><button onclick="said.textContent = 'Thanks'">Send</button><p id="said"></p>
 <button style="position: fixed; right: 30px; bottom: 30px" onclick="said.textContent = 'Under'">Corner</button>
 <script>let heard = 0; for (const type of ["click", "keydown", "pointerdown"]) addEventListener(type, () => heard++, true)</script>"""

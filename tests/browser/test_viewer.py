@@ -147,6 +147,7 @@ AWKWARD = """<style>.loud { color: rgb(200, 0, 0) }</style>
 <button onclick="fetch(`/landing`); document.querySelector('.loud').textContent = this.title; document.querySelector('dialog').showModal()"
   title="{}">Save</button>
 <script>
+  for (let rule = 0; rule < 400; rule++) document.head.append(Object.assign(document.createElement("style"), {textContent: `p { order: ${rule} }`}));
   host.attachShadow({mode: "open"}).innerHTML = "<i>in the shadow</i>";
   document.querySelector("canvas").getContext("2d").fillRect(0, 0, 20, 20);
 </script>"""
@@ -166,6 +167,7 @@ def test_a_picture_is_true_to_the_page_and_text_stays_text(tmp_path, page):
     expect(page.locator(".sight .doubt")).to_contain_text("The server")
     expect(after.locator("dialog:modal .loud")).to_have_text(HOSTILE)
     expect(after.locator(".loud")).to_have_css("color", "rgb(200, 0, 0)")
+    expect(after.locator(".loud")).to_have_css("order", "399")
     expect(after.locator("#host i")).to_have_text("in the shadow")
     expect(after.frame_locator("iframe").locator("b")).to_have_text("framed")
     assert after.locator("img").evaluate("image => image.naturalWidth") == 40 and not page.locator("img").count()

@@ -10,14 +10,16 @@ KEY = "dummy-key-for-tests"
 
 def _check(request, previous):
     messages = request["messages"]
-    assert request["max_tokens"] <= 4096 and request["cache_control"] and "tool_choice" not in request
+    assert request["max_tokens"] <= 16384 and request["cache_control"] and "tool_choice" not in request
     for tool in request["tools"]:
         assert (
             tool["input_schema"]["type"] == "object" and not {"oneOf", "anyOf", "allOf"} & tool["input_schema"].keys()
         )
     for asked, answered in zip(messages, [*messages[1:], {"content": []}], strict=True):
         if asked["role"] == "assistant":
-            results = [block["tool_use_id"] for block in answered["content"] if block["type"] == "tool_result"]
+            assert asked["content"] and asked["content"][-1]["type"] != "thinking"
+            blocks = [] if isinstance(answered["content"], str) else answered["content"]
+            results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
             assert results == [block["id"] for block in asked["content"] if block["type"] == "tool_use"]
     if previous:
         assert messages[: len(previous["messages"])] == previous["messages"], "the history was changed"
@@ -30,11 +32,7 @@ class _Api(BaseHTTPRequestHandler):
 
     def _reply(self, request):
         model, last = self.server, request["messages"][-1]["content"]
-        result = (
-            json.loads(last[-1]["content"].partition("… [cut")[0])
-            if isinstance(last, list) and model.requests[1:]
-            else None
-        )
+        result = json.loads(last[-1]["content"]) if isinstance(last, list) and model.requests[1:] else None
         move = model.policy.send(result) if model.requests[1:] else next(model.policy)
         if isinstance(move, int):
             return move, {"type": "error", "error": {"type": "api_error", "message": "refused"}}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from reticle.host.clock import now_ms
 from reticle.host.crawl.lessons import REFUSES
-from reticle.host.crawl.places import Journey, Step
+from reticle.host.crawl.places import Entry, Journey, Step
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
 from reticle.host.engine.clauses.server import handler_line
@@ -103,10 +103,10 @@ def _simpler(steps: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:
             yield (*steps[:at], Step(step.plain), *steps[at + 1 :])
 
 
-async def shorten(crash: Crash, walker: Walker, shapes: Shapes, deadline: float) -> None:
-    async def repeats(steps: tuple[Step, ...]) -> bool:
+async def shorten(crash: Crash, guest: Entry, walker: Walker, shapes: Shapes, deadline: float) -> None:
+    async def repeats(steps: tuple[Step, ...], entry: Entry | None = None) -> bool:
         with suppress(ToolError, OutOfReach):
-            await walker.restore(crash.journey.entry.moment)
+            await walker.restore((entry or crash.journey.entry).moment)
             outcome = await walker.replay(steps)
             again = outcome and await crash_in(outcome, crash.journey, shapes, walker.tab.context.sources)
             return bool(again and again.key == crash.key)
@@ -114,6 +114,8 @@ async def shorten(crash: Crash, walker: Walker, shapes: Shapes, deadline: float)
         return False
 
     crash.repeats = await repeats(crash.journey.steps) or await repeats(crash.journey.steps)
+    if crash.repeats and crash.journey.entry is not guest and await repeats(crash.journey.steps, guest):
+        crash.journey = replace(crash.journey, entry=guest)
     failed: set[str] = set()
     for _ in range(_MOST_TRIES * crash.repeats):
         steps = next((each for each in _simpler(crash.journey.steps) if repr(each) not in failed), None)

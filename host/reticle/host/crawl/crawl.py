@@ -170,7 +170,7 @@ class Crawl:
         for crash in search.crashes.values() if stage else ():
             if now_ms() < deadline:
                 self._say(f"repeating the crash at {crash.source or crash.url}")
-                await shorten(crash, walker, shapes, deadline)
+                await shorten(crash, guest, walker, shapes, deadline)
         if stage:
             self._count_lines(stage, shapes)
         return search, is_whole

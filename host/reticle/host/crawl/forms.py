@@ -1,7 +1,9 @@
 """Fills a form and sends it."""
 
 import base64
+import re
 from dataclasses import dataclass
+from typing import cast
 
 from reticle._project import Project
 from reticle.host.crawl.lessons import Message
@@ -15,6 +17,7 @@ from reticle.host.protocol.events import Alarm, InvalidField
 from reticle.host.protocol.survey import Offer, Surveyed
 
 _PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+_FILES = {"txt": "txt|text", "png": "png|image|photo|picture|avatar|logo", "csv": "csv"}
 _GONE = ("stale_ref", "action_not_applicable", "target_not_found")
 
 
@@ -33,19 +36,30 @@ class Filler:
     walker: Walker
     project: Project
 
-    def _file(self, field: Offer) -> Json:
-        accept = field.attrs.get("accept", "").lower()
-        if "image" in accept or "png" in accept:
+    def _file(self, field: Offer, rules: Rules) -> Json:
+        wanted = f"{field.attrs.get('accept', '')} {rules.words}".lower()
+        kinds = sorted(_FILES, key=lambda kind: not re.search(_FILES[kind], wanted))
+        if (kind := kinds[rules.attempt % len(kinds)]) == "png":
             return {"path": keep_upload(self.project, "sample.png", base64.b64decode(_PIXEL))}
-        is_table = "csv" in accept or "csv" in field.name.lower()
-        return {"content": "name,value\nSample,1\n", "name": "sample.csv" if is_table else "sample.txt"}
+        return {"content": "name,value\nSample,1\n", "name": f"sample.{kind}"}
 
-    def _move(self, field: Offer, kind: str, value: Value) -> tuple[ActionName, Json]:
-        if kind == "file":
-            return "upload", self._file(field)
+    def _move(self, field: Offer, rules: Rules, value: Value) -> tuple[ActionName, Json]:
+        if rules.kind == "file":
+            return "upload", self._file(field, rules)
         if isinstance(value, bool):
             return "check" if value else "uncheck", {}
-        return "select" if kind == "select" else "fill", {"value": value}
+        return "select" if rules.kind == "select" else "fill", {"value": value}
+
+    async def _choose(self, field: Offer) -> list[Step]:
+        """In a drop-down that the app draws itself."""
+        walker, steps = self.walker, []
+        for action, args in [("click", {}), *[("fill", {"value": "a"})] * (field.tag == "input")]:
+            since = walker.tab.cursor()
+            steps.append(Step(await walker.act(field, cast(ActionName, action), args)))
+            await walker.outcome(since)
+            if options := [each for each in (await walker.survey()).offers if each.role == "option"]:
+                return [*steps, Step(await walker.act(options[-1], "click", {}))]
+        return [*steps, Step(await walker.act(field, "press", {"text": "Escape"}))]
 
     async def fill(
         self, fields: list[Offer], rules: list[Rules], plain: list[Value], odd: dict[int, Value]
@@ -56,7 +70,10 @@ class Filler:
             if value is None or (value == "" and not field.value):
                 continue
             try:
-                step = await self.walker.act(field, *self._move(field, rules[at].kind, value))
+                if rules[at].kind == "chooser":
+                    steps += await self._choose(field)
+                    continue
+                step = await self.walker.act(field, *self._move(field, rules[at], value))
             except (OutOfReach, ToolError) as error:
                 if isinstance(error, ToolError) and error.code not in _GONE:
                     raise
@@ -73,7 +90,11 @@ class Filler:
                     control, "dblclick" if twice else "click", {"dialog": "accept"} if control.dangerous else {}
                 )
             )
-        if control.tag == "select" or control.attrs.get("type") in ("checkbox", "radio", "file"):
+        if (
+            control.role == "combobox"
+            or control.tag == "select"
+            or control.attrs.get("type") in ("checkbox", "radio", "file")
+        ):
             return None
         return Step(await self.walker.act(control, "press", {"text": "Enter"}))
 

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from reticle.host.crawl.oddities import ODDITIES
+from reticle.host.crawl.oddities import ODDITIES, RARER
 from reticle.host.crawl.places import Entry, Place
 from reticle.host.crawl.shapes import Shapes, has_id
 from reticle.host.crawl.tasks import (
     LOGS_OUT,
+    SIGNS_UP,
     Rank,
     Task,
     control_tasks,
@@ -68,11 +69,11 @@ class Frontier:
         key = (role, *task.key)
         if key in self.done or len(task.place.journey.steps) > _MAX_STEPS:
             return
-        other = ("guest" if role == "member" else "member", *task.key)
-        if other in self.done and not task.go and task.key[0] != "link":
-            if task.oddity:
-                return
-            task = replace(task, rank=max(task.rank, Rank.FOR_UNRUN_LINES))
+        # What both a guest and a member can do is done in full by one of them.
+        twin = ("guest" if role == "member" else "member", *task.key)
+        if task.rank > Rank.NEW_PAGE and (twin in self.done or twin in self.waiting):
+            is_guests = role == "guest" and not task.place.made
+            task = replace(task, rank=Rank.AGAIN) if is_guests or (task.oddity and twin in self.done) else task
         old = self.waiting.get(key)
         if not old or self._cost(task) < self._cost(old):
             self.waiting[key] = task
@@ -139,8 +140,10 @@ class Frontier:
 
     def _add_control(self, task: Task, offer: Offer) -> None:
         place, fields = task.place, fields_of(task.place.page, offer)
-        edits = is_about_a_record(place.page, offer) and (offer.dangerous or any(each.value for each in fields))
+        edits = is_about_a_record(place.page, offer) and (offer.dangerous or offer.submits)
         if any(each.attrs.get("type") == "password" for each in fields) and place.has_account:
+            if SIGNS_UP.search(offer.name) and ("guest", *task.key) in self.done:
+                return
             task = replace(task, key=(*task.key, "with an account"), rank=Rank.NEW_PAGE)
         elif place.made and task.is_own and not edits and not fields:
             task = replace(task, key=(*task.key, "own"))
@@ -149,7 +152,7 @@ class Frontier:
     def add_place(self, place: Place, outcome: Outcome) -> None:
         page = place.page
         if not place.has_inserted:
-            self._known |= {page.url, *(identity(page, each) for each in page.offers)}
+            self._known |= {page.url, *(identity(page, each) for each in page.offers)} - {""}
         if not place.inner and (not place.has_inserted or not has_id(page.url)):
             sql = " ".join(statement.sql for served in outcome.story.units() for statement in served.handled.sql)
             has_password = any(each.attrs.get("type") == "password" for each in page.offers)
@@ -188,7 +191,7 @@ class Frontier:
         has_new_account = place.has_account and not task.place.has_account
         pages = [(shape, *page) for (entry, shape), page in self._pages.items() if entry is place.journey.entry]
         readers = [each for each in pages if any(re.search(rf"\b{re.escape(table)}\b", each[2]) for table in tables)]
-        if not outcome.writes:  # It may be in the session, or behind a server that is not watched.
+        if not outcome.writes and outcome.may_have_written:
             readers = sorted((each for each in pages if not each[3]), key=lambda each: has_id(each[1]))
         for shape, url, _, _ in readers[:_MOST_REVISITS] + [each for each in pages if each[3] and has_new_account]:
             key = ("after", *(sorted(tables) or task.key), shape, str(place.has_account))
@@ -219,18 +222,18 @@ class Frontier:
                 at: value for at, each in enumerate(fields) if (value := oddity(each, rules[at])) is not None
             }
             if odd:
-                self._variant(task, Rank.ODD_INPUT, name, odd)
+                self._variant(task, Rank.FOR_UNRUN_LINES if name in RARER else Rank.ODD_INPUT, name, odd)
         if outcome.sent:
             for name in ("a duplicate", "a double click"):
-                self._variant(task, Rank.ODD_INPUT, name, {})
+                self._variant(task, Rank.ODD_INPUT if fields else Rank.FOR_UNRUN_LINES, name, {})
         choices: list[dict[int, Value]] = []
         for at, each in enumerate(fields):
             choices += [{at: option} for option in each.options[:4] if option != each.value]
             choices += [{at: not each.checked}] * (
                 rules[at].kind in ("checkbox", "file") or (rules[at].kind == "radio" and not each.checked)
             )
-        for odd in choices[:_MOST_CHOICES]:
-            self._variant(task, Rank.FOR_UNRUN_LINES, "another choice", odd, handler)
+        for nth, odd in enumerate(choices[:_MOST_CHOICES]):
+            self._variant(task, Rank.ODD_INPUT if nth < 2 else Rank.FOR_UNRUN_LINES, "another choice", odd, handler)
 
     def split(self, task: Task) -> None:
         """One field's refusal may have hidden what another would have done."""

@@ -16,8 +16,9 @@ _HIGH = (
     rf"|less than(?: or equal to)?|exceed|up to|under) \W?{_NUMBER}"
 )
 REFUSES = re.compile(
-    r"\b(required|invalid|valid|must|should|already|taken|incorrect|wrong|unknown|not found|no such|too \w+|"
-    r"at (least|most)|please|enter|choose|select|cannot|can.t|only|between|missing|empty|blank|expired|match)\b",
+    r"\b(required|invalid|valid|ensure|must|should|already|taken|incorrect|wrong|unknown|not found|no such|too \w+|"
+    r"at (least|most)|please|enter|choose|select|cannot|can.t|only|between|missing|empty|blank|"
+    r"expired|match|allow\w*|\w*supported)\b",
     re.IGNORECASE,
 )
 _KINDS = {
@@ -63,6 +64,8 @@ def _limits(rules: Rules, text: str) -> Rules:
 
 
 def learn(rules: Rules, message: str) -> Rules:
+    if rules.kind == "file":
+        return replace(rules, is_required=True, attempt=rules.attempt + rules.is_required)
     text, learnt = message.lower(), _limits(rules, message.lower())
     choices = re.search(r"one of:? \W?([\w-]+)", message)
     if example := example_in(message) or (choices[1] if choices else ""):

@@ -46,4 +46,6 @@ def name_for(page: Surveyed, control: Offer | None, outcome: Outcome, variant: s
     elif says_little:
         is_told = "-" in subject or subject == verb or not verb or control.is_field
         verb = subject if is_told else f"{verb}-{subject}"
+    elif "-" not in verb and subject != verb:
+        verb = subject if verb in subject.split("-") else f"{verb}-in-{subject}"
     return f"{verb}-{slug(variant)}".strip("-")[:58]

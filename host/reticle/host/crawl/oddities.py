@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reticle.host.crawl.values import PASSWORD, TYPED, Rules, Value
+from reticle.host.crawl.values import ADDRESS, PASSWORD, TYPED, Rules, Value
 from reticle.host.protocol.survey import Offer
 
 _LONG = 5000
@@ -56,5 +56,7 @@ ODDITIES: dict[str, Oddity] = {
     "a negative number": _number("-1"),
     "a fraction": _number("1.5"),
     "a mistyped password": lambda _field, rules: f"{PASSWORD}x" if rules.kind == "password" else None,
+    "its own address": lambda _field, rules: ADDRESS if rules.guess == ADDRESS and rules.attempt else None,
     "only a space": lambda _field, rules: " " if rules.kind in TYPED[:2] or rules.kind == "textarea" else None,
 }
+RARER = ("a fraction", "only a space", "a mistyped password", "its own address")

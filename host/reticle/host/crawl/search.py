@@ -9,6 +9,7 @@ from reticle.host.crawl.lessons import lessons
 from reticle.host.crawl.places import Entry, Journey, Place
 from reticle.host.crawl.tasks import LOGS_OUT, Rank, Task, is_page_of
 from reticle.host.crawl.tries import Tried, Trier
+from reticle.host.crawl.values import TYPED
 from reticle.host.crawl.walker import OutOfReach
 from reticle.host.errors import ToolError
 from reticle.host.protocol.events import Request
@@ -42,8 +43,8 @@ class Search:
         start = Place(journey, _NOWHERE.model_copy(update={"url": url}), url, entry.moment, (), entry.moment, journey)
         key = ("link", self.frontier.shapes.link(url))
         self.frontier.add(Task(Rank.NEW_PAGE, key, start, {"url": route_of(url)}, words=route_of(url)))
-        self.frontier.add_routes(start)
         self.member = entry if entry.role == "member" else self.member
+        self.frontier.add_routes(start)
 
     def _has_signed_in(self, task: Task, tried: Tried) -> bool:
         if task.place.journey.entry.role == "member" or not (tried.has_password or task.place.has_account):
@@ -57,7 +58,7 @@ class Search:
         )
         return (has_passed or _can_log_out(tried.after)) and not _can_log_out(tried.before)
 
-    def _learn_from(self, task: Task, tried: Tried) -> bool:
+    def _learn_from(self, task: Task, tried: Tried, has_crashed: bool) -> bool:
         """Returns whether the form will be sent again, with better values."""
         fields, rules, outcome = list(tried.fields), list(tried.rules), tried.outcome
         if task.oddity:
@@ -65,12 +66,16 @@ class Search:
                 self.frontier.split(task)
             return False
         learnt = rules if outcome.writes else lessons(fields, rules, messages_in(outcome, tried.before, tried.after))
+        if has_crashed and not task.tries and any(each.kind in TYPED for each in rules):
+            learnt = [replace(each, attempt=each.attempt + 1) for each in rules]  # Other values may get past it.
         if learnt != rules and task.tries < _MOST_LESSONS:
             self.frontier.add(replace(task, key=(*task.key, "again"), rules=tuple(learnt), tries=task.tries + 1))
             return True
+        if has_crashed and any(each.kind in TYPED for each in rules) and not outcome.writes:
+            return False
         if learnt != rules or (task.tries and not outcome.sent and not tried.had_effect):
             self.frontier.skip(task, "the form refused every value that was tried", is_final=True)
-        if self.frontier.leave.is_staged and tried.had_effect and (fields or outcome.sent):
+        if self.frontier.leave.is_staged and (outcome.sent or (fields and tried.had_effect)):
             self.frontier.add_variants(task, fields, rules, outcome)
         return False
 
@@ -98,7 +103,7 @@ class Search:
             # What follows from a call that we stopped is not the app's fault.
             if not walker.held and (not known or len(crash.journey.steps) < len(known.journey.steps)):
                 self.crashes[crash.key] = crash
-        is_retried = bool(tried.control) and self._learn_from(task, tried)
+        is_retried = bool(tried.control) and self._learn_from(task, tried, bool(crash))
         if self._note_missing(task, tried) or not is_page_of(tried.after.url, walker.url) or not tried.had_effect:
             return
         self.pages.add(shapes.page(tried.after.url))
@@ -128,7 +133,7 @@ class Search:
             self.tries += 1
             try:
                 await self._do(task)
-            except (ToolError, OutOfReach) as error:
+            except (ToolError, OutOfReach, ValueError) as error:  # A page may hold what no step can name.
                 code = error.code if isinstance(error, ToolError) else ""
                 if code in _FATAL or (code == "navigation_failed" and not self.pages):
                     raise

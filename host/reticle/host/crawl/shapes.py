@@ -11,9 +11,13 @@ _UNREPEATABLE = re.compile(r"(?=[^/?&=]*\d)[^/?&=]{12,}")
 _PARAMETERS = {"<int>": r"\d+", "<text>": "[^/]+", "<path>": ".+"}
 
 
-def has_id(url: str) -> bool:
+def ids_in(url: str) -> list[str]:
     parts = urlsplit(url)
-    return any(_ID.fullmatch(piece) for piece in re.split(r"[/=&]", f"{parts.path}/{parts.query}/{parts.fragment}"))
+    return list(filter(_ID.fullmatch, re.split(r"[/=&]", f"{parts.path}/{parts.query}/{parts.fragment}")))
+
+
+def has_id(url: str) -> bool:
+    return bool(ids_in(url))
 
 
 def is_repeatable(url: str) -> bool:
@@ -43,6 +47,12 @@ class Shapes:
         parts, route = urlsplit(url), self.route_at(url)
         inner = f"#{parts.fragment.partition('?')[0]}" * parts.fragment.startswith(("/", "!"))
         return (route.path if route else _without_ids(parts.path)) + _without_ids(inner)
+
+    def view(self, url: str) -> str:
+        """The same for all routes of one of the project's functions."""
+        route = self.route_at(url)
+        is_own = route and route.handler.file and "." not in route.handler.name and not urlsplit(url).fragment
+        return f"{route.handler.file}:{route.handler.line}" if route and is_own else self.page(url)
 
     def link(self, url: str) -> str:
         """With the names in its query."""

@@ -9,12 +9,13 @@ from urllib.parse import urljoin, urlsplit
 
 from reticle._origins import origin_of
 from reticle.host.crawl.places import Place
-from reticle.host.crawl.shapes import Shapes, has_id
+from reticle.host.crawl.shapes import Shapes, has_id, ids_in
 from reticle.host.crawl.values import Rules, Value
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import steady_part
 from reticle.host.protocol.survey import Offer, Surveyed
 
+SIGNS_UP = re.compile(r"sign.?up|register|create|join", re.IGNORECASE)
 LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
 _FILE = re.compile(r"\.(pdf|zip|png|jpe?g|gif|svg|webp|ico|mp[34]|css|js)$", re.IGNORECASE)
 _WRITES = ("data-method", "data-turbo-method", "hx-post", "hx-put", "hx-patch", "hx-delete")
@@ -86,7 +87,7 @@ def only_discloses(offer: Offer) -> bool:
 
 def signature(shapes: Shapes, page: Surveyed, offer: Offer) -> tuple[str, ...]:
     """The same for the like control of each row, and of each record's page."""
-    name = steady_part(offer.name.lower())
+    name = "" if offer.role in ("option", "combobox") else steady_part(offer.name.lower())
     name = (
         f"{name.partition(' ')[0] if offer.role == 'button' else ''} {offer.place_in_row}"
         if offer.row and offer.row != offer.name
@@ -95,7 +96,7 @@ def signature(shapes: Shapes, page: Surveyed, offer: Offer) -> tuple[str, ...]:
     if url := leads_to(page, offer):
         return "link", shapes.link(url)
     names = sorted({re.sub(r"\d+", "", each.attrs.get("name") or each.name) for each in fields_of(page, offer)})
-    where = shapes.page(joined(page.url, offer.action) if offer.submits and offer.action else page.url)
+    where = shapes.view(joined(page.url, offer.action) if offer.submits and offer.action else page.url)
     return offer.role, name, where, *names
 
 
@@ -107,7 +108,11 @@ def controls_of(page: Surveyed) -> Iterator[Offer]:
             continue
         if offer.is_field and offer.group:
             sent.add(offer.group)
-        if offer.attrs.get("type") != "reset" and not (offer.submits and _BACKS_OUT.match(offer.name)):
+        if (
+            offer.attrs.get("type") != "reset"
+            and offer.role != "listbox"
+            and (offer.action or not _BACKS_OUT.match(offer.name))
+        ):
             yield offer
 
 
@@ -124,15 +129,23 @@ def label(offer: Offer) -> str:
     return f'{offer.role} "{offer.name}"' if offer.name else offer.role
 
 
+def _is_own(place: Place, offer: Offer, known: set[str]) -> bool:
+    """Whether it is surely about a record that the crawl made. A wrong yes could destroy the developer's files."""
+    page, record = place.page, identity(place.page, offer)
+    if not place.has_inserted or record in known:
+        return False
+    is_typed = any(each in f"{offer.row} {offer.name}" for each in place.typed)
+    has_appeared = page.url in known and (has_id(record) or bool(offer.row))
+    is_below = record.startswith(page.url.partition("?")[0].rstrip("/") + "/")
+    is_within = is_below or (offer.tag != "a" and (not offer.row or ids_in(offer.action) == ids_in(page.url)))
+    return is_typed or has_appeared or (place.is_own_record and is_within)
+
+
 def control_tasks(shapes: Shapes, place: Place, known: set[str]) -> Iterator[tuple[Task, Offer]]:
-    """`known` are the records that were there before the crawl made any."""
+    """`known` are the pages that were seen before the crawl made any record, and the records on them."""
     page, counts = place.page, Counter[tuple[str, ...]]()
     for offer in controls_of(page):
         own = signature(shapes, page, offer)
-        record = identity(page, offer)
-        is_new = (has_id(record) or bool(offer.row)) and record not in known
-        is_typed = any(each in f"{offer.row} {offer.name}" for each in place.typed)
-        stays = place.is_own_record and not (offer.tag == "a" and record in known)
         task = Task(Rank.NEW_CONTROL, own, place, control=own, nth=counts[own], words=label(offer))
         counts[own] += 1
-        yield replace(task, is_own=place.has_inserted and (is_new or is_typed or stays)), offer
+        yield replace(task, is_own=_is_own(place, offer, known)), offer

@@ -1,6 +1,5 @@
 """Does one task, and says where that led."""
 
-import re
 from dataclasses import dataclass, replace
 
 from reticle._project import Project
@@ -9,16 +8,14 @@ from reticle.host.crawl.forms import Filler, plain_values
 from reticle.host.crawl.names import name_for
 from reticle.host.crawl.places import Journey, Place, Reach, Step
 from reticle.host.crawl.shapes import Shapes, has_id, is_repeatable
-from reticle.host.crawl.tasks import Task, controls_of, fields_of, signature
-from reticle.host.crawl.values import Rules
+from reticle.host.crawl.tasks import SIGNS_UP, Task, controls_of, fields_of, signature
+from reticle.host.crawl.values import Rules, first_rules
 from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import objections, propose, steady_part
 from reticle.host.protocol.events import BACKGROUND, InvalidField, Request
 from reticle.host.protocol.survey import Offer, Surveyed
 from reticle.host.timeline.requests import route_of
-
-_SIGNS_UP = re.compile(r"sign.?up|register|create|join", re.IGNORECASE)
 
 
 @dataclass
@@ -83,7 +80,11 @@ class Trier:
         heading = steady_part(after.heading)
         shown = [{"kind": "text", "contains": heading}] if len(heading) > 2 else []
         loads = [seen.event for seen in story.own(Request) if seen.event.initiator == "document"]
-        status = [{"kind": "net", "urlContains": steady_part(loads[-1].path) or "/", "status": 200}] if loads else []
+        status = (
+            [{"kind": "net", "urlContains": steady_part(loads[-1].path) or "/", "status": loads[-1].status}]
+            if loads
+            else []
+        )
         return [each for each in checks if each["kind"] == "db"] + (shown or status)
 
     async def _finish(self, task: Task, tried: Tried, began: float) -> Tried:
@@ -91,12 +92,9 @@ class Trier:
         checks = self._checks(tried, typed)
         doubts = objections(tried.outcome.story, checks)
         tried.steps[-1] = _checked(tried.steps[-1], checks)
-        is_refused = any(each["kind"] == "text" for each in checks) and tried.outcome.sent and not tried.outcome.writes
-        variant = (
-            f"with {task.oddity}"
-            if task.oddity
-            else "refused" * bool(is_refused and len(checks) < 3 and checks[0]["kind"] != "signal")
-        )
+        is_watched = any(each.handled.sql for each in tried.outcome.story.units())
+        is_refused = is_watched and tried.outcome.sent and not (tried.outcome.writes or tried.outcome.may_have_written)
+        variant = f"with {task.oddity}" if task.oddity else "refused" * bool(is_refused)
         what = f"Use {task.words} on {route_of(tried.before.url)}" if tried.control else f"Open {task.words}"
         tried.journey = replace(
             tried.journey,
@@ -124,7 +122,7 @@ class Trier:
     async def _use(self, task: Task, page: Surveyed) -> tuple[list[Step], Offer, list[Offer], list[Rules]]:
         control, filler = self._find(page, task), Filler(self.walker, self.project)
         fields = fields_of(page, control)
-        rules = list(task.rules) if len(task.rules) == len(fields) else list(map(Rules.of, fields))
+        rules = list(task.rules) if len(task.rules) == len(fields) else first_rules(fields)
         plain = plain_values(fields, rules, "" if self.walker.stage else "{{unique}}")
         steps = await filler.fill(fields, rules, plain, task.odd)
         if control.is_field and not fields:
@@ -181,7 +179,7 @@ class Trier:
         typed = {
             value for each in tried.steps if isinstance(value := each.json["args"].get("value"), str) and len(value) > 5
         }
-        signs_up = tried.has_password and has_inserted and bool(_SIGNS_UP.search(f"{task.words} {tried.before.url}"))
+        signs_up = tried.has_password and has_inserted and bool(SIGNS_UP.search(f"{task.words} {tried.before.url}"))
         stays_on_own = (task.is_own and has_id(tried.after.url)) or (old.is_own_record and bool(inner))
         lands_on_new = has_inserted and has_id(tried.after.url) and tried.after.url != tried.before.url
         return Place(

@@ -70,7 +70,11 @@ class Rules:
         named = " ".join([field.name, *(attrs.get(each, "") for each in ("name", "id", "autocomplete", "placeholder"))])
         longest = _number(attrs.get("maxlength"))
         return cls(
-            kind if field.tag in ("input", "select") else "textarea",
+            "chooser"
+            if field.role == "combobox" and field.tag != "select" and "list" not in attrs
+            else kind
+            if field.tag in ("input", "select")
+            else "textarea",
             re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", named).lower()
             + " number" * (attrs.get("inputmode") in ("numeric", "decimal")),
             "required" in attrs or attrs.get("aria-required") == "true",
@@ -122,8 +126,9 @@ def _moment(field: Offer, rules: Rules) -> str:
 def _text(field: Offer, rules: Rules, tag: str) -> str:
     label = re.sub(r"[^\w ]", "", field.name).strip().lower()[:24] or "text"
     value = rules.example or rules.guess or f"Sample {label} {tag}".strip()
-    if rules.attempt and USER not in value:
-        value = f"{value} {'BCDEF'[rules.attempt % 5]}" if not (rules.example or rules.guess) else value
+    if rules.attempt and rules.kind != "password" and (USER in value or not (rules.example or rules.guess)):
+        mark = "abcde"[rules.attempt % 5]
+        value = value.replace(USER, f"{mark}{USER}") if USER in value else f"{value} {mark}"
     value = value if value.startswith(rules.prefix) else rules.prefix + value.replace(" ", "")
     length = len(value.replace(USER, SAMPLE_UNIQUE))
     value += (" and more" * rules.shortest if " " in value else "x" * rules.shortest)[: max(rules.shortest - length, 0)]
@@ -146,7 +151,7 @@ def fitting_value(field: Offer, rules: Rules, tag: str = "") -> Value:
         case "checkbox":
             agrees = re.search(r"\b(agree|accept|terms|consent|confirm)", rules.words)
             return True if (rules.is_required or agrees) and not field.checked else None
-        case "radio":
+        case "radio" | "chooser":
             return True
         case "select":
             is_chosen = field.value and not rules.attempt
@@ -164,3 +169,15 @@ def fitting_value(field: Offer, rules: Rules, tag: str = "") -> Value:
         return None
     value = _text(field, rules, tag)
     return _text(field, replace(rules, attempt=rules.attempt + 1), tag) if value == field.value else value
+
+
+def first_rules(fields: list[Offer]) -> list[Rules]:
+    """An address outside a sign-up or a login is somebody else's. A form that has only a file is sent with one."""
+    rules = list(map(Rules.of, fields))
+    if len(rules) == 1 and rules[0].kind == "file":
+        return [replace(rules[0], is_required=True)]
+    is_for_an_account = any(each.kind == "password" for each in rules)
+    return [
+        replace(each, attempt=int(each.guess == ADDRESS and not is_for_an_account and not field.value))
+        for each, field in zip(rules, fields, strict=True)
+    ]

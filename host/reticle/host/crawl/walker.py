@@ -62,6 +62,12 @@ class Outcome:
         return bool(self.writes or self.sent or self.story.own(StorageChange))
 
     @property
+    def may_have_written(self) -> bool:
+        """To the session or the browser's storage, or behind a server that is not watched."""
+        units = self.story.units()
+        return not units or any(writes_of(each.handled) or not each.handled.sql for each in units)
+
+    @property
     def loaded_by_get(self) -> bool:
         """The page that is shown can be had again by its address."""
         loads = [seen.event for seen in self.story.own(Request) if seen.event.initiator == "document"]

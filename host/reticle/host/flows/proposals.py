@@ -1,7 +1,7 @@
 """Checks that a step met, and that should hold again in another run."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from reticle.host.engine.clauses.requests import proposed
 from reticle.host.engine.decision import build_case
@@ -31,10 +31,10 @@ def _route(story: Story, url: str) -> list[Json]:
     ]
     last = max(moves, key=lambda event: event.t, default=None)
     new = "" if last is None else last.to if isinstance(last, RouteChange) else last.url
-    path, old = urlsplit(new).path, route_of(url)
+    path, old = urlsplit(new).path, unquote(route_of(url))
     if new and path != urlsplit(url).path and steady_part(path) == path:
         return [{"kind": "route", "pathname": path}]
-    pieces = (piece for piece in _VARYING.split(route_of(new)) if piece not in old and len(piece) > 2)
+    pieces = (piece for piece in _VARYING.split(unquote(route_of(new))) if piece not in old and len(piece) > 2)
     return [{"kind": "route", "contains": piece} for piece in sorted(pieces, key=len)[-1:]] if new else []
 
 

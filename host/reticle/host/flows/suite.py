@@ -28,7 +28,7 @@ class Selection:
     flows: list[Flow]
     unreadable: list[Played] = field(default_factory=list)
     left_out: list[Json] = field(default_factory=list)
-    why_none: str = "There are no flows. Record one with reticle_record and reticle_flow_save, or use --explore."
+    why_none: str = "There are no flows. Make some with `reticle verify --crawl`, `reticle record` or reticle_record."
     is_saved: bool = True
 
 

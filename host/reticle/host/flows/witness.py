@@ -62,6 +62,8 @@ class Witness:
         began = window.actions[0].began if window and window.actions else story.started_at or move.began
         control = move.control or (row.source if row else None)
         view = step_view(move.key, move.kind, move.title, story, began, verdict, control)
+        if move.title == "assert" and verdict:
+            view.title = story.redactor.text(f"assert {verdict.case.outcome.expected}")[:120]
         view.ms = round(ended - move.began)
         if row and not (verdict and not verdict.is_yes):
             view.status, view.reason = row.status, story.redactor.text(row.error or "")

@@ -5,6 +5,7 @@ from typing import Literal
 
 from reticle.host.errors import Json, compact
 from reticle.host.protocol.person import Control, PersonInput, Upload
+from reticle.host.timeline.requests import route_of
 
 Effect = Literal["nothing", "looks", "page", "server"]
 """The most that a move changed: only attributes, what the page holds, or something beyond it."""
@@ -42,7 +43,7 @@ class Move:
 
 
 def _click(move: Move, told: PersonInput) -> None:
-    if move.action in ("drag", "check", "uncheck"):
+    if move.action in ("drag", "check", "uncheck", "fill"):
         return
     move.control = told.control or move.control
     if move.control and told.value is not None:
@@ -50,10 +51,16 @@ def _click(move: Move, told: PersonInput) -> None:
     elif move.control and move.control.sort not in ("select", "file", "picker"):
         dialog = compact(dialog=move.args.get("dialog"))
         move.action, move.args = "click", compact(modifiers=told.modifiers) | dialog
+        # On a canvas or a track, where it was clicked is all that counts.
+        is_surface = (
+            "css" in move.control.anchor and not move.control.text and move.control.role in ("generic", "slider")
+        )
+        move.args |= compact(position=is_surface and move.control.offset.to_json())
         move.is_sure = move.control.sort == "control"
 
 
 def _value(move: Move, told: PersonInput) -> None:
+    move.control = told.control or move.control
     if move.action == "upload":
         move.files, move.is_sure = told.files, bool(told.files)
     elif (control := move.control) and control.sort == "select":
@@ -87,7 +94,11 @@ def _begun(told: PersonInput) -> Move:
     elif told.what == "files":
         move.action = "upload"
     elif told.what == "back":
-        move.action, move.args, move.is_sure = "navigate", {"back": True}, True
+        move.action, move.args, move.is_sure = (
+            "navigate",
+            {"url": route_of(told.value)} if told.value else {"back": True},
+            True,
+        )
     elif told.what == "point" and told.control:
         move.action, move.checks, move.is_sure = "assert", [_pointed_check(told.control)], True
     return move
@@ -126,10 +137,12 @@ def _corrected(steps: list[Move], move: Move) -> int | None:
     """The earlier step whose value this one replaces. Only other fields lie between, and nothing was sent."""
     for at in reversed(range(len(steps))):
         step = steps[at]
-        if step.action not in ("fill", "select") or (step.effect == "server" and step is not steps[-1]):
+        if step.action not in ("fill", "select", "check", "uncheck", "upload", "dblclick") or (
+            step.effect == "server" and step is not steps[-1]
+        ):
             return None
         if step.is_on(move):
-            return at
+            return at if step.action == move.action else None
     return None
 
 
@@ -141,6 +154,14 @@ def _merge(steps: list[Move], move: Move) -> None:
         steps[-1] = move if is_reachable else replace(move, control=last.control, hovered=last.hovered)
     elif last and last.action == "click" and move.action in ("fill", "dblclick") and last.is_on(move):
         steps[-1] = replace(move, is_sure=True, hovered=last.hovered, page_text=last.page_text)
+    elif (
+        last
+        and last.action == "select"
+        and move.action == "dblclick"
+        and move.control
+        and move.control.sort == "select"
+    ):
+        steps[-1] = move
     elif move.action in ("fill", "select") and (at := _corrected(steps, move)) is not None:
         steps[at] = replace(move, control=steps[at].control)
     elif move.control or move.action == "navigate":

@@ -82,7 +82,8 @@ def may_be_mislabelled(seen: Seen[Request], story: Story) -> bool:
 
 def route_of(url: str) -> str:
     address = urlsplit(url)
-    return address.path + f"?{address.query}" * bool(address.query) + f"#{address.fragment}" * bool(address.fragment)
+    path = address.path or "/" * bool(address.netloc)
+    return path + f"?{address.query}" * bool(address.query) + f"#{address.fragment}" * bool(address.fragment)
 
 
 def short_url(url: str, story: Story) -> str:

@@ -19,9 +19,8 @@ from reticle.host.tools.recording_start import set_scene
 from reticle.host.tools.runner import RunArgs, runner_for, runner_on_stage
 from reticle.host.tools.saving import flow_of, keep_flow
 
-_ON_OWN_DATA = (
-    "A replay begins with no cookies, on the data that you left. Record the login too, or use a stage (`reticle init`)."
-)
+_MEND = "Remove that step's check, or undo back to it, and save again."
+_ON_OWN_DATA = " A replay here has no cookies, and meets the data that you left; a stage (`reticle init`) avoids that."
 
 
 class HumanRecording:
@@ -53,13 +52,12 @@ class HumanRecording:
         )
         played = await runner.play(flow)
         if not played.passed:
-            advice = "Undo that step or remove its check, and save again." if recording.is_on_stage else _ON_OWN_DATA
+            advice, row = _MEND + _ON_OWN_DATA * (not recording.is_on_stage), played.bad_row
+            why = f" at `{row.title}`: {row.error}" if row else f": {played.what_changed}"
             recovery = (
                 played.could_not_run.recovery if played.could_not_run else played.bad_row and played.bad_row.recovery
             )
-            raise ToolError(
-                "flow_unproved", f"Its replay did not pass: {played.what_changed}.", str(recovery or advice)
-            )
+            raise ToolError("flow_unproved", f"Its replay did not pass{why}.", str(recovery or advice))
 
     async def _save_from_bar(self, name: str) -> Json:
         if check_name(name) != self.recorder.name and name.lower() in map(

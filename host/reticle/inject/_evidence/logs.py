@@ -6,7 +6,7 @@ from typing import Any
 
 from reticle.inject._evidence import process
 from reticle.inject._evidence.patching import Guard, argument, before
-from reticle.inject._evidence.places import calling_line, project_file
+from reticle.inject._evidence.places import asker, calling_line, project_file
 from reticle.inject._evidence.protocol import Handled, Logged
 from reticle.inject._evidence.record import MAX_MESSAGE_CHARS, Record, current, fresh_id, was_reported
 from reticle.inject._evidence.sql_text import without_sql_values
@@ -29,6 +29,9 @@ def _note_exception(error: BaseException, *, severe: bool) -> None:
 def _note_printed(*args: Any, **kwargs: Any) -> None:
     """Many frameworks print what a handler raised, and log nothing."""
     given = (argument(args, kwargs, 0), argument(args, kwargs, 1, "value"))
+    frame = asker()
+    if frame and frame.f_globals.get("__name__") == "logging":
+        return  # It is formatting a record, whose level has said how grave this is.
     if error := next((each for each in given if isinstance(each, Exception)), None):
         # `gradio.Error` is how an app refuses its input.
         _note_exception(error, severe=type(error).__module__ != "gradio.exceptions")

@@ -1,0 +1,60 @@
+"""The crawl of a whole app."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.support.agent import cli
+from tests.support.servers import PYTHON, copy_app, serving
+from tests.support.shop import line_of
+
+
+@pytest.fixture
+def book(tmp_path):
+    root = copy_app("guestbook", tmp_path.resolve())
+    subprocess.run([PYTHON, "app.py", "seed"], cwd=root, check=True)
+    (root / ".reticle" / "flows").mkdir(parents=True)
+    (root / ".reticle" / "config.toml").write_text(
+        f'[app]\nstart = "{PYTHON} app.py {{port}}"\ndatabase = "sqlite:///book.db"'
+    )
+    before = (root / "book.db").read_bytes()
+    yield root
+    cli(root, "stop")
+    assert (root / "book.db").read_bytes() == before
+
+
+def crawl(root, *flags, **env):
+    run = cli(root, "verify", *flags, "--crawl", "--budget", 400, "--json", **env)
+    assert "Traceback" not in run.stderr and "The crawl reached" in run.stderr, run.stderr
+    return run, json.loads(run.stdout)["crawl"]
+
+
+def test_a_healthy_app_gets_a_suite_and_no_report(book):
+    theirs = book / ".reticle" / "flows" / "sign-up-and-log-in.json"
+    theirs.write_text(own := json.dumps({"version": 1, "name": "x", "createdAt": 0, "status": "draft", "steps": []}))
+    run, result = crawl(book)
+    assert (run.returncode, result["findings"]) == (0, []), run.stderr
+    assert {"sign-up-and-log-in-2", "delete-note", "open-report"} <= set(result["savedFlows"]), run.stderr
+    assert theirs.read_text() == own and "notKept" not in result
+    assert all((book / ".reticle" / "footprints" / f"{name}.txt").exists() for name in result["savedFlows"])
+    assert set((book / "deleted.log").read_text().split()) == {"2"}
+    assert {"what": 'button "Donate" on /', "why": "it calls another machine"} in result["notReached"]
+    assert any("/gone -> 404" in each for each in result["warnings"])
+
+
+def test_each_crash_is_reported_once_with_its_line_and_steps(book):
+    run, result = crawl(book, CRASHES="1")
+    found = {each["source"]: each for each in result["findings"]}
+    zero, unlinked = (line_of(book, "app.py", words) for words in ("90 //", '"Report "'))
+    assert (run.returncode, len(result["findings"]), found.keys()) == (1, 2, {zero, unlinked}), run.stderr
+    assert found[unlinked]["steps"] == ["go to /report"] and found[zero]["url"] == "/new"
+    assert found[zero]["steps"][-2:] == ['fill textbox "Crowd" with "0"', 'click button "Save"']
+    assert run.stderr.count("ZeroDivisionError") == 1
+
+
+def test_against_a_url_it_sends_no_form(book):
+    with serving(PYTHON, "app.py", "{port}", cwd=book) as url:
+        run, result = crawl(book, url)
+    assert (run.returncode, result["pages"], result["forms"]) == (0, 3, 0), run.stderr
+    assert any("--submit-forms" in each["why"] for each in result["notReached"])

@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = BIN / "python"
+PYTHON = BIN / ("python.exe" if os.name == "nt" else "python")
 SCRIPTS = ROOT / "bootstrap_js"
 PROBE = ROOT / "inpage_py"
 ASSETS = ROOT / "host" / "reticle" / "_assets"
@@ -31,7 +31,9 @@ COMPILER = "RETICLE_BUILD_COMPILER"
 
 
 def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> None:
-    program = shutil.which(str(command[0]))
+    # On Windows, `which` tries `.exe` and `.cmd` only for a name with no folder.
+    folder, name = os.path.split(command[0])
+    program = shutil.which(name, path=folder or None)
     if program is None:
         sys.exit(f"{command[0]} was not found. Install it and run this again (Node 20+ brings npm).")
     if status := subprocess.call([program, *map(str, command[1:])], cwd=cwd, env={**os.environ, **(env or {})}):
@@ -133,9 +135,15 @@ def install_browser() -> None:
         run(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium")
 
 
+def make_environment(folder: Path) -> Path:
+    """Returns its Python. It is a link, as with `python -m venv`: a copy of uv's cannot find its library on macOS."""
+    venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    return folder / PYTHON.relative_to(VENV)
+
+
 def set_up_python() -> None:
     if not (VENV / "pyvenv.cfg").exists():
-        venv.create(VENV, with_pip=True)
+        make_environment(VENV)
     once(
         VENV / ".stamp",
         [ROOT / "requirements.lock", ROOT / "pyproject.toml"],

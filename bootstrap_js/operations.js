@@ -21,6 +21,7 @@ import { identify, readComponent } from "./frameworks/origins.js";
 import { besideTheBar } from "./recorder/bar.js";
 import { showRecorder } from "./recorder/recording.js";
 import { readCapabilities } from "./state/api.js";
+import { busyCount } from "./state/busy.js";
 import { readState, unwatchedStores } from "./state/stores.js";
 import { expectAnimationEnds } from "./taps/animation-ends.js";
 import { listAnimations } from "./taps/animations.js";
@@ -41,6 +42,7 @@ async function status({ origins }) {
     work: pending(origins),
     scheduled: origins.some(scheduledBy),
     unwatchedStores: unwatchedStores(),
+    busy: busyCount(),
   };
   await rejectionsReported();
   reportLosses();

@@ -490,6 +490,7 @@ declare namespace Wire {
     work: Array<Scheduled>;
     scheduled: boolean;
     unwatchedStores: Array<string>;
+    busy: number;
   }
   interface Whereabouts {
     url: string;

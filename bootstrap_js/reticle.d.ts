@@ -22,6 +22,8 @@ interface Reticle {
   registerAdapter(adapter: ReticleAdapter): void;
   /** Say that something happened. Fire it where the change is committed. */
   signal(name: string, data?: unknown): void;
+  /** The page is not settled until this promise is. Returns it. */
+  busy<T>(promise: T): T;
   /** Report one state change. */
   state(name: string, value: unknown): void;
   /**

@@ -3,7 +3,6 @@
 import runpy
 import sys
 import tempfile
-import venv
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ class AssetsHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
+        build = runpy.run_path(str(Path(self.root, "build.py")))
         with tempfile.TemporaryDirectory() as folder:
-            venv.create(folder, with_pip=True)  # A build's own environment has no pip.
-            pip = Path(folder, "Scripts" if sys.platform == "win32" else "bin", "python")
-            runpy.run_path(str(Path(self.root, "build.py")))["build_assets"](sys.executable, pip)
+            # A build's own environment has no pip.
+            build["build_assets"](sys.executable, build["make_environment"](Path(folder)))

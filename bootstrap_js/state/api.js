@@ -4,6 +4,7 @@ import { emit } from "../core/emit.js";
 import { serialize } from "../core/serialize.js";
 import { setIgnoreSelectors } from "../dom/tree.js";
 import { registerAdapter } from "../frameworks/origins.js";
+import { busy } from "./busy.js";
 import { registerStore, reportState, storeNames, unregisterStore } from "./stores.js";
 
 const declared = { testids: new Set(), signals: new Set(), stores: new Set(), flows: new Map() };
@@ -25,6 +26,7 @@ export const api = {
       return { name: String(name), data: value, cut };
     });
   },
+  busy,
   state: reportState,
   registerStore,
   unregisterStore,

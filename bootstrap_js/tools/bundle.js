@@ -30,6 +30,8 @@ async function bundleScripts() {
   copyFileSync(join(sources, "extension/manifest.json"), join(output, "manifest.json"));
   copyFileSync(micropipWheel, join(output, basename(micropipWheel)));
   copyFileSync(join(sources, "tools/vite-plugin.js"), join(output, "vite.mjs"));
+  copyFileSync(join(sources, "tools/vite-loader.js"), join(output, "vite-loader.mjs"));
+  copyFileSync(join(sources, "tools/vite-loader.d.mts"), join(output, "vite-loader.d.mts"));
 }
 
 /** Install the probe with micropip, and return what that put into site-packages as a zip. */

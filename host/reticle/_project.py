@@ -76,6 +76,9 @@ class Project:
     def prepare_for_uploads(self) -> None:
         _keep_folder(self.prepare() / ".gitignore", b"uploads", (b"!uploads/", b"!uploads/**"))
 
+    def prepare_for_vite(self) -> None:
+        _keep_folder(self.prepare() / ".gitignore", b"vite.mjs", (b"!vite.mjs", b"!vite.d.mts"))
+
     def relative(self, path: str | Path) -> str | None:
         """A file's path within the project, unless it is outside or belongs to a library."""
         full = Path(os.path.normpath(self.root / path))

@@ -76,6 +76,7 @@ def read_page(
         pending=worth_waiting_for(status["work"]),
         scheduled=status["scheduled"],
         unwatchedStores=status["unwatchedStores"],
+        busy=status["busy"],
         readings=(yield from read_all(document, reads, explain)),
         blank=blank and (yield from is_blank()),
     )

@@ -779,6 +779,7 @@ class Status(TypedDict):
     work: list[Scheduled]
     scheduled: bool
     unwatchedStores: list[str]
+    busy: int
 
 
 class Whereabouts(TypedDict):
@@ -1164,6 +1165,8 @@ class TextRead(TypedDict):
     hiddenToo: bool
     ignoreCase: bool
     exhaustive: bool
+    ofScope: NotRequired[bool]
+    whole: NotRequired[bool]
 
 
 ElementState = Literal[
@@ -1324,6 +1327,7 @@ class PageStatus(TypedDict):
     pending: NotRequired[list[Work]]
     scheduled: NotRequired[bool]
     unwatchedStores: NotRequired[list[str]]
+    busy: NotRequired[int]
     readings: NotRequired[dict[str, Reading]]
 
 

@@ -6,7 +6,7 @@ from reticle_probe.describe import describe, near_matches
 from reticle_probe.document import Document
 from reticle_probe.dom import Node
 from reticle_probe.locate import fetch, locate, search
-from reticle_probe.protocol import Descriptor, ElementRead, Read, Reading, Region, TextRead
+from reticle_probe.protocol import Descriptor, ElementRead, Flag, Read, Reading, Region, TextRead
 from reticle_probe.roles import is_live
 from reticle_probe.sight import Hindrance, hindrances
 from reticle_probe.states import STATES
@@ -16,6 +16,7 @@ from reticle_probe.visibility import is_visible
 
 _MAX_TEXT_HOLDERS = 5000
 _MAX_COUNTED_IN_SIGHT = 100
+_MAX_WHOLE_TEXT = 20_000
 
 
 def unread_regions(scope: str | int | None) -> Steps[list[Region]]:
@@ -100,25 +101,43 @@ def _holders(nodes: list[Node], wanted: str, fold: bool, hidden_too: bool) -> li
     return [node for node in nodes if left[node.id] > 0]
 
 
+def _holding_in_all(nodes: list[Node], wanted: str, fold: bool, hidden_too: bool) -> list[Node]:
+    """An empty element has no size, and its text is still worth a reading."""
+    return [
+        node
+        for node in nodes
+        if (hidden_too or not node.has(Flag.UNRENDERED | Flag.INVISIBLE))
+        and any(wanted in (text.casefold() if fold else text) for text in spellings(node, hidden_too=hidden_too))
+    ]
+
+
 def _read_text(document: Document, read: TextRead, explain: bool) -> Steps[Reading]:
     scope = document.scope(read["scope"])
     fold = read["ignoreCase"]
     wanted = normalize(read["contains"])
-    capture = yield from search(scope=scope, text=wanted, limit=_MAX_TEXT_HOLDERS)
+    of_scope, whole = read.get("ofScope"), read.get("whole")
+    capture = yield from (
+        search(scope=scope) if of_scope else search(scope=scope, text=wanted, limit=_MAX_TEXT_HOLDERS)
+    )
+    holders = _holding_in_all if of_scope else _holders
     wanted = wanted.casefold() if fold else wanted
     anywhere = read["hiddenToo"]
-    held = _holders(capture.found, wanted, fold, hidden_too=anywhere)
-    looked_at = [] if anywhere else held[:_MAX_COUNTED_IN_SIGHT] if read["exhaustive"] else held
-    hindered = yield from hindrances(looked_at, read["contains"], of_all=read["exhaustive"])
+    held = holders(capture.found, wanted, fold, hidden_too=anywhere)
+    of_all = read["exhaustive"] or bool(whole)
+    looked_at = [] if anywhere else held[:_MAX_COUNTED_IN_SIGHT] if of_all else held
+    looked_at = [node for node in looked_at if wanted or text_of(node)]
+    hindered = yield from hindrances(looked_at, read["contains"] or None, of_all=of_all)
     held = held if read["exhaustive"] else _without(held, hindered)
     reading: Reading = {
         "count": len(held),
-        "present": len(held or _holders(capture.found, wanted, fold, hidden_too=True)),
+        "present": len(held or holders(capture.found, wanted, fold, hidden_too=True)),
         "text": shorten(text_of(held[0], hidden_too=anywhere), 200) if held else "",
         "scopeMissing": capture.scope_missing,
         "cut": capture.cut,
         "live": _in_live_region(held),
     }
+    if whole and len(joined := " ".join(text_of(node, hidden_too=anywhere) for node in held)) <= _MAX_WHOLE_TEXT:
+        reading["value"] = joined.strip()
     if hindered and (read["exhaustive"] or not held):
         reading["samples"], reading["near"] = yield from _describe_hindrance(document, hindered[0])
     if explain and not held:

@@ -39,7 +39,7 @@ PLANTED = {
     ],
     "django-todo": [
         ("todo/views/search.py", 'query_string = request.GET["q"]', 'bytes([len(request.GET["q"])])'),
-        ("todo/views/toggle_done.py", "toggled = toggle_task_completed", "task.finished_by"),
+        ("todo/views/toggle_done.py", "toggle_task_completed(task.id)", "task.finished_by"),
         (
             "todo/views/task_detail.py",
             "send_email_to_thread_participants(\n",

@@ -1,4 +1,8 @@
-from tests.support.agent import Agent, clause, click, net, text
+import json
+import sys
+from pathlib import Path
+
+from tests.support.agent import Agent, clause, cli, click, net, text
 from tests.support.corpus import write_page
 
 SAVING = "<button onclick=\"save().then(() => say('Saved'))\">Save</button>"
@@ -48,6 +52,22 @@ def test_leased_tabs_share_no_cookies_storage_or_evidence(root, agent, pages):
     assert one.storage() == {"local": {}, "session": {}, "cookies": {}}
     for each in (one, other):
         each.client.close()
+
+
+def test_a_baseline_serves_its_own_platform_and_an_unmarked_one_any(agent, show):
+    show("<h1>Hello</h1>")
+    own = Path(agent.screenshot(name="hello")["path"])
+    assert own.name == f"hello.{sys.platform}.png"
+    foreign = own.rename(own.with_name("hello.plan9.png"))
+    assert agent.visual_diff(baseline="hello")["reason"] == "baseline-missing"
+    foreign.rename(own.with_name("hello.png"))
+    assert agent.visual_diff(baseline="hello")["matched"]
+
+
+def test_call_prints_valid_json_in_a_windows_pipe(root, agent, pages):
+    url = pages + write_page(root, "<h1>Café 李 🎉</h1>")
+    cli(root, "call", "navigate", json.dumps({"url": url}))
+    assert "Café 李 🎉" in json.loads(cli(root, "call", "look", PYTHONIOENCODING="cp1252").stdout)["tree"]
 
 
 def test_a_persons_own_tab_says_what_it_lacks(root, own_pages, agent):

@@ -1,6 +1,5 @@
 """A verdict with the right `file:line` from each kind of dev server, in a person's own tab."""
 
-import os
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -8,16 +7,15 @@ from contextlib import contextmanager
 import pytest
 
 import build
-from reticle._scripts import ASSETS
 from tests.support import services
-from tests.support.agent import Agent, all_of, clause, click, db, fill, net, text
+from tests.support.agent import Agent, all_of, clause, cli, click, db, fill, net, text
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
+from tests.support.kiosk import commit_all
 from tests.support.own_browser import attach, browser_process, own_tab
 from tests.support.servers import APPS, PYTHON, copy_app, fetch, proxy, serving, uvicorn
 from tests.support.shop import Shop, line_of
 
 VITE = ["node", APPS / "node_modules" / "vite" / "bin" / "vite.js"]
-PLUGIN = {"RETICLE_PLUGIN": (ASSETS / "vite.mjs").as_uri()}
 
 
 def blamed_line(agent):
@@ -31,8 +29,9 @@ def blamed_line(agent):
 @pytest.fixture(scope="module")
 def vite(root, agent):
     folder = copy_app("frontends", root / "web")
+    assert cli(root, "init").returncode == 0
     with (
-        serving(*VITE, "--host", "127.0.0.1", "--port", "{port}", cwd=folder, **PLUGIN) as url,
+        serving(*VITE, "--host", "127.0.0.1", "--port", "{port}", cwd=folder) as url,
         own_tab(agent, f"{url}/react.html"),
     ):
         agent.assert_(action="wait", predicate=text("Count 0"), timeout_ms=30_000)
@@ -64,11 +63,31 @@ def test_stores_are_found_with_no_change_to_the_app(agent, vite):
 
 
 def test_vite_leaves_no_trace_in_a_build_or_for_a_forwarded_request(root, vite):
-    subprocess.run([*VITE, "build", "--logLevel=error"], cwd=root / "web", env=os.environ | PLUGIN, check=True)
+    subprocess.run([*VITE, "build", "--logLevel=error"], cwd=root / "web", check=True)
     assert not [path for path in (root / "web" / "dist").rglob("*.*") if "reticle" in path.read_text()]
     assert [
         b"reticle" in fetch(f"{vite}/vue.html", **more).body for more in ({}, {"X_Forwarded_For": "127.0.0.1"})
     ] == [True, False]
+
+
+def test_a_clone_with_no_reticle_has_types_and_builds(tmp_path):
+    mine, clone = tmp_path / "mine", tmp_path / "clone"
+    mine.mkdir()
+    (mine / "package.json").write_text("{}")
+    (mine / "index.html").write_text("<h1>Hello</h1>")
+    (mine / "vite.config.ts").touch()
+    line = cli(mine, "init").stdout.partition("import reticle")[2].partition("\n")[0]
+    config = f'import {{ defineConfig }} from "vite";\nimport reticle{line}\n'
+    (mine / "vite.config.ts").write_text(
+        f"{config}export default defineConfig({{ plugins: [reticle({{ origins: [] }})] }});"
+    )
+    commit_all(mine)
+    subprocess.run(["git", "clone", "-q", mine, clone], check=True)
+    (clone / "node_modules").symlink_to(APPS / "node_modules")
+    strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "preserve", "vite.config.ts"]
+    subprocess.run([build.SCRIPTS / "node_modules/.bin/tsc", *strict], cwd=clone, check=True)
+    subprocess.run([*VITE, "build", "--logLevel=error"], cwd=clone, check=True)
+    assert (clone / "dist/index.html").exists() and not (clone / ".reticle/vite-plugin").exists()
 
 
 def test_react_18_whose_own_line_numbers_are_shifted_by_vite(root, agent):

@@ -13,7 +13,7 @@ from tests.support.agent import cli
         ("site/settings.py", "MIDDLEWARE = []", '"reticle.inject.django.ReticleMiddleware"'),
         ("app.py", "app = Flask(__name__)", "app.wsgi_app = ReticleMiddleware(app.wsgi_app)"),
         ("main.py", "app = FastAPI()", "app.add_middleware(ReticleMiddleware)"),
-        ("vite.config.ts", "", "_assets/vite.mjs"),
+        ("vite.config.ts", "", 'from "./.reticle/vite.mjs"'),
         ("package.json", '{"dependencies": {"next": "16"}}', "proxy"),
     ],
 )

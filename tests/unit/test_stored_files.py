@@ -1,6 +1,5 @@
 """Flows and settings, as Reticle writes them and as people save them."""
 
-import copy
 import json
 import os
 import subprocess
@@ -10,7 +9,6 @@ from pathlib import Path
 import jsonschema
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from reticle._project import Project
@@ -24,18 +22,10 @@ from reticle.host.reports.html import as_html
 from reticle.host.reports.junit import as_junit
 from reticle.host.session.action_args import for_probe
 from reticle.host.settings import load_settings
+from tests.support.edits import SAVED_AS, mutated
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = (SAMPLES / "flow-v1.json").read_text()
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["kind", "of", "a"]), inner),
-)
-SAVED_AS = {
-    "clean": lambda text: text.encode(),
-    "BOM": lambda text: text.encode("utf-8-sig"),
-    "CRLF and blank lines": lambda text: f"\n{text}\n\n".replace("\n", "\r\n").encode(),
-}
 
 
 @pytest.fixture
@@ -68,7 +58,7 @@ def test_the_flat_form_reads_as_predicates():
             SAMPLE.replace('"count"', '"cuont"', 1),
             "`steps[1].expect`: allOf: `predicates[0]`: db: `cuont` is not a known field",
         ),
-        (SAMPLE.replace('"version": 1', '"version": 2'), "upgrade Reticle"),
+        (SAMPLE.replace('"version": 1', '"version": 3'), "upgrade Reticle"),
         (SAMPLE.replace('"version": 1', '"steps": [], "version": 1'), "`steps` is given twice"),
         ("[" * 100_000, "nested 64 deep"),
         (" " * 1_000_001, "1,000,000 bytes"),
@@ -101,10 +91,10 @@ def test_drafts_and_whole_quarantines_are_left_out(store, fields, runs):
 
 def test_a_newer_file_is_never_overwritten(store):
     file = store.folder / "team.json"
-    file.write_text('{"version": 2}')
+    file.write_text('{"version": 3}')
     with pytest.raises(ToolError, match="upgrade"):
         store.save(parse_flow(SAMPLE.encode()))
-    assert file.read_text() == '{"version": 2}'
+    assert file.read_text() == '{"version": 3}'
 
 
 def test_a_full_disk_leaves_the_old_flow(store, monkeypatch):
@@ -125,23 +115,6 @@ def test_saving_over_a_flow_keeps_the_old_one(store):
         store.save(flow.model_copy(update={"intent": str(number)}))
     files = [*store.folder.iterdir(), *(store.folder.parent / "replaced").iterdir()]
     assert sorted(json.loads(path.read_text())["intent"] for path in files) == list("01234")
-
-
-def places_in(value, path=()):
-    yield path
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
-        yield from places_in(item, (*path, key))
-
-
-def mutated(original):
-    def put(path, value):
-        whole = holder = copy.deepcopy(original)
-        for key in path[:-1]:
-            holder = holder[key]
-        holder[path[-1]] = value
-        return json.dumps(whole).encode()
-
-    return st.builds(put, st.sampled_from(list(places_in(original))[1:]), JSON)
 
 
 @given(mutated(json.loads(SAMPLE)))

@@ -86,6 +86,9 @@ def prepare(
     known_assets: list[str] | None = None,
 ) -> Steps[Prepared]:  # fmt: skip
     """Get ready to send the input. Without `last_try` the host will ask again, so misses stay cheap."""
+    if action == "press" and target == {"role": "document"}:  # A key for the page goes where the focus is.
+        focused = yield from page.focused()
+        target = {"ref": document.ref(focused)} if focused else {"css": "body"}
     node = yield from field_behind((yield from resolve(document, target, last_try)), action)
     act = Act(document, node, action, args, real)
     if action == "drag":

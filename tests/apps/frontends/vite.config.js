@@ -1,8 +1,7 @@
 import { svelte } from "@sveltejs/vite-plugin-svelte";
 import react from "@vitejs/plugin-react";
 import vue from "@vitejs/plugin-vue";
-
-const { default: reticle } = await import(process.env.RETICLE_PLUGIN);
+import reticle from "../.reticle/vite.mjs";
 
 export default {
   cacheDir: ".vite",

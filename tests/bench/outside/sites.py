@@ -34,6 +34,7 @@ PROCESSORS = ["django.template.context_processors.request", "django.contrib.auth
 TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [BASE_DIR / "site_templates"], "APP_DIRS": True, "OPTIONS": {"context_processors": PROCESSORS}}]
 DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": BASE_DIR / "db.sqlite3"}}
 EMAIL_BACKEND, LOGIN_REDIRECT_URL = "django.core.mail.backends.console.EmailBackend", "/"
+TODO_DEFAULT_LIST_SLUG, TODO_DEFAULT_ASSIGNEE, TODO_PUBLIC_SUBMIT_REDIRECT = "garden", "bob", "/"
 """,
     "site_urls.py": """from django.contrib.auth.views import LoginView
 from django.urls import include, path

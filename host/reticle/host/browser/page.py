@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +15,7 @@ from reticle._scripts import bootstrap
 from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks, Rules
 from reticle.host.browser.pictures import masked_picture
+from reticle.host.browser.seeding import Seed
 from reticle.host.browser.workers import tap_workers
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.commands import Input
@@ -234,6 +235,23 @@ class DrivenPage:
                 await self.page.context.set_storage_state(state)
             elif state:
                 await self.page.context.add_cookies(state["cookies"])
+
+    @asynccontextmanager
+    async def seeded(self, seed: Seed, url: str) -> AsyncIterator[None]:
+        """Around the first navigation. The script has a world of its own, so no tap takes its writes for the app's."""
+        self.visited.add(origin_of(url))
+        try:
+            await self.page.context.add_cookies(seed.cookies_for(url))
+        except Error:
+            advice = "Check each one's name, domain, path, secure and sameSite."
+            raise ToolError("invalid_arguments", "The browser refused the cookies of `seedStorage`.", advice) from None
+        with browser_errors():
+            await self._session.send("Page.enable")
+            script = {"source": seed.script_for(url), "worldName": "reticle-seed"}
+            added = await self._session.send("Page.addScriptToEvaluateOnNewDocument", script)
+        yield
+        with suppress(Error):
+            await self._session.send("Page.removeScriptToEvaluateOnNewDocument", added)
 
     async def browser_state(self) -> Json:
         with browser_errors():

@@ -1,10 +1,10 @@
 """The command accept."""
 
-import json
 import sys
 from argparse import Namespace
 
 from reticle._project import Project
+from reticle.host.cli.output import print_json
 from reticle.host.client import HostClient
 from reticle.host.reports.terminal import Terminal
 
@@ -24,5 +24,5 @@ def accept(project: Project, options: Namespace) -> int:
         client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
     terminal.accepted(result)
     if options.json:
-        print(json.dumps(result, indent=2, ensure_ascii=False))
+        print_json(result)
     return 0 if result["status"] == "pass" else 1

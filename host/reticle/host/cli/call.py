@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from reticle._project import Project
+from reticle.host.cli.output import print_json
 from reticle.host.client import SHELL_CLIENT, HostClient
 from reticle.host.errors import Json, ToolError
 
@@ -28,9 +29,7 @@ def call(project: Project, options: Namespace) -> int:
     client = HostClient(project, SHELL_CLIENT)
     answer = client.call(options.tool, args)
     client.close()
-    print(
-        json.dumps({key: value for key, value in answer.result.items() if not key.startswith("_")}, ensure_ascii=False)
-    )
+    print_json({key: value for key, value in answer.result.items() if not key.startswith("_")}, indent=None)
     return 0 if answer.is_good else 1
 
 
@@ -38,5 +37,5 @@ def affected(project: Project, options: Namespace) -> int:
     from reticle.host.flows.affected import affected_by
 
     files = [str(Path(file).resolve()) for file in options.files]
-    print(json.dumps(asyncio.run(affected_by(project, files, options.since)).to_json(), indent=2, ensure_ascii=False))
+    print_json(asyncio.run(affected_by(project, files, options.since)).to_json())
     return 0

@@ -5,7 +5,7 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from reticle._scripts import ASSETS
+from reticle.host.vite import LOADER
 
 _MAX_FILES = 2000
 _SKIPPED = ("node_modules", "site-packages", "venv", "tests", "dist", "build")
@@ -43,12 +43,12 @@ def _files(root: Path) -> list[Path]:
     return sorted(filter(Path.is_file, found), key=lambda path: len(path.parts))[:_MAX_FILES]
 
 
-def _plugin_path(config: Path) -> str:
-    plugin = ASSETS / "vite.mjs"
-    path = (
-        Path(os.path.relpath(plugin, config.parent)).as_posix() if plugin.anchor == config.anchor else plugin.as_uri()
-    )
-    return path if path.startswith(("../", "file:")) else f"./{path}"
+def _plugin_path(root: Path, config: Path) -> str:
+    return ("../" * (len(config.relative_to(root).parts) - 1) or "./") + LOADER
+
+
+def uses_vite(root: Path) -> bool:
+    return any(path.match("vite.config.*") for path in _files(root))
 
 
 def project_texts(root: Path) -> dict[Path, str]:
@@ -66,7 +66,9 @@ def set_up_lines(root: Path) -> list[str]:
         if path and re.search(r"ReticleMiddleware|reticle\(", texts[path]):
             lines.append(f"{name}: {path.relative_to(root).as_posix()} has Reticle already.")
         elif path:
-            edit = f"add this to {path.relative_to(root).as_posix()}, {addition.format(plugin=_plugin_path(path))}"
+            edit = (
+                f"add this to {path.relative_to(root).as_posix()}, {addition.format(plugin=_plugin_path(root, path))}"
+            )
             lines.append(
                 f"{name}: {_RUN}\n  Or, with Reticle installed beside the app, {edit}"
                 if files == "*.py"

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reticle._project import Project
+from reticle.host.cli.output import print_json
 from reticle.host.errors import Json, ToolError
 from reticle.host.gate.memory import Memory, fingerprint, matters
 from reticle.host.git import git
@@ -95,6 +96,20 @@ def _hook(project: Project, options: Namespace) -> int:
     return _BLOCK if reason and not is_cursor else 0
 
 
+def _in_the_originals_words(project: Project, result: Json) -> Json:
+    """For scripts that were written for the TypeScript Reticle."""
+    from reticle.host.flows.store import FlowStore
+    from reticle.host.flows.suite import select
+
+    suite, left_out = result.get("suite", {}), select(FlowStore(project)).left_out
+    return {
+        "event": "reticle_gate",
+        "pass": result["status"] == "pass",
+        "uncovered": [each["flow"] for each in (*suite.get("failures", []), *suite.get("unverifiable", []))],
+        "quarantined": [each["flow"] for each in left_out if each["reason"] == "quarantined"],
+    }
+
+
 def gate(project: Project, options: Namespace) -> int:
     if options.hook:
         return _hook(project, options)
@@ -111,5 +126,5 @@ def gate(project: Project, options: Namespace) -> int:
             print(line, file=stream)
     terminal.verdict(result["status"], result["because"])
     if options.json:
-        print(json.dumps(result, indent=2, ensure_ascii=False))
+        print_json(result | _in_the_originals_words(project, result))
     return 0 if result["status"] == "pass" else 1

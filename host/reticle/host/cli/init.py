@@ -8,8 +8,9 @@ from functools import partial
 from reticle._project import Project
 from reticle.host.cli.app_settings import write_app
 from reticle.host.cli.clients import CLIENTS, Writer
-from reticle.host.cli.frameworks import set_up_lines
+from reticle.host.cli.frameworks import set_up_lines, uses_vite
 from reticle.host.errors import ToolError
+from reticle.host.vite import write_loader
 
 
 def init(project: Project, options: Namespace) -> int:
@@ -34,6 +35,8 @@ def init(project: Project, options: Namespace) -> int:
         )
     if not options.dry_run and status == 0:
         project.prepare()
+    if not options.dry_run and uses_vite(project.root):
+        write_loader(project)
     unstaged = "Then start the dev server, and check the link: reticle doctor <url>"
     print("""Then open the app on a stage: reticle call navigate '{"url": "/"}'""" if staged else unstaged)
     return status

@@ -1,6 +1,5 @@
 """The command verify."""
 
-import json
 import os
 import sys
 from argparse import Namespace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from reticle._project import Project
 from reticle.host.cli.call import parse_object
+from reticle.host.cli.output import print_json
 from reticle.host.client import HostClient
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.files import write_atomically
@@ -116,7 +116,7 @@ def verify(project: Project, options: Namespace) -> int:
     folder = run.pop("folder", None)
     terminal.summary(run, folder)
     if options.json:
-        print(json.dumps(run, indent=2, ensure_ascii=False))
+        print_json(run)
     if options.junit:
         write_atomically(options.junit, as_junit(run))
     if options.html:

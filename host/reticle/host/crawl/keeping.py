@@ -26,7 +26,9 @@ def smallest_set(journeys: Iterable[Journey], had: Reach) -> list[Journey]:
 def flow_of(journey: Journey, name: str, secrets: SecretVariables) -> Flow:
     steps: list[Json] = secrets.substitute([each.json for each in journey.steps])
     head = {"version": VERSION, "name": name, "createdAt": round(time.time() * 1000), "labels": [LABEL]}
-    more = compact(intent=secrets.substitute(journey.intent), needs=journey.entry.flow and [journey.entry.flow])
+    # The intent may name a mailed link, whose token a replay must not ask for.
+    intent = secrets.substitute(secrets.redactor.text(journey.intent))
+    more = compact(intent=intent, needs=journey.entry.flow and [journey.entry.flow])
     return Flow.model_validate(head | more | {"steps": steps})
 
 

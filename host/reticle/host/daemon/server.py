@@ -19,6 +19,7 @@ from reticle.host.daemon.clients import Clients
 from reticle.host.daemon.routes import MAX_MESSAGE_BYTES, Routes
 from reticle.host.errors import ToolError
 from reticle.host.files import write_atomically
+from reticle.host.vite import point_at_plugin
 from reticle.host.workspace import Workspace
 
 _FIRST_CLIENT_SECONDS = 20
@@ -95,4 +96,6 @@ def run_host(project: Project, *, stays: bool) -> None:
     logging.basicConfig(handlers=[handler])
     with suppress(ToolError):  # Each call says what is wrong with the settings.
         workspace.refresh_settings()
+    with suppress(ToolError):  # A read-only checkout still runs.
+        point_at_plugin(project)
     asyncio.run(_serve(workspace, lock, stays))

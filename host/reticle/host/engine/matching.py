@@ -4,13 +4,10 @@ import operator
 from typing import Any
 
 from reticle.host.answers.base import MISSING
+from reticle.host.engine.scalars import is_number, is_same
 
 _COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 OPERATORS = (*_COMPARISONS, "$contains", "$length")
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def check_pattern(pattern: Any, depth: int = 0) -> Any:
@@ -21,7 +18,7 @@ def check_pattern(pattern: Any, depth: int = 0) -> Any:
         for key, value in pattern.items():
             if key.startswith("$") and key not in OPERATORS:
                 raise ValueError(f"{key} is not an operator; use {', '.join(OPERATORS)}")
-            if key in _COMPARISONS and not _is_number(value):
+            if key in _COMPARISONS and not is_number(value):
                 raise ValueError(f"{key} needs a number")
     for inner in pattern.values() if isinstance(pattern, dict) else pattern if isinstance(pattern, list) else ():
         check_pattern(inner, depth + 1)
@@ -45,7 +42,7 @@ def follow(value: Any, path: str) -> Any:
 
 def _holds(key: str, wanted: Any, value: Any, partial: bool) -> bool:
     if key in _COMPARISONS:
-        return _is_number(value) and bool(_COMPARISONS[key](value, wanted))
+        return is_number(value) and bool(_COMPARISONS[key](value, wanted))
     if key == "$length":
         return isinstance(value, list | str | dict) and matches(wanted, len(value))
     if key == "$contains":
@@ -65,7 +62,7 @@ def matches(pattern: Any, value: Any, *, partial: bool = False) -> bool:
         same_length = isinstance(value, list) and len(value) == len(pattern)
         return same_length and all(matches(*pair, partial=partial) for pair in zip(pattern, value, strict=True))
     if not isinstance(pattern, dict):
-        return bool(pattern == value) and isinstance(pattern, bool) == isinstance(value, bool)
+        return is_same(pattern, value)
     is_literal = not any(key.startswith("$") or "." in key for key in pattern)
     if is_literal and not partial and (not isinstance(value, dict) or value.keys() != pattern.keys()):
         return False

@@ -9,12 +9,14 @@ from reticle.host.engine.clauses import KINDS
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.logic import AllOf
 from reticle.host.engine.clauses.settled import SettledClause
+from reticle.host.engine.clauses.unhonoured import Unhonoured
 from reticle.host.errors import Json
 from reticle.host.protocol.model import describe_mistake, field_names
 from reticle.host.timeline.story import Story
 
 MAX_DEPTH = 16
 MAX_CLAUSES = 100
+_MODELS: dict[str, type[Clause]] = {**KINDS, "unhonoured": Unhonoured}
 EXAMPLE = '{"kind":"net","method":"POST","urlContains":"/tasks","status":201}'
 
 
@@ -33,9 +35,9 @@ def _parse(raw: Any) -> Clause:
         raise ValueError("a predicate is an object with a `kind`")
     fields = _canonical(raw, {"type": "kind"})
     kind = fields.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
+    if not isinstance(kind, str) or kind not in _MODELS:
         raise ValueError(f"`kind` is {json.dumps(kind)}, and must be one of {', '.join(KINDS)}")
-    model = KINDS[kind]
+    model = _MODELS[kind]
     fields = model.spelled_out(_canonical(fields, model.aliases))
     if fields.get("absent") and fields.get("count") is not None:
         raise ValueError(f"{kind}: `absent` and `count` cannot be used together")

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from reticle.host.errors import Json, compact
 from reticle.host.protocol.locators import Source
@@ -22,14 +22,19 @@ class Anchor(Strict):
     component: str | None = None
     source: Source | None = None
     scope: "Anchor | None" = None
+    nth: int | None = Field(None, ge=0)
+    among: int | None = Field(None, alias="of", ge=1)
+    """The match at `nth`, from 0, is taken only while there are this many."""
 
     @model_validator(mode="after")
     def _fits_kind(self) -> Self:
         takes = _TAKES.get(self.kind, ("value",))
         if not (getattr(self, takes[0]) or "").strip() and not (self.kind == "component" and self.source):
             raise ValueError(f"a `{self.kind}` anchor needs `{takes[0]}`")
-        if extra := sorted(self.model_fields_set - {"kind", "source", "scope", *takes}):
+        if extra := sorted(self.model_fields_set - {"kind", "source", "scope", "nth", "among", *takes}):
             raise ValueError(f"a `{self.kind}` anchor does not take `{extra[0]}`")
+        if (self.nth is None) != (self.among is None) or (self.nth or 0) >= (self.among or 1):
+            raise ValueError("`nth` counts from 0, and needs the number of matches in `of`")
         return self
 
     @classmethod
@@ -48,7 +53,8 @@ class Anchor(Strict):
             else {key: getattr(self, key) for key in _TAKES[self.kind]}
         )
         by_source = self.kind == "component" and not self.component and self.source and self.source.to_json()
-        return compact(**own, source=by_source, scope=self.scope and self.scope.locator())
+        place = self.among and [self.nth, self.among]
+        return compact(**own, source=by_source, scope=self.scope and self.scope.locator(), place=place)
 
     def __str__(self) -> str:
         head = self.kind if self.kind in (*_BY_VALUE, "signal") else " ".join(filter(None, [self.component, self.role]))

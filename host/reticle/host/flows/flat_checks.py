@@ -18,7 +18,7 @@ _SHAPES = {
 }
 
 
-def _unflatten(raw: Any) -> Any:
+def unflatten(raw: Any) -> Any:
     if not isinstance(raw, dict) or not raw or "kind" in raw or "type" in raw:
         return raw
     if unknown := [key for key in raw if key not in _SIGNAL and key not in _SHAPES]:
@@ -35,4 +35,4 @@ def _unflatten(raw: Any) -> Any:
     return clauses[0] if len(clauses) == 1 else {"kind": "allOf", "predicates": clauses}
 
 
-Check = Annotated[Predicate, BeforeValidator(_unflatten)]
+Check = Annotated[Predicate, BeforeValidator(unflatten)]

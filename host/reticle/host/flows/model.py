@@ -118,6 +118,8 @@ class Flow(Strict):
     schema_url: str | None = Field(None, alias="$schema")
     version: Literal[1]
     name: str = Field(pattern=NAME)
+    origin: Literal["typescript"] | None = None
+    """It was read from that tool's file, whose rule it keeps: a step may only look, if another proves something."""
     created_at: int | float
     intent: str | None = None
     status: Literal["active", "quarantined", "draft"] = "active"
@@ -126,6 +128,8 @@ class Flow(Strict):
     labels: list[str] = []
     needs: list[str] = []
     start_path: str | None = None
+    precondition: Check | None = None
+    """Unless it holds on the start page, the flow cannot be verified."""
     steps: list[Step] = Field(max_length=MAX_STEPS)
     success: Check | None = None
     signal_timeout_ms: int | None = Field(None, ge=0, le=MAX_WAIT_MS)

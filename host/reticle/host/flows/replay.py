@@ -14,8 +14,9 @@ from reticle.host.engine.report import detailed_timeline
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import Flow, Step, check_of
+from reticle.host.flows.proof import PROVES_NOTHING, Proof
 from reticle.host.flows.results import Played, Row, warnings_of
-from reticle.host.flows.strength import declares_something
+from reticle.host.flows.strength import asserts_something, declares_something
 from reticle.host.flows.thrown import thrown_at
 from reticle.host.flows.tracing import SETTLE_MS, Tracer
 from reticle.host.flows.witness import Witness
@@ -26,6 +27,7 @@ from reticle.host.session.act import perform
 from reticle.host.session.destination import Destination, address_of
 from reticle.host.session.navigate import navigate
 from reticle.host.session.performed import Intent
+from reticle.host.session.read import read_story
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict, act_and_judge
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
@@ -60,6 +62,8 @@ class Replay:
     after_last_check: Callable[[], Awaitable[None]] | None = None
     """Called if steps follow that nothing judges."""
     witness: Witness | None = None
+    _proof: Proof = field(default_factory=Proof)
+    _at_start: Acted | None = None
     _starts: list[int] = field(default_factory=list)
     _declared: list[Clause] = field(default_factory=list)
     _settled: Story | None = None
@@ -117,27 +121,41 @@ class Replay:
         ):
             row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
 
+    async def _as_it_stands(self, check: Clause | None) -> Acted | None:
+        """The page before the steps that a check is about, where that matters."""
+        if not check or not (self.flow.origin or any(getattr(each, "satisfies", None) for each in check.walk())):
+            return None
+        story = await read_story(self.tab, self.tab.window_since(self.tab.cursor()), check)
+        return Acted(kind="hover", url=story.page.url, baseline=story.page.readings)
+
     async def _check(
-        self, row: Row, step: Step | None, check: Clause, window: Window, declared: Sequence[Clause] = ()
+        self,
+        row: Row,
+        step: Step | None,
+        check: Clause,
+        window: Window,
+        declared: Sequence[Clause] = (),
+        before: Acted | None = None,
     ) -> None:
-        row.take(
-            Verdict.of(
-                await judge(
-                    self.tab,
-                    check,
-                    window,
-                    timeout_ms=self._timeout(step),
-                    horizon_ms=_horizon(step),
-                    overtime_ms=self._overtime(step),
-                    declared=declared,
-                )
-            )
+        case = await judge(
+            self.tab,
+            check,
+            window,
+            timeout_ms=self._timeout(step),
+            horizon_ms=_horizon(step),
+            overtime_ms=self._overtime(step),
+            declared=declared,
+            before=before.baseline if before else None,
         )
+        row.take(verdict := Verdict.of(case))
+        self._proof.of_steps(verdict, before)
 
     async def _act(self, row: Row, step: Step, check: Clause | None, is_covered: bool) -> None:
         assert step.anchor and step.action
         known = step.anchor.source or (step.element and step.element.source)
         row.source, row.drifted = str(known) if known else None, step
+        if step.anchor.role == "unresolved":
+            raise ToolError("target_not_found", "The step was saved with no anchor.", "Record it again.")
         args = step.args | compact(confirmDangerous=self.confirm_dangerous)
         assets = self.witness.album.known_assets if self.witness else None
         intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), FIND_MS, known_assets=assets)
@@ -150,7 +168,7 @@ class Replay:
                 durable=step.durable,
                 overtime_ms=self._overtime(step),
             )
-            row.take(verdict)
+            row.take(self._proof.of_action(verdict) if self.flow.origin else verdict)
         else:
             performed = await perform(self.tab, intent)
             await self._unchecked(row, performed.window, performed.acted, is_covered)
@@ -179,7 +197,7 @@ class Replay:
             if check:
                 await self._check(row, step, check, window, self._declared if step.since_step is not None else ())
         elif step.steps:
-            since = self.tab.cursor()
+            before, since = await self._as_it_stands(check), self.tab.cursor()
             for row.child, child in enumerate(step.steps):
                 row.anchor, row.title = str(child.anchor or ""), str(child)
                 self._begin(f"step {row.index}.{row.child}", child, row)
@@ -190,7 +208,7 @@ class Replay:
             row.anchor, row.title = str(step.anchor or ""), str(step)
             self.tab.last_window = self.tab.window_since(since)
             if check:
-                await self._check(row, step, check, self.tab.last_window)
+                await self._check(row, step, check, self.tab.last_window, before=before)
         elif step.tool == "reticle_navigate":
             if self.witness:
                 await self.witness.look()
@@ -251,7 +269,8 @@ class Replay:
                     row, step, any(each.only_reads and declares_something(check_of(each)) for each in following)
                 )
             elif self.flow.success:
-                await self._check(row, None, self.flow.success, self.tab.window_since(self._starts[0]), self._declared)
+                whole = self.tab.window_since(self._starts[0])
+                await self._check(row, None, self.flow.success, whole, self._declared, self._at_start)
                 self._judged(row)
             if row.status == "ok":
                 await self._trace(
@@ -273,6 +292,8 @@ class Replay:
 
     async def _open(self, played: Played) -> None:
         first = self.flow.steps[0] if self.flow.steps else None
+        if self.flow.precondition and not self.tab.leased:
+            return  # It says where the person's own tab must be, which a load would undo.
         if not (first and first.tool == "reticle_navigate" and "url" in first.args):
             if self.witness:
                 self.witness.begin(START, "open", f"open {self.flow.start_path or route_of(self.url)}", None)
@@ -280,6 +301,13 @@ class Replay:
             await self._settle(window, DEFAULT_TIMEOUT_MS, bool(first and first.only_reads))
             await self._trace(START, "")
             played.start_warnings = warnings_of(self._look_for_vetoes(window, None, self.flow.checks()))
+
+    async def _unmet_precondition(self, since: int) -> str | None:
+        if not self.flow.precondition:
+            return None
+        patience = DEFAULT_TIMEOUT_MS if self.tab.leased else 0
+        case = await judge(self.tab, self.flow.precondition, self.tab.window_since(since), timeout_ms=patience)
+        return None if case.outcome.passed else f"what it requires is not met: {case.outcome.failure_reason}"
 
     def _explain_by_start_page(self, row: Row, since: int) -> None:
         """A control is missing from a page that failed to load, and that is no drift."""
@@ -297,6 +325,10 @@ class Replay:
     async def run(self, played: Played) -> None:
         opened_at = self.tab.cursor()
         await self._open(played)
+        played.unmet = await self._unmet_precondition(opened_at)
+        if played.unmet:
+            return
+        self._at_start = await self._as_it_stands(self.flow.success)
         steps: list[Step | None] = [*self.flow.steps, *([None] if self.flow.success else [])]
         checked = [at for at, step in enumerate(steps) if not step or any(map(check_of, (step, *step.steps)))]
         for index, step in enumerate(steps):
@@ -316,7 +348,9 @@ class Replay:
             against,
             "error" if whole.first("veto") else "unknown" if against else "ok",
         )
-        played.footprint = self.tracer.footprint() if self.tracer and not against else None
+        if self.flow.origin and asserts_something(self.flow) and not (against or self._proof.is_found):
+            played.unmet = PROVES_NOTHING
+        played.footprint = self.tracer.footprint() if self.tracer and played.status == "ok" else None
         on_server = (finding.server_source for finding in whole.findings if finding.tier != "warning")
         played.cross_source = next(filter(None, on_server), None) or await self._thrown_at(whole)
         own = [

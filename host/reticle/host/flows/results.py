@@ -103,6 +103,8 @@ class Played:
     flow: Flow
     rows: list[Row] = field(default_factory=list)
     could_not_run: ToolError | None = None
+    unmet: str | None = None
+    """Why it proves nothing, though no step failed."""
     cross_step: list[Json] = field(default_factory=list)
     cross_status: str = "ok"
     cross_source: str | None = None
@@ -131,7 +133,8 @@ class Played:
 
     @property
     def status(self) -> str:
-        own = "error" if self.could_not_run else self.bad_row.status if self.bad_row else self.cross_status
+        of_all = "unknown" if self.unmet else self.cross_status
+        own = "error" if self.could_not_run else self.bad_row.status if self.bad_row else of_all
         return "changed" if own == "ok" and self.changes else own
 
     @property
@@ -156,7 +159,7 @@ class Played:
             said = "; ".join(f"{word} `{each.text[:300]}`" for word, each in sides.items() if each)
             said = f"`{first.now.text[:300]}` has moved" if first.now and first.is_reordered else said
             return f"its footprint differs at {first.section.key}: {said}" + f" (and {more} more)" * bool(more)
-        return "; ".join(each["counter"] for each in self.cross_step)
+        return self.unmet or "; ".join(each["counter"] for each in self.cross_step)
 
     def warnings(self) -> list[Json]:
         """Each once, with the first step that met it. Those of the start page have no step."""
@@ -203,6 +206,8 @@ class Played:
             if row
             else "its footprint differs"
             if self.changes
+            else "it proves nothing"
+            if self.unmet
             else "its steps contradict it",
             "whatChanged": self.what_changed,
             **compact(
@@ -225,7 +230,7 @@ class Played:
             **compact(
                 halted=row and left > 0 and {"atStep": row.index, "notAttempted": left},
                 error=error and {"code": error.code, "message": error.explained},
-                unverifiable=self.status == "ok" and self.unverifiable and {"reason": self.unverifiable},
+                unverifiable=self.unverifiable and {"reason": self.unverifiable},
                 crossStep=self.cross_step,
                 changed=[each.to_json() for each in self.changes[:_MAX_CHANGES]],
                 warnings=self.warnings(),

@@ -6,8 +6,11 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path, PurePath
 from typing import Any
+from zlib import crc32
 
 from pydantic import ValidationError
 
@@ -15,6 +18,7 @@ from reticle._project import Project
 from reticle.host.errors import Json, ToolError
 from reticle.host.files import write_atomically
 from reticle.host.flows.model import NAME, VERSION, Flow
+from reticle.host.flows.typescript import Lookup, as_ours, is_theirs
 from reticle.host.protocol.model import describe_mistake
 
 MAX_BYTES = 1_000_000
@@ -55,15 +59,28 @@ def _check_nesting(raw: Any) -> None:
         raise RecursionError
 
 
-def parse_flow(data: bytes) -> Flow:
-    """Raises ValueError, in plain words."""
+def _decoded(data: bytes) -> Json:
     if len(data) > MAX_BYTES:
         raise ValueError(f"a flow may have {MAX_BYTES:,} bytes")
     try:
         raw = json.loads(data, object_pairs_hook=_no_repeats)
         _check_nesting(raw)
-        if not isinstance(raw, dict):
-            raise ValueError("a flow is one JSON object")
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
+    except UnicodeError:
+        raise ValueError("it is not saved as UTF-8") from None
+    except RecursionError:
+        raise ValueError(f"a flow may be nested {MAX_NESTING} deep") from None
+    if not isinstance(raw, dict):
+        raise ValueError("a flow is one JSON object")
+    return raw
+
+
+def parse_flow(data: bytes, lookup: Lookup | None = None) -> Flow:
+    """Raises ValueError, in plain words."""
+    raw = _decoded(data)
+    try:
+        raw = as_ours(raw, lookup) if is_theirs(raw) else raw
         if isinstance(raw.get("version"), int) and raw["version"] > VERSION:
             raise NewerFormat(
                 f"it has format version {raw['version']}, and this Reticle reads up to {VERSION}; upgrade Reticle"
@@ -71,12 +88,29 @@ def parse_flow(data: bytes) -> Flow:
         return Flow.model_validate(raw)
     except ValidationError as error:
         raise ValueError(describe_mistake(error, Flow)) from None
-    except json.JSONDecodeError as error:
-        raise ValueError(f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
-    except UnicodeError:
-        raise ValueError("it is not saved as UTF-8") from None
     except RecursionError:
-        raise ValueError(f"a flow may be nested {MAX_NESTING} deep") from None
+        raise ValueError("its flows invoke one another too deeply") from None
+
+
+def _contents(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def _from_typescript(path: Path) -> Json | None:
+    with suppress(ValueError, OSError):
+        raw = _decoded(_contents(path))
+        return raw if is_theirs(raw) or "origin" in raw else None
+    return None
+
+
+def _name_from(path: PurePath) -> str:
+    """For a flow of the TypeScript Reticle, whose name may hold what ours cannot."""
+    whole = path.with_suffix("").as_posix()
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", whole).strip("-_")
+    return (
+        name if re.fullmatch(NAME, name) and whole.isascii() else f"{name[:55] or 'flow'}-{crc32(whole.encode()):08x}"
+    )
 
 
 def as_text(value: Json) -> str:
@@ -102,12 +136,45 @@ class FlowStore:
         self._project = project
         self.folder = project.folder / "flows"
 
+    def _outranked(self, paths: list[Path]) -> set[Path]:
+        """The TypeScript Reticle prefers the copy in a project's folder to the one outside it."""
+        parts, known = [path.relative_to(self.folder).parts for path in paths], set(paths)
+        pairs = ((first, self.folder.joinpath(*rest)) for first, *rest in parts if rest)
+        return {
+            outside
+            for project, outside in pairs
+            if outside in known
+            and (inside := _from_typescript(self.folder / project / outside.relative_to(self.folder)))
+            and inside.get("projectId", project) == project
+            and _from_typescript(outside)
+        }
+
     def files(self) -> dict[str, Path]:
         """A file whose name is taken is listed by its path, so that it is reported and not passed over."""
         found: dict[str, Path] = {}
-        for path in _json_files(self.folder):
-            found[path.relative_to(self.folder).as_posix() if path.stem in found else path.stem] = path
+        paths = list(_json_files(self.folder))
+        outranked = self._outranked(paths)
+        for path in (each for each in paths if each not in outranked):
+            name, relative = path.stem, path.relative_to(self.folder)
+            if (name in found or not re.fullmatch(NAME, name)) and _from_typescript(path):
+                name = _name_from(relative)
+            found[relative.as_posix() if name in found else name] = path
         return found
+
+    def _listed_as(self, name: str, beside: Path | None = None) -> str | None:
+        """Such a flow may also go by the end of its path. The one that is nearest to the caller is meant."""
+        files = self.files()
+        fitting = [key for key, path in files.items() if path.with_suffix("").as_posix().endswith(f"/{name}")]
+        fitting.sort(key=lambda key: -len(os.path.commonpath([files[key], beside or self.folder])))
+        return next(iter(fitting), name if name in files else None)
+
+    def _invoked_by(self, caller: Path, name: str) -> Json:
+        if not (listed := self._listed_as(name, caller)):
+            raise ValueError(f"it invokes {name!r}, and no flow has that name")
+        try:
+            return _decoded(_contents(self.files()[listed]))
+        except ValueError as error:
+            raise ValueError(f"it invokes {name!r}, which cannot be read: {error}") from None
 
     def free_name(self, wanted: str) -> str:
         taken = {name.lower() for name in self.files()}
@@ -116,12 +183,8 @@ class FlowStore:
 
     def _path(self, name: str) -> Path | None:
         """In any letter case, because some file systems tell none apart."""
-        exact = self.folder / f"{name}.json"
-        return (
-            exact
-            if exact.is_file()
-            else next((path for stem, path in self.files().items() if stem.lower() == name.lower()), None)
-        )
+        files = self.files()
+        return files.get(name) or next((path for key, path in files.items() if key.lower() == name.lower()), None)
 
     def _existing(self, name: str) -> Path:
         if path := self._path(check_name(name)):
@@ -130,12 +193,14 @@ class FlowStore:
             "flow_not_found", f"No flow is named {name!r}.", "Use one of `flows`.", flows=list(self.files())[:50]
         )
 
-    def read(self, path: Path) -> Flow:
+    def read(self, path: Path, name: str) -> Flow:
         try:
-            if not re.fullmatch(NAME, path.stem):
+            if not re.fullmatch(NAME, name):
                 raise ValueError("a flow's file name may hold only letters, digits, - and _")
-            with path.open("rb") as file:
-                return parse_flow(file.read(MAX_BYTES + 1)).model_copy(update={"name": path.stem})
+            flow = parse_flow(_contents(path), cache(partial(self._invoked_by, path)))
+            if flow.origin and flow.needs:
+                flow.needs = [self._listed_as(each, path) or each for each in flow.needs]
+            return flow.model_copy(update={"name": name})
         except (ValueError, OSError) as error:
             raise ToolError(
                 "flow_parse_failed", f"{self._shown(path)}: {error}.", "Correct the file; it was left as it is."
@@ -143,13 +208,17 @@ class FlowStore:
 
     def read_listed(self, name: str, path: Path) -> Flow:
         """One entry of `files`."""
-        if name != path.stem:
+        if name == path.relative_to(self.folder).as_posix():
             problem = f"{self._shown(path)}: another file holds a flow named {path.stem!r}."
             raise ToolError("flow_invalid_name", problem, "Rename one; a flow's name is its own across all folders.")
-        return self.read(path)
+        return self.read(path, name)
 
     def load(self, name: str) -> Flow:
-        return self.read_listed(name, path) if (path := self.files().get(name)) else self.read(self._existing(name))
+        files = self.files()
+        if listed := name if name in files else self._listed_as(name):
+            return self.read_listed(listed, files[listed])
+        path = self._existing(name)
+        return self.read(path, next((key for key in files if files[key] == path), path.stem))
 
     def _shown(self, path: Path) -> str:
         return path.relative_to(self._project.root).as_posix()
@@ -174,7 +243,7 @@ class FlowStore:
             ) from None
         if old:
             try:
-                self.read(old)
+                self.read(old, flow.name)
             except ToolError as error:
                 if isinstance(error.__cause__, NewerFormat):
                     raise

@@ -7,6 +7,7 @@ from reticle.host.engine.outcome import bounds
 from reticle.host.errors import Json
 
 _WIDENS = ("ambient", "since")
+_WHOLE = ("compare", "unhonoured")
 _COUNTS = ("count", "absent")
 
 
@@ -42,6 +43,12 @@ def implies(new: Json, old: Json) -> bool:
         return any(implies(each, old) for each in new["predicates"])
     if new["kind"] != old["kind"] or any(new.get(name) not in (None, old.get(name)) for name in _WIDENS):
         return False
+    if new["kind"] in _WHOLE or (new.get("repeatable") and not old.get("repeatable")):
+        return False
+    if "satisfies" in old and any(
+        new.get(name) != old.get(name) for name in ("satisfies", "contains", "scope", "self")
+    ):
+        return False
     if new["kind"] == "not":
         return implies(old["predicate"], new["predicate"])
     if any(new.get(name) is False and name not in old for name in ("visible", "ok")) or (
@@ -52,7 +59,9 @@ def implies(new: Json, old: Json) -> bool:
     looks_at_less = any(new.get(name) != old.get(name) for name in _WIDENS)
     if looks_at_less and old_most != float("inf"):
         return False  # What it no longer looks at can no longer be one too many.
-    new_match, old_match = ({name: one[name] for name in one.keys() - {*_COUNTS, *_WIDENS}} for one in (new, old))
+    new_match, old_match = (
+        {name: one[name] for name in one.keys() - {*_COUNTS, *_WIDENS, "repeatable"}} for one in (new, old)
+    )
     # More conditions make a match harder to find, which tightens a lower limit and loosens an upper one.
     keeps_floor = old_fewest == 0 or (new_fewest >= old_fewest and _narrows("", new_match, old_match))
     keeps_ceiling = old_most == float("inf") or (new_most <= old_most and _narrows("", old_match, new_match))

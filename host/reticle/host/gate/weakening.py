@@ -59,13 +59,14 @@ def _of_flows(change: Change) -> Iterator[Json]:
         name, old = PurePosixPath(path).stem, _parsed(change.before.get(path))
         if not old or old.left_out_because:
             continue
-        if name not in files:
+        file = change.project.root / path
+        if not file.is_file() and name not in files:
             if not any(
                 not each.left_out_because and not lost_checks(old, each) and len(each.steps) >= len(old.steps)
                 for each in added
             ):
                 yield {"file": path, "flow": name, "what": f"the flow {name} was deleted"}
-        elif new := _parsed(files[name].read_bytes()):
+        elif new := _parsed((file if file.is_file() else files[name]).read_bytes()):
             if new.left_out_because:
                 yield {
                     "file": path,

@@ -40,6 +40,7 @@ class Status(Camel):
     work: list[Scheduled]
     scheduled: bool
     unwatched_stores: list[str]
+    busy: int
 
 
 class Whereabouts(Camel):

@@ -19,6 +19,10 @@ class TextRead(Camel):
     ignore_case: bool
     exhaustive: bool
     """The check rests on finding no more, so it must learn what cannot be read."""
+    of_scope: bool = False
+    """The matches are the scope's own elements."""
+    whole: bool = False
+    """The text of all matches is wanted, as the reading's `value`."""
 
 
 class ElementRead(Camel):
@@ -119,5 +123,7 @@ class PageStatus(Camel):
     pending: list[Work] = []
     scheduled: bool = False
     unwatched_stores: list[str] = []
+    busy: int = 0
+    """The promises given to `reticle.busy` that have not settled."""
     readings: dict[str, Reading] = {}
     """Under the names that the reads were given."""

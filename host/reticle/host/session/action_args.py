@@ -54,6 +54,12 @@ class ActionArgs(Strict):
     native: bool = True
 
 
+def known_args(action: str, raw: Json) -> Json:
+    """Those that this action takes."""
+    valid = (*_TAKES.get(action, ()), *_ALWAYS)
+    return {key: value for key, value in raw.items() if _ALIASES.get(key, key) in valid}
+
+
 def check_args(action: str, raw: Json) -> Json:
     """The arguments in their one spelling. Raises ValueError."""
     args = {_ALIASES.get(key, key): value for key, value in raw.items() if value is not None}

@@ -1,6 +1,6 @@
 """An action and its verdict. Live calls, replay and explore all come through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.decision import Case, Decision, decide
@@ -28,6 +28,12 @@ class Verdict:
     def is_yes(self) -> bool:
         return self.decision.verified == "yes"
 
+    def even_if_already_true(self) -> "Verdict":
+        if self.decision.reason != "already_true":
+            return self
+        findings = [each for each in self.case.findings if each.kind != "no-effect"]
+        return Verdict.of(replace(self.case, story=replace(self.case.story, acted=None), findings=findings))
+
     def to_json(self) -> Json:
         return verdict_fields(self.case, self.decision)
 
@@ -53,7 +59,16 @@ async def _after_reload(tab: Tab, verdict: Verdict, timeout_ms: float, horizon_m
         why = "`durable` needs an element, text, state or storage clause to read again after the reload"
         return Verdict(verdict.case, Decision("unknown", "inconclusive", why))
     arrival = await navigate(tab)
-    again = Verdict.of(await judge(tab, lasting, arrival.window, timeout_ms=timeout_ms, horizon_ms=horizon_ms))
+    earlier = verdict.case.story.acted
+    case = await judge(
+        tab,
+        lasting,
+        arrival.window,
+        timeout_ms=timeout_ms,
+        horizon_ms=horizon_ms,
+        before=earlier.baseline if earlier else None,
+    )
+    again = Verdict.of(case)
     if again.is_yes:
         return Verdict(
             verdict.case, Decision("yes", "proved", f"{verdict.decision.because}; it also held after a reload")

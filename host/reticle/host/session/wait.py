@@ -7,6 +7,7 @@ from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.decision import Case
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.trial import LOOK_AGAIN_MS, Trial
+from reticle.host.protocol.readings import Reading
 from reticle.host.protocol.session import Acted
 from reticle.host.session.read import read_story
 from reticle.host.session.tab import Tab
@@ -31,13 +32,17 @@ async def judge(
     overtime_ms: float = 0,
     acted: Acted | None = None,
     declared: Sequence[Clause] = (),
+    before: dict[str, Reading] | None = None,
 ) -> Case:
+    """`before` stands in for the readings that `acted` would have."""
     patience = Patience(now_ms() + timeout_ms, horizon_ms, overtime_ms=overtime_ms)
     trial, rechecks = Trial(predicate, patience, acted, declared, explain=timeout_ms == 0), 0
     has_asked = False
     while True:
         version = tab.version
-        case, wait_ms = trial.consider(await read_story(tab, window, predicate, explain=trial.explain))
+        story = await read_story(tab, window, predicate, explain=trial.explain)
+        story.before = acted.baseline if acted else before
+        case, wait_ms = trial.consider(story)
         if wait_ms is not None:
             await tab.changed(version, wait_ms)
             continue

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from reticle.host.protocol.events import BACKGROUND, Download, Saved
+from reticle.host.protocol.events import BACKGROUND, Download, Saved, Signal
 from reticle.host.timeline.outcomes import conversations, word_on
 from reticle.host.timeline.requests import Named, describe, is_first_party, is_write, may_be_mislabelled, short_url
 from reticle.host.timeline.story import Awaited, Story
 
 QUIET_MS = 50
+BUSY = "a promise that was given to reticle.busy"
 # A timer that is due at the very horizon needs a moment to run, and to report.
 _GRACE_MS = 250
 # A request that is older than this is taken for a long poll, which nothing queues behind.
@@ -132,6 +133,8 @@ def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outst
     found += _unfinished_answers(story, is_named, limit) + _downloads(story, horizon, limit)
     if story.navigating:
         found.append(Outstanding("a page load", limit))
+    if story.page.busy and any(seen.event.name == "reticle:busy" for seen in story.own(Signal)):
+        found.append(Outstanding(BUSY, limit))
     found += [_on_the_server(each, story, horizon, limit) for each in story.awaited]
     if _list_is_stale(story):
         found.append(Outstanding("work that is not yet listed", horizon + _GRACE_MS, unsettles=False))

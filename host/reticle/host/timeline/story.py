@@ -118,6 +118,8 @@ class Story:
     """The readings at the moment when the predicate first held."""
     held_at_once: bool = True
     acted: Acted | None = None
+    before: dict[str, Reading] | None = None
+    """The readings from before the action, or before the steps that are judged together."""
     holds_action: bool = True
     wider: dict[int, "Story"] = field(default_factory=dict)
     """The windows of the clauses that have a `since` of their own."""

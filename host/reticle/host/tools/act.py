@@ -1,30 +1,27 @@
 """reticle_act and reticle_act_and_wait."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from reticle.host.engine.predicates import SETTLED, Predicate, grammar_in_brief
 from reticle.host.engine.report import summary
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.protocol.commands import ActionName
-from reticle.host.protocol.locators import Locator
-from reticle.host.protocol.model import Strict, field_names
 from reticle.host.session.act import perform
-from reticle.host.session.action_args import check_args
-from reticle.host.session.performed import Intent, Performed
+from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import act_and_judge
-from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests
-from reticle.host.timeline.causes import Window
+from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS
 from reticle.host.tools.call import Call
+from reticle.host.tools.moves import Move
 from reticle.host.tools.registry import PageArgs, Tool
+from reticle.host.tools.sequence import Batch, SequenceStep
 
 ACT = Tool(
     "reticle_act",
     "Do one action, or a batch of `steps` in one call (fill, "
-    "fill, click). It proves nothing: `ok` only says that input "
+    "fill, click). Without a step's `expect` it proves nothing: `ok` only says that input "
     "was sent. Batch the set-up here, then prove the outcome with reticle_act_and_wait.",
     advertised=True,
 )
@@ -40,51 +37,11 @@ MAX_WAIT_MS = 300_000
 _UNTIL = f'The outcome, by `kind`: {grammar_in_brief()}. E.g. {{"kind":"net","method":"POST","urlContains":"/tasks"}}'
 
 
-class Move(Strict):
-    ref: str | None = None
-    target: Locator | None = Field(None, description="{role,name}, {label}, {text}, {testid} or {placeholder}; scope?")
-    action: ActionName | None = None
-    args: Json = Field({}, description="fill, select: {value}; type, press: {text}; confirmDangerous; dialog")
-
-    def check(self) -> Self:
-        if (self.ref is None) == (self.target is None):
-            raise ValueError("name the element with either `ref` or `target`")
-        if self.action is None:
-            raise ValueError("`action` is required")
-        self.args = check_args(self.action, self.args)
-        return self
-
-    def intent(self, call: Call, timeout_ms: float) -> Intent:
-        assert self.action
-        target = self.target.to_json() if self.target else {"ref": self.ref}
-        args, bounds = self.args, call.client.confinement
-        if bounds and "path" in args:
-            raise ToolError(
-                "upload_refused", "The project's files cannot be uploaded while exploring.", "Use args.content."
-            )
-        if bounds and not bounds.may_confirm:
-            args = {**args, "confirmDangerous": False}
-        return Intent(target, self.action, args, timeout_ms, wants_anchor=bool(call.client.recording))
-
-
-class SequenceStep(Move):
-    @model_validator(mode="before")
-    @classmethod
-    def _gather_flat_args(cls, raw: Any) -> Any:
-        if not isinstance(raw, dict) or not isinstance(raw.get("args", {}), dict):
-            return raw
-        own = {key: value for key, value in raw.items() if key in field_names(cls)}
-        return {**own, "args": {**{key: raw[key] for key in raw if key not in own}, **raw.get("args", {})}}
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        return self.check()
-
-
 class ActArgs(PageArgs, Move):
     steps: list[SequenceStep] | None = Field(
-        None, min_length=1, max_length=MAX_STEPS, description="[{ref|target, action, args}]"
+        None, min_length=1, max_length=MAX_STEPS, description="[{ref|target, action, args, expect?}]"
     )
+    on_deviation: Literal["halt", "continue"] = "halt"
     timeout_ms: int | None = Field(None, alias="timeout_ms", ge=0, le=MAX_WAIT_MS)
     refuse_when_throttled: bool = False
 
@@ -126,43 +83,13 @@ def _input_mode(tab: Tab, performed: Performed) -> Json:
     return {"inputMode": "real"} if performed.real else {"inputMode": "synthetic", "inputModeReason": reason}
 
 
-async def _sequence(call: Call, tab: Tab, steps: list[SequenceStep], timeout_ms: int) -> Json:
-    since, live = tab.cursor(), list(map(call.resolved, steps))
-    done: list[tuple[Json, Performed]] = []
-    effects, rows = [], []
-    for written, step in zip(steps, live, strict=True):
-        try:
-            performed = await perform(tab, step.intent(call, timeout_ms))
-        except ToolError as error:
-            refusal = {**error.to_json(), **compact(timedOut=error.code == "target_not_found")}
-            rows.append({**compact(ref=step.ref), "action": step.action, "dispatched": False, **refusal})
-            break
-        story, in_time = await await_requests(tab, performed.window, timeout_ms)
-        done.append((written.args, performed))
-        effects.append(performed.full_effect(story))
-        rows.append(performed.row() | compact(timedOut=not in_time))
-    if done:
-        tab.last_window = Window(since, [action for _, performed in done for action in performed.window.actions])
-    if done and call.client.recording:
-        await call.client.recording.sequence(tab, done, tab.last_window)
-    stalled = len(done) < len(steps)
-    return {
-        "since": since,
-        "dispatched": any(performed.dispatched for _, performed in done),
-        "completed": len(done),
-        **({"stalled_at": len(done)} if stalled else {}),
-        "result": {"ok": all(row["dispatched"] for row in rows), "count": len(done), "effects": effects, "steps": rows},
-    }
-
-
 @ACT.action()
 async def _act(call: Call, args: ActArgs) -> Json:
     tab = await _tab_to_act_in(call, args)
     async with tab.lock:
         if args.steps:
-            return await _sequence(
-                call, tab, args.steps, STEP_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms
-            )
+            timeout_ms = STEP_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms
+            return await Batch(call, tab, args.steps, timeout_ms, args.on_deviation == "continue").run()
         performed = await perform(
             tab, call.resolved(args).intent(call, DEFAULT_TIMEOUT_MS if args.timeout_ms is None else args.timeout_ms)
         )

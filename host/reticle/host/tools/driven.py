@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
@@ -110,7 +111,14 @@ async def _picture(page: "DrivenPage", args: PictureArgs) -> bytes:
 
 
 def _baseline_path(call: Call, name: str) -> Path:
-    return call.workspace.project.folder / "visual" / f"{name}.png"
+    """Each system draws text in its own way."""
+    return call.workspace.project.folder / "visual" / f"{name}.{sys.platform}.png"
+
+
+def _baseline_for_here(call: Call, name: str) -> Path | None:
+    """One whose name has no platform serves any that has none of its own."""
+    own = _baseline_path(call, name)
+    return next(filter(Path.exists, (own, own.with_name(f"{name}.png"))), None)
 
 
 @SCREENSHOT.action()
@@ -118,7 +126,7 @@ async def _screenshot(call: Call, args: ScreenshotArgs) -> Json:
     if not (page := await _driven(call, args)):
         return not_driven("no-visual-provider")
     picture, path = await _picture(page, args), _baseline_path(call, args.name)
-    replaced = path.exists()
+    replaced = bool(_baseline_for_here(call, args.name))
     write_atomically(path, picture)
     saved = {"ok": True, "saved": True, "path": str(path), "bytes": len(picture), **compact(replaced=replaced)}
     return {**saved, IMAGE: base64.b64encode(picture).decode()}
@@ -130,13 +138,12 @@ async def _visual_diff(call: Call, args: DiffArgs) -> Json:
 
     if not (page := await _driven(call, args)):
         return not_driven("no-visual-provider")
-    path = _baseline_path(call, args.baseline)
-    if not path.exists():
+    if not (path := _baseline_for_here(call, args.baseline)):
         return {
             "ok": False,
             "matched": False,
             "reason": "baseline-missing",
-            "recommendation": "Take it with reticle_screenshot.",
+            "recommendation": f"Take it with reticle_screenshot. Each platform ({sys.platform}) has its own.",
         }
     masks = [mask.to_json() for mask in args.masks]
     difference = await asyncio.to_thread(compare, path, await _picture(page, args), masks, args.threshold)

@@ -1,5 +1,12 @@
 """reticle_session and reticle_lease: the connected tabs."""
 
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, cast
+
+from pydantic import Field
+
+from reticle._origins import origin_of
+from reticle.host.browser.seeding import Seed
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.leases import IDLE_SECONDS
@@ -7,6 +14,9 @@ from reticle.host.protocol.model import Strict
 from reticle.host.session.navigate import navigate
 from reticle.host.tools.call import Call, listing
 from reticle.host.tools.registry import PageArgs, Tool
+
+if TYPE_CHECKING:
+    from reticle.host.browser.page import DrivenPage
 
 SESSION = Tool("reticle_session", "`list` (default) the connected tabs, or `end` one.", default="list", advertised=True)
 LEASE = Tool(
@@ -16,6 +26,7 @@ LEASE = Tool(
 
 class AcquireArgs(Strict):
     url: str
+    seed_storage: Seed | None = Field(None, description="{local?, session?, cookies?}, each {name: value}")
 
 
 @SESSION.action("list")
@@ -41,17 +52,32 @@ async def _end(call: Call, args: PageArgs) -> Json:
     return {"ended": True, "sessionId": tab.id}
 
 
+async def _make_way_for(seed: Seed, call: Call, url: str) -> None:
+    """A seeded lease replaces those that its caller has on that origin."""
+    workspace = call.workspace
+    for name, value in seed.values():
+        if workspace.redactor.is_sensitive(name):
+            workspace.redactor.learn(value)
+    for tab in filter(None, map(workspace.tabs.get, list(call.client.leases))):
+        if origin_of(tab.url) == origin_of(url):
+            await workspace.leases.release(tab.id)
+
+
 @LEASE.action("acquire")
 async def _acquire(call: Call, args: AcquireArgs) -> Json:
     client = call.client
     # After a recording, a clean tab begins a new chain of flows.
     if not client.recording and any(each.unique == client.unique for each in client.recorded.values()):
         client.unique = fresh_unique()
-    url = call.workspace.require_allowed(await call.on_stage(call.resolved(args).url))
+    live = call.resolved(args)
+    url, seed = call.workspace.require_allowed(await call.on_stage(live.url)), live.seed_storage
+    if seed:
+        await _make_way_for(seed, call, url)
     leases, queued = call.workspace.leases, call.workspace.browsers.is_full
     tab = await leases.acquire(call.env)
     try:
-        arrival = await navigate(tab, url)
+        async with cast("DrivenPage", tab.driver).seeded(seed, url) if seed else nullcontext():
+            arrival = await navigate(tab, url)
     except BaseException:
         await leases.release(tab.id)
         raise

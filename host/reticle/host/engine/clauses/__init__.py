@@ -3,6 +3,7 @@
 from reticle.host.engine.clauses import (
     animation,
     call,
+    compare,
     console,
     db,
     download,
@@ -31,6 +32,7 @@ KINDS: dict[str, type[Clause]] = {
     "download": download.DownloadClause,
     "state": state.StateClause,
     "storage": storage.StorageClause,
+    "compare": compare.CompareClause,
     "route": route.RouteClause,
     "text": text.TextClause,
     "element": element.ElementClause,

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Self
+
+from pydantic import model_validator
 
 from reticle.host.engine.clauses.requests import RequestClause, proposed
 from reticle.host.engine.outcome import Outcome, inconclusive
@@ -16,6 +19,14 @@ class NetClause(RequestClause):
     grade = "net"
     blinded_by = ("net", "load")
     advertised = ("method", "urlContains", "status", "count", "bodyMatches")
+    repeatable: bool = False
+    """The same write may be sent to it twice."""
+
+    @model_validator(mode="after")
+    def _names_what_may_repeat(self) -> Self:
+        if self.repeatable and not (self.url_contains or "").strip():
+            raise ValueError("`repeatable` needs a `urlContains`")
+        return self
 
     @classmethod
     def proposals(cls, story: Story) -> Iterator[Json]:

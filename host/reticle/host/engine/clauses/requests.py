@@ -118,7 +118,7 @@ class RequestClause(EventClause):
         rest = {
             key: value
             for key, value in self.to_json().items()
-            if key not in ("kind", "method", "urlContains", "count", "since", "absent")
+            if key not in ("kind", "method", "urlContains", "count", "since", "absent", "repeatable")
         }
         wanted = f"{(self.method or '').upper()} request to {self.url_contains or 'any URL'}".strip()
         first = found[0].event if found else None

@@ -5,6 +5,7 @@ from pydantic import Field
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.outcome import Outcome
 from reticle.host.protocol.events import Event
+from reticle.host.timeline.outstanding import BUSY
 from reticle.host.timeline.requests import describe
 from reticle.host.timeline.story import Seen, Story
 
@@ -24,9 +25,9 @@ class SettledClause(Clause):
             (seen.event.at for seen in story.events if is_own(seen) and seen.event.type in _ACTIVITY),
             default=story.started_at,
         )
-        observed = f"the page changed {story.now - last:.0f} ms ago"
+        observed = BUSY if story.page.busy else f"the page changed {story.now - last:.0f} ms ago"
         return Outcome(
-            not unanswered and not story.navigating and story.now - last >= self.quiet_ms,
+            not (unanswered or story.navigating or story.page.busy) and story.now - last >= self.quiet_ms,
             grade=self.grade,
             assertion="settled",
             expected=f"{self.quiet_ms} ms of quiet",

@@ -106,7 +106,7 @@ def _answered(seen: Seen[Request], story: Story, required: list[Clause]) -> Iter
         yield from _reported(seen, word, story)
 
 
-def _duplicates(writes: list[Seen[Request]], story: Story, required: list[Clause]) -> Iterator[Finding]:
+def _duplicates(writes: list[Seen[Request]], story: Story, expecting: list[NetClause]) -> Iterator[Finding]:
     def identity(seen: Seen[Request]) -> tuple[object, ...]:
         return seen.action, seen.event.method, seen.event.url, seen.event.request_body
 
@@ -117,15 +117,15 @@ def _duplicates(writes: list[Seen[Request]], story: Story, required: list[Clause
     ]
     times = Counter(map(identity, comparable))
     for key, seen in {identity(seen): seen for seen in comparable}.items():
-        counted = any(isinstance(each, NetClause) and each.count and each.addresses(seen.event) for each in required)
-        if times[key] > 1 and not counted:
+        is_expected = any(clause.addresses(seen.event) for clause in expecting)
+        if times[key] > 1 and not is_expected:
             counter = f"{describe(seen.event, story)} was sent {times[key]} times"
             yield Finding(
                 "doubt",
                 "duplicate-request",
                 "the write happened once",
                 counter,
-                "if this is expected, give its `net` clause a `count`",
+                "if this is expected, give its `net` clause a `count`, or `repeatable: true`",
             )
 
 
@@ -170,5 +170,7 @@ def request_findings(predicate: Clause, story: Story, required: list[Clause]) ->
                 succeeded.append(seen)
         elif (excuse := ignored_by(request.url, story)) and word_on(request, story).says in ("failed", "suspect"):
             yield excused(f"{describe(request, story)} reports a failure", excuse)
-    yield from _duplicates(succeeded, story, required)
+    counted = [each for each in required if isinstance(each, NetClause) and each.count]
+    repeatable = [each for top in required for each in top.walk() if isinstance(each, NetClause) and each.repeatable]
+    yield from _duplicates(succeeded, story, counted + repeatable)
     yield from _broken_downloads(story)

@@ -25,12 +25,14 @@ import { busyCount } from "./state/busy.js";
 import { readState, unwatchedStores } from "./state/stores.js";
 import { expectAnimationEnds } from "./taps/animation-ends.js";
 import { listAnimations } from "./taps/animations.js";
+import { awaitCalm } from "./taps/calm.js";
 import { setClock } from "./taps/clock.js";
 import { rejectionsReported } from "./taps/errors.js";
 import { readStorage } from "./taps/storage.js";
 
 /** Answered from a later task: every event of the work that it lists as done has been sent by then. @param {Wire.StatusArguments} request @returns {Promise<Wire.Status>} */
-async function status({ origins }) {
+async function status({ origins, afterFrame }) {
+  const calmSince = afterFrame ? await awaitCalm() : null;
   await afterTask();
   expectAnimationEnds();
   const state = {
@@ -43,6 +45,7 @@ async function status({ origins }) {
     scheduled: origins.some(scheduledBy),
     unwatchedStores: unwatchedStores(),
     busy: busyCount(),
+    calm: calmSince === link.seq,
   };
   await rejectionsReported();
   reportLosses();

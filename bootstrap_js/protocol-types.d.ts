@@ -467,6 +467,7 @@ declare namespace Wire {
   }
   interface StatusArguments {
     origins: Array<string>;
+    afterFrame: boolean;
   }
   type Scheduling = "timer" | "interval" | "frozen timer" | "text timer" | "refresh timer" | "frame" | "request" | "animation" | "awaited animation" | "view transition" | "api" | "frame load" | "storage" | "message" | "window message" | "navigation" | "hash change" | "page load" | "resource" | "script" | "connection" | "socket answer" | "standing timer" | "worker";
   interface Scheduled {
@@ -491,6 +492,7 @@ declare namespace Wire {
     scheduled: boolean;
     unwatchedStores: Array<string>;
     busy: number;
+    calm: boolean;
   }
   interface Whereabouts {
     url: string;

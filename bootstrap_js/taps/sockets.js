@@ -13,6 +13,8 @@ const { after, afterNew, listen } = guarded("sockets");
 
 const NEVER_OPENED = "it could not be opened";
 
+export const sockets = { wereOpened: false };
+
 /** @type {WeakSet<object>} */
 const closedByApp = new WeakSet();
 /** @type {WeakMap<object, () => void>} */
@@ -57,6 +59,7 @@ function reportFailure(socket, transport, error, cause) {
 /** @param {WebSocket | EventSource} socket @param {"ws" | "sse"} transport @param {number} from */
 function follow(socket, transport, from) {
   const opener = current();
+  sockets.wereOpened = true;
   ids.set(socket, nextRequestId());
   const opened = begin(opener, "connection");
   const followed = new Set(["open", "error", "close"]);

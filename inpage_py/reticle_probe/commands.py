@@ -63,10 +63,10 @@ def inspect(document: Document, ref: str) -> Steps[Json]:
 
 
 def read_page(
-    document: Document, origins: list[str], reads: dict[str, Read], explain: bool, blank: bool
+    document: Document, origins: list[str], reads: dict[str, Read], explain: bool, blank: bool, after_frame: bool
 ) -> Steps[PageStatus]:
     # The status comes first: if it lists no work, the readings show the page after all of it.
-    status = yield from page.status(origins=origins)
+    status = yield from page.status(origins=origins, afterFrame=after_frame)
     return PageStatus(
         documentId=status["documentId"],
         seq=status["seq"],
@@ -76,7 +76,8 @@ def read_page(
         pending=worth_waiting_for(status["work"]),
         scheduled=status["scheduled"],
         unwatchedStores=status["unwatchedStores"],
-        busy=status["busy"],
+        busy=status.get("busy", 0),
+        calm=status.get("calm", False),
         readings=(yield from read_all(document, reads, explain)),
         blank=blank and (yield from is_blank()),
     )

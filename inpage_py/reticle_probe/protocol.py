@@ -727,6 +727,7 @@ Relation = Literal["labels", "labelledby", "owns"]
 
 class StatusArguments(TypedDict):
     origins: list[str]
+    afterFrame: bool
 
 
 Scheduling = Literal[
@@ -780,6 +781,7 @@ class Status(TypedDict):
     scheduled: bool
     unwatchedStores: list[str]
     busy: int
+    calm: bool
 
 
 class Whereabouts(TypedDict):
@@ -1328,6 +1330,7 @@ class PageStatus(TypedDict):
     scheduled: NotRequired[bool]
     unwatchedStores: NotRequired[list[str]]
     busy: NotRequired[int]
+    calm: NotRequired[bool]
     readings: NotRequired[dict[str, Reading]]
 
 
@@ -1405,7 +1408,7 @@ class Commands(Protocol[D]):
     def take_picture(self, document: D, /, known_assets: list[str]) -> Generator[Any, Any, Picture | None]: ...
     def proceed(self, document: D, /) -> Generator[Any, Any, Progress]: ...
     def read_page(
-        self, document: D, /, origins: list[str], reads: dict[str, Read], explain: bool, blank: bool
+        self, document: D, /, origins: list[str], reads: dict[str, Read], explain: bool, blank: bool, after_frame: bool
     ) -> Generator[Any, Any, PageStatus]: ...
     def snapshot(
         self, document: D, /, mode: Literal["full", "interactive", "status"], scope: str | None, diff: bool

@@ -13,7 +13,7 @@ from tests.support.servers import ROOT
 from tests.support.shop import Shop
 
 NEIGHBOURS = ["supabase", "moviepy", "gradio[mcp]"]
-# The tests whose subject is a library's use. Those of the MCP door need the newest client, so one is made below.
+# The tests whose subject is a library's use.
 TESTS = ["unit/test_sql.py", "browser/test_explore.py", "browser/test_driven_tools.py", "browser/test_suite.py"]
 
 

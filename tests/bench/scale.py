@@ -2,20 +2,26 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import time
 from functools import partial
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
+
 from tests.bench.measuring import heading, medians, row
 from tests.support.agent import agent_in, click, net
 from tests.support.back_end import watched
 from tests.support.corpus import corpus_pages, write_page
-from tests.support.processes import family_of
+from tests.support.own_browser import chromium_path
+from tests.support.processes import family_of, processes
 from tests.support.servers import PYTHON, fetch, serving
 from tests.support.shop import Shop
 
 SAVING = '<button onclick="save().then(() => say(Math.random()))">Save</button>'
+RELOADING = """<form method="post"><button>Save</button></form>
+<script>document.forms[0].action = api("save", {to: location.pathname})</script>"""
 PAGES = {"An admin list of 100 users": "/admin/auth/user/", "The shop's small cart page": "/cart/"}
 SESSION = """from django.contrib.auth.models import User; from django.test import Client
 User.objects.bulk_create(User(username=n) for n in range(100))
@@ -39,23 +45,53 @@ def flows(root, agent, url):
 
 
 def _megabytes(pid):
-    """Linux only. The worker shares a process with its page, so this is the largest renderer."""
-
-    def private(each):
-        return int(Path(f"/proc/{each}/status").read_text().partition("RssAnon:")[2].split()[0]) // 1024
-
-    return private(pid), max(private(each) for each, command in family_of(pid).items() if "--type=renderer" in command)
+    """Linux only."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].split()[0]) // 1024
 
 
-def memory(root, agent, url):
+def _host(root):
+    return json.loads((root / ".reticle" / "host.json").read_text())["pid"]
+
+
+def host_memory(root, agent, url):
     agent.open(url + write_page(root, SAVING))
-    pid, readings = json.loads((root / ".reticle" / "host.json").read_text())["pid"], []
+    sizes = []
     for number in range(1, 5001):
         agent.proved(click("Save"), net("/api/save"))
-        readings += [_megabytes(pid)] if number % 1000 == 0 else []
-    for name, sizes in zip(("host", "worker's process"), zip(*readings, strict=True), strict=True):
+        sizes += [_megabytes(_host(root))] if number % 1000 == 0 else []
+    print(f"| Memory of the host, each 1,000 actions | {', '.join(map(str, sizes))} MB |", flush=True)
+
+
+def _renderer_sizes(parent, act):
+    """The probe's worker shares a process with its page, so this is the largest renderer."""
+    sizes = []
+    for number in range(1, 1001):
+        act()
+        if number in (100, 400, 700, 1000):
+            family = family_of(parent)
+            sizes.append(max(_megabytes(each) for each, command in family.items() if "--type=renderer" in command))
+    return ", ".join(map(str, sizes))
+
+
+def page_memory(root, agent, url):
+    for kind, body in {"a request": SAVING, "a page load": RELOADING}.items():
+        address = url + write_page(root, body)
+        tab = agent.open(address)["sessionId"]
+        ours = _renderer_sizes(_host(root), partial(agent.proved, click("Save"), net("/api/save")))
+        agent.session(action="end", sessionId=tab)
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=chromium_path(playwright)).new_page()
+            page.goto(address)
+
+            def script(page=page):
+                with page.expect_response("**/api/save*"):
+                    page.get_by_role("button", name="Save").click()
+
+            driver = next(pid for pid, parent, line in processes() if parent == os.getpid() and "run-driver" in line)
+            theirs = _renderer_sizes(driver, script)
         print(
-            f"| Memory of the {name}, each 1,000 actions | {', '.join(map(str, sizes))} MB | | | 200 | {'met' if max(sizes) < 200 else 'missed'} |"
+            f"| The page's memory at action 100, 400, 700 and 1,000, each {kind} | {ours} MB | {theirs} MB |",
+            flush=True,
         )
 
 
@@ -92,6 +128,6 @@ def agent_cost(root, _agent, _url):
 def run(root, options):
     heading()
     with corpus_pages(root) as url:
-        for part in [each for each in (agent_cost, flows, memory) if options.only in each.__name__]:
+        for part in [each for each in (agent_cost, flows, host_memory, page_memory) if options.only in each.__name__]:
             with agent_in(root) as agent:
                 part(root, agent, url)

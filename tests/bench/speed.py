@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import re
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,15 @@ from mcp import Client, StdioServerParameters
 from playwright.async_api import Page, async_playwright, expect
 
 from tests.bench.measuring import heading, medians, row, timed
-from tests.support.agent import all_of, button, cli, click, net, text
+from tests.support.agent import all_of, button, cli, click, db, net, text
+from tests.support.back_end import watched
 from tests.support.corpus import corpus_pages, write_page
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, SECRETS
+from tests.support.ledger import Ledger
 from tests.support.mcp_client import call, mcp_session
 from tests.support.own_browser import chromium_path
-from tests.support.servers import APPS
+from tests.support.processes import family_of, processes
+from tests.support.servers import APPS, PYTHON, serving, wait_for
 from tests.support.shop import PASSWORD, Shop
 
 SAVING = "<button id=go>Save</button><script>let n = 0; go.onclick = async () => { await (await save()).json(); say(`Saved ${++n}.`) }</script>"
@@ -42,6 +45,7 @@ async def playwright_mcp(root, browser):
         "--headless",
         "--isolated",
         "--no-sandbox",
+        "--timeout-settle=0",  # Or it sleeps twice for 500 ms after each click.
         "--executable-path",
         browser,
     ]
@@ -107,9 +111,9 @@ async def clicking(bench):
         plain, counted, scripted, mcp = await medians(
             bench.runs, *map(timed, (ours, partial(ours, count=1), script, by_mcp))
         )
-    row("Click and verdict, beside the script", plain, scripted, 1.0)
-    row("Click and verdict, beside Playwright MCP", plain, mcp, 0.1)
-    row("The same with `count: 1`, beside the script", counted, scripted, 2.0)
+    row("Click and verdict, beside a script", plain, scripted, 0.8)
+    row("The same with `count: 1`", counted, scripted, 1.2)
+    row("Click and verdict, beside Playwright MCP with no sleeps", plain, mcp, 1.0)
 
 
 async def looking(bench):
@@ -123,13 +127,45 @@ async def looking(bench):
             *await medians(runs, timed(find), timed(bench.page.get_by_role("button", name=name, exact=True).count)),
             target,
         )
-        look = partial(call, bench.ours, "look")
-        size = len(json.dumps(await look(), separators=(",", ":")))
-        row(
-            f"Snapshot, {elements:,} elements ({size:,} bytes)",
-            *await medians(runs, timed(look), timed(bench.page.locator("body").aria_snapshot)),
-            0.5,
-        )
+    # A larger page's snapshot is cut, and the script's is not.
+    await bench.open(rows_page(380))
+    look = partial(call, bench.ours, "look")
+    assert "Edit 125" in (await look())["tree"]
+    whole = bench.page.locator("body").aria_snapshot
+    row("A whole snapshot, 380 elements", *await medians(bench.runs, timed(look), timed(whole)), 1.0)
+
+
+async def rows(bench):
+    """Each has a server and a SQLite file of its own. Only ours is watched."""
+    own, theirs = (Ledger(bench.root / name) for name in ("own", "theirs"))
+    with (
+        watched("app.py", "{port}", cwd=own.root, **own.env) as own_url,
+        serving(PYTHON, "app.py", "{port}", cwd=theirs.root, **theirs.env) as url,
+        closing(theirs.connect()) as database,
+    ):
+        newest = "select id, total from orders order by id desc limit 1"
+
+        async def script():
+            before = database.execute(newest).fetchone()
+            async with bench.page.expect_response("**/order") as answer:
+                await bench.page.get_by_role("button", name="Save").click()
+            assert (await answer.value).status == 200
+            await (await answer.value).finished()
+            assert (made := database.execute(newest).fetchone()) != before
+            return made[1]
+
+        await bench.page.goto(f"{url}/order")
+        until = all_of(net("/order", status=200), db("insert", "orders", values={"total": await script()}))
+        async with mcp_session(own.root) as client:
+            await call(client, "navigate", url=f"{own_url}/order")
+
+            async def ours():
+                verdict = await call(client, "act_and_wait", **click("Save"), until=until)
+                assert verdict["verified"] == "yes", verdict
+
+            work = "With server evidence and rows, beside a script that also queries the row"
+            row(work, *await medians(bench.runs, timed(ours), timed(script)), 1.0)
+    cli(own.root, "stop")
 
 
 async def loading(bench):
@@ -207,11 +243,15 @@ async def replaying(bench):
         await call(bench.ours, "act_and_wait", **ADD_USER[1][0], until=ADD_USER[1][1])
         await call(bench.ours, "flow_save", flowName="add")
 
+        # Like ours, it is used again, so both have a warm cache.
+        context = await bench.page.context.browser.new_context()
+
         async def ours():
             assert (await call(bench.ours, "flow_replay", flowName="add"))["status"] == "ok"
 
         async def script():
-            page = await bench.page.context.browser.new_page()
+            await context.clear_cookies()
+            page = await context.new_page()
             await page.goto(start)
             for fields, press, shown in (
                 ({"Username": "admin", "Password": PASSWORD}, "Log in", "Add user"),
@@ -230,7 +270,7 @@ async def replaying(bench):
         row(
             "Replay of an admin login and add",
             *await medians(max(5, bench.runs // 3), timed(ours), timed(script)),
-            1.25,
+            0.9,
         )
 
 
@@ -239,15 +279,20 @@ async def starting(bench):
     (folder / ".reticle").mkdir(parents=True)
     clock = asyncio.get_running_loop().time
 
-    async def ours():
+    async def ours(folder):
         began = clock()
         async with mcp_session(folder) as client:
             await client.list_tools()
             await call(client, "navigate", url=url)
             assert "Save" in (await call(client, "look"))["tree"]
-            took = clock() - began
+            return (clock() - began) * 1000
+
+    async def cold():
+        took = await ours(folder)
+        family = family_of(json.loads(cli(folder, "status").stdout)["pid"])
         cli(folder, "stop")
-        return took * 1000
+        wait_for(lambda: not family.keys() & {pid for pid, _, _ in processes()})
+        return took
 
     async def peer():
         began = clock()
@@ -257,7 +302,9 @@ async def starting(bench):
             assert "Save" in await peer_call(client, "snapshot")
             return (clock() - began) * 1000
 
-    row("Process start to first snapshot", *await medians(5, ours, peer), 1.5)
+    first, again, theirs = await medians(7, cold, partial(ours, bench.root), peer)
+    row("Process start to first snapshot, beside Playwright MCP", first, theirs, 1.3)
+    row("The same with the host running", again, theirs, 0.5)
 
 
 async def _run(root, url, options):
@@ -265,7 +312,7 @@ async def _run(root, url, options):
         path = chromium_path(playwright)
         page = await (await playwright.chromium.launch(executable_path=path)).new_page()
         heading()
-        for part in (clicking, looking, replaying, starting, loading, main_thread):
+        for part in (clicking, rows, looking, replaying, starting, loading, main_thread):
             if options.only in part.__name__:
                 await part(Bench(root, url, path, ours, page, options.runs or 30))
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -85,3 +86,33 @@ def test_the_clients_roots_name_the_project_and_tools_say_whether_they_only_read
     assert [each["name"] for each in listed["flows"]] == ["mine"] and not any(elsewhere.iterdir())
     hints = {each.name: each.annotations.read_only_hint for each in tools}
     assert (hints["reticle_look"], hints["reticle_act"], hints["reticle_run"]) == (True, False, False)
+
+
+def request(number, method, **params):
+    return json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+
+
+LATER = {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}
+CONVERSATION = [
+    (request(0, "initialize", protocolVersion="2024-11-05"), {"protocolVersion": "2024-11-05"}),
+    (request("a", "initialize", protocolVersion="1999", capabilities=[]), {"protocolVersion": "2025-11-25"}),
+    ('{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": []}}\r\n', None),
+    ('{"jsonrpc": "2.0", "id": 7, "result": {}}', None),
+    ("{", {"code": -32700}),
+    ("[]", {"code": -32600}),
+    ('{"id": 1, "method": 5}', {"code": -32600}),
+    (request(2, "resources/list"), {"code": -32601}),
+    (request(3, "tools/call", name="reticle_look", arguments=[1]), {"code": -32602}),
+    (request(4, "server/discover", _meta=LATER), {"code": -32022}),
+    (request(5, "ping"), {}),
+]
+
+
+def test_mcp_answers_old_new_and_broken_messages(tmp_path):
+    given = "\n".join(line for line, _ in CONVERSATION)
+    command = [sys.executable, "-m", "reticle.host", "mcp"]
+    run = subprocess.run(command, cwd=tmp_path, input=given, capture_output=True, text=True, check=True)
+    answers = [each.get("error") or each["result"] for each in map(json.loads, run.stdout.splitlines())]
+    expected = [each for _, each in CONVERSATION if each is not None]
+    assert [{key: got[key] for key in each} for got, each in zip(answers, expected, strict=True)] == expected
+    assert not run.stderr and not any(tmp_path.iterdir())

@@ -17,7 +17,9 @@ from tests.support.surface import RELEASED, names, released
 
 
 def test_every_released_name_is_still_there():
-    assert sorted(released("names") - names()) == []
+    offered = names()
+    # Whoever gave a field that was required may still give it.
+    assert sorted(released("names") - offered - {each.replace(" optional", " required") for each in offered}) == []
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Spares Chromium the address bar's popups, which it loads for each new window though nobody sees them."""
 
+from functools import cache
 from importlib.metadata import version
 
 _UNSEEN = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup")
@@ -14,7 +15,12 @@ _PLAYWRIGHTS = (
 )  # fmt: skip
 
 
+@cache
+def is_known_playwright() -> bool:
+    return version("playwright").startswith(_KNOWN_RELEASE)
+
+
 def headless_flags() -> list[str]:
-    if not version("playwright").startswith(_KNOWN_RELEASE):
+    if not is_known_playwright():
         return []
     return [f"--disable-features={','.join(_PLAYWRIGHTS + _UNSEEN)}"]

@@ -12,6 +12,7 @@ from playwright.async_api import TimeoutError as BrowserTimeout
 
 from reticle._origins import is_allowed, origin_of
 from reticle._scripts import bootstrap
+from reticle.host.browser.forgetting import forget_old_requests
 from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks, Rules
 from reticle.host.browser.pictures import masked_picture
@@ -55,6 +56,7 @@ class DrivenPage:
         self._script = bootstrap(via="driven", origins=origins, tab=key)
         self._hops = Hops(page, self.tab, key)
         self._leaving = Leaving(stay=False)
+        forget_old_requests(page)
         page.on("close", lambda _page: tabs.close(self.tab))
         page.on("dialog", self._on_dialog)
         page.on("crash", self._on_crash)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
 
@@ -15,7 +16,7 @@ from reticle.host.daemon.holdings import Holdings
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.client import ClientMessage
 from reticle.host.tools.call import Call, Client, listing
-from reticle.host.tools.catalog import TOOLS
+from reticle.host.tools.catalog import TOOLS, listed_for_mcp
 from reticle.host.tools.dispatch import dispatch
 from reticle.host.tools.private import PRIVATE
 from reticle.host.workspace import Workspace
@@ -102,6 +103,11 @@ class Clients:
         outbox, names = asyncio.Queue[Json](), set[str]()
         calls: dict[int, asyncio.Task[None]] = {}
         delivery = asyncio.create_task(self._deliver(connection, outbox))
+        told: dict[str, Callable[[], Json]] = {
+            "status": self._status,
+            "viewer": lambda: {"url": self._workspace.viewer_url},
+            "tools": listed_for_mcp,
+        }
         self._connected += 1
         try:
             async for text in connection:
@@ -118,12 +124,8 @@ class Clients:
                     task.add_done_callback(self._calls.discard)
                 elif message.kind == "cancel" and message.id in calls:
                     calls[message.id].cancel()
-                elif message.kind == "status":
-                    outbox.put_nowait({"id": message.id, "result": self._status(), "failed": False})
-                elif message.kind == "viewer":
-                    outbox.put_nowait(
-                        {"id": message.id, "result": {"url": self._workspace.viewer_url}, "failed": False}
-                    )
+                elif message.kind in told:
+                    outbox.put_nowait({"id": message.id, "result": told[message.kind](), "failed": False})
                 elif message.kind == "stop":
                     self.stopping.set()
         finally:

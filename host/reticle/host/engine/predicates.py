@@ -16,7 +16,6 @@ from reticle.host.timeline.story import Story
 
 MAX_DEPTH = 16
 MAX_CLAUSES = 100
-_MODELS: dict[str, type[Clause]] = {**KINDS, "unhonoured": Unhonoured}
 EXAMPLE = '{"kind":"net","method":"POST","urlContains":"/tasks","status":201}'
 
 
@@ -35,9 +34,9 @@ def _parse(raw: Any) -> Clause:
         raise ValueError("a predicate is an object with a `kind`")
     fields = _canonical(raw, {"type": "kind"})
     kind = fields.get("kind")
-    if not isinstance(kind, str) or kind not in _MODELS:
+    if not isinstance(kind, str) or kind not in (*KINDS, "unhonoured"):
         raise ValueError(f"`kind` is {json.dumps(kind)}, and must be one of {', '.join(KINDS)}")
-    model = _MODELS[kind]
+    model = KINDS.get(kind, Unhonoured)
     fields = model.spelled_out(_canonical(fields, model.aliases))
     if fields.get("absent") and fields.get("count") is not None:
         raise ValueError(f"{kind}: `absent` and `count` cannot be used together")

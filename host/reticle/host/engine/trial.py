@@ -27,6 +27,16 @@ def _quiet_at(story: Story, is_untraced: bool) -> float:
     return last + (QUIET_AFTER_UNTRACED_MS if untraced else QUIET_MS)
 
 
+def _is_all_accounted_for(case: Case) -> bool:
+    """No chain was lost and nothing is pending, so a calm frame does as well as a silence."""
+    story, outcome = case.story, case.outcome
+    if not (outcome.passed and outcome.rests_on_absence and outcome.traced and story.is_driven) or outcome.on_server:
+        return False
+    is_pending = story.page.pending or case.outstanding or story.in_flight or story.awaited or story.gaps
+    is_traced = all(seen.cause == "caused" for seen in story.events if seen.event.type not in BACKGROUND)
+    return is_traced and not is_pending and not any(seen.event.is_open for seen in story.requests)
+
+
 def _final_at(case: Case, patience: Patience) -> float:
     story, outcome, findings, waiting_for = case.story, case.outcome, case.findings, case.outstanding
     if story.skew or story.gone or story.reloaded or (story.acted and story.acted.obstacle):
@@ -49,10 +59,9 @@ def _final_at(case: Case, patience: Patience) -> float:
         return max(blocked_until, horizon)
     if story.holds_action and not story.is_driven:
         blocked_until = max(blocked_until, min(patience.held_at + IMPORT_MS, horizon))
-    return max(
-        blocked_until,
-        min(_quiet_at(story, outcome.on_server and not outcome.traced), horizon) if outcome.rests_on_absence else 0,
-    )
+    if not outcome.rests_on_absence or (story.page.calm and _is_all_accounted_for(case)):
+        return blocked_until
+    return max(blocked_until, min(_quiet_at(story, outcome.on_server and not outcome.traced), horizon))
 
 
 @dataclass
@@ -63,6 +72,8 @@ class Trial:
     declared: Sequence[Clause] = ()
     explain: bool = False
     """Whether the page is to be read for what explains a miss."""
+    after_frame: bool = False
+    """Whether the next reading is to let a frame pass first."""
     _first_held: dict[str, Reading] = field(default_factory=dict)
     _held_at_once: bool | None = None
 
@@ -79,7 +90,8 @@ class Trial:
             self.patience = replace(self.patience, held_at=story.now)
             case = replace(case, outstanding=outstanding(story, self.predicate.names, self.patience))
         if (wait_ms := _final_at(case, self.patience) - story.now) > 0:
-            return case, min(wait_ms, LOOK_AGAIN_MS)
+            self.after_frame = not self.after_frame and not story.page.calm and _is_all_accounted_for(case)
+            return case, 0 if self.after_frame else min(wait_ms, LOOK_AGAIN_MS)
         if not passed and not self.explain and story.page.readings:
             self.explain = True
             return case, 0

@@ -7,7 +7,7 @@ from reticle.host.protocol.model import Camel
 
 
 class ClientMessage(Camel):
-    kind: Literal["call", "private", "cancel", "status", "viewer", "stop"]
+    kind: Literal["call", "private", "cancel", "status", "viewer", "tools", "stop"]
     id: int
     client: str = ""
     tool: str = ""

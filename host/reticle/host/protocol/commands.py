@@ -164,6 +164,7 @@ class ReadPage(Command[PageStatus]):
     explain: bool = False
     """Add what is worth knowing only about a final miss."""
     blank: bool = False
+    after_frame: bool = False
 
 
 @dataclass

@@ -29,6 +29,7 @@ class Scoped(Arguments):
 
 class StatusArguments(Arguments):
     origins: list[str]
+    after_frame: bool
 
 
 class Status(Camel):
@@ -41,6 +42,7 @@ class Status(Camel):
     scheduled: bool
     unwatched_stores: list[str]
     busy: int
+    calm: bool
 
 
 class Whereabouts(Camel):

@@ -125,5 +125,7 @@ class PageStatus(Camel):
     unwatched_stores: list[str] = []
     busy: int = 0
     """The promises given to `reticle.busy` that have not settled."""
+    calm: bool = False
+    """A frame has just passed with no event, and no socket, frame or service worker could start work."""
     readings: dict[str, Reading] = {}
     """Under the names that the reads were given."""

@@ -25,11 +25,13 @@ async def add_cookies(tab: Tab, reads: dict[str, Read], readings: dict[str, Read
             readings[name].unread = ["http-only"]
 
 
-async def _read_page(tab: Tab, window: Window, reads: dict[str, Read], explain: bool) -> PageStatus | None:
+async def _read_page(
+    tab: Tab, window: Window, reads: dict[str, Read], explain: bool, after_frame: bool
+) -> PageStatus | None:
     timeline = tab.timeline
     if not timeline.document or timeline.navigating or timeline.skew:
         return None
-    command = ReadPage(origins_of(timeline, window), reads, explain, blank=was_rerouted(timeline, window.since))
+    command = ReadPage(origins_of(timeline, window), reads, explain, was_rerouted(timeline, window.since), after_frame)
     try:
         page = await tab.command(timeline.document, command)
     except DocumentGone:
@@ -39,9 +41,11 @@ async def _read_page(tab: Tab, window: Window, reads: dict[str, Read], explain: 
     return None if tab.timeline.navigating else page
 
 
-async def read_story(tab: Tab, window: Window, predicate: Clause, *, explain: bool = False) -> Story:
+async def read_story(
+    tab: Tab, window: Window, predicate: Clause, *, explain: bool = False, after_frame: bool = False
+) -> Story:
     try:
-        page, is_stuck = await _read_page(tab, window, predicate.reads(), explain), False
+        page, is_stuck = await _read_page(tab, window, predicate.reads(), explain, after_frame), False
     except ToolError as error:
         if error.code != "page_unresponsive":
             raise

@@ -40,7 +40,7 @@ async def judge(
     has_asked = False
     while True:
         version = tab.version
-        story = await read_story(tab, window, predicate, explain=trial.explain)
+        story = await read_story(tab, window, predicate, explain=trial.explain, after_frame=trial.after_frame)
         story.before = acted.baseline if acted else before
         case, wait_ms = trial.consider(story)
         if wait_ms is not None:

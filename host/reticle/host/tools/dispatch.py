@@ -1,17 +1,15 @@
 """The one way into the tools, for every door."""
 
+import errno
 import logging
 from collections.abc import Mapping
 
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.session.authors import AUTHOR
-from reticle.host.tool_names import resolve
+from reticle.host.tool_names import IMAGE, resolve
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.replacement import with_tab_replaced
-
-IMAGE = "_image"
-"""A result's PNG in base64, which a door shows as an image or drops."""
 
 
 def find_tool(tools: Mapping[str, Tool], name: str, args: Json) -> tuple[Tool, Json]:
@@ -41,6 +39,16 @@ async def dispatch(tools: Mapping[str, Tool], call: Call, name: str, args: Json)
     return result, failed
 
 
+def _explained(error: Exception) -> ToolError:
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if is_full or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL":
+        return ToolError(
+            "write_failed", f"A file could not be written: {error}.", "Make room on the disk, and try again."
+        )
+    advice = "Try again. If it recurs, report it with .reticle/host.log."
+    return ToolError("internal_error", f"Reticle failed: {error!r}", advice)
+
+
 async def _run(tools: Mapping[str, Tool], call: Call, name: str, args: Json) -> tuple[Json, bool]:
     redactor = call.workspace.redactor
     try:
@@ -51,7 +59,6 @@ async def _run(tools: Mapping[str, Tool], call: Call, name: str, args: Json) -> 
         return redactor.scrub(error.to_json()), True
     except Exception as error:  # A fault in one call must not take the host down.
         logging.exception("%s failed", name)
-        advice = "Try again. If it recurs, report it with .reticle/host.log."
-        return redactor.scrub(ToolError("internal_error", f"Reticle failed: {error!r}", advice).to_json()), True
+        return redactor.scrub(_explained(error).to_json()), True
     image = result.pop(IMAGE, None)
     return redactor.scrub(result | _tab_notes(call)) | compact(**{IMAGE: image}), False

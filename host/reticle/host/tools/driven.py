@@ -15,8 +15,8 @@ from reticle.host.files import write_atomically
 from reticle.host.flows.model import NAME
 from reticle.host.protocol.commands import BoxOf
 from reticle.host.protocol.model import Strict
+from reticle.host.tool_names import IMAGE
 from reticle.host.tools.call import Call
-from reticle.host.tools.dispatch import IMAGE
 from reticle.host.tools.registry import PageArgs, Tool
 
 if TYPE_CHECKING:

@@ -151,7 +151,8 @@ async def rows(bench):
                 await bench.page.get_by_role("button", name="Save").click()
             assert (await answer.value).status == 200
             await (await answer.value).finished()
-            assert (made := database.execute(newest).fetchone()) != before
+            made = database.execute(newest).fetchone()
+            assert made != before
             return made[1]
 
         await bench.page.goto(f"{url}/order")

@@ -152,6 +152,11 @@ def set_up_python() -> None:
     )
 
 
+def compile_python() -> None:
+    """As an install does. Where PYTHONDONTWRITEBYTECODE is set, every process would compile the host anew."""
+    run(PYTHON, "-m", "compileall", "-q", "host")
+
+
 def demo(_arguments: list[str]) -> None:
     run(PYTHON, "-m", "tests.demo")
 
@@ -230,6 +235,7 @@ def main() -> None:
     set_up_python()
     if options.command != "protocol":  # The probe may not build until this has run.
         build_assets()
+        compile_python()
         install_browser()
     if options.command:
         COMMANDS[options.command](options.arguments)

@@ -6,6 +6,7 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { loadPyodide } from "pyodide";
+import { pack } from "../workers/sparse.js";
 
 const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json"];
 const RUNTIME_IMPORTS = { pyodide: "./runtime/pyodide.mjs", "pyodide/pyodide.asm.mjs": "./runtime/pyodide.asm.mjs" };
@@ -61,4 +62,4 @@ copyFileSync(library, join(runtime, "python_stdlib.zip"));
 await bundleScripts();
 const probe = await installProbe();
 writeFileSync(join(runtime, "probe.zip"), probe);
-writeFileSync(join(runtime, "snapshot.bin"), await snapshot(probe));
+writeFileSync(join(runtime, "snapshot.bin"), Buffer.concat(pack(await snapshot(probe))));

@@ -1,5 +1,7 @@
 // Starts Pyodide with the probe in it: from the memory snapshot, or plainly where there is none.
 
+import { unpack } from "./sparse.js";
+
 /** `loadPyodide` hangs, rather than fails, where WebAssembly is refused. */
 const DEADLINE_MS = 60000;
 
@@ -16,7 +18,7 @@ let booting = null;
 /** @param {string} runtime @param {Loader} loader @returns {Promise<Probe>} */
 async function load(runtime, loader) {
   const [{ loadPyodide, createPyodideModule }, snapshot] = await Promise.all([loader(), fetch(`${runtime}snapshot.bin`)]);
-  const pyodide = await loadPyodide({ indexURL: runtime, createPyodideModule, _loadSnapshot: snapshot.ok ? snapshot.arrayBuffer() : undefined });
+  const pyodide = await loadPyodide({ indexURL: runtime, createPyodideModule, _loadSnapshot: snapshot.ok ? snapshot.arrayBuffer().then(unpack) : undefined });
   if (!snapshot.ok) pyodide.unpackArchive(await (await fetch(`${runtime}probe.zip`)).arrayBuffer(), "wheel");
   return pyodide.pyimport("reticle_probe.entry");
 }

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from reticle.host.browser.config import BrowserConfig
+from reticle.host.browser.driver_process import has_started_early, started_driver
 from reticle.host.session.tab import Tab
 
 if TYPE_CHECKING:
@@ -29,9 +30,7 @@ class Browsers:
 
     async def _started_playwright(self) -> "Playwright":
         await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
-        from playwright.async_api import async_playwright
-
-        self._playwright = self._playwright or await async_playwright().start()
+        self._playwright = self._playwright or await started_driver()
         return self._playwright
 
     async def warm_up(self) -> None:
@@ -86,7 +85,7 @@ class Browsers:
     async def close(self) -> None:
         for browser in self._running.values():
             await browser.close()
-        if self._playwright:
+        if self._playwright or has_started_early():
             with suppress(Exception):  # Its process may have died.
-                await self._playwright.stop()
+                await (self._playwright or await started_driver()).stop()
             self._playwright = None

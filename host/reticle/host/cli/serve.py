@@ -9,11 +9,13 @@ from reticle.host.client import HostClient
 
 
 def serve(project: Project, options: Namespace) -> int:
+    import asyncio
+
     from reticle.host.daemon.server import run_host
 
     if options.port is not None:
         os.environ["RETICLE_PORT"] = str(options.port)
-    run_host(project, stays=True)
+    asyncio.run(run_host(project, stays=True))
     return 0
 
 

@@ -1,6 +1,7 @@
 """A host's life: one for each project, from its lock and its file to its last client."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -82,7 +83,7 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         await asyncio.gather(*(each.close() for each in server.connections))
 
 
-def run_host(project: Project, *, stays: bool) -> None:
+async def run_host(project: Project, *, stays: bool) -> None:
     lock = FileLock(project.prepare() / "host.lock")
     try:
         lock.acquire(timeout=5)
@@ -98,4 +99,5 @@ def run_host(project: Project, *, stays: bool) -> None:
         workspace.refresh_settings()
     with suppress(ToolError):  # A read-only checkout still runs.
         point_at_plugin(project)
-    asyncio.run(_serve(workspace, lock, stays))
+    gc.freeze()  # Or each full collection walks all that was imported, in the middle of some verdict.
+    await _serve(workspace, lock, stays)

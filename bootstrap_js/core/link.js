@@ -20,6 +20,7 @@ export const link = {
   documentId: "",
   /** The number of this document's last event. */
   seq: 0,
+  lastEventAt: 0,
   blocked: "",
   /** For a second bootstrap in this document. @type {(options: LinkOptions) => void} */
   offer() {},
@@ -119,6 +120,7 @@ export function connect(options, operations) {
     if (gone) return;
     if (event.type === "sdk.failed" && event.standing) failedTaps.set(event.tap, event);
     const seq = ++link.seq;
+    link.lastEventAt = now();
     post({ kind: "event", seq, trail, event });
     if (transport?.outlivesPage ?? true) return;
     if (tail.push({ at: now(), said: { seq, trail, event: forStorage(event) } }) > HANDOVER_EVENTS) tail.shift();

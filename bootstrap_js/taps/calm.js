@@ -1,7 +1,7 @@
 // Whether the page has nothing more to say, without waiting for a silence.
 
 import { link } from "../core/link.js";
-import { cancelLater, later } from "../core/natives.js";
+import { cancelLater, later, nextFrame, now } from "../core/natives.js";
 import { sockets } from "./sockets.js";
 
 const FRAME_WAIT_MS = 50;
@@ -22,9 +22,11 @@ function observersCalled() {
   });
 }
 
-/** Lets a frame pass. @returns {Promise<number | null>} the last event before it, if nothing outside can start work here */
+/** Lets a frame pass. @returns {Promise<number | null>} the last event, if it came before that frame and nothing outside can start work here */
 export async function awaitCalm() {
-  const { seq } = link;
   const isAlone = !sockets.wereOpened && !window.length && !navigator.serviceWorker?.controller && !document.hidden;
-  return isAlone && (await observersCalled()) ? seq : null;
+  if (!isAlone) return null;
+  let frameBegan = now();
+  nextFrame((began) => (frameBegan = Math.max(frameBegan, began)));
+  return (await observersCalled()) && link.lastEventAt <= frameBegan ? link.seq : null;
 }

@@ -183,6 +183,7 @@ async def loading(bench):
 
         async def ours():
             await call(bench.ours, "navigate", url=f"{shop.url}/admin/login/")
+            await asyncio.sleep(0.2)  # The script, too, reads nothing until the page has loaded.
             logged = await call(bench.ours, "assert", action="wait", predicate={"kind": "console", "level": "log"})
             return float(logged["evidence"].removeprefix("log: "))
 

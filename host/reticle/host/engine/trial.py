@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from reticle.host.engine.clauses.base import Clause
+from reticle.host.engine.clauses.net import NetClause
 from reticle.host.engine.decision import Case, build_case
 from reticle.host.protocol.events import BACKGROUND
 from reticle.host.protocol.readings import Reading
@@ -76,6 +77,13 @@ class Trial:
     """Whether the next reading is to let a frame pass first."""
     _first_held: dict[str, Reading] = field(default_factory=dict)
     _held_at_once: bool | None = None
+
+    @property
+    def wants_frame(self) -> bool:
+        """A count of requests will need one, so its first reading lets it pass already."""
+        is_first = self._held_at_once is None and self.acted is not None
+        counts = (isinstance(each, NetClause) and each.count is not None for each in self.predicate.walk())
+        return self.after_frame or (is_first and any(counts))
 
     def consider(self, story: Story) -> tuple[Case, float | None]:
         """The case as it stands, and at most how long to wait before the next look. None if it is final."""

@@ -40,7 +40,8 @@ async def judge(
     has_asked = False
     while True:
         version = tab.version
-        story = await read_story(tab, window, predicate, explain=trial.explain, after_frame=trial.after_frame)
+        after_frame = trial.wants_frame and tab.driver is not None
+        story = await read_story(tab, window, predicate, explain=trial.explain, after_frame=after_frame)
         story.before = acted.baseline if acted else before
         case, wait_ms = trial.consider(story)
         if wait_ms is not None:

@@ -25,7 +25,7 @@ export const isTextual = (contentType) => !contentType || /^text\/|json|xml|java
 export const absolute = (scope, url) => new URL(String(url), scope.document?.baseURI ?? scope.location.href).href;
 
 /** @param {any} body @returns {{requestBody?: string, requestCut?: boolean}} */
-export function describeBody(body) {
+function describeBody(body) {
   if (body === undefined || body === null) return { requestBody: "" };
   let text;
   if (kindOf(body) === "FormData") {

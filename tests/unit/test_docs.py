@@ -12,7 +12,7 @@ from reticle.host.engine.findings.base import Kind
 from reticle.host.engine.predicates import grammar, parse_predicate
 from reticle.host.flows.store import parse_flow
 from reticle.host.protocol.model import field_names
-from reticle.host.session.action_args import ACTIONS, ActionArgs
+from reticle.host.session.action_args import ActionArgs, ActionName
 from reticle.host.settings import Settings
 from reticle.host.tools.catalog import TOOLS
 from tests.support.servers import ROOT
@@ -41,7 +41,7 @@ FLAGS = [
             "tools",
             [name for tool in TOOLS.values() for name in (tool.name, *tool.handlers, *tool.schema["properties"])],
         ),
-        ("tools", [*ACTIONS, *field_names(ActionArgs), *COMMANDS]),
+        ("tools", [*get_args(ActionName), *field_names(ActionArgs), *COMMANDS]),
         ("tools", re.findall(r'(?:ToolError|Refusal)\(\s*"(\w+)"', SOURCE)),
         ("verdicts", [name for kind, fields in grammar().items() for name in (kind, *fields)]),
         ("verdicts", get_args(Kind)),

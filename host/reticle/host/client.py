@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from filelock import FileLock
 from websockets.exceptions import ConnectionClosed
@@ -178,6 +178,13 @@ class HostClient:
         self, tool: str = "", args: Json | None = None, progress: Progress | None = None, *, kind: str = "call"
     ) -> Answer:
         return self.submit(tool, args, progress, kind=kind).result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: object, _trace: object) -> None:
+        """Whoever presses Ctrl-C does not wait for the stages to go."""
+        self.close() if isinstance(error, KeyboardInterrupt) else self.leave()
 
     def leave(self) -> None:
         """Closes, once nothing is left of its stages."""

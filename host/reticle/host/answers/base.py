@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from reticle.host.protocol.events import Request
 
 MISSING: Any = object()
 Says = Literal["failed", "suspect", "pending", "partial", "fine"]
 """`failed` is a failure by the protocol's own definition, and `suspect` only looks like one. The worst is first."""
-_BY_WEIGHT: tuple[Says, ...] = ("failed", "suspect", "pending", "partial", "fine")
+_BY_WEIGHT: tuple[Says, ...] = get_args(Says)
 
 
 def parse_body(body: str | None) -> Any:

@@ -27,6 +27,10 @@ class Mock(Strict):
     delay_ms: int = Field(0, ge=0, le=60000)
     abort: bool = False
 
+    @property
+    def text(self) -> str:
+        return self.body if isinstance(self.body, str) else "" if self.body is None else json.dumps(self.body)
+
 
 Rules = Sequence[tuple[re.Pattern[str], Mock]]
 
@@ -75,9 +79,8 @@ class Mocks:
                 return
             self.hits += 1
             await asyncio.sleep(mock.delay_ms / 1000)
-            body = mock.body if isinstance(mock.body, str) else "" if mock.body is None else json.dumps(mock.body)
             await (
                 route.abort()
                 if mock.abort
-                else route.fulfill(status=mock.status, body=body, content_type=mock.content_type)
+                else route.fulfill(status=mock.status, body=mock.text, content_type=mock.content_type)
             )

@@ -18,10 +18,8 @@ def accept(project: Project, options: Namespace) -> int:
         "parallel": options.parallel,
         "confirmDangerous": options.confirm_dangerous,
     }
-    try:
+    with client:
         result = client.call("reticle_verify", args, terminal.progress).value()
-    finally:
-        client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
     terminal.accepted(result)
     if options.json:
         print_json(result)

@@ -42,10 +42,8 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
         "approve": options.approve,
         "acceptCoverage": options.accept_coverage,
     }
-    try:
+    with client:
         return client.call("_gate", args, progress, kind="private").value()
-    finally:
-        client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
 
 
 def _event() -> Json:

@@ -51,7 +51,7 @@ def _verify_options(verify: argparse.ArgumentParser) -> None:
     option("--session-id", metavar="ID", help="use this connected tab")
     option("--crawl", action="store_true", help="first go everywhere, report what crashes, and save flows; no model")
     option("--budget", type=_between(5, 7200), metavar="SECONDS", help="the crawl's time (180)")
-    option("--login", metavar="FLOW", help="the flow that logs the crawl in; else it signs up if it can")
+    option("--login", metavar="FLOW", help="the flow that logs a crawl or explore in; else a crawl signs up")
     option("--seed", type=_between(0, 2**31), metavar="N", help="another order for the crawl (1)")
     option("--submit-forms", action="store_true", help="let a crawl of a URL write to that app's data")
     option("--explore", action="store_true", help="let a model record flows first, if there are none")

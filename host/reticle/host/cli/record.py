@@ -15,10 +15,8 @@ def record(project: Project, options: Namespace) -> int:
     client, terminal = HostClient(project), Terminal(sys.stdout)
     client.env |= {"RETICLE_HEADED": "1"}
     args = {"name": name, "url": url, "needs": options.needs, "confirmDangerous": options.confirm_dangerous}
-    try:
+    with client:
         saved = client.call("_record", args, lambda report: terminal.note(report["message"]), kind="private").value()
-    finally:
-        client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
     if not saved.get("replayed"):
         kept = f"Its steps are kept as the draft {saved['name']}, which was never replayed." if saved else ""
         terminal.note(f"The window was closed, and nothing was saved. {kept}".strip())

@@ -100,19 +100,18 @@ def verify(project: Project, options: Namespace) -> int:
         os.environ["RETICLE_PORT"] = str(options.port)
     client, terminal = HostClient(project), Terminal(sys.stderr if options.json else sys.stdout)
     client.env |= {"RETICLE_HEADED": "1"} if options.headed else {}
-    try:
-        run = _run(client, options, terminal)
-    except ToolError as error:
-        if error.code == "usage":
-            raise
-        # The reports are written all the same, or CI would show those of an earlier run.
-        run = {
-            "url": options.url or "a stage",
-            "flows": [],
-            "verdict": {"status": "fail", "reasons": [error.explained]},
-        }
-    finally:
-        client.close() if isinstance(sys.exception(), KeyboardInterrupt) else client.leave()
+    with client:
+        try:
+            run = _run(client, options, terminal)
+        except ToolError as error:
+            if error.code == "usage":
+                raise
+            # The reports are written all the same, or CI would show those of an earlier run.
+            run = {
+                "url": options.url or "a stage",
+                "flows": [],
+                "verdict": {"status": "fail", "reasons": [error.explained]},
+            }
     folder = run.pop("folder", None)
     terminal.summary(run, folder)
     if options.json:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from reticle.host.crawl.controls import LOGS_OUT
 from reticle.host.crawl.oddities import ODDITIES, RARER
 from reticle.host.crawl.places import Entry, Place
 from reticle.host.crawl.shapes import Shapes, has_id
 from reticle.host.crawl.tasks import (
-    LOGS_OUT,
     SIGNS_UP,
     Rank,
     Task,

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
+from reticle.host.crawl.controls import LOGS_OUT
 from reticle.host.crawl.crashes import Crash, crash_in
 from reticle.host.crawl.forms import messages_in
 from reticle.host.crawl.frontier import Frontier
 from reticle.host.crawl.lessons import lessons
 from reticle.host.crawl.places import Entry, Journey, Place
-from reticle.host.crawl.tasks import LOGS_OUT, Rank, Task, is_page_of
+from reticle.host.crawl.tasks import Rank, Task, is_page_of
 from reticle.host.crawl.tries import Tried, Trier
 from reticle.host.crawl.values import TYPED
 from reticle.host.crawl.walker import OutOfReach

@@ -16,7 +16,6 @@ from reticle.host.flows.proposals import steady_part
 from reticle.host.protocol.survey import Offer, Surveyed
 
 SIGNS_UP = re.compile(r"sign.?up|register|create|join", re.IGNORECASE)
-LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
 _FILE = re.compile(r"\.(pdf|zip|png|jpe?g|gif|svg|webp|ico|mp[34]|css|js)$", re.IGNORECASE)
 _WRITES = ("data-method", "data-turbo-method", "hx-post", "hx-put", "hx-patch", "hx-delete")
 _BACKS_OUT = re.compile(r"^(cancel|close|dismiss|back|reset|clear|\u00d7|x)$", re.IGNORECASE)

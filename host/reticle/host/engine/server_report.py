@@ -70,7 +70,7 @@ def _brief(lines: list[str]) -> list[str]:
 
 
 def server_summary(story: Story) -> Json:
-    own = [each for each in story.served if each.request.cause != "ambient"]
+    own = story.own_served
     writes = [write for each in own for write in writes_of(each.handled)]
     return compact(
         statements=sum(len(each.handled.sql) for each in own),

@@ -11,13 +11,12 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.suite import Suite
 from reticle.host.lines.code import Change, change_since, code_now
-from reticle.host.lines.kinds import is_source, kind_of
+from reticle.host.lines.kinds import FLOW_FILES, is_source, kind_of
 from reticle.host.lines.store import Entry, LineStore
 from reticle.host.lines.touched import Reach, is_only_reworded
 from reticle.host.lines.unrun import Unrun, described
 from reticle.host.stage.code import code_stamps
 
-_OWN_FILES = (".reticle/flows/", ".reticle/footprints/")
 _MAX_LISTED = 50
 
 
@@ -62,7 +61,7 @@ async def impact_of(change: Change, *, trusts_sources: bool = True) -> Impact:
     sources = {name: set[str]().union(*(used.get(each, ()) for each in chain)) for name, chain in chains.items()}
     run = {path for each in used.values() for path in each}
     changed = [path for path in change.paths if (is_source(path) or path in run) and not is_only_reworded(change, path)]
-    edited = {PurePosixPath(path).stem for path in change.paths if path.startswith(_OWN_FILES)}
+    edited = {PurePosixPath(path).stem for path in change.paths if path.startswith(FLOW_FILES)}
     tied = [name for name in chains if sources[name].intersection(changed)]
     unknown = [name for name in chains if not sources[name]]
     unlisted = [path for path in changed if not any(path in each for each in sources.values())]

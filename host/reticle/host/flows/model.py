@@ -20,11 +20,11 @@ from reticle.host.protocol.locators import Source
 from reticle.host.protocol.model import Strict, describe_mistake
 from reticle.host.session.action_args import check_args
 from reticle.host.session.destination import Destination
+from reticle.host.session.wait import MAX_WAIT_MS
 
 VERSION = 1
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 MAX_STEPS = 1000
-MAX_WAIT_MS = 300_000
 _OLD_SECRET = "<redacted: supply at replay>"
 
 

@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 from reticle.host.engine.predicates import parse_predicate
 from reticle.host.errors import Json, compact
 from reticle.host.flows.flat_checks import unflatten
-from reticle.host.flows.model import MAX_STEPS, MAX_WAIT_MS, VERSION, Quarantine, Step
+from reticle.host.flows.model import MAX_STEPS, VERSION, Quarantine, Step
 from reticle.host.protocol.locators import Source
 from reticle.host.protocol.model import field_names
 from reticle.host.session.action_args import known_args
+from reticle.host.session.wait import MAX_WAIT_MS
 
 THEIR_VERSION = 2
 """No format of ours will ever have this number."""

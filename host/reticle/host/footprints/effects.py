@@ -21,7 +21,7 @@ from reticle.host.timeline.requests import is_first_party, is_write, parse_reque
 from reticle.host.timeline.sql import queries_of
 from reticle.host.timeline.story import Job, Story
 
-REPEATS = 3
+_KEPT_REPEATS = 3
 _MOST_LINES = 12
 _MOST_REQUESTS = 30
 # The others depend on timing or on servers that are not the app's, or have a line of their own.
@@ -57,7 +57,7 @@ def _requests(story: Story, masks: Masks) -> list[Line]:
 
 def _repeats(handled: Handled) -> Iterator[Line]:
     times = Counter(each.sql for each in handled.sql)
-    repeated = {each.sql: each for each in handled.sql if times[each.sql] >= REPEATS}
+    repeated = {each.sql: each for each in handled.sql if times[each.sql] >= _KEPT_REPEATS}
     for query in queries_of(handled.model_copy(update={"sql": list(repeated.values())})):
         if query.op and query.tables and not is_bookkeeping(query.table):
             text = f"sql {query.op} {table_name(query.table.lower())} repeats for each row"
@@ -135,7 +135,7 @@ def _warnings(findings: Sequence[Finding], masks: Masks) -> list[Line]:
 
 
 def effects_of(story: Story, findings: Sequence[Finding], masks: Masks, ignoring: Ignoring) -> list[Line]:
-    served = [each for each in story.served if each.request.cause != "ambient"]
+    served = story.own_served
     steady = [each for each in served if not each.request.event.from_poll or each.handled.method not in ("GET", "")]
     units = [each.handled for each in steady]
     dialogs = (seen.event for seen in story.own(Dialog))

@@ -9,13 +9,13 @@ from reticle._project import Project
 from reticle.host.errors import ToolError
 from reticle.host.files import write_atomically
 from reticle.host.lines.code import Change, digests
-from reticle.host.lines.kinds import is_source
+from reticle.host.lines.kinds import FLOW_FILES, is_source
 
 _MOST_APPROVALS = 2000
 
 
 def matters(path: str) -> bool:
-    return is_source(path) or path.startswith((".reticle/flows/", ".reticle/footprints/"))
+    return is_source(path) or path.startswith(FLOW_FILES)
 
 
 def key_of(*parts: object) -> str:

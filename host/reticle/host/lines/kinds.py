@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 Kind = Literal["python", "template", "script", "foreign", "other"]
+FLOW_FILES = (".reticle/flows/", ".reticle/footprints/")
 SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\.(jinja2?|j2)$|(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|svg|eml|csv)$", re.IGNORECASE)
 _FOREIGN = re.compile(r"\.(go|rs|rb|erb|php|java|kt|exs?|cs)$", re.IGNORECASE)

@@ -11,10 +11,10 @@ from reticle.host.protocol.commands import Obstacle, Prepare, Prepared, Proceed
 from reticle.host.protocol.session import Acted, ActionBegan, ActionPlanned, ActionSent
 from reticle.host.session.action_args import for_probe
 from reticle.host.session.link import DocumentGone
+from reticle.host.session.on_stage import hold_calls, release_calls, serve_newest_code
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.read import add_cookies
 from reticle.host.session.rows import mark_rows
-from reticle.host.session.stage import hold_calls, release_calls, serve_newest_code
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.timeline import Document
 

@@ -3,16 +3,14 @@
 import base64
 import mimetypes
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from reticle.host.errors import Json, ToolError
-from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.locators import Locator
 from reticle.host.protocol.model import Strict, describe_mistake
 
-ACTIONS: tuple[str, ...] = get_args(ActionName)
 MAX_UPLOAD_BYTES = 20_000_000
 MAX_UPLOAD_FILES = 100
 UPLOADS = ".reticle/uploads"

@@ -1,4 +1,4 @@
-"""The host's end of each server agent's line."""
+"""The host's end of each server agent's link."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ def changed_files(root: Path, loaded: dict[str, float]) -> list[str]:
 
 
 @dataclass(eq=False)
-class AgentLine:
+class AgentLink:
     send: Callable[[bytes], None]
     process: Process | None = None
     stale: list[str] = field(default_factory=list)
@@ -47,65 +47,65 @@ class Agents:
     def __init__(self, root: Path, feed: Callable[[Message], object]) -> None:
         self._root = root
         self._feed = feed
-        self._lines: set[AgentLine] = set()
+        self._links: set[AgentLink] = set()
         self.on_stage: dict[str, Callable[[Handled | Process], None]] = {}
         """By a stage's id, who takes the lines that its processes ran."""
 
-    def connect(self, send: Callable[[bytes], None]) -> AgentLine:
-        self._lines.add(line := AgentLine(send))
-        return line
+    def connect(self, send: Callable[[bytes], None]) -> AgentLink:
+        self._links.add(link := AgentLink(send))
+        return link
 
-    def disconnect(self, line: AgentLine) -> None:
-        self._lines.discard(line)
-        line.answered.set()
-        if process := line.process:
+    def disconnect(self, link: AgentLink) -> None:
+        self._links.discard(link)
+        link.answered.set()
+        if process := link.process:
             self._feed(ProcessGone(id=process.id, changed=changed_files(self._root, process.loaded)))
 
     def look_at_files_anew(self) -> None:
         """Before each action. Within one, a page's hundred requests share one look."""
-        for line in self._lines:
-            line.checked_at = None
+        for link in self._links:
+            link.checked_at = None
 
-    def _stale(self, line: AgentLine) -> list[str]:
-        if line.process and (line.checked_at is None or time.monotonic() > line.checked_at + _FRESH_SECONDS):
-            line.stale, line.checked_at = changed_files(self._root, line.process.loaded), time.monotonic()
-        return line.stale
+    def _stale(self, link: AgentLink) -> list[str]:
+        if link.process and (link.checked_at is None or time.monotonic() > link.checked_at + _FRESH_SECONDS):
+            link.stale, link.checked_at = changed_files(self._root, link.process.loaded), time.monotonic()
+        return link.stale
 
-    def receive(self, line: AgentLine | None, text: str | bytes) -> None:
-        """With no `line`, it is from a middleware of the first release."""
+    def receive(self, link: AgentLink | None, text: str | bytes) -> None:
+        """With no `link`, it is from a middleware of the first release."""
         try:
-            message = _MESSAGE.validate_json(text) if line else Handled.model_validate_json(text)
+            message = _MESSAGE.validate_json(text) if link else Handled.model_validate_json(text)
         except ValidationError as error:
             logging.warning("A server's report did not parse: %s", first_mistake(error))
             self._feed(Unparsed(why=first_mistake(error), server_id=legible_field(text, "id", str)))
             return
         if isinstance(message, Routes):
-            assert line
-            line.routes = message.routes
-            line.answered.set()
+            assert link
+            link.routes = message.routes
+            link.answered.set()
             return
-        if line and isinstance(message, Handled) and (stale := self._stale(line)):
+        if link and isinstance(message, Handled) and (stale := self._stale(link)):
             message.stale = stale
-        elif line and isinstance(message, Process):
-            line.process, line.checked_at = message, None
-        elif line and isinstance(message, Catalog):
-            line.answered.set()
-        if line and line.process and not isinstance(message, Catalog) and line.process.stage in self.on_stage:
-            self.on_stage[line.process.stage](message)
+        elif link and isinstance(message, Process):
+            link.process, link.checked_at = message, None
+        elif link and isinstance(message, Catalog):
+            link.answered.set()
+        if link and link.process and not isinstance(message, Catalog) and link.process.stage in self.on_stage:
+            self.on_stage[link.process.stage](message)
         self._feed(message)
 
     async def ask_for_tables(self) -> None:
-        await self._ask(list(self._lines), TABLES)
+        await self._ask(list(self._links), TABLES)
 
     async def routes_on(self, stage: str) -> list[Route]:
-        lines = [each for each in self._lines if each.process and each.process.serves and each.process.stage == stage]
-        await self._ask(lines, ROUTES)
-        return list({route.path: route for line in lines for route in line.routes}.values())
+        links = [each for each in self._links if each.process and each.process.serves and each.process.stage == stage]
+        await self._ask(links, ROUTES)
+        return list({route.path: route for link in links for route in link.routes}.values())
 
     @staticmethod
-    async def _ask(lines: list[AgentLine], question: str) -> None:
-        for line in lines:
-            line.answered.clear()
-            line.send(f"{question}\n".encode())
+    async def _ask(links: list[AgentLink], question: str) -> None:
+        for link in links:
+            link.answered.clear()
+            link.send(f"{question}\n".encode())
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(line.answered.wait() for line in lines)), _ANSWER_SECONDS)
+            await asyncio.wait_for(asyncio.gather(*(link.answered.wait() for link in links)), _ANSWER_SECONDS)

@@ -34,7 +34,7 @@ async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> s
         raise ToolError(
             "mail_not_found",
             "No such mail was sent.",
-            "Start the server and its workers with `reticle run -- COMMAND`, and check `sent`.",
+            "Check `sent`. Mail is seen on a stage, or from a server and workers under `reticle run -- COMMAND`.",
             sent=sent[-5:],
         )
     links = matching()[-1]

@@ -7,8 +7,8 @@ from reticle.host.clock import now_ms
 from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import Navigate
 from reticle.host.protocol.session import LoadEnded, NavigationBegan
+from reticle.host.session.on_stage import release_calls, serve_newest_code
 from reticle.host.session.rows import mark_rows
-from reticle.host.session.stage import release_calls, serve_newest_code
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.assemble import was_rerouted
 from reticle.host.timeline.causes import Window

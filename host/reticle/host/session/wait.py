@@ -17,6 +17,7 @@ from reticle.host.timeline.causes import Window
 from reticle.host.timeline.outstanding import Patience, outstanding
 from reticle.host.timeline.story import Story
 
+MAX_WAIT_MS = 300_000
 DEFAULT_TIMEOUT_MS = 4000
 DEFAULT_HORIZON_MS = 1500
 _MAX_RECHECKS = 3

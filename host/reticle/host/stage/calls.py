@@ -1,7 +1,6 @@
 """What becomes of the app's outbound calls on a stage."""
 
 import asyncio
-import json
 import re
 import secrets
 from typing import Any
@@ -40,8 +39,7 @@ class Calls:
         await asyncio.sleep(mock.delay_ms / 1000)
         if mock.abort:
             request.transport.abort()
-        body = mock.body if isinstance(mock.body, str) else "" if mock.body is None else json.dumps(mock.body)
-        return web.Response(status=mock.status, body=body.encode(), headers={"Content-Type": mock.content_type})
+        return web.Response(status=mock.status, body=mock.text.encode(), headers={"Content-Type": mock.content_type})
 
     async def _address_of(self, mock: Mock) -> str:
         async with self._starting:

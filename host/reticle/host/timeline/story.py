@@ -166,6 +166,10 @@ class Story:
         """Caused or untraced."""
         return [seen for seen in self.of(kind) if seen.cause != "ambient"]
 
+    @property
+    def own_served(self) -> list[Served]:
+        return [each for each in self.served if each.request.cause != "ambient"]
+
     def counts(self, seen: Seen[Event]) -> bool:
         return seen.cause != "ambient" or not self.holds_action
 

@@ -12,7 +12,7 @@ from reticle.host.session.act import perform
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import act_and_judge
-from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS
+from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, MAX_WAIT_MS
 from reticle.host.tools.call import Call
 from reticle.host.tools.moves import Move
 from reticle.host.tools.registry import PageArgs, Tool
@@ -33,7 +33,6 @@ ACT_AND_WAIT = Tool(
 )
 STEP_TIMEOUT_MS = 8000
 MAX_STEPS = 100
-MAX_WAIT_MS = 300_000
 _UNTIL = f'The outcome, by `kind`: {grammar_in_brief()}. E.g. {{"kind":"net","method":"POST","urlContains":"/tasks"}}'
 
 

@@ -8,8 +8,7 @@ from reticle.host.engine.predicates import EXAMPLE, Predicate
 from reticle.host.errors import Json, compact
 from reticle.host.session.tables import require_tables
 from reticle.host.session.verify import on_own_evidence
-from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, judge
-from reticle.host.tools.act import MAX_WAIT_MS
+from reticle.host.session.wait import DEFAULT_TIMEOUT_MS, MAX_WAIT_MS, judge
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from urllib.parse import urljoin, urlsplit
 
 from reticle._origins import origin_of
+from reticle.host.crawl.controls import controls_of
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.explore import prompt
-from reticle.host.explore.clicking import controls_of
 from reticle.host.explore.journeys import Journeys
 from reticle.host.explore.results import for_tools
 from reticle.host.flows.recording import Recording

@@ -16,7 +16,7 @@ from reticle.host.session.navigate import navigate
 from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
 from reticle.host.tools.recording_start import set_scene
-from reticle.host.tools.runner import RunArgs, runner_for, runner_on_stage
+from reticle.host.tools.runner import RunArgs, no_app, runner_for, runner_on_stage
 from reticle.host.tools.saving import flow_of, keep_flow
 
 _MEND = "Remove that step's check, or undo back to it, and save again."
@@ -104,8 +104,7 @@ async def record_in_window(call: Call, name: str | None, url: str, needs: list[s
     name = check_name(name) if name else workspace.flows.free_name("recording")
     address = await call.on_stage(url)
     if not origin_of(address):
-        problem = "No URL was given, and the settings have no `[app]` with `start`."
-        raise ToolError("usage", problem, "Run `reticle init`, or give the URL of the running app.")
+        raise no_app()
     if needs and not workspace.stages.at(address):
         raise ToolError("usage", "Only a stage can play the flows that a recording needs.", "Leave out the URL.")
     async with workspace.browsers.leased(call.env) as page:

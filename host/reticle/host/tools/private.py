@@ -17,7 +17,7 @@ from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
 from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.human_recording import record_in_window
 from reticle.host.tools.registry import Tool
-from reticle.host.tools.runner import RunArgs, comparing, run_flows, runner_for
+from reticle.host.tools.runner import RunArgs, comparing, no_app, run_flows, runner_for
 
 SUITE = Tool("_suite", "Replay the suite, and return the whole run.")
 FLOW_TEST = Tool("_flow_test", "Replay one flow as a test.")
@@ -151,11 +151,7 @@ async def _runner(call: Call, args: SetUp) -> Runner:
 
 def _require_app(call: Call, args: RunArgs) -> None:
     if not (args.url or args.session_id or call.workspace.stages.app):
-        raise ToolError(
-            "usage",
-            "No URL was given, and the settings have no `[app]` with `start`.",
-            "Run `reticle init`, or give the URL of the running app.",
-        )
+        raise no_app()
 
 
 @SUITE.action()

@@ -77,3 +77,8 @@ async def run_flows(call: Call, runner: Runner | None, chosen: Selection, parall
     suite = await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)
     call.workspace.feed.run_ended()
     return suite
+
+
+def no_app() -> ToolError:
+    problem = "No URL was given, and the settings have no `[app]` with `start`."
+    return ToolError("usage", problem, "Run `reticle init`, or give the URL of the running app.")

@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
+from reticle.host.crawl.controls import coverage
+from reticle.host.crawl.in_tab import TabCrawl
 from reticle.host.errors import Json
-from reticle.host.explore.clicking import Crawl, coverage
 from reticle.host.flows.affected import affected_by, judge_change
 from reticle.host.flows.heal import heal
 from reticle.host.flows.mutate import mutate
@@ -120,7 +121,8 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
         return {key: value for key, value in result.items() if not key.startswith("_")}
     tab = await call.tab(args.session_id)
     async with tab.lock:
-        return await Crawl(tab, args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous, call.progress).run()
+        crawl = TabCrawl(tab, args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous, call.progress)
+        return await crawl.run()
 
 
 @VERIFY.action("explore")

@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import model_validator
 
 from reticle.host.engine.clauses.requests import RequestClause, proposed
+from reticle.host.engine.clauses.server import unfinished_work
 from reticle.host.engine.outcome import Outcome, inconclusive
 from reticle.host.errors import Json
 from reticle.host.protocol.events import Request
@@ -49,7 +50,4 @@ class NetClause(RequestClause):
         ):
             return inconclusive(f"`net` is what the page sends; the server sent {describe(call, story)}, so use `call`")
         # Work that is not seen may be sending it.
-        unseen = next(
-            (f"{each.words} is outstanding; {each.advice}" for each in story.awaited if not each.is_brief), None
-        )
-        return replace(outcome, gap=outcome.gap or unseen) if outcome.passed else outcome
+        return replace(outcome, gap=outcome.gap or unfinished_work(story)) if outcome.passed else outcome

@@ -10,7 +10,7 @@ from reticle.host.protocol.server import Handled
 from reticle.host.timeline.requests import describe, is_write, short_url
 from reticle.host.timeline.story import Served, Story
 
-RUN_ADVICE = "start the app's server with `reticle run -- COMMAND`, or add Reticle's middleware to it"
+RUN_ADVICE = "start the app's server with `reticle run -- COMMAND`, or open it on a stage (`reticle init`)"
 NO_CHANNEL = f"no server evidence is reaching Reticle; {RUN_ADVICE}"
 
 
@@ -28,7 +28,7 @@ def handler_line(story: Story) -> str | None:
     def only_reads(served: Served) -> bool:
         return isinstance(served.request.event, Request) and not is_write(served.request.event)
 
-    own = [each for each in story.served if each.request.cause != "ambient"]
+    own = story.own_served
     return next(filter(None, (each.handled.handler_at for each in sorted(own, key=only_reads))), None)
 
 

@@ -19,7 +19,7 @@ from reticle.host.timeline.server_side import name_of
 from reticle.host.timeline.sql import writes_of
 from reticle.host.timeline.story import Job, Served, Story
 
-REPEATS = 10
+_WARNED_REPEATS = 10
 _DID_ITS_WORK = "the server did its work"
 
 
@@ -62,7 +62,7 @@ def _sql_findings(served: Served, story: Story, required: list[Clause]) -> Itera
         counter = f"{write} was rolled back"
         yield Finding("doubt", "write-rolled-back", "the write was kept", counter, name_of(served, story), write.source)
     for (sql, source), times in Counter((statement.sql, statement.source) for statement in handled.sql).items():
-        if times >= REPEATS and source:
+        if times >= _WARNED_REPEATS and source:
             counter = f"one query ran {times} times at {source}"
             yield Finding("warning", "repeated-query", "each query runs once", counter, sql[:160], source)
 
@@ -94,11 +94,7 @@ def _unsent_mail(served: Served, story: Story) -> Iterator[Finding]:
 
 
 def server_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
-    own = [
-        each
-        for each in story.served
-        if each.request.cause != "ambient" and not ignored_by(each.request.event.url, story)
-    ]
+    own = [each for each in story.own_served if not ignored_by(each.request.event.url, story)]
     # An attempt that failed speaks through its job, which a later one may yet make good.
     standing = [each for each in own if not each.handled.job or each.handled.job.end == "ok"]
     for served in own:

@@ -154,3 +154,15 @@ def driver_follows(connection: object) -> bool:
     """Whether a driver's own hook sees what an ORM sends over this connection."""
     drivers = {each.__module__.partition(".")[0] for each in type(connection).__mro__}
     return hasattr(connection, "_reticle") or not drivers.isdisjoint(_HOOKED_BY_CLASS)
+
+
+def postgres_database(info: Any) -> Database:
+    """From the `info` of a connection, which both psycopgs spell alike."""
+    return Database(
+        dialect="postgres",
+        name=info.dbname,
+        host=info.host,
+        port=info.port,
+        user=info.user,
+        password=info.password or "",
+    )

@@ -11,7 +11,7 @@ from reticle.inject._evidence.patching import Original, argument, wrap
 from reticle.inject._evidence.process import Lister
 from reticle.inject._evidence.protocol import Database
 from reticle.inject._evidence.record import current
-from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledgers, count_of, quietly
+from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledgers, count_of, postgres_database, quietly
 
 _IDLE = 0
 
@@ -24,15 +24,7 @@ def _tables(options: dict[str, Any]) -> list[str]:
 def _database_of(connection: Any) -> tuple[tuple[Any, ...], Lister, Database]:
     info = connection.info
     options = {"host": info.host, "port": info.port, "dbname": info.dbname, "user": info.user}
-    database = Database(
-        dialect="postgres",
-        name=info.dbname,
-        host=info.host,
-        port=info.port,
-        user=info.user,
-        password=info.password or "",
-    )
-    return tuple(options.values()), partial(_tables, {**options, "password": info.password}), database
+    return tuple(options.values()), partial(_tables, {**options, "password": info.password}), postgres_database(info)
 
 
 _ledgers = Ledgers("postgres", _database_of)

@@ -8,8 +8,7 @@ from typing import Any
 
 from reticle.inject._evidence import process
 from reticle.inject._evidence.patching import Original, argument, wrap
-from reticle.inject._evidence.protocol import Database
-from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledger, count_of, quietly
+from reticle.inject._evidence.sql.ledger import POSTGRES_TABLES, Ledger, count_of, postgres_database, quietly
 
 _IDLE = 0
 _extensions: Any = sys.modules["psycopg2.extensions"]
@@ -103,15 +102,7 @@ def _tables(connect: Original, dsn: str) -> list[str]:
 
 
 def _note_database(connect: Original, dsn: str, info: Any) -> None:
-    database = Database(
-        dialect="postgres",
-        name=info.dbname,
-        host=info.host,
-        port=info.port,
-        user=info.user,
-        password=info.password or "",
-    )
-    process.uses_database(dsn, partial(_tables, connect, dsn), database)
+    process.uses_database(dsn, partial(_tables, connect, dsn), postgres_database(info))
 
 
 def _connect(connect: Original, dsn: str, connection_factory: Any = None, **is_async: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Clicks each control, page after page of one origin, and reports what goes wrong."""
+"""The crawl of one open tab: clicks each control, page after page of one origin, and reports what goes wrong."""
 
 import re
 from collections import Counter
@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 from reticle._origins import origin_of
+from reticle.host.crawl.controls import LOGS_OUT, controls_of, label
 from reticle.host.engine.clauses.settled import SettledClause
 from reticle.host.engine.decision import Case
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.protocol.commands import ListControls
 from reticle.host.protocol.events import BACKGROUND, RouteChange
 from reticle.host.session.act import perform
 from reticle.host.session.navigate import navigate
@@ -19,7 +19,6 @@ from reticle.host.session.tab import Tab
 from reticle.host.session.wait import await_requests, judge
 from reticle.host.timeline.requests import route_of
 
-_LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
 _KINDS = {
     "request-failed": "failed-request", "write-refused": "failed-request", "read-refused": "failed-request",
     "console-error": "console-error", "uncaught-error": "console-error",
@@ -35,21 +34,6 @@ _NOT_ANOMALIES = (
 _COUNTED = {"console-error": "consoleErrors", "failed-request": "failedRequests", "dead-control": "deadControls"}
 _REACH_MS = 500
 _WAIT_MS = 4000
-
-
-def label(control: Json) -> str:
-    return f'{control["role"]} "{control["name"] or control.get("text", "")}"'
-
-
-async def controls_of(tab: Tab, scope: str | None = None) -> list[Json]:
-    found = await tab.ask(ListControls(scope, tab.context.settings.danger_words))
-    return list(await tab.context.sources.in_descriptors(found))
-
-
-async def coverage(tab: Tab) -> Json:
-    controls = await controls_of(tab)
-    untouched = [{"ref": each["ref"], "label": label(each)} for each in controls if each["ref"] not in tab.exercised]
-    return {"total": len(controls), "exercised": len(controls) - len(untouched), "untouched": untouched}
 
 
 def _shape(url: str) -> str:
@@ -72,7 +56,7 @@ def _did_nothing(performed: Performed, control: Json, case: Case) -> bool:
 
 
 @dataclass
-class Crawl:
+class TabCrawl:
     tab: Tab
     max_steps: int
     settle_ms: int
@@ -101,7 +85,7 @@ class Crawl:
     def _why_not(self, control: Json, origin: str) -> str | None:
         attrs = control.get("attrs", {})
         href = attrs.get("href", "")
-        if _LOGS_OUT.search(f"{label(control)} {href}"):
+        if LOGS_OUT.search(f"{label(control)} {href}"):
             return "log out"
         if control.get("dangerous") and not self.confirm_dangerous:
             return "destructive"

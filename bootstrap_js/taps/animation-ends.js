@@ -16,6 +16,8 @@ const END_EVENTS = new Set(["transitionend", "animationend", "finish", "webkitTr
 const listening = new WeakSet();
 /** @type {WeakMap<Animation, Wire.Scheduling>} */
 const listed = new WeakMap();
+/** @type {WeakSet<Animation>} An endless animation is never listed, so each look meets it again. */
+const met = new WeakSet();
 /** @type {WeakMap<Animation | Element, Cause>} Who started an animation, or an element's last one. */
 export const starters = new WeakMap();
 /** @type {WeakMap<Element, Cause>} Who started an animation that a verdict saw before its own first event. */
@@ -65,7 +67,8 @@ function listRunning() {
       if (cause) {
         starters.set(animation, cause);
         seenSooner.set(element, cause);
-        for (const type of ["finish", "cancel"]) listen(animation, type, () => nextTask(() => seenSooner.delete(element)));
+        if (!met.has(animation)) for (const type of ["finish", "cancel"]) listen(animation, type, () => nextTask(() => seenSooner.delete(element)));
+        met.add(animation);
       }
       expectEnd(animation, cause ?? untraced(), "animation", facts);
     }

@@ -41,7 +41,8 @@ def own_page(peer, agent, url):
     context = peer.context.browser.new_context()
     page = context.new_page()
     page.goto(url)
-    [tab] = wait_for(lambda: [each for each in agent.session()["sessions"] if each["url"] == url])
+    # A router may add its fragment at any moment.
+    [tab] = wait_for(lambda: [each for each in agent.session()["sessions"] if each["url"].partition("#")[0] == url])
     agent.look(mode="status", sessionId=tab["sessionId"])
     yield page
     agent.client.call("reticle_session", {"action": "end", "sessionId": tab["sessionId"]})

@@ -11,8 +11,9 @@ from reticle.host.cli.main import parser
 from reticle.host.engine.findings.base import Kind
 from reticle.host.engine.predicates import grammar, parse_predicate
 from reticle.host.flows.store import parse_flow
+from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.model import field_names
-from reticle.host.session.action_args import ActionArgs, ActionName
+from reticle.host.session.action_args import ActionArgs
 from reticle.host.settings import Settings
 from reticle.host.tools.catalog import TOOLS
 from tests.support.servers import ROOT

@@ -46,6 +46,21 @@ def test_properties(name, fields, before, passing, failing, unsure):
 
 
 @pytest.mark.parametrize(
+    ("name", "fields", "words"),
+    [
+        ("nonEmpty", {}, "nonEmpty"),
+        ("oneOf", {"values": ["é", None]}, 'oneOf ["é", null]'),
+        ("withinTolerance", {"of": 1200000, "tolerance": 0.1}, "withinTolerance 1200000 ± 0.1"),
+        ("matchesPattern", {"pattern": r"\d left"}, r"matchesPattern /\d left/"),
+        ("increased", by("equals", 1), "increased by 1"),
+        ("decreased", by("at-least", 2.5), "decreased by at least 2.5"),
+    ],
+)
+def test_how_a_miss_names_its_property(name, fields, words):
+    assert str(Satisfies.model_validate({"property": name, **fields})) == words
+
+
+@pytest.mark.parametrize(
     ("shown", "number"),
     [("-$1,200.50", "-1200.5"), ("$-3", "-3"), ("\u22125 °C", "-5"), ("Item-5", "5"), ("No.5.", "5"), (".5", "0.5"), ("1.200,50", None), ("1,5", None)],
 )  # fmt: skip

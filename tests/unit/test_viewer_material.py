@@ -45,3 +45,20 @@ def test_only_the_projects_code_is_quoted(tmp_path, place, lines):
     (root / "linked.py").symlink_to(root / ".env")
     found = excerpts(Project(root), Redactor(), [place]).get(place)
     assert (found and found.lines) == lines
+
+
+@pytest.mark.parametrize(
+    ("line", "is_masked"),
+    [
+        ('app.config["SECRET_KEY"] = "hunter"', True),
+        ("os.environ.get('API_KEY', 'hunter')", True),
+        ('headers.set("X-Api-Key", "hunter")', True),
+        ('{"password": "hunter"}', True),
+        ('app.config["TITLE"] = "hunter"', False),
+        ('localStorage.setItem("role", "hunter")', False),
+    ],
+)
+def test_a_secret_that_is_written_in_the_source_is_masked(tmp_path, line, is_masked):
+    (tmp_path / "app.py").write_text(line)
+    [shown] = excerpts(Project(tmp_path.resolve()), Redactor(), ["app.py:1"])["app.py:1"].lines
+    assert ("hunter" not in shown) == is_masked

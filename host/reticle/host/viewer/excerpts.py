@@ -14,7 +14,8 @@ _AROUND = 4
 _MAX_EXCERPTS = 2000
 _MAX_FILE_BYTES = 2_000_000
 _MAX_LINE = 240
-_LITERAL = re.compile(r"""\b(\w{1,80})(\s*[=:]\s*)(["']).+?\3""")
+_LITERAL = re.compile(r"""\b([\w-]{1,80})((?:["']\]?)?\s*[=:]\s*|["']\s*,\s*)(["']).+?\3""")
+"""A text that is given to a name: `a = "x"`, `a: "x"`, `["a"] = "x"` or `("a", "x")`."""
 _PLACE = re.compile(r"(.+?):(\d{1,7})")
 
 

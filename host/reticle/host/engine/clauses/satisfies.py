@@ -1,5 +1,6 @@
 """`satisfies`: a property of a text or a state, by itself or against what it was before the action."""
 
+import json
 import operator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -22,10 +23,18 @@ class Unsure:
     why: str
 
 
+def _give_or_take(value: float, tolerance: float) -> str:
+    return f"{value:.15g}" + (f" ± {tolerance:.15g}" if tolerance else "")
+
+
 class By(Strict):
     op: Literal["equals", "at-least", "at-most"]
     value: FiniteFloat = Field(ge=0)
     tolerance: FiniteFloat = Field(0, ge=0)
+
+    def __str__(self) -> str:
+        bound = {"equals": "", "at-least": "at least ", "at-most": "at most "}[self.op]
+        return f"by {bound}{_give_or_take(self.value, self.tolerance)}"
 
 
 class Satisfies(Strict):
@@ -87,4 +96,10 @@ class Satisfies(Strict):
         return self._has_moved(value, before)
 
     def __str__(self) -> str:
-        return " ".join([self.name, *(f"{key} {value}" for key, value in self.to_json().items() if key != "property")])
+        details = {
+            "oneOf": json.dumps(self.values, ensure_ascii=False),
+            "withinTolerance": _give_or_take(self.of, self.tolerance),
+            "matchesPattern": f"/{self.pattern}/",
+            "type": self.of_type,
+        }
+        return f"{self.name} {self.by or details.get(self.name, '')}".strip()

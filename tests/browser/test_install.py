@@ -37,6 +37,12 @@ def save():
 """
 
 
+@pytest.fixture(autouse=True)
+def bytecode_is_kept(monkeypatch):
+    """The installs compile nothing, so each command would compile all that it imports anew."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 def install(python, folder, source):
     subprocess.run([python, "-m", "venv", folder], check=True)
     subprocess.run([folder / "bin" / "pip", "install", "-q", "--no-compile", source], check=True)

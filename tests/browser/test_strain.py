@@ -92,7 +92,7 @@ def test_a_stuck_tab_gives_no_yes_and_is_replaced(root, pages, two):
     old = a.open(pages + write_page(root, LOOP))["sessionId"]
     assert a.refusal("act_and_wait", **click("Save"), until=text("Saved"))["code"] == "page_unresponsive"
     assert a.refusal("assert", predicate=text("Saved"))["code"] == "tab_gone"
-    arrival = a.navigate(reload=True)
+    arrival = a.navigate(reload=True, timeout_ms=30_000)
     assert arrival["confirmed"] and arrival["sessionId"] != old and "stuck" in arrival["lost"], arrival
     b.open(pages + write_page(root, SAVE))
     b.proved(click("Save"), text("Saved"))

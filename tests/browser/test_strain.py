@@ -92,10 +92,34 @@ def test_a_stuck_tab_gives_no_yes_and_is_replaced(root, pages, two):
     old = a.open(pages + write_page(root, LOOP))["sessionId"]
     assert a.refusal("act_and_wait", **click("Save"), until=text("Saved"))["code"] == "page_unresponsive"
     assert a.refusal("assert", predicate=text("Saved"))["code"] == "tab_gone"
-    arrival = a.navigate(reload=True, timeout_ms=30_000)
+    arrival = a.navigate(reload=True)
     assert arrival["confirmed"] and arrival["sessionId"] != old and "stuck" in arrival["lost"], arrival
     b.open(pages + write_page(root, SAVE))
     b.proved(click("Save"), text("Saved"))
+
+
+def test_a_loop_that_starts_again_as_its_page_leaves_spares_the_next_tab(root, pages, two):
+    a, _ = two
+    spin = "const spin = () => { for(;;); }; addEventListener('pagehide', spin);"
+    looping = f"<script>{spin} onhashchange = () => setTimeout(spin)</script>"
+    url = pages + write_page(root, looping)
+    a.open(url)
+    a.navigate(url=f"{url}#spin")
+    arrival = a.navigate(url=pages + write_page(root, SAVE))
+    assert arrival["confirmed"] and "stuck" in arrival["lost"], arrival
+    a.proved(click("Save"), text("Saved"))
+
+
+def test_a_stuck_popup_gives_no_yes_and_leaves_the_app_usable(root, pages, two):
+    a, _ = two
+    url = pages + write_page(root, f"<button onclick=\"window.open('{write_page(root, LOOP)}')\">Open</button>{SAVE}")
+    opener = a.open(url)["sessionId"]
+    a.act(**click("Open"))
+    popup = wait_for(lambda: [each for each in a.session()["sessions"] if each["sessionId"] != opener and each["url"]])
+    stuck = a.refusal("act_and_wait", **click("Save"), until=text("Saved"), sessionId=popup[0]["sessionId"])
+    assert stuck["code"] == "page_unresponsive"
+    assert a.open(url)["confirmed"]
+    a.proved(click("Save"), text("Saved"))
 
 
 def test_a_page_that_sticks_as_it_loads_is_replaced_and_a_slow_one_is_not(root, pages, two):

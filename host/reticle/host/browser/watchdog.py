@@ -49,11 +49,7 @@ class Watchdog:
         return True
 
     async def _end(self) -> None:
-        # Scripts go off first, or a timer could start the loop again.
-        await self._answers("Emulation.setScriptExecutionDisabled", {"value": True}, _STOP_SECONDS)
-        await self._answers("Runtime.terminateExecution", {}, _STOP_SECONDS)
-        # Closing switches scripts on again for a moment, so the page's timers must be gone by then.
-        with suppress(Exception):
-            await self._driven.page.goto("about:blank", timeout=_STOP_SECONDS * 1000)
-        # A page that was cut off in mid-script can prove nothing more.
+        # Stopping the script is not enough: a timer or listener can start it again as the page leaves. The probe keeps
+        # the process alive, and the context's next tab would land in it.
+        await self._answers("Page.crash", {}, _STOP_SECONDS)
         await self._driven.close()

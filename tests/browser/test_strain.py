@@ -98,13 +98,19 @@ def test_a_stuck_tab_gives_no_yes_and_is_replaced(root, pages, two):
     b.proved(click("Save"), text("Saved"))
 
 
-def test_a_loop_that_starts_again_as_its_page_leaves_spares_the_next_tab(root, pages, two):
+@pytest.mark.parametrize(
+    "script",
+    [
+        "onbeforeunload = spin",
+        "onbeforeunload = () => { setTimeout(spin) }",
+        "onpagehide = spin",
+        "onbeforeunload = onpagehide = spin",
+    ],
+)
+def test_a_page_that_sticks_as_it_leaves_spares_the_next_tab(root, pages, two, script):
     a, _ = two
-    spin = "const spin = () => { for(;;); }; addEventListener('pagehide', spin);"
-    looping = f"<script>{spin} onhashchange = () => setTimeout(spin)</script>"
-    url = pages + write_page(root, looping)
-    a.open(url)
-    a.navigate(url=f"{url}#spin")
+    a.open(pages + write_page(root, f"<script>const spin = () => {{ for(;;); }}; {script}</script>"))
+    assert not a.navigate(url=f"{pages}/api/slow?delay=300&html=late", timeout_ms=2000)["confirmed"]
     arrival = a.navigate(url=pages + write_page(root, SAVE))
     assert arrival["confirmed"] and "stuck" in arrival["lost"], arrival
     a.proved(click("Save"), text("Saved"))

@@ -130,7 +130,7 @@ class Chromium:
         return driven
 
     async def _watch(self, owner: _Context, driven: DrivenPage) -> None:
-        watchdog = await Watchdog.attach(driven)
+        watchdog = await Watchdog.attach(driven, self._session)
         if owner is not self._shared:
             owner.watchdogs.append(watchdog)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from playwright.async_api import CDPSession
 
+from reticle._origins import origin_of
+from reticle._scripts import ROUTE
 from reticle.host.browser.page import DrivenPage
 
 _STUCK_SECONDS = 5
@@ -13,15 +15,16 @@ _STOP_SECONDS = 2
 
 
 class Watchdog:
-    def __init__(self, driven: DrivenPage, session: CDPSession) -> None:
+    def __init__(self, driven: DrivenPage, session: CDPSession, browser: CDPSession) -> None:
         self.has_fired = False
         self._driven = driven
         self._session = session
+        self._browser = browser
 
     @classmethod
-    async def attach(cls, driven: DrivenPage) -> "Watchdog":
+    async def attach(cls, driven: DrivenPage, browser: CDPSession) -> "Watchdog":
         """While the page is well: one that is stuck takes no new session."""
-        watchdog = cls(driven, await driven.page.context.new_cdp_session(driven.page))
+        watchdog = cls(driven, await driven.page.context.new_cdp_session(driven.page), browser)
         driven.tab.end_if_stuck = watchdog.end_if_stuck
         return watchdog
 
@@ -51,5 +54,17 @@ class Watchdog:
     async def _end(self) -> None:
         # Stopping the script is not enough: a timer or listener can start it again as the page leaves. The probe keeps
         # the process alive, and the context's next tab would land in it.
-        await self._answers("Page.crash", {}, _STOP_SECONDS)
+        await self._answers("Page.stopLoading", {}, _STOP_SECONDS)  # Chromium will not crash a page that is leaving.
+        if not await self._answers("Page.crash", {}, _STOP_SECONDS):
+            with suppress(Exception):  # The tab is closed whatever becomes of its process.
+                await asyncio.wait_for(self._close_probe(), _STOP_SECONDS)
         await self._driven.close()
+
+    async def _close_probe(self) -> None:
+        """A page that stuck as the next one arrived takes no command. Its process ends once nothing else holds it."""
+        own = (await self._session.send("Target.getTargetInfo"))["targetInfo"]
+        for target in (await self._browser.send("Target.getTargets"))["targetInfos"]:
+            is_probe = target["type"] == "shared_worker" and ROUTE in target["url"]
+            is_here = target.get("browserContextId") == own["browserContextId"]
+            if is_probe and is_here and origin_of(target["url"]) == origin_of(self._driven.tab.url):
+                await self._browser.send("Target.closeTarget", {"targetId": target["targetId"]})

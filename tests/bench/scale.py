@@ -22,6 +22,8 @@ from tests.support.shop import Shop
 SAVING = '<button onclick="save().then(() => say(Math.random()))">Save</button>'
 RELOADING = """<form method="post"><button>Save</button></form>
 <script>document.forms[0].action = api("save", {to: location.pathname})</script>"""
+# One document's garbage is first collected after about 1,000 actions, so a shorter run looks like a leak.
+MEMORY_RUNS = {"a request": (SAVING, (100, 1000, 2000, 3000)), "a page load": (RELOADING, (100, 400, 700, 1000))}
 PAGES = {"An admin list of 100 users": "/admin/auth/user/", "The shop's small cart page": "/cart/"}
 SESSION = """from django.contrib.auth.models import User; from django.test import Client
 User.objects.bulk_create(User(username=n) for n in range(100))
@@ -62,22 +64,22 @@ def host_memory(root, agent, url):
     print(f"| Memory of the host, each 1,000 actions | {', '.join(map(str, sizes))} MB |", flush=True)
 
 
-def _renderer_sizes(parent, act):
+def _renderer_sizes(parent, act, marks):
     """The probe's worker shares a process with its page, so this is the largest renderer."""
     sizes = []
-    for number in range(1, 1001):
+    for number in range(1, marks[-1] + 1):
         act()
-        if number in (100, 400, 700, 1000):
+        if number in marks:
             family = family_of(parent)
             sizes.append(max(_megabytes(each) for each, command in family.items() if "--type=renderer" in command))
     return ", ".join(map(str, sizes))
 
 
 def page_memory(root, agent, url):
-    for kind, body in {"a request": SAVING, "a page load": RELOADING}.items():
+    for kind, (body, marks) in MEMORY_RUNS.items():
         address = url + write_page(root, body)
         tab = agent.open(address)["sessionId"]
-        ours = _renderer_sizes(_host(root), partial(agent.proved, click("Save"), net("/api/save")))
+        ours = _renderer_sizes(_host(root), partial(agent.proved, click("Save"), net("/api/save")), marks)
         agent.session(action="end", sessionId=tab)
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=chromium_path(playwright)).new_page()
@@ -88,11 +90,8 @@ def page_memory(root, agent, url):
                     page.get_by_role("button", name="Save").click()
 
             driver = next(pid for pid, parent, line in processes() if parent == os.getpid() and "run-driver" in line)
-            theirs = _renderer_sizes(driver, script)
-        print(
-            f"| The page's memory at action 100, 400, 700 and 1,000, each {kind} | {ours} MB | {theirs} MB |",
-            flush=True,
-        )
+            theirs = _renderer_sizes(driver, script, marks)
+        print(f"| The page's memory at actions {marks}, each {kind} | {ours} MB | {theirs} MB |", flush=True)
 
 
 def agent_cost(root, _agent, _url):

@@ -237,7 +237,7 @@ COPIES = {
     "bootstrap_js/protocol.js": page_constants,
     "inpage_py/reticle_probe/protocol.py": probe_types,
     "inpage_py/reticle_probe/page.py": probe_operations,
-    "host/reticle/inject/_evidence/protocol.py": server_types,
+    "host/reticle/inject/_agent/protocol.py": server_types,
 }
 
 

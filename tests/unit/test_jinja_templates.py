@@ -1,8 +1,8 @@
 from jinja2 import Environment, FileSystemLoader
 
 from reticle._project import Project
-from reticle.inject._evidence import jinja_templates
-from reticle.inject._evidence.stamping import RENDERS, Renders
+from reticle.inject._agent import jinja_templates
+from reticle.inject._agent.stamping import RENDERS, Renders
 
 
 def test_the_first_template_may_be_a_string_that_extends_a_file(tmp_path):

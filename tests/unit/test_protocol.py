@@ -32,7 +32,7 @@ def test_no_copy_has_drifted():
 
 @pytest.mark.parametrize(
     ("model", "copy"),
-    [(Chain, "inpage_py/reticle_probe/protocol.py"), (Handled, "host/reticle/inject/_evidence/protocol.py")],
+    [(Chain, "inpage_py/reticle_probe/protocol.py"), (Handled, "host/reticle/inject/_agent/protocol.py")],
 )
 def test_a_changed_message_is_noticed(monkeypatch, model, copy):
     monkeypatch.setitem(model.model_fields, "extra", FieldInfo(annotation=int))

@@ -17,9 +17,9 @@ from tests.support.services import python_of
 FOLLOWED = "import sqlite3; print(type(sqlite3.connect(':memory:')) is not sqlite3.Connection)"
 REQUEST = """
 import contextlib, importlib, pkgutil, sqlite3, sys, wsgiref.util
-from reticle.inject import _evidence, _servers, asgi, wsgi
+from reticle.inject import _agent, _servers, asgi, wsgi
 
-for package in (_evidence, _servers):
+for package in (_agent, _servers):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         if not module.name.endswith(("_templates", "flask_hooks", "psycopg2")):
             importlib.import_module(module.name)

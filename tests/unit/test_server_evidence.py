@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from reticle._project import Project
-from reticle.inject._evidence.record import CURRENT, LIMITS, Record
-from reticle.inject._evidence.sql.ledger import Ledger
+from reticle.inject._agent.record import CURRENT, LIMITS, Record
+from reticle.inject._agent.sql.ledger import Ledger
 
 
 def record_of(root, statements):

@@ -4,7 +4,7 @@ import pytest
 
 from reticle.host.protocol.server import Handled, Statement
 from reticle.host.timeline.sql import is_same_table, queries_of
-from reticle.inject._evidence.sql_text import shape_of
+from reticle.inject._agent.sql_text import shape_of
 
 UNSURE = None
 

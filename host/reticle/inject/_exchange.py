@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from reticle.inject._evidence import hooks, process
-from reticle.inject._evidence.link import link_to
-from reticle.inject._evidence.record import CURRENT
-from reticle.inject._evidence.requests import RequestRecord
-from reticle.inject._evidence.stamping import RENDERS, Renders
+from reticle.inject._agent import hooks, process
+from reticle.inject._agent.link import link_to
+from reticle.inject._agent.record import CURRENT
+from reticle.inject._agent.requests import RequestRecord
+from reticle.inject._agent.stamping import RENDERS, Renders
 from reticle.inject._http import Headers, Request
 from reticle.inject._rewriting import Rewriter
 from reticle.inject._site import Site

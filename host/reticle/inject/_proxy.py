@@ -10,7 +10,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from reticle._origins import is_loopback, origin_of
-from reticle.inject._evidence.requests import RequestRecord
+from reticle.inject._agent.requests import RequestRecord
 from reticle.inject._exchange import hidden_headers
 from reticle.inject._http import Headers, Request, header, without
 from reticle.inject._rewriting import Rewriter

@@ -14,7 +14,7 @@ from reticle._connecting import host_address
 from reticle._origins import is_loopback, origin_of
 from reticle._project import Project
 from reticle._scripts import ROUTE, bootstrap, script
-from reticle.inject._evidence.hooks import is_disabled
+from reticle.inject._agent.variables import is_disabled
 from reticle.inject._http import Answer, Request, origin_at
 
 ORIGINS_VARIABLE = "RETICLE_ORIGINS"

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from reticle.inject._evidence import routes
-from reticle.inject._evidence.background import follow_tasks
-from reticle.inject._evidence.record import CURRENT, Record
-from reticle.inject._evidence.sockets import Line
+from reticle.inject._agent import routes
+from reticle.inject._agent.background import follow_tasks
+from reticle.inject._agent.record import CURRENT, Record
+from reticle.inject._agent.sockets import Line
 from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers, serving_site
 from reticle.inject._http import PATH_SAFE, Headers, Request
 from reticle.inject._rewriting import Rewriter

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 
-from reticle.inject._evidence.background import follow_tasks
-from reticle.inject._evidence.hooks import is_disabled
+from reticle.inject._agent.background import follow_tasks
+from reticle.inject._agent.variables import is_disabled
 from reticle.inject._exchange import FOLLOWED, Exchange, hidden_headers, serving_site
 from reticle.inject._http import PATH_SAFE, Headers, Request, environ_headers, environ_key, header
 from reticle.inject._rewriting import Rewriter

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import psutil
 
-from reticle.inject._evidence.hooks import STAGE_VARIABLE
+from reticle.inject._agent.variables import STAGE_VARIABLE
 
 
 def _belongs(process: psutil.Process, stage: str, groups: Collection[int]) -> bool:

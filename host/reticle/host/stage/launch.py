@@ -15,7 +15,7 @@ from reticle.host.stage import safety
 from reticle.host.stage.commands import Commands, Running, listening_at
 from reticle.host.stage.data import Data
 from reticle.host.stage.door import Door
-from reticle.inject._evidence.hooks import LINES_VARIABLE
+from reticle.inject._agent.variables import LINES_VARIABLE
 
 SEED_SECONDS = 600
 START_SECONDS = 120

@@ -24,7 +24,7 @@ from reticle.host.stage.data import Data, State
 from reticle.host.stage.door import Door
 from reticle.host.stage.launch import Launch
 from reticle.host.stage.lines import StageLines
-from reticle.inject._evidence.hooks import GUARDS_VARIABLE, LINES_VARIABLE, STAGE_VARIABLE
+from reticle.inject._agent.variables import GUARDS_VARIABLE, LINES_VARIABLE, STAGE_VARIABLE
 
 _WORK_SECONDS = 3
 

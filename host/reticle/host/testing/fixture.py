@@ -12,7 +12,7 @@ from reticle._origins import origin_of
 from reticle._project import Project
 from reticle.host.client import HostClient
 from reticle.host.errors import Json, ToolError
-from reticle.inject._evidence import hooks
+from reticle.inject._agent import hooks
 
 _CLIENT = pytest.StashKey[HostClient]()
 

@@ -19,7 +19,7 @@ def load_agent() -> None:
     assert spec and spec.loader
     sys.modules["reticle"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["reticle"])
-    import_module("reticle.inject._evidence.hooks").start_with_process()
+    import_module("reticle.inject._agent.hooks").start_with_process()
     if IS_STAGED:
         import_module("reticle.inject._staging.hooks").start()
 

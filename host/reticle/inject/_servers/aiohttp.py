@@ -4,8 +4,8 @@ import sys
 from functools import partial
 from typing import Any
 
-from reticle.inject._evidence.background import follow_tasks
-from reticle.inject._evidence.patching import Guard, Original, before, wrap
+from reticle.inject._agent.background import follow_tasks
+from reticle.inject._agent.patching import Guard, Original, before, wrap
 from reticle.inject._exchange import Exchange
 from reticle.inject._http import Answer, Request
 from reticle.inject._servers.frameworks import site

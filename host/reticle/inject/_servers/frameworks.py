@@ -3,7 +3,7 @@
 from functools import cache, partial, wraps
 from typing import Any
 
-from reticle.inject._evidence.patching import Guard, Original, after, wrap
+from reticle.inject._agent.patching import Guard, Original, after, wrap
 from reticle.inject._site import Site
 
 quietly = Guard("requests")

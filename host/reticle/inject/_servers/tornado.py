@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from reticle.inject._evidence.background import follow_tasks
-from reticle.inject._evidence.patching import Guard, Original, before, wrap
-from reticle.inject._evidence.record import CURRENT, current
-from reticle.inject._evidence.sockets import Line
+from reticle.inject._agent.background import follow_tasks
+from reticle.inject._agent.patching import Guard, Original, before, wrap
+from reticle.inject._agent.record import CURRENT, current
+from reticle.inject._agent.sockets import Line
 from reticle.inject._exchange import Exchange, hidden_headers
 from reticle.inject._http import Answer, Request
 from reticle.inject._rewriting import Rewriter

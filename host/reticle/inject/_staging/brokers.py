@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from reticle.inject._evidence.patching import Original, before, wrap
-from reticle.inject._evidence.protocol import OnRedis
+from reticle.inject._agent.patching import Original, before, wrap
+from reticle.inject._agent.protocol import OnRedis
 from reticle.inject._staging.door import ask, reach
 
 # What the workers of Celery, RQ, Huey and Dramatiq last ran while they wait.

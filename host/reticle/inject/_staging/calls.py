@@ -5,9 +5,9 @@ from contextvars import ContextVar
 from typing import Any
 from urllib.parse import urlsplit
 
-from reticle.inject._evidence.calls.outgoing import address
-from reticle.inject._evidence.patching import Original, argument, wrap
-from reticle.inject._evidence.protocol import Calling
+from reticle.inject._agent.calls.outgoing import address
+from reticle.inject._agent.patching import Original, argument, wrap
+from reticle.inject._agent.protocol import Calling
 from reticle.inject._staging.door import ask
 
 _is_ruled = ContextVar("reticle_call_is_ruled", default=False)

@@ -4,8 +4,8 @@ import json
 import os
 import socket
 
-from reticle.inject._evidence.hooks import STAGE_VARIABLE
-from reticle.inject._evidence.protocol import Question, Reaching, Ruling
+from reticle.inject._agent.protocol import Question, Reaching, Ruling
+from reticle.inject._agent.variables import STAGE_VARIABLE
 
 _, _PORT, _TOKEN = os.environ[STAGE_VARIABLE].split()
 _COPYING_SECONDS = 600

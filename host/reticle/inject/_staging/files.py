@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from reticle.inject._evidence.hooks import GUARDS_VARIABLE
+from reticle.inject._agent.variables import GUARDS_VARIABLE
 from reticle.inject._staging.door import reach
 
 guarded = set(filter(None, os.environ.get(GUARDS_VARIABLE, "").split(os.pathsep)))

@@ -7,13 +7,13 @@ from functools import partial
 from importlib import import_module
 from types import ModuleType
 
-from reticle.inject._evidence import lines, process
-from reticle.inject._evidence.hooks import LINES_VARIABLE
-from reticle.inject._evidence.imports import Watcher
-from reticle.inject._evidence.link import link_to
-from reticle.inject._evidence.protocol import Greeting
-from reticle.inject._evidence.record import current
-from reticle.inject._evidence.unwatched import LIBRARIES
+from reticle.inject._agent import lines, process
+from reticle.inject._agent.imports import Watcher
+from reticle.inject._agent.link import link_to
+from reticle.inject._agent.protocol import Greeting
+from reticle.inject._agent.record import current
+from reticle.inject._agent.unwatched import LIBRARIES
+from reticle.inject._agent.variables import LINES_VARIABLE
 from reticle.inject._staging import files
 from reticle.inject._staging.door import ask, reach
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from reticle.inject._evidence.patching import Original, wrap
+from reticle.inject._agent.patching import Original, wrap
 
 _ANSWERS = {
     b"EHLO": b"250-stage\r\n250-AUTH PLAIN LOGIN XOAUTH2\r\n250-8BITMIME\r\n250-STARTTLS\r\n250 SMTPUTF8\r\n",

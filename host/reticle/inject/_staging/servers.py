@@ -5,8 +5,8 @@ import os
 import sys
 from typing import Any
 
-from reticle.inject._evidence.patching import Original, before, wrap
-from reticle.inject._evidence.protocol import Database, Opening
+from reticle.inject._agent.patching import Original, before, wrap
+from reticle.inject._agent.protocol import Database, Opening
 from reticle.inject._staging.door import ask, reach
 
 _copies: dict[tuple[Any, ...], str] = {}

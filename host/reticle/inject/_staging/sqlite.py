@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from reticle.inject._evidence import process
-from reticle.inject._evidence.patching import Original, argument, wrap
-from reticle.inject._evidence.places import HOUSEKEEPING, caller
-from reticle.inject._evidence.protocol import Database, Opening
+from reticle.inject._agent import process
+from reticle.inject._agent.patching import Original, argument, wrap
+from reticle.inject._agent.places import HOUSEKEEPING, caller
+from reticle.inject._agent.protocol import Database, Opening
 from reticle.inject._staging import files
 from reticle.inject._staging.door import ask, reach
 
@@ -66,6 +66,6 @@ def _run(run: Original, method: Any, cursor: Any, args: tuple[Any, ...], *more: 
 def install(module: Any) -> None:
     wrap(module, "connect", _connect)
     module.dbapi2.connect = module.connect
-    from reticle.inject._evidence.sql import sqlite as tap
+    from reticle.inject._agent.sql import sqlite as tap
 
     wrap(tap, "_run", _run)

@@ -1,0 +1,69 @@
+"""Watches Django's templates render."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.template.base import Node, Template, TextNode
+
+from reticle.inject._agent import lines
+from reticle.inject._agent.patching import Guard, wrap
+from reticle.inject._agent.stamping import RENDERS, Piece, Renders, has_tag, piece_of
+
+
+class _WatchedText(TextNode):
+    piece: Piece
+
+    def render_annotated(self, context: Any) -> str:
+        if renders := RENDERS.get():
+            renders.wrote(self.piece)
+        return str(super().render_annotated(context))
+
+
+@Guard("templates")
+def _prepare(template: Any, renders: Renders) -> None:
+    file = template.origin.template_name and renders.used(template.origin.name, template.origin.template_name)
+    if not file or hasattr(template, "_reticle_watched"):
+        return
+    template._reticle_watched = True
+    for node in template.nodelist.get_nodes_by_type(TextNode):
+        if type(node) is TextNode and node.token and has_tag(node.s):
+            vars(node)["piece"] = piece_of(file, node.token.lineno or 1, node.s)
+            node.__class__ = _WatchedText
+
+
+def _render(render: Callable[..., Any], template: Template, context: Any) -> Any:
+    if lines.is_projects(str(template.origin.name)):
+        lines.note(template.origin.name, [0])
+    renders = RENDERS.get()
+    if renders is None:
+        return render(template, context)
+    _prepare(template, renders)
+    return renders.watch(render, template, context)
+
+
+@Guard("templates")
+def _place_of(node: Any) -> tuple[str, list[int]] | None:
+    origin, token = getattr(node, "origin", None), getattr(node, "token", None)
+    if not (origin and token and origin.template_name and lines.is_projects(str(origin.name))):
+        return None
+    return origin.name, lines.text_lines(token.lineno, node.s) if isinstance(node, TextNode) else [token.lineno]
+
+
+def _noting_lines(render: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """It runs for each node of each template, so it does without `wrap`."""
+
+    def render_annotated(node: Any, context: Any) -> Any:
+        if "_reticle_place" not in node.__dict__:
+            node._reticle_place = _place_of(node)
+        if node._reticle_place:
+            lines.note(*node._reticle_place)
+        return render(node, context)
+
+    return render_annotated
+
+
+def install(_module: object) -> None:
+    # Django's own test runner watches this method too. Unlike `render`, it also runs for a parent template.
+    wrap(Template, "_render", _render)
+    for kind in (Node, TextNode) if lines.is_on else ():
+        kind.render_annotated = _noting_lines(kind.render_annotated)  # type: ignore[method-assign, assignment]

@@ -1,0 +1,140 @@
+"""Mail that a unit hands over: to smtplib, aiosmtplib or one of Django's backends."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from reticle.inject._agent.patching import Guard, Original, argument, wrap
+from reticle.inject._agent.places import calling_line
+from reticle.inject._agent.protocol import MAX_BODY, Mail
+from reticle.inject._agent.record import current, wall_ms
+
+quietly = Guard("mail")
+_LINK = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
+_NOT_LINKS = re.compile(r"""<!doctype[^>]*>|\b(?:src|xmlns[\w:]*)=["'][^"']*""", re.IGNORECASE)
+_MAX_LINKS = 50
+_is_sending = ContextVar("reticle_is_sending", default=False)
+_followed_backends: set[type] = set()
+
+
+@quietly
+def _note_failure(error: Exception) -> None:
+    if record := current():
+        record.add("unsent", "warning", {**record.describe(error), "source": calling_line(record.project.root)})
+
+
+@contextmanager
+def _noting_failure() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        _note_failure(error)
+        raise
+
+
+@contextmanager
+def _outermost_sender() -> Iterator[bool]:
+    """A backend that calls another, or smtplib, still sends one mail."""
+    is_outermost, token = not _is_sending.get(), _is_sending.set(True)
+    try:
+        with _noting_failure():
+            yield is_outermost and current() is not None
+    finally:
+        _is_sending.reset(token)
+
+
+def _note(recipients: Iterable[str], subject: str, bodies: list[str]) -> None:
+    from email.utils import parseaddr
+
+    if record := current():
+        found = (link for body in bodies for link in _LINK.findall(_NOT_LINKS.sub("", body)))
+        links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
+        mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
+        mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
+        mail["source"], mail["at"] = calling_line(record.project.root), wall_ms()
+        record.add("mail", "mail", mail)
+
+
+@quietly
+def _note_raw(args: tuple[Any, ...], kwargs: dict[str, Any], refused: Any) -> None:
+    from email import message_from_bytes, policy
+
+    recipients, raw = argument(args, kwargs, 2, "to_addrs", "recipients"), argument(args, kwargs, 3, "msg", "message")
+    message = message_from_bytes(raw.encode() if isinstance(raw, str) else raw, policy=policy.default)
+    parts = (part for part in message.walk() if part.get_content_maintype() == "text" and not part.is_attachment())
+    accepted = [each for each in ([recipients] if isinstance(recipients, str) else recipients) if each not in refused]
+    _note(accepted, str(message.get("subject", "")), [part.get_content() for part in parts])
+
+
+def _sendmail(send: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _outermost_sender() as is_noted:
+        refused = send(*args, **kwargs)
+    if is_noted:
+        _note_raw(args, kwargs, refused)
+    return refused
+
+
+async def _sendmail_async(send: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _outermost_sender() as is_noted:
+        result = await send(*args, **kwargs)
+    if is_noted:
+        _note_raw(args, kwargs, result[0])
+    return result
+
+
+def _prepare(step: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _noting_failure():
+        return step(*args, **kwargs)
+
+
+async def _prepare_async(step: Original, /, *args: Any, **kwargs: Any) -> Any:
+    with _noting_failure():
+        return await step(*args, **kwargs)
+
+
+def install_smtplib(smtplib: Any) -> None:
+    wrap(smtplib.SMTP, "sendmail", _sendmail)
+    for name in ("connect", "login", "starttls"):
+        wrap(smtplib.SMTP, name, _prepare)
+
+
+def install_aiosmtplib(aiosmtplib: Any) -> None:
+    wrap(aiosmtplib.SMTP, "sendmail", _sendmail_async)
+    for name in ("connect", "login"):
+        wrap(aiosmtplib.SMTP, name, _prepare_async)
+
+
+@quietly
+def _note_messages(messages: list[Any], sent: int | None) -> None:
+    for message in [each for each in messages if each.recipients()][:sent]:
+        bodies = [message.body, *(each[0] for each in getattr(message, "alternatives", ()))]
+        _note(message.recipients(), str(message.subject), list(map(str, bodies)))
+
+
+def _jobs_sent() -> int:
+    record = current()
+    return len(record.entries.get("started", ())) - record.inline_jobs if record else 0
+
+
+def _send_messages(send: Original, /, *args: Any, **kwargs: Any) -> Any:
+    jobs = _jobs_sent()
+    with _outermost_sender() as is_noted:
+        sent = send(*args, **kwargs)
+    # A backend that only starts a job has sent nothing yet.
+    if is_noted and jobs == _jobs_sent():
+        _note_messages(argument(args, kwargs, 1, "email_messages", "messages"), sent)
+    return sent
+
+
+def _make_backend(make: Original, backend: Any, /, *args: Any, **kwargs: Any) -> None:
+    if type(backend) not in _followed_backends:
+        _followed_backends.add(type(backend))
+        wrap(type(backend), "send_messages", _send_messages)
+    make(backend, *args, **kwargs)
+
+
+def install_django(base: Any) -> None:
+    wrap(base.BaseEmailBackend, "__init__", _make_backend)

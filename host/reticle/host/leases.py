@@ -1,7 +1,6 @@
 """The isolated tabs that agents hold, each until it is given back or lies idle."""
 
 import asyncio
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from reticle.host.browser.browsers import Browsers
@@ -26,10 +25,8 @@ class Leases:
         async with tab.lock:
             await asyncio.shield(self.release(tab.id))
 
-    async def acquire(self, env: Mapping[str, str]) -> Tab:
-        page = await self._browsers.lease(env)
+    def hold(self, page: "DrivenPage") -> None:
         self._held[page.tab.id] = (page, asyncio.create_task(self._expire(page.tab)))
-        return page.tab
 
     def renew(self, tab: Tab) -> None:
         if tab.id in self._held:

@@ -27,14 +27,13 @@ class Workspace:
         self.redactor = Redactor()
         self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project))
         self.tabs = Tabs(self.context, TabCount(project.folder / "tab-count"))
-        self.stages = Stages(project, self.tabs)
-        self.context.stage_at = self.stages.at
         self.page_config: Json = {}
         self.verified_origins: set[str] = set()
         """Those given to the `verify` command."""
         self.refusals: list[str] = []
         """Why the latest pages were turned away, for `reticle_session` and `doctor`."""
         self.browsers = Browsers(BrowserConfig(self.tabs, self.origins, lambda: self.page_config))
+        self.stages = Stages(project, self.tabs, self.browsers)
         self.leases = Leases(self.browsers)
         self.flows = FlowStore(project)
         self.feed = Feed(project)

@@ -1,15 +1,18 @@
-"""Starts a browser when one is first needed. Playwright is slow to import, so it is not loaded before."""
+"""Opens every driven tab, and starts a browser when one is first needed."""
 
 import asyncio
 import importlib
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from reticle.host.browser.config import BrowserConfig
 from reticle.host.browser.driver_process import has_started_early, started_driver
-from reticle.host.session.tab import Tab
+from reticle.host.environment import Environment
+from reticle.host.errors import Json
+from reticle.host.mocks import Rules
 
 if TYPE_CHECKING:
     from playwright.async_api import Playwright
@@ -18,6 +21,14 @@ if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
 
 MAX_LEASES = 16
+
+
+@dataclass(frozen=True)
+class Actor:
+    """One user of the app. Their tab has a browser context to itself, which holds only what is given here."""
+
+    browser_state: Json | None = None
+    mocks: Rules = ()
 
 
 class Browsers:
@@ -29,6 +40,7 @@ class Browsers:
         self._leases = asyncio.Semaphore(MAX_LEASES)
 
     async def _started_playwright(self) -> "Playwright":
+        """Playwright is slow to import, so it is not loaded before."""
         await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
         self._playwright = self._playwright or await started_driver()
         return self._playwright
@@ -52,35 +64,50 @@ class Browsers:
                 self._running[choice] = await Chromium.launch(playwright, self._config, *choice)
             return self._running[choice]
 
-    async def open(self, env: Mapping[str, str]) -> Tab:
-        return (await (await self._browser(env)).open()).tab
-
     @property
     def is_full(self) -> bool:
         return self._leases.locked()
 
-    async def lease(self, env: Mapping[str, str], storage_state: Any = None) -> "DrivenPage":
+    async def open(self, environment: Environment, env: Mapping[str, str], actor: Actor | None = None) -> "DrivenPage":
+        """With no actor, the tab shares its cookies with the environment's other such tabs. Else `release` it."""
+        # The user may give a stage's address as that of a server of their own. Its tabs are the stage's all the same.
+        home = environment if environment.is_disposable else self._config.tabs.environments.at(environment.url)
+        if actor is None:
+            return await (await self._browser(env)).open_shared(home)
         await self._leases.acquire()
         try:
-            return await (await self._browser(env)).lease(storage_state)
+            page = await (await self._browser(env)).lease(home, actor.browser_state)
         except BaseException:
             self._leases.release()
             raise
+        try:
+            if actor.mocks:
+                await page.mock(actor.mocks)
+        except BaseException:
+            await asyncio.shield(self.release(page))
+            raise
+        return page
 
     async def release(self, page: "DrivenPage") -> None:
-        for browser in self._running.values():
+        for browser in list(self._running.values()):
             if browser.has_leased(page):
                 await browser.release(page)
         await page.close()
         self._leases.release()
 
     @asynccontextmanager
-    async def leased(self, env: Mapping[str, str], storage_state: Any = None) -> AsyncIterator["DrivenPage"]:
-        page = await self.lease(env, storage_state)
+    async def opened(
+        self, environment: Environment, env: Mapping[str, str], actor: Actor
+    ) -> AsyncIterator["DrivenPage"]:
+        page = await self.open(environment, env, actor)
         try:
             yield page
         finally:
             await asyncio.shield(self.release(page))
+
+    async def close_tabs(self, environment: Environment) -> None:
+        """Its ports may go to another program once it has ended."""
+        await asyncio.gather(*(browser.close_contexts(environment) for browser in self._running.values()))
 
     async def close(self) -> None:
         for browser in self._running.values():

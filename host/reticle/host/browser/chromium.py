@@ -16,17 +16,22 @@ from reticle.host.browser.config import BrowserConfig
 from reticle.host.browser.executable import browser_to_run
 from reticle.host.browser.features import headless_flags
 from reticle.host.browser.page import DrivenPage, browser_errors
+from reticle.host.browser.proxy import proxy_settings
 from reticle.host.browser.watchdog import Watchdog
 from reticle.host.browser.workers import WORKER_SCRIPTS, may_be_worker, tap_script
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError
 
 _MAX_IDLE_CONTEXTS = 8
+"""For each environment."""
 _PERMISSIONS = ["clipboard-read", "clipboard-write"]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Context:
     context: BrowserContext
+    environment: Environment
+    is_shared: bool
     pages: list[DrivenPage] = field(default_factory=list)
     watchdogs: list[Watchdog] = field(default_factory=list)
 
@@ -36,8 +41,9 @@ class Chromium:
         self._browser = browser
         self._session = session
         self._config = config
-        self._shared: _Context | None = None
+        self._contexts: list[_Context] = []
         self._idle: list[_Context] = []
+        self._sharing = asyncio.Lock()
         self._leased: dict[DrivenPage, _Context] = {}
         session.on("Fetch.requestPaused", self._serve)
 
@@ -109,14 +115,23 @@ class Chromium:
                 "Fetch.fulfillRequest", {"requestId": paused["requestId"], "responseHeaders": listed, **answer}
             )
 
-    async def _new_context(self) -> _Context:
-        context = await self._browser.new_context(ignore_https_errors=True, permissions=_PERMISSIONS)
-        return _Context(context)
+    async def _new_context(self, environment: Environment, *, is_shared: bool) -> _Context:
+        proxy = proxy_settings(environment, self._config.page_config()["port"])
+        context = await self._browser.new_context(ignore_https_errors=True, permissions=_PERMISSIONS, proxy=proxy)
+        self._contexts.append(owner := _Context(context, environment, is_shared))
+        return owner
+
+    async def _close_context(self, owner: _Context) -> None:
+        for held in (self._contexts, self._idle):
+            with suppress(ValueError):
+                held.remove(owner)
+        with suppress(Exception):  # Playwright raises a bare one when its own process has died.
+            await owner.context.close()
 
     def _wrap(self, owner: _Context, page: Page) -> DrivenPage:
-        driven = DrivenPage(page, self._config.tabs, self._config.origins())
+        driven = DrivenPage(page, self._config.tabs, self._config.origins(), owner.environment)
         owner.pages = [
-            *(each for each in owner.pages if owner is not self._shared or not each.tab.timeline.closed),
+            *(each for each in owner.pages if not owner.is_shared or not each.tab.timeline.closed),
             driven,
         ]
 
@@ -131,7 +146,7 @@ class Chromium:
 
     async def _watch(self, owner: _Context, driven: DrivenPage) -> None:
         watchdog = await Watchdog.attach(driven, self._session)
-        if owner is not self._shared:
+        if not owner.is_shared:
             owner.watchdogs.append(watchdog)
 
     async def _new_page(self, owner: _Context) -> DrivenPage:
@@ -139,15 +154,19 @@ class Chromium:
         await asyncio.gather(driven.start(), self._watch(owner, driven))
         return driven
 
-    async def open(self) -> DrivenPage:
+    async def open_shared(self, environment: Environment) -> DrivenPage:
         with browser_errors():
-            self._shared = self._shared or await self._new_context()
-            return await self._new_page(self._shared)
+            async with self._sharing:
+                known = (each for each in self._contexts if each.is_shared and each.environment is environment)
+                owner = next(known, None) or await self._new_context(environment, is_shared=True)
+            return await self._new_page(owner)
 
-    async def lease(self, storage_state: Any = None) -> DrivenPage:
+    async def lease(self, environment: Environment, storage_state: Any = None) -> DrivenPage:
         """A tab with no cookies or storage. Its context is used again, because the probe is warm in it."""
         with browser_errors():
-            owner = self._idle.pop() if self._idle else await self._new_context()
+            if owner := next((each for each in reversed(self._idle) if each.environment is environment), None):
+                self._idle.remove(owner)
+            owner = owner or await self._new_context(environment, is_shared=False)
             visited = {origin for each in owner.pages for origin in each.visited}
             owner.pages, owner.watchdogs = [], []
             driven = await self._new_page(owner)
@@ -167,14 +186,19 @@ class Chromium:
 
     async def release(self, driven: DrivenPage) -> None:
         owner = self._leased.pop(driven)
+        if owner not in self._contexts:
+            return
         # The probe keeps a context's process alive, and with it whatever a stuck page left behind.
         was_stuck = any(await asyncio.gather(*(each.end_if_stuck() for each in owner.watchdogs)))
         await asyncio.gather(*(each.close() for each in owner.pages))
-        if len(self._idle) < _MAX_IDLE_CONTEXTS and not was_stuck:
+        has_room = sum(each.environment is owner.environment for each in self._idle) < _MAX_IDLE_CONTEXTS
+        if has_room and not was_stuck and owner in self._contexts:
             self._idle.append(owner)
         else:
-            with suppress(Error):
-                await owner.context.close()
+            await self._close_context(owner)
+
+    async def close_contexts(self, environment: Environment) -> None:
+        await asyncio.gather(*(self._close_context(each) for each in self._contexts if each.environment is environment))
 
     async def close(self) -> None:
         with suppress(Exception):

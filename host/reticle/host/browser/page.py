@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,11 +14,13 @@ from reticle._origins import is_allowed, origin_of
 from reticle._scripts import bootstrap
 from reticle.host.browser.forgetting import forget_old_requests
 from reticle.host.browser.hops import Hops
-from reticle.host.browser.mocks import Mocks, Rules
+from reticle.host.browser.mocks import Mocks
 from reticle.host.browser.pictures import masked_picture
 from reticle.host.browser.seeding import Seed
 from reticle.host.browser.workers import tap_workers
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError
+from reticle.host.mocks import Rules
 from reticle.host.protocol.commands import Input
 from reticle.host.protocol.session import LoadEnded
 from reticle.host.session.driver import Leaving
@@ -44,10 +46,10 @@ def browser_errors() -> Iterator[None]:
 class DrivenPage:
     _session: CDPSession
 
-    def __init__(self, page: Page, tabs: Tabs, origins: Collection[str]) -> None:
+    def __init__(self, page: Page, tabs: Tabs, origins: Collection[str], environment: Environment) -> None:
         key = secrets.token_hex(8)
         self.page = page
-        self.tab = tabs.open_driven(key)
+        self.tab = tabs.open_driven(key, environment)
         self.tab.driver = self
         self.mocks = Mocks(page)
         self.visited: set[str] = set()
@@ -221,10 +223,6 @@ class DrivenPage:
     async def screenshot(self, *, full_page: bool = False, clip: Any = None) -> bytes:
         with browser_errors():
             return await masked_picture(self.page, self.tab, full_page, clip)
-
-    async def hold_calls(self, on_held: Callable[[str], None] | None) -> None:
-        with browser_errors():
-            await self.mocks.hold(on_held)
 
     async def start_over(self, origin: str, state: Any) -> None:
         """With the cookies and storage that a replay would begin with."""

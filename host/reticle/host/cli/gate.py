@@ -122,6 +122,7 @@ def gate(project: Project, options: Namespace) -> int:
     if options.github or os.environ.get("GITHUB_ACTIONS") == "true":
         for line in annotations(result, asyncio.run(git(project, "rev-parse", "--show-prefix")).strip()):
             print(line, file=stream)
+    terminal.stage(result)
     terminal.verdict(result["status"], result["because"])
     if options.json:
         print_json(result | _in_the_originals_words(project, result))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from reticle._project import Project
 from reticle.host.client import HostClient
 from reticle.host.errors import ToolError
+from reticle.host.reports.words import stage_line
 
 _LOOK_SECONDS = 1
 
@@ -35,6 +36,7 @@ def up(project: Project, _options: Namespace) -> int:
                 f"The app runs there on data that is thrown away. Its output is in {stage['folder']}. Ctrl+C ends it.",
                 file=sys.stderr,
             )
+            print(stage_line(stage), file=sys.stderr, flush=True)
             _keep(client)
     finally:
         client.leave()

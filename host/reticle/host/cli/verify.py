@@ -32,7 +32,7 @@ def read_storage_state(path: Path) -> Json:
 
 
 def _crawl(client: HostClient, options: Namespace, where: Json, terminal: Terminal) -> Json | None:
-    wishes = {
+    asked = {
         "budget": options.budget,
         "login": options.login,
         "seed": options.seed,
@@ -40,14 +40,14 @@ def _crawl(client: HostClient, options: Namespace, where: Json, terminal: Termin
     }
     if not options.crawl:
         explores = options.explore or options.persona
-        if any(each is not None for name, each in wishes.items() if not (explores and name == "login")):
+        if any(each is not None for name, each in asked.items() if not (explores and name == "login")):
             raise ToolError("usage", "--budget, --login, --seed and --submit-forms are for a crawl.", "Add --crawl.")
         return None
     if options.expect or options.session_id:
         raise ToolError(
             "usage", "A crawl has a tab of its own, and judges no --expect.", "Leave out --expect and --session-id."
         )
-    return client.call("_crawl", where | wishes, terminal.progress, kind="private").value()
+    return client.call("_crawl", where | asked, terminal.progress, kind="private").value()
 
 
 def _explore(client: HostClient, options: Namespace, where: Json, terminal: Terminal) -> Json | None:
@@ -87,6 +87,7 @@ def _run(client: HostClient, options: Namespace, terminal: Terminal) -> Json:
     run = client.call("_suite", where | args, terminal.progress, kind="private").value() | compact(
         explore=explored, crawl=crawled
     )
+    run |= compact(stage=run.get("stage") or (crawled and crawled.get("stage")))
     if findings := [each for drive in (crawled, explored) if drive for each in drive.get("findings", [])]:
         run["verdict"] = {
             "status": "fail",

@@ -5,30 +5,26 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import TYPE_CHECKING, cast
 
+from reticle.host.browser.browsers import Actor
 from reticle.host.clock import now_ms
 from reticle.host.crawl.crashes import Crash, shorten
-from reticle.host.crawl.frontier import Frontier, Leave
+from reticle.host.crawl.frontier import CrawlPermissions, Frontier
 from reticle.host.crawl.keeping import flow_of, moves_of, smallest_set
 from reticle.host.crawl.places import Entry, Journey, Moment, Reach
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tries import Trier
 from reticle.host.crawl.walker import Walker
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.accept import NO_SEED, accept, recorders
-from reticle.host.flows.model import Flow
-from reticle.host.flows.runner import Runner, require_passed
+from reticle.host.flows.accept import NO_SEED, Prover
+from reticle.host.flows.runner import Runner
 from reticle.host.flows.secret_variables import SecretVariables
-from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.suite import select
 from reticle.host.flows.variables import Variables, fresh_unique
 from reticle.host.lines.not_yet_run import Unreached, functions_in, not_yet_run, run_by_flows
 from reticle.host.lines.ran import Lines
-
-if TYPE_CHECKING:
-    from reticle.host.stage.stage import Stage
 
 _REPLAYS = 3.3
 """Of each flow: two or more for its footprint, and one in the run that follows."""
@@ -44,7 +40,7 @@ CRASH_FLOWS = "_crashFlows"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class CrawlOptions:
     seconds: float
     seed: int
     login: str | None
@@ -54,7 +50,7 @@ class Wishes:
 @dataclass
 class Crawl:
     runner: Runner
-    wishes: Wishes
+    options: CrawlOptions
     progress: Callable[[Json], None]
     unique: str = field(default_factory=fresh_unique)
     saved: list[str] = field(default_factory=list)
@@ -70,7 +66,7 @@ class Crawl:
 
     def _say(self, message: str) -> None:
         self.progress(
-            {"done": round(self._spent), "total": round(self.wishes.seconds), "message": message, "unit": "s"}
+            {"done": round(self._spent), "total": round(self.options.seconds), "message": message, "unit": "s"}
         )
 
     @property
@@ -87,19 +83,15 @@ class Crawl:
         replays = sum(each.seconds + _TAB_SECONDS for each in self._worth_keeping(search))
         return _REPLAYS * replays + _CRASH_SECONDS * len(search.crashes)
 
-    async def _member(self, stage: "Stage | None") -> Entry | None:
-        if not (name := self.wishes.login):
+    async def _member(self, environment: Environment) -> Entry | None:
+        if not (name := self.options.login):
             return None
-        self.runner.needed.add(name)
-        if stage and isinstance(self.runner, StagedRunner):
-            state = await self.runner.set_scene(stage, [name])
-            return Entry("member", Moment(await stage.save(), state), name)
-        played = require_passed(await self.runner.play_once(self.runner.store.load(name)))
-        return Entry("member", Moment(None, played.browser_state), name)
+        state = await self.runner.set_up(environment, [name])
+        return Entry("member", Moment(await environment.save(), state), name)
 
-    def _has_unrun(self, stage: "Stage | None", handler: tuple[str, str]) -> bool:
-        ran = stage.lines.ran.ever.get(handler[0], set()) if stage else set()
-        own = functions_in(self.runner.project.root, handler[0], ran)
+    def _has_unrun(self, environment: Environment, handler: tuple[str, str]) -> bool:
+        ran = environment.lines.ran.ever.get(handler[0], set())
+        own = functions_in(environment.code, handler[0], ran)
         return any(each.lines and each.function == handler[1].replace(".<locals>", "") for each in own) or not any(
             each.function == handler[1] for each in own
         )
@@ -107,11 +99,11 @@ class Crawl:
     async def _search(self, search: Search, renew: Callable[[], Awaitable[None]]) -> bool:
         """Returns whether all was tried."""
         said_at, needed, walker = 0.0, 0.0, search.trier.walker
-        while self._spent < max(self.wishes.seconds - needed, self.wishes.seconds * _SEARCHES_AT_LEAST):
+        while self._spent < max(self.options.seconds - needed, self.options.seconds * _SEARCHES_AT_LEAST):
             if walker.tab.timeline.closed:
                 await renew()
             try:
-                async with asyncio.timeout(min(_TRY_SECONDS, self.wishes.seconds - self._spent + 5)):
+                async with asyncio.timeout(min(_TRY_SECONDS, self.options.seconds - self._spent + 5)):
                     if not await search.step():
                         return True
             except TimeoutError:
@@ -122,81 +114,74 @@ class Crawl:
                 self._say(f"{counts}; {len(search.frontier.waiting)} tries are waiting")
         return False
 
-    def _count_lines(self, stage: "Stage", shapes: Shapes) -> None:
-        root, ran = self.runner.project.root, stage.lines.ran
+    def _count_lines(self, environment: Environment, shapes: Shapes) -> None:
+        root, ran = environment.code, environment.lines.ran
         self._unrun = not_yet_run(root, ran, self._by_flows)
         views = {(each.handler.file, each.handler.name) for each in shapes.routes if each.handler.file}
         files = {file: functions_in(root, file, ran.ever.get(file, set())) for file, _ in views}
         own = [each for file, functions in files.items() for each in functions if (file, each.function) in views]
         self._views = sum(each.total - len(each.lines) for each in own), sum(each.total for each in own)
 
-    async def _explore(self, stage: "Stage | None", stack: AsyncExitStack) -> tuple[Search, bool]:
+    async def _explore(self, environment: Environment, stack: AsyncExitStack) -> tuple[Search, bool]:
         runner, tabs = self.runner, AsyncExitStack()
         await stack.enter_async_context(tabs)
-        member = await self._member(stage)
-        url = stage.url + cast(StagedRunner, runner).path[1:] if stage else runner.url
-        holds = bool(stage and stage.can_hold_calls)
-        page = await tabs.enter_async_context(runner.browsers.leased(runner.env))
-        walker = Walker(
-            page, url, stage, Variables(runner.env, self.unique, runner.redactor), holds or runner.confirm_dangerous
-        )
+        member, url = await self._member(environment), runner.address_in(environment)
+        page = await tabs.enter_async_context(runner.browsers.opened(environment, runner.env, Actor()))
+        is_disposable = environment.is_disposable
+        is_sealed = is_disposable and page.tab.is_sealed
+        variables = Variables(runner.env, self.unique, runner.redactor)
+        walker = Walker(page, url, environment, variables, is_sealed or runner.confirm_dangerous)
 
         async def renew() -> None:
             await tabs.aclose()
-            walker.page = await tabs.enter_async_context(runner.browsers.leased(runner.env))
+            walker.page = await tabs.enter_async_context(runner.browsers.opened(environment, runner.env, Actor()))
             walker.forget_moment()
-            await walker.start()
 
-        await walker.start()
         guest = Entry("guest", Moment(None, runner.storage_state))
         await walker.restore(guest.moment)
         await walker.outcome((await walker.go({"url": url})).since)  # An app's routes are known once it has served.
-        shapes = Shapes(await walker.tab.agents.routes_on(stage.id) if stage else [])
-        is_made_up = bool(stage and (stage.app.seed or not stage.databases))
-        leave = Leave(bool(stage), bool(stage) or self.wishes.submit_forms, walker.may_confirm, is_made_up and holds)
+        shapes = Shapes(await walker.tab.agents.routes_on(environment.id) if is_disposable else [])
+        submits, destroys_others = (
+            is_disposable or self.options.submit_forms,
+            is_sealed and not environment.copies_user_data,
+        )
+        permissions = CrawlPermissions(is_disposable, submits, walker.may_confirm, destroys_others)
         frontier = Frontier(
             shapes,
             url,
-            leave,
+            permissions,
             runner.settings.danger_words,
-            Random(self.wishes.seed),
-            lambda handler: self._has_unrun(stage, handler),
+            Random(self.options.seed),
+            lambda handler: self._has_unrun(environment, handler),
         )
         search = Search(Trier(walker, shapes, runner.project), frontier)
         for entry in filter(None, (member, guest)):
             search.enter(entry, url)
         is_whole = await self._search(search, renew)
-        deadline = now_ms() + 1000 * max(self.wishes.seconds - self._spent, 0) / 2
-        for crash in search.crashes.values() if stage else ():
+        deadline = now_ms() + 1000 * max(self.options.seconds - self._spent, 0) / 2
+        for crash in search.crashes.values() if is_disposable else ():
             if now_ms() < deadline:
                 self._say(f"repeating the crash at {crash.source or crash.url}")
                 await shorten(crash, guest, walker, shapes, deadline)
-        if stage:
-            self._count_lines(stage, shapes)
+        if is_disposable:
+            self._count_lines(environment, shapes)
         return search, is_whole
-
-    async def _why_not(self, flow: Flow, runners: list[StagedRunner]) -> str | None:
-        if runners:
-            result = await accept(runners, flow)
-            return str(result["because"]) if result["status"] == "refused" else None
-        played = await self.runner.play(flow)
-        return None if played.passed else played.unverifiable or played.what_changed
 
     async def _keep(self, search: Search) -> None:
         runner, store = self.runner, self.runner.store
         secrets = SecretVariables(self.unique, runner.redactor, runner.env)
         known = {moves_of(flow): flow.name for flow in select(store).flows}
-        runners, chosen = recorders(runner) if isinstance(runner, StagedRunner) else [], self._worth_keeping(search)
+        prover, chosen = Prover(runner, resets_first=False), self._worth_keeping(search)
         for journey in chosen:
             flow = flow_of(journey, store.free_name(journey.name), secrets)
             name, why = known.get(moves_of(flow)), None
             if name is None and journey.entry.journey and not journey.entry.flow:
                 why = "the login that it needs was not kept"
-            elif name is None and self._spent + journey.seconds * 2 > self.wishes.seconds:
+            elif name is None and self._spent + journey.seconds * 2 > self.options.seconds:
                 why = "the time was up"
             elif name is None:
                 self._say(f"replaying {flow.name}")
-                if not (why := await self._why_not(flow, runners)):
+                if not (why := await prover.why_not(flow)):
                     store.save(flow.model_copy(update={"name": (name := store.free_name(flow.name))}))
                     self.saved.append(name)
             self.not_kept += [{"flow": flow.name, "reason": why}] if why else []
@@ -225,12 +210,11 @@ class Crawl:
     async def run(self) -> Json:
         runner = self.runner
         async with AsyncExitStack() as stack:
-            stage = None
-            if isinstance(runner, StagedRunner):
-                runner.unique = self.unique
-                stage = await stack.enter_async_context(runner.stages.borrowed(runner.tenancy))
+            runner.unique = self.unique
+            environment = await stack.enter_async_context(runner.pool.borrow())
+            if environment.is_disposable:
                 self._by_flows = run_by_flows(runner.project, [flow.name for flow in select(runner.store).flows])
-            search, is_whole = await self._explore(stage, stack)
+            search, is_whole = await self._explore(environment, stack)
         if not search.pages and not search.crashes:
             raise ToolError("navigation_failed", f"The crawl found no page at {runner.url}.", "Give the path of one.")
         await self._keep(search)
@@ -245,7 +229,7 @@ class Crawl:
         notes = [
             not is_whole and f"The time was up with {len(search.frontier.waiting)} tries waiting; raise --budget.",
             not has_login and "It could not log in. Record a flow that does, and name it with --login.",
-            self.saved and stage and stage.databases and not stage.app.seed and NO_SEED,
+            self.saved and environment.copies_user_data and NO_SEED,
         ]
         return {
             "status": "fail" if crashes else "pass",
@@ -256,6 +240,7 @@ class Crawl:
             "findings": [each.to_json() for each in crashes],
             "savedFlows": self.saved,
             **compact(
+                stage=runner.pool.isolation,
                 viewLines=self._views[1] and {"ran": self._views[0], "total": self._views[1]},
                 notKept=self.not_kept,
                 notReached=skipped[:_MAX_LISTED]

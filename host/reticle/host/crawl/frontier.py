@@ -36,10 +36,8 @@ _FREE_TEXT = 8
 
 
 @dataclass(frozen=True)
-class Leave:
-    """What the crawl may do."""
-
-    is_staged: bool
+class CrawlPermissions:
+    is_disposable: bool
     submits: bool
     destroys: bool
     destroys_others: bool
@@ -50,7 +48,7 @@ class Leave:
 class Frontier:
     shapes: Shapes
     url: str
-    leave: Leave
+    permissions: CrawlPermissions
     danger_words: list[str]
     random: Random
     has_unrun: Callable[[tuple[str, str]], bool]
@@ -110,18 +108,18 @@ class Frontier:
         return (route.handler.file, route.handler.name) if route and route.handler.file else None
 
     def _why_not(self, task: Task, offer: Offer) -> str | None:
-        leave, page = self.leave, task.place.page
+        permissions, page = self.permissions, task.place.page
         is_link = bool(leads_to(page, offer))
-        if LOGS_OUT.search(f"{offer.name} {offer.attrs.get('href', '')}") and not leave.is_staged:
+        if LOGS_OUT.search(f"{offer.name} {offer.attrs.get('href', '')}") and not permissions.is_disposable:
             return "it logs out"
-        if not leave.submits and not is_link and not only_discloses(offer):
+        if not permissions.submits and not is_link and not only_discloses(offer):
             return "it may write to your data; use a stage, or --submit-forms"
-        if offer.dangerous and not leave.destroys:
-            return "it is destructive; use a stage, or --confirm-dangerous"
+        if offer.dangerous and not permissions.destroys:
+            return "it is destructive; use a sealed stage, or --confirm-dangerous"
         is_others = is_about_a_record(page, offer) and not task.is_own
-        if is_others and offer.dangerous and not leave.destroys_others:
+        if is_others and offer.dangerous and not permissions.destroys_others:
             return "it destroys a record, and the crawl could not make one of its own"
-        if is_others and not leave.is_staged and any(each.value for each in fields_of(page, offer)):
+        if is_others and not permissions.is_disposable and any(each.value for each in fields_of(page, offer)):
             return "it edits a record, and the crawl could not make one of its own"
         return None
 
@@ -182,7 +180,7 @@ class Frontier:
             if is_wanted and is_plain and route.takes_get and "admin/" not in route.path:
                 url = route.path.replace("<int>", "1")
                 task = Task(Rank.UNLINKED, ("link", route.path), place, {"url": url}, words=url, is_guess=True)
-                if not self._looks_harmful(url) or (self.leave.destroys_others and not LOGS_OUT.search(url)):
+                if not self._looks_harmful(url) or (self.permissions.destroys_others and not LOGS_OUT.search(url)):
                     self.add(task)
 
     def after_write(self, task: Task, place: Place, outcome: Outcome) -> None:

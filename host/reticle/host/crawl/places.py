@@ -1,13 +1,10 @@
 """Where a crawl has been, and how to get there again."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from reticle.host.environment import Snapshot
 from reticle.host.errors import Json
 from reticle.host.protocol.survey import Surveyed
-
-if TYPE_CHECKING:
-    from reticle.host.stage.stage import Scene
 
 Reach = frozenset[tuple[str, object]]
 """Lines of files, and what leaves no line: pages, and controls that work in the page alone."""
@@ -17,7 +14,7 @@ Reach = frozenset[tuple[str, object]]
 class Moment:
     """The data and the browser's state. Off a stage only the second can be put back."""
 
-    scene: "Scene | None" = None
+    snapshot: Snapshot | None = None
     browser: Json | None = None
 
 

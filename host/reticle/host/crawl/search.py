@@ -18,6 +18,7 @@ from reticle.host.protocol.survey import Surveyed
 from reticle.host.timeline.requests import describe, is_first_party, route_of
 
 _MOST_LESSONS = 4
+_CALLS_OUT = "it calls another machine"
 _FATAL = ("stage_failed", "no_browser", "write_failed", "settings_invalid")
 _NOWHERE = Surveyed(url="", heading="", lines=[], offers=[], hidden_links=[])
 
@@ -76,7 +77,7 @@ class Search:
             return False
         if learnt != rules or (task.tries and not outcome.sent and not tried.had_effect):
             self.frontier.skip(task, "the form refused every value that was tried", is_final=True)
-        if self.frontier.leave.is_staged and (outcome.sent or (fields and tried.had_effect)):
+        if self.frontier.permissions.is_disposable and (outcome.sent or (fields and tried.had_effect)):
             self.frontier.add_variants(task, fields, rules, outcome)
         return False
 
@@ -100,9 +101,10 @@ class Search:
             is_guess=task.is_guess and task.rank == Rank.UNLINKED,
             is_odd=is_odd,
         ):
+            if walker.environment.calls.stopped:  # What follows from a call that we stopped is not the app's fault.
+                raise OutOfReach(_CALLS_OUT)
             known = self.crashes.get(crash.key)
-            # What follows from a call that we stopped is not the app's fault.
-            if not walker.held and (not known or len(crash.journey.steps) < len(known.journey.steps)):
+            if not known or len(crash.journey.steps) < len(known.journey.steps):
                 self.crashes[crash.key] = crash
         is_retried = bool(tried.control) and self._learn_from(task, tried, bool(crash))
         if self._note_missing(task, tried) or not is_page_of(tried.after.url, walker.url) or not tried.had_effect:
@@ -140,6 +142,6 @@ class Search:
                     raise
                 walker.forget_moment()
                 if not task.oddity and not task.is_guess:
-                    why = "it calls another machine" if code == "destructive_control" else str(error).rstrip(".")
+                    why = _CALLS_OUT if walker.environment.calls.stopped else str(error).rstrip(".")
                     self.frontier.skip(task, why, is_final=True)
         return task

@@ -123,7 +123,7 @@ class Trier:
         control, filler = self._find(page, task), Filler(self.walker, self.project)
         fields = fields_of(page, control)
         rules = list(task.rules) if len(task.rules) == len(fields) else first_rules(fields)
-        plain = plain_values(fields, rules, "" if self.walker.stage else "{{unique}}")
+        plain = plain_values(fields, rules, "" if self.walker.environment.is_disposable else "{{unique}}")
         steps = await filler.fill(fields, rules, plain, task.odd)
         if control.is_field and not fields:
             steps.append(Step(await self.walker.act(control, "click", {})))
@@ -160,7 +160,9 @@ class Trier:
     async def attempt(self, task: Task) -> Tried:
         """A link is clicked only if its address will be another in the next run."""
         url = (task.go or {}).get("url", "")
-        is_passing = task.place.made and not (is_repeatable(url) and (self.walker.stage or not has_id(url)))
+        is_passing = task.place.made and not (
+            is_repeatable(url) and (self.walker.environment.is_disposable or not has_id(url))
+        )
         return await (self._visit(task) if task.go and not (task.control and is_passing) else self._operate(task))
 
     async def place_after(self, task: Task, tried: Tried) -> Place:
@@ -169,7 +171,7 @@ class Trier:
         now = await self.walker.moment() if has_changed else old.now
         if outcome.loaded_by_get or not tried.control:
             url, base, inner = tried.after.url, now, tuple[Step, ...]()
-        elif has_changed and not self.walker.stage:
+        elif has_changed and not self.walker.environment.is_disposable:
             raise OutOfReach("going there again would write again")
         else:
             url, base, inner = old.url, old.base, (*old.inner, *tried.steps)

@@ -1,12 +1,13 @@
 """Drives the crawl's one tab, and puts the data and the cookies back between tries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from reticle._origins import origin_of
 from reticle.host.crawl.places import Moment, Place, Step
 from reticle.host.engine.row_report import is_bookkeeping
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import Step as FlowStep
@@ -28,7 +29,6 @@ from reticle.host.timeline.story import Story
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
-    from reticle.host.stage.stage import Stage
 
 _REACH_MS = 600
 _WAIT_MS = 5000
@@ -79,11 +79,9 @@ class Outcome:
 class Walker:
     page: "DrivenPage"
     url: str
-    stage: "Stage | None"
+    environment: Environment
     variables: Variables
     may_confirm: bool
-    held: list[str] = field(default_factory=list)
-    """Calls to other machines that were stopped during this try."""
     at: Place | None = None
     """Set while the tab shows a place untouched."""
     _moment: Moment | None = None
@@ -92,42 +90,33 @@ class Walker:
     def tab(self) -> Tab:
         return self.page.tab
 
-    async def start(self) -> None:
-        if self.stage:
-            await self.page.hold_calls(self.held.append)
-
     async def restore(self, moment: Moment) -> None:
         self.at = None
-        self.held.clear()
+        self.environment.calls.stopped.clear()
         if moment is not self._moment:
-            if self.stage and not await self.stage.reset(moment.scene):
+            if not await self.environment.reset(moment.snapshot):
                 raise OutOfReach("the stage's data could not be put back")
             await self.page.start_over(origin_of(self.url), moment.browser)
             self._moment = moment
-        if self.stage:
-            self.stage.hold_calls(True)
-            self.stage.calls.lets_reads_go = True
 
     async def moment(self) -> Moment:
-        scene = await self.stage.save() if self.stage else None
-        if self.stage and not scene:
+        if not (snapshot := await self.environment.save()):
             raise OutOfReach("the server was still at work")
-        self._moment = Moment(scene, await self.page.browser_state())
+        self._moment = Moment(snapshot, await self.page.browser_state())
         return self._moment
 
     async def survey(self) -> Surveyed:
         return await self.tab.ask(Survey(self.tab.context.settings.danger_words))
 
     def begin(self) -> int:
-        if self.stage:
-            self.stage.lines.begin_flow()
+        self.environment.lines.begin_flow()
         return self.tab.cursor()
 
     async def outcome(self, since: int) -> Outcome:
         window = self.tab.window_since(since)
         story, _ = await await_requests(self.tab, window, _WAIT_MS, timers_ms=_TIMERS_MS)
         story.acted = window.actions[-1].acted if window.actions else None
-        outcome = Outcome(story, self.stage.lines.so_far() if self.stage else {})
+        outcome = Outcome(story, self.environment.lines.so_far())
         self._moment = None if outcome.changed_state else self._moment
         return outcome
 
@@ -179,7 +168,7 @@ class Walker:
     async def reopen(self, place: Place) -> Surveyed:
         """Returns the page with fresh refs."""
         if self.at is place:
-            self.held.clear()
+            self.environment.calls.stopped.clear()
             return place.page
         await self.restore(place.base)
         await self.outcome((await self.go({"url": place.url})).since)

@@ -86,7 +86,7 @@ class Clients:
             outbox.put_nowait({"id": message.id, "progress": self._workspace.redactor.scrub(report)})
 
         call = Call(self._workspace, self._client(message.client), message.env, progress)
-        call.client.tenancy.environ = message.environ or call.client.tenancy.environ
+        call.client.stages.environ = message.environ or call.client.stages.environ
         result, failed = await dispatch(
             PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args
         )
@@ -140,4 +140,4 @@ class Clients:
                 if not self.stopping.is_set():  # Else it is the host that leaves, and the client may call the next.
                     self._holdings.forget(client.name)
                 await asyncio.gather(*map(self._workspace.leases.release, client.leases))
-                await self._workspace.stages.end(client.tenancy)
+                await self._workspace.stages.end(client.stages)

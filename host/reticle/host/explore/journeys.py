@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.accept import accept, recorders
+from reticle.host.flows.accept import Prover
 from reticle.host.flows.model import Flow
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
-from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.store import FlowStore, check_name
 from reticle.host.flows.strength import assertions, declares_something
 from reticle.host.flows.variables import variables_in
@@ -73,23 +72,21 @@ class Journeys:
         ):
             self.save("unfinished", url)
 
-    async def _why_not(self, runner: Runner, flow: Flow) -> str | None:
+    async def _why_not(self, prover: Prover, flow: Flow) -> str | None:
         if flow.draft_reasons:
             return flow.draft_reasons[0]
-        if isinstance(runner, StagedRunner):
-            result = await accept(recorders(runner), flow)
-            return f"it does not replay: {result['because']}" if result["status"] == "refused" else None
         try:
-            played = await (await runner.afresh()).play(flow)
+            why = await prover.why_not(flow)
         except ToolError as error:
             return str(error)
-        return None if played.passed else f"it does not replay: {played.unverifiable or played.what_changed}"
+        return why and f"it does not replay: {why}"
 
     async def prove(self, runner: Runner) -> None:
         runner.env = {**self.recording.secret_variables.values, **runner.env}
+        prover = Prover(runner, resets_first=True)
         for name, forms in self._forms.items():
             for flow in forms:
-                if not (reason := await self._why_not(runner, flow)):
+                if not (reason := await self._why_not(prover, flow)):
                     break
             self._write(flow, reason and runner.redactor.text(reason))
             if reason:

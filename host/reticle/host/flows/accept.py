@@ -1,11 +1,11 @@
 """Writes a flow's footprint, from replays that pass."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.model import Flow
 from reticle.host.flows.results import Played
-from reticle.host.flows.staged_runner import StagedRunner
+from reticle.host.flows.runner import Runner
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.footprints.compare import compare
 from reticle.host.footprints.merge import merge
@@ -40,12 +40,12 @@ def _accepted_before(store: FootprintStore, name: str) -> Footprint | None:
         return None
 
 
-def recorders(runner: StagedRunner) -> list[StagedRunner]:
+def recorders(runner: Runner) -> list[Runner]:
     """One for each recording, with a `{{unique}}` and logins of its own, so that what follows from those shows."""
-    return [replace(runner, footprints="record", unique=fresh_unique(), _built={}) for _ in range(MOST_RECORDINGS)]
+    return [replace(runner, footprints="record", unique=fresh_unique()) for _ in range(MOST_RECORDINGS)]
 
 
-async def accept(runners: list[StagedRunner], flow: Flow) -> Json:
+async def accept(runners: list[Runner], flow: Flow) -> Json:
     """It is recorded until a recording brings nothing new."""
     store, recordings, merged = FootprintStore(runners[0].project), list[Footprint](), Footprint()
     for nth, runner in enumerate(runners):
@@ -73,3 +73,21 @@ async def accept(runners: list[StagedRunner], flow: Flow) -> Json:
         return result | {"status": "new", "footprint": as_text(merged).splitlines()[2:]}
     changes = next(filter(None, (compare(old, each) for each in reversed(recordings))))
     return result | {"status": "changed", "changes": [each.to_json() for each in changes]}
+
+
+@dataclass
+class Prover:
+    """Replays new flows before they are kept. Where footprints hold, it writes theirs too."""
+
+    runner: Runner
+    resets_first: bool
+
+    def __post_init__(self) -> None:
+        self._recorders = recorders(self.runner)
+
+    async def why_not(self, flow: Flow) -> str | None:
+        if self.runner.pool.is_disposable:
+            result = await accept(self._recorders, flow)
+            return str(result["because"]) if result["status"] == "refused" else None
+        played = await (self.runner.play_afresh if self.resets_first else self.runner.play)(flow)
+        return None if played.passed else played.unverifiable or played.what_changed

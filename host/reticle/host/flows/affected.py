@@ -130,6 +130,7 @@ def judge_change(impact: Impact, suite: Suite | None, ignore: list[str]) -> Json
         "flowsRun": impact.affected,
         "unknownProvenance": impact.unknown_provenance,
         **compact(
+            stage=suite and suite.stage,
             suite=suite and suite.to_json(),
             contradictions=suite and suite.contradictions(),
             untouched=impact.unlisted,

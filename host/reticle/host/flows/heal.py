@@ -60,7 +60,7 @@ def _rebind(runner: Runner, flow: Flow, played: Played, row: Row, candidate: Jso
 
 
 async def _repair(runner: Runner, flow: Flow, apply: bool, proposals: list[Json]) -> tuple[str, str]:
-    played = await (await runner.afresh()).play(flow)
+    played = await runner.play_afresh(flow)
     while (row := played.bad_row) and row.drift and len(proposals) < _MAX_REPAIRS:
         best = None if row.drift.get("ambiguous") or any(each["to"] == row.anchor for each in proposals) else _best(row)
         if best is None:
@@ -70,7 +70,7 @@ async def _repair(runner: Runner, flow: Flow, apply: bool, proposals: list[Json]
             return "unfalsifiable", "no signal, db, net or state check follows that step, so a repair cannot be proved"
         if not apply:
             return "drift", "this is only proposed; repeat with apply: true to prove and write it"
-        played = await (await runner.afresh()).play(flow)
+        played = await runner.play_afresh(flow)
     if played.could_not_run or (played.status != "ok" and not proposals):
         return "error", f"it fails for another reason than a lost anchor: {played.what_changed}"
     if not proposals:

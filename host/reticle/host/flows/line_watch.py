@@ -1,4 +1,4 @@
-"""Takes down the lines that a replay runs: the server's from its stage, and the page's from the browser."""
+"""Takes down the lines that a replay runs: the server's from its environment, and the page's from the browser."""
 
 import asyncio
 import re
@@ -6,20 +6,21 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from reticle._origins import is_loopback
+from reticle.host.environment import Environment
 from reticle.host.lines import scripts
 from reticle.host.lines.kinds import SCRIPT, kind_of
 from reticle.host.lines.ran import Lines, Ran, add, union
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
-    from reticle.host.stage.stage import Stage
 
 _NOT_THE_APP = re.compile(r"/(node_modules|__reticle|@vite)/|node_modules_")
 
 
 @dataclass
 class LineWatch:
-    stage: "Stage"
+    environment: Environment
     page: "DrivenPage"
     _in_page: Lines = field(default_factory=dict)
     _runnable: Lines = field(default_factory=dict)
@@ -27,33 +28,39 @@ class LineWatch:
     _reads_scripts: bool = False
 
     async def start(self) -> None:
-        self.stage.lines.begin_flow()
-        self._reads_scripts = self.stage.records_lines and any(kind_of(each) == "script" for each in self.stage.stamps)
+        self.environment.lines.begin_flow()
+        self._reads_scripts = self.environment.records_lines and any(
+            kind_of(each) == "script" for each in self.environment.stamps
+        )
         if self._reads_scripts:
             await self.page.start_coverage()
 
     async def _script(self, url: str) -> scripts.Script | None:
         """With the project's own names for its sources."""
-        if url not in self.stage.scripts:
+        if url not in self.environment.scripts:
             script, find = await asyncio.to_thread(scripts.load, url), self.page.tab.context.sources.find
             places = (
                 {file: lines for name, lines in script.places.items() if (file := await find(name))} if script else {}
             )
-            self.stage.scripts[url] = script and replace(script, places=places)
-        known: scripts.Script | None = self.stage.scripts[url]
+            self.environment.scripts[url] = script and replace(script, places=places)
+        known: scripts.Script | None = self.environment.scripts[url]
         return known
+
+    def _is_served_here(self, url: str) -> bool:
+        address = urlsplit(url)
+        return is_loopback(address.hostname) and address.port in self.environment.ports
 
     async def _take_scripts(self) -> None:
         for covered in await self.page.take_coverage() if self._reads_scripts else ():
             url = covered["url"]
             # An inline script has its page's address, which must not be asked for again.
             if SCRIPT.search(urlsplit(url).path) and not _NOT_THE_APP.search(url):
-                script = await self._script(url) if self.page.tab.context.stage_at(url) is self.stage else None
+                script = await self._script(url) if self._is_served_here(url) else None
                 add(self._in_page, script.lines_run(covered["functions"]) if script else {})
                 add(self._runnable, script.places if script else {})
 
     async def _so_far(self) -> Lines:
-        on_server = self.stage.lines.so_far()
+        on_server = self.environment.lines.so_far()
         await self._take_scripts()
         return union(on_server, self._in_page)
 
@@ -61,7 +68,7 @@ class LineWatch:
         self._checked = await self._so_far()
 
     async def finish(self) -> Ran:
-        own, seen = await self._so_far(), self.stage.lines.ran
+        own, seen = await self._so_far(), self.environment.lines.ran
         if self._reads_scripts:
             await self.page.stop_coverage()
         return replace(
@@ -69,6 +76,6 @@ class LineWatch:
             own=own,
             checked=own if self._checked is None else self._checked,
             runnable=self._runnable,
-            is_whole=seen.is_whole and self.stage.records_lines,
-            has_agent=self.stage.can_hold_calls,
+            is_whole=seen.is_whole and self.environment.records_lines,
+            has_agent=self.environment.has_agent,
         )

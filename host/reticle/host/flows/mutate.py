@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from reticle.host.browser.mocks import Mock
 from reticle.host.errors import Json
 from reticle.host.flows.model import Flow
 from reticle.host.flows.runner import Runner
+from reticle.host.mocks import Mock
 
 MAX_TARGETS = 20
 
@@ -17,7 +17,7 @@ def _pattern(path: str) -> str:
 
 
 async def mutate(runner: Runner, flow: Flow, progress: Callable[[Json], None]) -> Json:
-    healthy = await (await runner.afresh()).play(flow)
+    healthy = await runner.play_afresh(flow)
     if healthy.could_not_run:
         raise healthy.could_not_run
     if not healthy.passed:
@@ -27,7 +27,7 @@ async def mutate(runner: Runner, flow: Flow, progress: Callable[[Json], None]) -
     targets: list[Json] = []
     for (method, pattern), path in endpoints:
         broken = Mock(url_contains=path, method=method, status=500, body={"error": "broken by reticle mutate"})
-        played = await (await runner.afresh()).play(flow, [(re.compile(rf"^\w+://[^/]+{pattern}(\?|$)"), broken)])
+        played = await runner.play_afresh(flow, [(re.compile(rf"^\w+://[^/]+{pattern}(\?|$)"), broken)])
         outcome = (
             "inconclusive"
             if played.could_not_run or not played.mock_hits

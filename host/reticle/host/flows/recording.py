@@ -86,7 +86,9 @@ class Recording:
 
     @property
     def is_on_stage(self) -> bool:
-        return bool(self._tab and any(map(self._tab.context.stage_at, (self.start_url, self._tab.url))))
+        return bool(
+            self._tab and any(self._tab.environment_at(url).is_disposable for url in (self.start_url, self._tab.url))
+        )
 
     async def look_around(self) -> None:
         if self._tab:

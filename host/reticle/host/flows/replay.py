@@ -363,6 +363,6 @@ class Replay:
             for each in own
             if each.initiator in ("fetch", "xhr") or (each.initiator == "document" and each.method != "GET")
         ]
-        if self.tab.context.stage_at(self.url):  # Only there can the server's own calls be mocked.
+        if self.tab.environment.is_disposable:  # Only there can the server's own calls be mocked.
             calls += [request for served in caused(whole.story) for _, request in calls_of(served)]
         played.endpoints = list(dict.fromkeys((each.method, each.path) for each in calls))

@@ -1,38 +1,40 @@
-"""Gives each flow a clean tab, its variables, and the browser state of the flows that it needs."""
+"""Gives each flow an environment, a clean tab, its variables, and the browser state of the flows that it needs."""
 
 import asyncio
-import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from reticle._project import Project
-from reticle.host.browser.browsers import Browsers
-from reticle.host.browser.mocks import Rules
+from reticle.host.browser.browsers import Actor, Browsers
 from reticle.host.clock import now_ms
+from reticle.host.environment import Environment, EnvironmentPool
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.line_watch import LineWatch
 from reticle.host.flows.model import Flow
+from reticle.host.flows.needs import Chain, PlayedByName, RestoredNeeds, SharedNeeds
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.tracing import Tracer
 from reticle.host.flows.variables import SECRET, Variables, fresh_unique, uses_unique, variables_in
 from reticle.host.flows.witness import Witness, keep_pictures
+from reticle.host.footprints.compare import compare
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.masks import Masks
+from reticle.host.footprints.model import Footprint
+from reticle.host.footprints.store import FootprintStore
+from reticle.host.lines.code import Code, code_now
+from reticle.host.lines.store import LineStore
+from reticle.host.mocks import Rules
 from reticle.host.redaction import Redactor
 from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings
 from reticle.host.viewer.album import Album
 
-if TYPE_CHECKING:
-    from reticle.host.stage.stage import Stage
-
-RESET_SECONDS = 300
 _LINES_SECONDS = 30
 
 
@@ -46,21 +48,6 @@ def _merged(states: list[Json]) -> Json | None:
     return {"cookies": list(cookies.values()), "origins": list(origins.values())} if states else None
 
 
-def require_passed(needed: Played) -> Played:
-    if needed.status != "ok":
-        problem = f"The flow {needed.flow.name!r}, which it needs, did not pass: {needed.what_changed}"
-        raise ToolError("flow_setup_failed", problem, "Fix that flow first; this one was not run.")
-    return needed
-
-
-@dataclass
-class Chain:
-    """A flow and those that it needs. They go on with each other's records, so they share one `{{unique}}`."""
-
-    unique: str = field(default_factory=fresh_unique)
-    played: dict[str, Played] = field(default_factory=dict)
-
-
 @dataclass
 class Runner:
     project: Project
@@ -70,7 +57,10 @@ class Runner:
     redactor: Redactor
     origins: list[str]
     env: Mapping[str, str]
+    pool: EnvironmentPool
     url: str
+    """For reports. Each flow has the address of the environment that it borrows."""
+    path: str = "/"
     confirm_dangerous: bool = False
     tab: Tab | None = None
     """A person's own tab to play in. Without one, each flow gets a cleaned tab of the driven browser."""
@@ -81,37 +71,17 @@ class Runner:
     """Given if the viewer will show the flows."""
     needed: set[str] = field(default_factory=set)
     """The flows whose browser state is worth keeping."""
-    _once: dict[str, asyncio.Task[Played]] = field(default_factory=dict)
+    footprints: Literal["compare", "record", "leave"] = "leave"
+    """They hold only where each flow starts from the same data, and are left alone elsewhere."""
+    unique: str = field(default_factory=fresh_unique)
 
-    async def reset(self) -> None:
-        command = self.settings.reset
-        if not command:
-            return
-        process = await asyncio.create_subprocess_shell(
-            command,
-            cwd=self.project.root,
-            env={**os.environ, **self.env},
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-        )
-        try:
-            output, _ = await asyncio.wait_for(process.communicate(), RESET_SECONDS)
-        except TimeoutError:
-            output = f"it took over {RESET_SECONDS} s".encode()
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-        if process.returncode != 0:
-            said = self.redactor.text(output.decode(errors="replace")).strip()[-300:]
-            raise ToolError(
-                "reset_failed", f"The `reset` command failed: {said or process.returncode}", "Fix it; no flow was run."
-            )
+    def __post_init__(self) -> None:
+        self._needs = RestoredNeeds(self) if self.pool.is_disposable else SharedNeeds(self)
+        self._once: dict[str, asyncio.Task[Played]] = {}
+        self._code: asyncio.Task[Code] | None = None
 
-    async def afresh(self) -> "Runner":
-        """For another run of the same flows, on a reset app."""
-        await self.reset()
-        return replace(self, _once={})
+    def address_in(self, environment: Environment) -> str:
+        return environment.url + self.path.removeprefix("/")
 
     def _require(self, flow: Flow, waiting: tuple[str, ...] = ()) -> None:
         """Everything that can be known to stop a flow, before any of it runs."""
@@ -125,30 +95,11 @@ class Runner:
         for name in flow.needs:
             self._require(self.store.load(name), (*waiting, flow.name))
 
-    def _makes_records(self, flow: Flow) -> bool:
-        return uses_unique(flow.to_json()) or any(self._makes_records(self.store.load(name)) for name in flow.needs)
-
-    async def _play_needed(self, needed: Flow, chain: Chain | None) -> Played:
-        if not (chain and self._makes_records(needed)):
-            return await self.play_once(needed)
-        if needed.name not in chain.played:
-            chain.played[needed.name] = await self._play_timed(needed, (), chain)
-        return chain.played[needed.name]
-
-    async def _set_up(self, flow: Flow, chain: Chain | None) -> list[Played]:
-        done = []
-        for needed in map(self.store.load, flow.needs):
-            if needed.name not in self.needed:
-                self.needed.add(needed.name)
-                self._once.pop(needed.name, None)
-            done.append(require_passed(await self._play_needed(needed, chain)))
-        return done
-
     def _tracer(self, tab: Tab, played: Played) -> Tracer:
         spelt = played.flow.to_json()
         known = {self.env[name]: f"{{{{env.{name}}}}}" for name in variables_in(spelt) if not name.startswith(SECRET)}
         known = {value: name for value, name in known.items() if len(value) > 2}
-        known |= {played.unique: "{{unique}}", str(self.project.root): "<root>"}
+        known |= {played.unique: "{{unique}}", str(tab.environment.code): "<root>"}
         typed = " ".join(str(value) for step in played.flow.leaves() for value in step.args.values())
         return Tracer(tab, Masks(date.today(), self.redactor, known, typed), Ignoring(self.settings.footprint.ignore))
 
@@ -172,25 +123,15 @@ class Runner:
             if witness:
                 await witness.finish(played)
 
-    async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
-        self._require(played.flow)
-        before = await self._set_up(played.flow, chain)
-        played.unique = chain.unique if chain else fresh_unique()
-        if self.tab:
-            return await self._play_in(self.tab, played, self.url)
-        return await self._play_leased(played, self.url, faults, self._state_after(before))
+    def _state_after(self, before: PlayedByName, needs: list[str]) -> Json | None:
+        states = [self.storage_state, *(before[name].browser_state for name in needs)]
+        return _merged(list(filter(None, states)))
 
-    def _state_after(self, before: list[Played]) -> Json | None:
-        return _merged([each for each in (self.storage_state, *(one.browser_state for one in before)) if each])
-
-    async def _play_leased(
-        self, played: Played, url: str, faults: Rules, state: Json | None, stage: "Stage | None" = None
-    ) -> None:
-        async with self.browsers.leased(self.env, state) as page:
-            await page.mock([*faults, *self.mocks])
-            if watch := LineWatch(stage, page) if stage else None:
+    async def _play_as(self, actor: Actor, environment: Environment, played: Played) -> None:
+        async with self.browsers.opened(environment, self.env, actor) as page:
+            if watch := LineWatch(environment, page) if environment.is_disposable else None:
                 await watch.start()
-            await self._play_in(page.tab, played, url, watch)
+            await self._play_in(page.tab, played, self.address_in(environment), watch)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
                 with suppress(ToolError):
@@ -202,7 +143,66 @@ class Runner:
             with suppress(ToolError, TimeoutError):
                 played.ran = await asyncio.wait_for(watch.finish(), _LINES_SECONDS) if watch else None
 
-    async def _play_timed(self, flow: Flow, faults: Rules, chain: Chain | None) -> Played:
+    async def _code_of(self, environment: Environment) -> Code:
+        self._code = self._code or asyncio.create_task(code_now(Project(environment.code), environment.stamps))
+        return await asyncio.shield(self._code)
+
+    async def play_on(self, environment: Environment, played: Played, before: PlayedByName, faults: Rules = ()) -> None:
+        """On the data as it is. `before` holds the flows that it needs."""
+        if self.tab:
+            return await self._play_in(self.tab, played, self.address_in(environment))
+        actor = Actor(self._state_after(before, played.flow.needs), [*faults, *self.mocks])
+        environment.calls.rules, environment.calls.hits = actor.mocks, 0
+        keeps_lines = environment.records_lines and not actor.mocks and self.path == "/"
+        code = await self._code_of(environment) if keeps_lines else {}
+        await self._play_as(actor, environment, played)
+        played.mock_hits += environment.calls.hits
+        if played.status == "ok":
+            environment.check()
+        if keeps_lines:
+            flow, lines = played.flow, LineStore(self.project)
+            await asyncio.to_thread(lines.keep, flow.name, flow.digest, played.ran, code, environment.stamps)
+        return None
+
+    async def set_up(self, environment: Environment, needs: list[str]) -> Json | None:
+        """Brings it to where a flow with these needs begins, and returns the browser's state there."""
+        self._require(Flow(version=1, name="the-recording", created_at=0, steps=[], needs=needs))
+        return self._state_after(await self._needs.meet(environment, needs, None), needs)
+
+    def _accepted(self, flow: Flow) -> Footprint | None:
+        is_compared = self.footprints == "compare" and self.pool.is_disposable
+        stored = FootprintStore(self.project).load(flow.name) if is_compared else None
+        for section in (stored or {}).values():
+            section.lines = Ignoring(self.settings.footprint.ignore).apply(section.lines)
+        return stored
+
+    async def _compare(self, environment: Environment, played: Played, accepted: Footprint, seen: Footprint) -> None:
+        played.changes = compare(accepted, seen)
+        if not played.changes or not all(each.may_be_timing for each in played.changes):
+            return
+        again = Played(played.flow, unique=played.unique, is_traced=True)
+        await self.play_on(environment, again, await self._needs.meet(environment, played.flow.needs, None))
+        if again.footprint is not None and not compare(accepted, again.footprint):
+            counter = f"a second replay matched; in the first, {played.what_changed}"
+            played.changes, played.remarks = [], [{"kind": "footprint-unsteady", "counter": counter}]
+
+    async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
+        flow = played.flow
+        self._require(flow)
+        accepted = self._accepted(flow)
+        played.is_traced = accepted is not None or self.footprints == "record"
+        async with self.pool.borrow() as environment:
+            before = await self._needs.meet(environment, flow.needs, chain)
+            played.unique = self._needs.unique_for(chain)
+            await self.play_on(environment, played, before, faults)
+            if played.browser_state and not faults:
+                await self._needs.keep(environment, before | {flow.name: played})
+            if accepted is not None and played.footprint is not None:
+                await self._compare(environment, played, accepted, played.footprint)
+        if played.status != "ok" and not faults and environment.is_disposable:
+            LineStore(self.project).forget(flow.name)  # No edit may pass over a flow that fails.
+
+    async def play_in_chain(self, flow: Flow, chain: Chain | None, faults: Rules = ()) -> Played:
         played, began = Played(flow, is_witnessed=bool(self.album)), now_ms()
         try:
             await self._play(played, faults, chain)
@@ -215,10 +215,19 @@ class Runner:
 
     async def play(self, flow: Flow, faults: Rules = ()) -> Played:
         """`faults` are mocks for this flow alone, not for those that it needs."""
-        return await self._play_timed(flow, faults, Chain() if uses_unique(flow.to_json()) else None)
+        return await self.play_in_chain(flow, Chain() if uses_unique(flow.to_json()) else None, faults)
+
+    async def play_afresh(self, flow: Flow, faults: Rules = ()) -> Played:
+        """As a run of its own, on an app that was reset."""
+        await self.pool.prepare()
+        self._once.clear()
+        return await self.play(flow, faults)
 
     async def play_once(self, flow: Flow) -> Played:
         """A flow that is both in the suite and needed by others runs one time."""
         if flow.name not in self._once or self._once[flow.name].cancelled():
             self._once[flow.name] = asyncio.create_task(self.play(flow))
         return await self._once[flow.name]
+
+    def forget(self, name: str) -> None:
+        self._once.pop(name, None)

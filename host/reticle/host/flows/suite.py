@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from reticle._project import Project
 from reticle.host.clock import now_ms
+from reticle.host.environment import Isolation
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows import runs
 from reticle.host.flows.model import Flow, check_of
 from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Runner
-from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.strength import declares_something
 from reticle.host.footprints.store import FootprintStore
@@ -80,6 +80,7 @@ class Suite:
     run: Json = field(default_factory=dict)
     folder: str | None = None
     note: str | None = None
+    stage: Isolation | None = None
 
     @property
     def failed(self) -> list[Played]:
@@ -153,6 +154,7 @@ class Suite:
                     : 2 * _MAX_LISTED
                 ],
                 note=self.note,
+                stage=self.stage,
                 coverage=steps
                 and {"steps": len(steps), "declared": sum(declares_something(check_of(step)) for step in steps)},
                 warnings=warnings[:_MAX_LISTED],
@@ -183,7 +185,7 @@ async def _play_all(runner: Runner, flows: list[Flow], parallel: int, progress: 
         return played
 
     try:
-        await runner.reset()
+        await runner.pool.prepare()
     except ToolError as error:
         return [Played(flow, could_not_run=error) for flow in flows]
     return list(await asyncio.gather(*map(play, flows)))
@@ -203,10 +205,11 @@ async def run_suite(
         runner.album = album
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))
+    suite.stage = runner.pool.isolation if runner else None
     footprints = FootprintStore(project)
     if (
         chosen.is_saved
-        and not isinstance(runner, StagedRunner)
+        and not (runner and runner.pool.is_disposable)
         and any(footprints.path(each.flow.name).exists() for each in played)
     ):
         suite.note = "No footprint was compared, because they hold only on a stage's data. Give no URL to compare them."
@@ -214,7 +217,7 @@ async def run_suite(
     head = {
         "durationMs": round(now_ms() - began),
         "url": runner and runner.url,
-        **compact(commit=commit, note=suite.note, leftOut=chosen.left_out),
+        **compact(commit=commit, stage=suite.stage, note=suite.note, leftOut=chosen.left_out),
     }
     suite.run = redactor.scrub(runs.describe(head, suite.played, {"status": suite.status, "reasons": suite.reasons()}))
     if suite.played:

@@ -108,6 +108,7 @@ class Gate:
             **head,
             "flowsRun": impact.affected,
             **compact(
+                stage=suite and suite.stage,
                 suite=suite and suite.to_json(),
                 neverRan=described(unrun, missing, lines_by_flow(impact, suite))[:MAX_LISTED],
                 weakened=[each for each in weaker if each not in approved],

@@ -6,7 +6,15 @@ from typing import TextIO
 
 from reticle.host.errors import Json
 from reticle.host.footprints.words import diff_lines
-from reticle.host.reports.words import accept_advice, changes_in, explanation, outcome, printable, warning_lines
+from reticle.host.reports.words import (
+    accept_advice,
+    changes_in,
+    explanation,
+    outcome,
+    printable,
+    stage_line,
+    warning_lines,
+)
 
 _COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31, "refused": 31, "new": 32}
 
@@ -94,8 +102,13 @@ class Terminal:
             self._diff(flow.get("changes", []))
         if "note" in result:
             self.note(result["note"], "\n")
+        self.stage(result)
         counts = ", ".join(f"{count} {status}" for status, count in Counter(each["status"] for each in flows).items())
         self.verdict(result["status"], f"footprints: {counts}")
+
+    def stage(self, result: Json) -> None:
+        if line := stage_line(result):
+            self.note(line)
 
     def verdict(self, status: str, words: str) -> None:
         self.note(words, f"\n{self._word(status, 0)}  ")
@@ -120,6 +133,7 @@ class Terminal:
             )
             self._diff(changes)
             self.note(accept_advice(run), "  next: ")
+        self.stage(run)
         if "note" in run:
             self.note(run["note"])
         for flow in flows:

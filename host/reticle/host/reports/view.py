@@ -10,7 +10,7 @@ from reticle.host.errors import Json
 from reticle.host.flows.runs import GATE, TRACE
 from reticle.host.protocol.viewer import Entry, FlowView, GateView, NeverRan, RunView, StepView
 from reticle.host.reports.gate import advice_for
-from reticle.host.reports.words import explanation, outcome, warning_lines
+from reticle.host.reports.words import explanation, outcome, stage_line, warning_lines
 
 _SCREENSHOT_BYTES = 3_000_000
 _ORDER = ("error", "drift", "changed", "unknown", "ok")
@@ -114,7 +114,7 @@ def view_of(run: Json, folder: Path | None, root: Path) -> RunView:
         status=gate.get("status") or run["verdict"]["status"],
         summary=f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed" if flows else "No flow ran",
         about=list(filter(None, [run["url"], when, run.get("commit", "")[:10]])),
-        notes=[*notes, *filter(None, [run.get("note")]), *left_out],
+        notes=[*notes, *filter(None, [run.get("note"), stage_line(run)]), *left_out],
         flows=views,
         gate=_gate(gate) if gate else None,
         excerpts=trace.get("excerpts", {}) | gate.get("excerpts", {}),

@@ -54,3 +54,10 @@ def explanation(flow: Json) -> list[str]:
         "next: ": decision.get("nextAction"),
     }
     return [printable(f"{label}{text}") for label, text in lines.items() if text]
+
+
+def stage_line(result: Json) -> str | None:
+    return {
+        "sealed": "Stage: sealed. The kernel kept the app away from your own data.",
+        "unfenced": "Stage: unfenced. The kernel gave no fence, so only Reticle's agent guarded your own data.",
+    }.get(result.get("stage", ""))

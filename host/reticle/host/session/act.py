@@ -11,7 +11,6 @@ from reticle.host.protocol.commands import Obstacle, Prepare, Prepared, Proceed
 from reticle.host.protocol.session import Acted, ActionBegan, ActionPlanned, ActionSent
 from reticle.host.session.action_args import for_probe
 from reticle.host.session.link import DocumentGone
-from reticle.host.session.on_stage import hold_calls, release_calls, serve_newest_code
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.read import add_cookies
 from reticle.host.session.rows import mark_rows
@@ -68,9 +67,10 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Perf
     """`predicate` is read just before the input, as the baseline."""
     context, real = tab.context, bool(tab.driver) and intent.args.get("native", True)
     args = for_probe(intent.action, intent.args, context.sources.root)
-    await serve_newest_code(tab, tab.url)
+    await tab.serve_newest_code(tab.url)
     await tab.ready()
-    await release_calls(tab, at_once=bool(args.get("confirmDangerous")))
+    if tab.is_sealed:
+        args = {**args, "confirmDangerous": True}
     deadline = now_ms() + intent.timeout_ms
     find_deadline = deadline if intent.find_ms is None else now_ms() + intent.find_ms
     while True:
@@ -84,9 +84,6 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Perf
         try:
             prepared = await tab.command(document, plan)
         except ToolError as error:
-            if error.code == "destructive_control" and not args.get("confirmDangerous") and await hold_calls(tab):
-                args = {**args, "confirmDangerous": True}
-                continue
             if last_search or error.code not in ("target_not_found", "document_gone"):
                 error.details = await context.sources.in_descriptors(error.details)
                 raise

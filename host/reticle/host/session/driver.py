@@ -1,6 +1,5 @@
 """What a tab may ask of the browser, where the host drives it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -31,6 +30,3 @@ class Driver(Protocol):
         """Name, value, and whether it is HttpOnly."""
 
     async def close(self) -> None: ...
-
-    async def hold_calls(self, on_held: Callable[[str], None] | None) -> None:
-        """Stops the page's writes to other machines, and tells of each. None lets them go again."""

@@ -23,8 +23,7 @@ async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> s
 
     def matching() -> list[list[str]]:
         own = [each.handled for each in tab.story(tab.window_since(0)).served]
-        stage = tab.context.stage_at(tab.url)
-        for records in (own, [each for each in server.all() if server.stage_of(each) == (stage.id if stage else "")]):
+        for records in (own, [each for each in server.all() if server.stage_of(each) == tab.environment.id]):
             if found := [mail.links for each in records for mail in each.mail if clause.fits(mail)]:
                 return found
         return []

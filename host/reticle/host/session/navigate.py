@@ -7,7 +7,6 @@ from reticle.host.clock import now_ms
 from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import Navigate
 from reticle.host.protocol.session import LoadEnded, NavigationBegan
-from reticle.host.session.on_stage import release_calls, serve_newest_code
 from reticle.host.session.rows import mark_rows
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.assemble import was_rerouted
@@ -32,8 +31,7 @@ async def navigate(
     timeout_ms: float = DEFAULT_NAVIGATION_MS,
 ) -> Arrival:
     """With no `url` and no `back`, it reloads."""
-    await serve_newest_code(tab, url or tab.url)
-    await release_calls(tab, at_once=False)
+    await tab.serve_newest_code(url or tab.url)
     began, before = now_ms(), tab.timeline.latest if tab.driver else await tab.ready()
     await mark_rows(tab, url or tab.url)
     has_page = bool(tab.timeline.document)

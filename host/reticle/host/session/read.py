@@ -50,8 +50,7 @@ async def read_story(
         if error.code != "page_unresponsive":
             raise
         page, is_stuck = None, True
-    if stage := tab.context.stage_at(tab.url):
-        stage.check()
+    tab.environment.check()
     story = tab.story(window, page)
     story.gone |= is_stuck
     story.navigating = page is None and not story.gone

@@ -1,10 +1,7 @@
 """Has a tab's rows read at the right moments, and tells its timeline."""
 
-from contextlib import suppress
-
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.server import Database
-from reticle.host.rows.addresses import identity_of, is_local
 from reticle.host.session.tab import Tab
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.requests import is_write
@@ -13,23 +10,12 @@ from reticle.host.timeline.story import Story
 
 
 def databases_of(tab: Tab, url: str) -> list[Database]:
-    """One on another machine is read only if the settings name it."""
-    if stage := tab.context.stage_at(url):
-        return stage.databases
-    app, named = tab.context.settings.app, list[Database]()
-    with suppress(ValueError):  # A variable that it needs may be set only for a stage.
-        named = app.databases(tab.context.sources.root, {}) if app else []
-    opened = [database for each in tab.timeline.server.living() if not each.stage for database in each.databases]
-    known = set(map(identity_of, named))
-    # What the app has opened says more than the settings, as under a test's own database.
-    usable = (each for each in opened or named if each.name and (is_local(each) or identity_of(each) in known))
-    return list({identity_of(each): each for each in usable}.values())
+    return tab.environment_at(url).databases
 
 
 def _is_crowded(tab: Tab, since: float) -> bool:
-    stage = tab.context.stage_at(tab.url)
     for other in tab.neighbours():
-        if other.context.stage_at(other.url) is stage:
+        if other.environment is tab.environment:
             sent = [
                 *other.timeline.open_requests.values(),
                 *other.timeline.log.since(other.timeline.log.cursor_at(since)),
@@ -45,11 +31,10 @@ async def read_rows(tab: Tab, story: Story, window: Window) -> bool:
     action = timeline.causes.actions.get(watch.action or "")
     if not action or not watch.is_watching or action not in window.actions:
         return False
-    stage = tab.context.stage_at(tab.url)
-    units = timeline.server.with_sql_since(action.began, stage.id if stage else "")
+    units = timeline.server.with_sql_since(action.began, tab.environment.id)
     writes = None if has_unseen_writer(story) else writes_in(units, watch.functions)
     reading = await watch.read(writes)
-    reading.stage = stage.id if stage else ""
+    reading.stage = tab.environment.id
     reading.is_crowded = bool(reading.is_whole and reading.tables) and _is_crowded(tab, action.began)
     if reading != timeline.rows.get(action.id):
         tab.tell(reading)

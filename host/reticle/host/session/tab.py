@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from reticle.host.clock import now_ms
-from reticle.host.errors import Json, ToolError
+from reticle.host.environment import Environment
+from reticle.host.errors import Json, ToolError, compact
 from reticle.host.protocol.commands import Command
 from reticle.host.protocol.person import PersonInput
 from reticle.host.protocol.readings import PageStatus
@@ -18,8 +19,8 @@ from reticle.host.rows.watch import RowWatch
 from reticle.host.session.agents import Agents
 from reticle.host.session.authors import AUTHOR, Authors
 from reticle.host.session.driver import Driver
+from reticle.host.session.environments import Environments
 from reticle.host.session.link import DocumentGone, ProbeLink
-from reticle.host.session.staged import Staged
 from reticle.host.settings import Settings
 from reticle.host.sources import SourcePaths
 from reticle.host.timeline.assemble import story_of
@@ -56,12 +57,12 @@ class ProjectContext:
     settings: Settings
     redactor: Redactor
     sources: SourcePaths
-    stage_at: Callable[[str], Staged | None] = lambda _url: None
 
 
 class Switchboard(Protocol):
     links: dict[str, ProbeLink]
     agents: Agents
+    environments: Environments
 
     def feed(self, sender: str, message: Message) -> object: ...
 
@@ -75,7 +76,9 @@ class Tab:
         self.context = context
         self.agents = tabs.agents
         self.driver: Driver | None = None
-        self.leased = self.holds_calls = False
+        self.opened_in: Environment | None = None
+        """The environment whose browser context holds it, if the host drives it."""
+        self.leased = False
         self.notes: dict[str, str] = {}
         self.authors = Authors()
         self.rows = RowWatch()
@@ -103,6 +106,30 @@ class Tab:
     @property
     def url(self) -> str:
         return self._timeline.url
+
+    def environment_at(self, url: str) -> Environment:
+        """A stage's driven tab is the stage's at any address, since its proxy leads there. Others go by the port."""
+        if self.opened_in and self.opened_in.is_disposable:
+            return self.opened_in
+        return self._tabs.environments.at(url)
+
+    @property
+    def environment(self) -> Environment:
+        return self.environment_at(self.url)
+
+    @property
+    def is_sealed(self) -> bool:
+        """Neither its page nor its server can write to the user's data, so no control needs consent."""
+        return bool(self.opened_in and self.opened_in.is_sealed)
+
+    @property
+    def stage_field(self) -> Json:
+        return compact(stage=self.environment.isolation)
+
+    async def serve_newest_code(self, url: str) -> None:
+        self.notes.pop("restart", None)
+        if news := await self.environment_at(url).refresh():
+            self.notes["restart"] = news
 
     @property
     def gone(self) -> bool:

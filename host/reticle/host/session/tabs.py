@@ -10,13 +10,16 @@ from functools import partial
 from pydantic import ValidationError
 
 from reticle.host.clock import now_ms
+from reticle.host.environment import Environment
 from reticle.host.protocol.model import first_mistake
 from reticle.host.protocol.person import PersonInput
 from reticle.host.protocol.probe import PROBE_MESSAGE, Hello, Reply, Welcome, Wheel
 from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.session import LinkClosed, PageRead, TabClosed, TabOpened, Unparsed
 from reticle.host.session.agents import Agents
+from reticle.host.session.environments import Environments
 from reticle.host.session.link import ProbeLink, legible_field
+from reticle.host.session.own_server import OwnServer
 from reticle.host.session.tab import ProjectContext, Tab
 from reticle.host.session.tab_count import TabCount
 from reticle.host.timeline.timelines import BROWSER, SERVER, Message, Timelines
@@ -33,6 +36,7 @@ class Tabs:
         self._made_before = count.read() if count else 0
         self._timelines = Timelines(self._made_before)
         self.server = self._timelines.server
+        self.environments = Environments(OwnServer(context.sources.root, lambda: context.settings, self.server))
         self._tabs: dict[str, Tab] = {}
         self._link_numbers = itertools.count(1)
         self._highest_ref = 0
@@ -81,8 +85,9 @@ class Tabs:
     def get(self, tab_id: str | None) -> Tab | None:
         return next((tab for tab in self.all() if tab.id == tab_id), None)
 
-    def open_driven(self, key: str) -> Tab:
+    def open_driven(self, key: str, environment: Environment) -> Tab:
         [tab] = self.feed(BROWSER, TabOpened(key=key))
+        tab.opened_in = environment
         return tab
 
     def close(self, tab: Tab) -> None:

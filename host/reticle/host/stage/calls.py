@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from reticle._origins import is_loopback
 from reticle.host.bounded import remember
-from reticle.host.browser.mocks import Mock, Rules, mock_for
+from reticle.host.environment import OutboundCalls
+from reticle.host.mocks import Mock, mock_for
 
 _MAIL_SERVICE = re.compile(
     r"(.*\.)?(sendgrid\.com|mailgun\.net|postmarkapp\.com|resend\.com|brevo\.com|sendinblue\.com|sparkpost\.com"
@@ -18,14 +19,9 @@ _ACCEPTED = Mock(url_contains="/", status=202, body={"id": "stage", "MessageId":
 _CUT_OFF = Mock(url_contains="/", abort=True)
 
 
-class Calls:
+class Calls(OutboundCalls):
     def __init__(self) -> None:
-        self.rules: Rules = ()
-        self.hits = 0
-        self.is_holding = False
-        self.lets_reads_go = False
-        """Even while it holds the other calls."""
-        self.held: str | None = None
+        super().__init__()
         self._answers: dict[str, Mock] = {}
         self._server: Any = None
         self._port = 0
@@ -60,8 +56,9 @@ class Calls:
             self.hits += 1
         elif _MAIL_SERVICE.fullmatch(host) and method != "GET":
             mock = _ACCEPTED
-        elif self.is_holding and not is_loopback(host) and not (self.lets_reads_go and method in ("GET", "HEAD")):
-            mock, self.held = _CUT_OFF, self.held or f"{method} {url.partition('?')[0]}"
+        elif not is_loopback(host) and method not in ("GET", "HEAD"):
+            mock = _CUT_OFF
+            self.stopped.append(f"{method} {url.partition('?')[0]}")
         return await self._address_of(mock) if mock else ""
 
     async def close(self) -> None:

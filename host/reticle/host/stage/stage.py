@@ -6,12 +6,13 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from reticle._project import Project
 from reticle.host.agent_environment import agent_environment, with_project_python
+from reticle.host.environment import Environment, Snapshot
 from reticle.host.errors import ToolError
+from reticle.host.lines.collector import LineCollector
 from reticle.host.protocol.server import Database, Process
 from reticle.host.rows.addresses import as_url
 from reticle.host.session.tabs import Tabs
@@ -20,24 +21,18 @@ from reticle.host.stage import safety
 from reticle.host.stage.calls import Calls
 from reticle.host.stage.code import Stamps, changed_between, code_stamps, shapes_data
 from reticle.host.stage.commands import Commands, free_ports
-from reticle.host.stage.data import Data, State
+from reticle.host.stage.data import Data
 from reticle.host.stage.door import Door
 from reticle.host.stage.launch import Launch
-from reticle.host.stage.lines import StageLines
 from reticle.inject._agent.variables import GUARDS_VARIABLE, LINES_VARIABLE, STAGE_VARIABLE
 
 _WORK_SECONDS = 3
 
 
-@dataclass(frozen=True)
-class Scene:
-    """The data at one moment, to be put back."""
+class Stage(Environment):
+    is_disposable = True
+    proxy_port = None
 
-    build: int
-    state: State
-
-
-class Stage:
     def __init__(
         self, project: Project, app: App, slot: int, environ: Mapping[str, str], tabs: Tabs, locks: safety.WriteLocks
     ) -> None:
@@ -45,23 +40,23 @@ class Stage:
         self.ports = free_ports(2)
         self.url = f"http://localhost:{self.ports[0]}/"
         self.folder = project.folder / "stage" / self.id
-        self.calls = Calls()
-        self.lines = StageLines()
+        self.code = project.root
+        self.calls: Calls = Calls()
+        self.lines = LineCollector()
         self.scripts: dict[str, Any] = {}
-        """What its pages loaded, by address. It lasts as long as the code does."""
         self.is_closed = False
         self.is_playing = False
         """A replay has it, and has looked at the code already."""
         self._project, self._environ, self._tabs, self._locks = project, environ, tabs, locks
         try:
-            self._named = app.databases(project.root, environ)
+            self._named = app.databases(self.code, environ)
         except ValueError as error:
             raise ToolError("settings_invalid", f"`app.database`: {error}.", "Correct it and try again.") from error
         safety.check_commands(app, self._named)
         self.folder.mkdir(parents=True)
-        self._data = Data(project.root, self.folder.resolve())
+        self._data = Data(self.code, self.folder.resolve())
         self._door = Door(app, self._named, self._data, self.calls, self._watch_new_copy)
-        self._commands = Commands(self.id, project.root, self.folder)
+        self._commands = Commands(self.id, self.code, self.folder)
         self._locked: list[str] = []
         self.stamps: Stamps = {}
         self._builds = 0
@@ -73,19 +68,31 @@ class Stage:
         return self._data.databases
 
     @property
+    def has_agent(self) -> bool:
+        return self._has_agent
+
+    @property
+    def is_sealed(self) -> bool:
+        return self._has_agent
+
+    @property
+    def copies_user_data(self) -> bool:
+        return bool(self.databases) and not self.app.seed
+
+    @property
     def records_lines(self) -> bool:
         return self._environ.get(LINES_VARIABLE) != "off"
 
     async def _watch_new_copy(self) -> None:
         """The action that first opens a database has its rows read too."""
-        for tab in [each for each in self._tabs.all() if each.context.stage_at(each.url) is self]:
+        for tab in [each for each in self._tabs.all() if each.environment is self]:
             await tab.rows.mark(self.databases, only_new=True)
 
     def _agents(self) -> list[Process]:
         return [each for each in self._tabs.server.living() if each.stage == self.id]
 
     def _env_for(self, own: Mapping[str, str]) -> dict[str, str]:
-        env = {**with_project_python(self._project.root, self._environ), "PYTHONUNBUFFERED": "1", **own}
+        env = {**with_project_python(self.code, self._environ), "PYTHONUNBUFFERED": "1", **own}
         env.pop("RETICLE_DISABLE", None)
         return agent_environment(self._project, env) | {
             STAGE_VARIABLE: f"{self.id} {self._door.port} {self._door.token}",
@@ -113,7 +120,7 @@ class Stage:
     async def _start(self, *, with_new_data: bool) -> None:
         self._is_up, self._door.refusal = False, None
         await self._commands.end_all()
-        before, self.stamps, self.scripts = self.stamps, await asyncio.to_thread(code_stamps, self._project.root), {}
+        before, self.stamps, self.scripts = self.stamps, await asyncio.to_thread(code_stamps, self.code), {}
         with_new_data = with_new_data or not self._data.is_settled
         self.lines.restart(changed_between(before, self.stamps), with_new_data=with_new_data)
         try:
@@ -143,7 +150,7 @@ class Stage:
             await self._start(with_new_data=True)
 
     async def _catch_up(self) -> str | None:
-        changed = changed_between(self.stamps, await asyncio.to_thread(code_stamps, self._project.root))
+        changed = changed_between(self.stamps, await asyncio.to_thread(code_stamps, self.code))
         has_ended = any(
             each.setting == "start" or each.process.returncode
             for each in self._commands.running
@@ -175,46 +182,28 @@ class Stage:
             await asyncio.sleep(0.02)
         return True
 
-    async def save(self) -> Scene | None:
+    async def save(self) -> Snapshot | None:
         state = await self._data.save() if await self._is_at_rest() else None
-        return None if state is None else Scene(self._builds, state)
+        return None if state is None else Snapshot(self._builds, state)
 
-    async def reset(self, scene: Scene | None = None) -> bool:
-        """False if it could go back only to its base, and not to the scene."""
+    async def reset(self, snapshot: Snapshot | None = None) -> bool:
+        """False if it could go back only to its base, and not to the snapshot."""
         async with self._changing:
             await self._catch_up()
             self.calls.rules, self._door.refusal = (), None
-            self.hold_calls(False)
+            self.calls.stopped.clear()
             if not await self._is_at_rest():
                 await self._start(with_new_data=False)
-            is_known = scene is not None and scene.build == self._builds
-            if await self._data.restore(scene.state if scene and is_known else {}):
-                return is_known or scene is None
+            is_known = snapshot is not None and snapshot.build == self._builds
+            if await self._data.restore(snapshot.state if snapshot and is_known else {}):
+                return is_known or snapshot is None
             await self._start(with_new_data=True)
-            return scene is None
-
-    @property
-    def can_hold_calls(self) -> bool:
-        return self._has_agent
-
-    def hold_calls(self, is_held: bool) -> None:
-        self.calls.is_holding, self.calls.held, self.calls.lets_reads_go = is_held, None, False
-
-    def note_held(self, call: str) -> None:
-        self.calls.held = self.calls.held or call
+            return snapshot is None
 
     def check(self) -> None:
         if refusal := self._door.refusal:
             self._door.refusal = None
             raise refusal
-        if call := self.calls.held:
-            self.calls.held = None
-            problem = f"The control looks destructive, and its step called off this machine. {call} was stopped."
-            raise ToolError(
-                "destructive_control",
-                problem,
-                "Mock it with reticle_network_mock, or repeat the step with args.confirmDangerous: true.",
-            )
 
     async def close(self) -> None:
         self._is_up = False

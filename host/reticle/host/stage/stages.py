@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
-from reticle._origins import is_loopback, origin_of
 from reticle._project import Project
+from reticle.host.browser.browsers import Browsers
+from reticle.host.environment import Isolation
 from reticle.host.errors import ToolError
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
@@ -24,9 +24,7 @@ _RUNS_TWICE = " Another stage is running it too, so it must allow that: no fixed
 
 
 @dataclass(eq=False)
-class Tenancy:
-    """One client's stages."""
-
+class ClientStages:
     environ: Mapping[str, str] = field(default_factory=dict)
     live: "Stage | None" = None
     """The one that its tabs use."""
@@ -38,10 +36,10 @@ class Tenancy:
 
 
 class Stages:
-    def __init__(self, project: Project, tabs: Tabs) -> None:
-        self.kept: Tenancy | None = None
+    def __init__(self, project: Project, tabs: Tabs, browsers: Browsers) -> None:
+        self.kept: ClientStages | None = None
         """That of `reticle up`."""
-        self._project, self._tabs = project, tabs
+        self._project, self._tabs, self._browsers = project, tabs, browsers
         self._all: list[Stage] = []
         self._locks: Any = None
         self._closing: set[asyncio.Task[None]] = set()
@@ -51,13 +49,7 @@ class Stages:
         app = self._tabs.context.settings.app
         return app if app and app.start else None
 
-    def at(self, url: str) -> "Stage | None":
-        parts = urlsplit(origin_of(url)) if self._all else None
-        return next(
-            (each for each in self._all if parts and is_loopback(parts.hostname) and parts.port in each.ports), None
-        )
-
-    async def _open(self, tenancy: Tenancy) -> "Stage":
+    async def _open(self, client: ClientStages) -> "Stage":
         if not (app := self.app):
             raise ToolError(
                 "no_stage",
@@ -69,8 +61,9 @@ class Stages:
             self._locks = module.safety.WriteLocks()
             shutil.rmtree(self._project.folder / "stage", ignore_errors=True)  # What a killed host left.
         slot = next(each for each in itertools.count(1) if all(stage.slot != each for stage in self._all))
-        stage: Stage = module.Stage(self._project, app, slot, tenancy.environ, self._tabs, self._locks)
+        stage: Stage = module.Stage(self._project, app, slot, client.environ, self._tabs, self._locks)
         self._all.append(stage)
+        self._tabs.environments.stages.append(stage)
         try:
             await stage.open()
         except BaseException as error:
@@ -83,8 +76,10 @@ class Stages:
     async def _close(self, stage: "Stage") -> None:
         async def close() -> None:
             try:
+                await self._browsers.close_tabs(stage)
                 await stage.close()
             finally:
+                self._tabs.environments.stages.remove(stage)
                 self._all.remove(stage)
 
         if stage in self._all and not stage.is_closed:
@@ -93,8 +88,8 @@ class Stages:
             task.add_done_callback(self._closing.discard)
             await asyncio.shield(task)
 
-    async def live(self, tenancy: Tenancy) -> "Stage":
-        owner = self.kept if self.kept and not (tenancy.is_private or tenancy.live) else tenancy
+    async def live(self, client: ClientStages) -> "Stage":
+        owner = self.kept if self.kept and not (client.is_private or client.live) else client
         async with owner.opening:
             if owner.live and owner.live.app != self.app and owner is not self.kept:
                 await self._close(owner.live)
@@ -102,35 +97,55 @@ class Stages:
             owner.live = owner.live or await self._open(owner)
             return owner.live
 
-    async def _expire(self, tenancy: Tenancy, stage: "Stage") -> None:
+    async def _expire(self, client: ClientStages, stage: "Stage") -> None:
         await asyncio.sleep(IDLE_SECONDS)
-        del tenancy.spare[stage]
+        del client.spare[stage]
         await self._close(stage)
 
     @asynccontextmanager
-    async def borrowed(self, tenancy: Tenancy) -> AsyncIterator["Stage"]:
+    async def borrowed(self, client: ClientStages) -> AsyncIterator["Stage"]:
         """For one flow. No other is on it meanwhile."""
         stage = None
-        while tenancy.spare and not stage:
-            stage, expiry = tenancy.spare.popitem()
+        while client.spare and not stage:
+            stage, expiry = client.spare.popitem()
             expiry.cancel()
             if stage.app != self.app:
                 await self._close(stage)
                 stage = None
-        stage = stage or await self._open(tenancy)
+        stage = stage or await self._open(client)
         stage.is_playing = True
         try:
             yield stage
         finally:
             stage.is_playing = False
-            tenancy.spare[stage] = asyncio.create_task(self._expire(tenancy, stage))
+            client.spare[stage] = asyncio.create_task(self._expire(client, stage))
 
-    async def end(self, tenancy: Tenancy) -> None:
-        self.kept = None if self.kept is tenancy else self.kept
-        ending, tenancy.live = [*tenancy.spare, *filter(None, [tenancy.live])], None
-        while tenancy.spare:
-            tenancy.spare.popitem()[1].cancel()
+    async def end(self, client: ClientStages) -> None:
+        self.kept = None if self.kept is client else self.kept
+        ending, client.live = [*client.spare, *filter(None, [client.live])], None
+        while client.spare:
+            client.spare.popitem()[1].cancel()
         await asyncio.gather(*map(self._close, ending))
 
     async def close(self) -> None:
         await asyncio.gather(*map(self._close, list(self._all)), *self._closing, return_exceptions=True)
+
+
+@dataclass
+class StagePool:
+    """Lends a client's stages, and starts another when all are in use."""
+
+    stages: Stages
+    client: ClientStages
+    isolation: Isolation | None = None
+    is_disposable = True
+
+    async def prepare(self) -> None:
+        """The `reset` command is for a server of the developer's own, and would reset their data."""
+
+    @asynccontextmanager
+    async def borrow(self) -> AsyncIterator["Stage"]:
+        async with self.stages.borrowed(self.client) as stage:
+            if self.isolation != "unfenced":
+                self.isolation = stage.isolation
+            yield stage

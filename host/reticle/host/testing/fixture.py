@@ -11,7 +11,7 @@ import pytest
 from reticle._origins import origin_of
 from reticle._project import Project
 from reticle.host.client import HostClient
-from reticle.host.errors import Json, ToolError
+from reticle.host.errors import Json, ToolError, compact
 from reticle.inject._agent import hooks
 
 _CLIENT = pytest.StashKey[HostClient]()
@@ -57,10 +57,19 @@ class Driver:
             lease = self._call("reticle_lease", {"action": "acquire", "url": url}, check)
             self._session = lease["sessionId"]
             if going_to:
-                return {"ok": True, "url": url, "confirmed": lease["ready"], "sessionId": self._session}
+                return {
+                    "ok": True,
+                    "url": url,
+                    "confirmed": lease["ready"],
+                    "sessionId": self._session,
+                    **compact(stage=lease.get("stage")),
+                }
         if self._session is None:
             pytest.fail("No app is open. Call reticle.navigate(url=...), give --reticle-url, or run `reticle init`.")
-        return self._call(tool, args, check)
+        result = self._call(tool, args, check)
+        if going_to:  # Another environment has another tab.
+            self._session = result["sessionId"]
+        return result
 
     def __getattr__(self, name: str) -> Callable[..., Json]:
         if name.startswith("_"):

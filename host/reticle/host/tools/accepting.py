@@ -39,7 +39,7 @@ async def accept_flows(call: Call, names: list[str], labels: list[str], parallel
     return {
         "status": "fail" if any(each["status"] == "refused" for each in done) else "pass",
         "flows": done,
-        **compact(changed=changes, note=is_written and _seed_note(call)),
+        **compact(stage=runner.pool.isolation, changed=changes, note=is_written and _seed_note(call)),
     }
 
 

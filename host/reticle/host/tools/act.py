@@ -114,6 +114,7 @@ async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
         await call.workspace.feed.judged(tab, verdict, performed)
     return {
         **verdict.to_json(),
+        **tab.stage_field,
         "effect": performed.result(story),
         "since": performed.window.since,
         "summary": summary(story),

@@ -49,7 +49,7 @@ async def _assert(call: Call, args: AssertArgs, usual_timeout_ms: int) -> Json:
     await call.workspace.feed.judged(tab, verdict)
     fields = verdict.to_json()
     result = fields.pop("verdict")
-    return {**fields, **result, **compact(source=not verdict.is_yes and tab.last_source)}
+    return {**fields, **result, **tab.stage_field, **compact(source=not verdict.is_yes and tab.last_source)}
 
 
 @ASSERT.action("now")

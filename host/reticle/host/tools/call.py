@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
+from reticle.host.browser.browsers import Actor
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
@@ -14,7 +16,7 @@ from reticle.host.flows.variables import Variables, fresh_unique
 from reticle.host.protocol.model import Strict
 from reticle.host.recorder.recorder import Recorder
 from reticle.host.session.tab import Tab
-from reticle.host.stage.stages import Tenancy
+from reticle.host.stage.stages import ClientStages
 from reticle.host.workspace import Workspace
 
 M = TypeVar("M", bound=Strict)
@@ -64,7 +66,7 @@ class Client:
     recorded: dict[str, Recording] = field(default_factory=dict)
     leases: set[str] = field(default_factory=set)
     confinement: Confinement | None = None
-    tenancy: Tenancy = field(default_factory=Tenancy)
+    stages: ClientStages = field(default_factory=ClientStages)
     url: str | None = None
     """Of a test's own server."""
     runner: Runner | None = None
@@ -112,7 +114,18 @@ class Call:
         """A path alone is on the client's stage, if the project has one."""
         if not url.startswith("/") or url.startswith("//") or not self.workspace.stages.app:
             return url
-        return (await self.workspace.stages.live(self.client.tenancy)).url + url[1:]
+        return (await self.workspace.stages.live(self.client.stages)).url + url[1:]
+
+    async def open_tab(self, environment: Environment, *, is_isolated: bool = False) -> Tab:
+        """An isolated one is the client's lease."""
+        page = await self.workspace.browsers.open(environment, self.env, Actor() if is_isolated else None)
+        if is_isolated:
+            self.workspace.leases.hold(page)
+            self.client.leases.add(page.tab.id)
+        return page.tab
+
+    def environment_at(self, url: str) -> Environment:
+        return self.workspace.tabs.environments.at(url)
 
     @property
     def has_lost_tab(self) -> bool:

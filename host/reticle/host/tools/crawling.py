@@ -18,9 +18,9 @@ class SuiteCrawlArgs(RunArgs):
 
 
 async def crawl_app(call: Call, args: SuiteCrawlArgs, storage_state: Json | None = None) -> Json:
-    from reticle.host.crawl.crawl import Crawl, Wishes
+    from reticle.host.crawl.crawl import Crawl, CrawlOptions
 
     login = args.login and call.workspace.flows.load(check_name(args.login)).name
     runner = await runner_for(call, args, leased=True)
     runner.storage_state = storage_state
-    return await Crawl(runner, Wishes(args.budget, args.seed, login, args.submit_forms), call.progress).run()
+    return await Crawl(runner, CrawlOptions(args.budget, args.seed, login, args.submit_forms), call.progress).run()

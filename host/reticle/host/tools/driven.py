@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Self, cast
 
 from pydantic import Field, model_validator
 
-from reticle.host.browser.mocks import Mock
 from reticle.host.errors import Json, compact
 from reticle.host.files import write_atomically
 from reticle.host.flows.model import NAME
+from reticle.host.mocks import Mock
 from reticle.host.protocol.commands import BoxOf
 from reticle.host.protocol.model import Strict
 from reticle.host.tool_names import IMAGE
@@ -91,8 +91,7 @@ async def _mock(call: Call, args: MockArgs) -> Json:
     if not (page := await _driven(call, args)):
         return not_driven()
     await page.mock([(re.compile(re.escape(mock.url_contains)), mock) for mock in args.mocks or []])
-    if stage := call.workspace.stages.at(page.tab.url):
-        stage.calls.rules = page.mocks.rules
+    page.tab.environment.calls.rules = page.mocks.rules
     return {"applied": True, "count": len(args.mocks or [])}
 
 

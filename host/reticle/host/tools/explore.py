@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from urllib.parse import urljoin, urlsplit
 
 from reticle._origins import origin_of
+from reticle.host.browser.browsers import Actor
 from reticle.host.crawl.controls import controls_of
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.explore import prompt
 from reticle.host.explore.journeys import Journeys
 from reticle.host.explore.results import for_tools
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
-from reticle.host.flows.staged_runner import StagedRunner
 from reticle.host.flows.suite import select
 from reticle.host.flows.variables import PREFIXES, SECRET
 from reticle.host.lines.not_yet_run import not_yet_run, run_by_flows
@@ -30,7 +31,7 @@ from reticle.host.tools.describing import TOOLS_TOOL, ToolsArgs, described
 from reticle.host.tools.dispatch import dispatch
 from reticle.host.tools.navigate import NAVIGATE
 from reticle.host.tools.registry import Tool
-from reticle.host.tools.runner import RunArgs, runner_for
+from reticle.host.tools.runner import RunArgs, runner_for, stage_field
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DEFAULT_TURNS = 40
@@ -156,11 +157,13 @@ async def _converse(drive: _Drive, env: dict[str, str], task: str, turns: int) -
     }
 
 
-async def _take_tab(call: Call, args: RunArgs, url: str, state: Json | None, stack: AsyncExitStack) -> Tab:
+async def _take_tab(
+    call: Call, args: RunArgs, environment: Environment, url: str, actor: Actor, stack: AsyncExitStack
+) -> Tab:
     if args.session_id:
         tab = await call.tab(args.session_id)
     else:
-        tab = (await stack.enter_async_context(call.workspace.browsers.leased(call.env, state))).tab
+        tab = (await stack.enter_async_context(call.workspace.browsers.opened(environment, call.env, actor))).tab
     if (args.url or not args.session_id) and not (await navigate(tab, url)).confirmed:
         raise ToolError("navigation_failed", f"{url} did not connect.", "Check that the app serves a page there.")
     return tab
@@ -176,18 +179,11 @@ def _settings(call: Call) -> dict[str, str]:
     return dials | {name: owner[name] for name in WITH_THE_KEY if name in owner}
 
 
-async def _take_stage(
-    runner: Runner, needs: list[str], stack: AsyncExitStack
-) -> tuple[Callable[[], list[str]] | None, Json | None]:
-    """Returns what lists the lines not yet run, and the browser's state to begin with."""
-    if not isinstance(runner, StagedRunner):
-        if needs:
-            raise ToolError("no_stage", "Only a stage can play the `login` flow first.", "Leave out the URL.")
-        return None, None
-    stage = await stack.enter_async_context(runner.stages.borrowed(runner.tenancy))
-    runner.url, state = stage.url + runner.path[1:], await runner.set_scene(stage, needs)
+def _unrun_lister(runner: Runner, environment: Environment) -> Callable[[], list[str]] | None:
+    if not environment.is_disposable:
+        return None
     by_flows = run_by_flows(runner.project, [flow.name for flow in select(runner.store).flows])
-    return lambda: list(map(str, not_yet_run(runner.project.root, stage.lines.ran, by_flows)[:_MAX_LISTED])), state
+    return lambda: list(map(str, not_yet_run(environment.code, environment.lines.ran, by_flows)[:_MAX_LISTED]))
 
 
 async def explore(
@@ -199,15 +195,18 @@ async def explore(
         raise ToolError("no_api_key", "Exploring needs a model, and ANTHROPIC_API_KEY is not set.", advice)
     workspace, turns = call.workspace, _turns(max_steps, env.get("RETICLE_HARNESS_MAX_STEPS", ""))
     runner = await runner_for(call, args, leased=True)
+    if needs and args.session_id:
+        raise ToolError("usage", "A `login` flow cannot be played into an open tab.", "Leave out `sessionId`.")
     variables = [name for name in call.env if name.startswith(PREFIXES)]
     for secret in [env["ANTHROPIC_API_KEY"], *(call.env[name] for name in variables if name.startswith(SECRET))]:
         workspace.redactor.learn(secret)
     async with AsyncExitStack() as stack:
-        unrun, state = await _take_stage(runner, needs, stack)
-        tab = await _take_tab(call, args, runner.url, state, stack)
+        environment = await stack.enter_async_context(runner.pool.borrow())
+        runner.url, actor = runner.address_in(environment), Actor(await runner.set_up(environment, needs))
+        tab = await _take_tab(call, args, environment, runner.url, actor, stack)
+        unrun = _unrun_lister(runner, environment)
         client = Client(tab.id, confinement=Confinement(tab, origin_of(runner.url), args.confirm_dangerous))
-        if isinstance(runner, StagedRunner):
-            client.unique = runner.unique
+        client.unique = runner.unique
         client.recording = Recording("explored", client.unique, workspace.context, tab, call.env)
         drive = _Drive(
             Call(workspace, client, call.env, call.progress),
@@ -218,7 +217,7 @@ async def explore(
         )
         await drive.note_page()
         task = prompt.task(
-            workspace.redactor.text(tab.url), persona, variables, args.confirm_dangerous or bool(unrun), turns
+            workspace.redactor.text(tab.url), persona, variables, args.confirm_dangerous or tab.is_sealed, turns
         )
         known = [f"{flow.name}: {flow.intent or ''}" for flow in select(workspace.flows).flows][:_MAX_LISTED]
         task += workspace.redactor.text(prompt.what_is_known(known, unrun() if unrun else []))
@@ -234,4 +233,10 @@ async def explore(
     found = compact(
         drafts=journeys.drafts, variables=journeys.variables, findings=drive.findings[:_SHOWN], notReached=unreached
     )
-    return {**result, "savedFlows": journeys.saved, **found, **compact(note=not journeys.saved and stopped)}
+    return {
+        **result,
+        "savedFlows": journeys.saved,
+        **found,
+        **stage_field(runner),
+        **compact(note=not journeys.saved and stopped),
+    }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reticle._origins import origin_of
+from reticle.host.browser.browsers import Actor
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.recording import Recording
@@ -15,12 +16,15 @@ from reticle.host.recorder.spelling import spell_into
 from reticle.host.session.navigate import navigate
 from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
-from reticle.host.tools.recording_start import set_scene
+from reticle.host.tools.recording_start import reset_for_recording
 from reticle.host.tools.runner import RunArgs, no_app, runner_for, runner_on_stage
 from reticle.host.tools.saving import flow_of, keep_flow
 
 _MEND = "Remove that step's check, or undo back to it, and save again."
 _ON_OWN_DATA = " A replay here has no cookies, and meets the data that you left; a stage (`reticle init`) avoids that."
+_ON_OTHER_DATA = (
+    " It was replayed on the stage, which has none of your cookies, and its own data. `reticle record` records there."
+)
 
 
 class HumanRecording:
@@ -45,14 +49,19 @@ class HumanRecording:
             problem = "The flow checks nothing, so it could never pass."
             raise ToolError("flow_unproved", problem, "Use Add check, and point at what should be on the page.")
         call, where = self._call, RunArgs(url=f"{origin_of(recording.start_url)}/")
-        runner = await (runner_on_stage(call, False) if recording.is_on_stage else runner_for(call, where, leased=True))
+        # Wherever it was recorded, a replay must not repeat its writes on the person's own data.
+        runner = await (
+            runner_on_stage(call, False) if call.workspace.stages.app else runner_for(call, where, leased=True)
+        )
         runner.env, runner.confirm_dangerous = (
             {**runner.env, **recording.secret_variables.values},
             self._confirm_dangerous,
         )
         played = await runner.play(flow)
         if not played.passed:
-            advice, row = _MEND + _ON_OWN_DATA * (not recording.is_on_stage), played.bad_row
+            advice, row = _MEND, played.bad_row
+            if not recording.is_on_stage:
+                advice += _ON_OTHER_DATA if runner.pool.is_disposable else _ON_OWN_DATA
             why = f" at `{row.title}`: {row.error}" if row else f": {played.what_changed}"
             recovery = (
                 played.could_not_run.recovery if played.could_not_run else played.bad_row and played.bad_row.recovery
@@ -105,11 +114,12 @@ async def record_in_window(call: Call, name: str | None, url: str, needs: list[s
     address = await call.on_stage(url)
     if not origin_of(address):
         raise no_app()
-    if needs and not workspace.stages.at(address):
+    environment = call.environment_at(address)
+    if needs and not environment.is_disposable:
         raise ToolError("usage", "Only a stage can play the flows that a recording needs.", "Leave out the URL.")
-    async with workspace.browsers.leased(call.env) as page:
+    async with workspace.browsers.opened(environment, call.env, Actor()) as page:
         await navigate(page.tab, workspace.require_allowed(address))
-        if await set_scene(call, page.tab, list(map(check_name, needs))):
+        if await reset_for_recording(call, page.tab, list(map(check_name, needs))):
             await navigate(page.tab, address)
         human = HumanRecording(call, page.tab, name, needs, confirm_dangerous=confirm_dangerous)
         try:

@@ -80,7 +80,7 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
 @RECORD.action()
 async def _record(call: Call, args: RecordArgs) -> Json:
     await _allow(call, args)
-    call.client.tenancy.is_private = True
+    call.client.stages.is_private = True
     return await record_in_window(call, args.name, args.url or "/", args.needs, args.confirm_dangerous)
 
 
@@ -117,24 +117,24 @@ async def _allow(call: Call, args: RunArgs) -> Json:
 @BEGIN_TEST.action()
 async def _begin_test(call: Call, args: RunArgs) -> Json:
     call.client.unique, call.client.recording = fresh_unique(), None
-    call.client.url, call.client.tenancy.is_private = args.url, True
-    if stage := call.client.tenancy.live:
+    call.client.url, call.client.stages.is_private = args.url, True
+    if stage := call.client.stages.live:
         await stage.reset()
     return await _allow(call, args) | {"hasStage": bool(call.workspace.stages.app)}
 
 
 @UP.action()
 async def _up(call: Call, _args: RunArgs) -> Json:
-    stages, call.client.tenancy.is_private = call.workspace.stages, True
-    stage = await stages.live(call.client.tenancy)
-    stages.kept = stages.kept or call.client.tenancy
+    stages, call.client.stages.is_private = call.workspace.stages, True
+    stage = await stages.live(call.client.stages)
+    stages.kept = stages.kept or call.client.stages
     await stage.refresh()
-    return {"url": stage.url, "folder": str(stage.folder)}
+    return {"url": stage.url, "folder": str(stage.folder), "stage": stage.isolation}
 
 
 @DOWN.action()
 async def _down(call: Call, _args: RunArgs) -> Json:
-    await call.workspace.stages.end(call.client.tenancy)
+    await call.workspace.stages.end(call.client.stages)
     return {}
 
 
@@ -180,7 +180,7 @@ async def _flow_test(call: Call, args: FlowTestArgs) -> Json:
 @RESET.action()
 async def _reset(call: Call, args: SetUp) -> Json:
     if args.url and not args.url.startswith("/"):
-        await (await _runner(call, args)).reset()
+        await (await _runner(call, args)).pool.prepare()
     elif not call.workspace.stages.app:
         raise ToolError(
             "no_stage", "The settings have no `[app]` with `start`.", "Run `reticle init`, or give --reticle-url."

@@ -15,9 +15,9 @@ from reticle.host.footprints.store import FootprintStore
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
 from reticle.host.tools.human_recording import HumanRecording
-from reticle.host.tools.recording_start import set_scene
+from reticle.host.tools.recording_start import reset_for_recording
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.tools.runner import RunArgs, comparing, runner_for
+from reticle.host.tools.runner import RunArgs, comparing, runner_for, stage_field
 from reticle.host.tools.saving import flow_of, keep_flow
 
 RECORD = Tool("reticle_record", "Start or stop recording a journey. Then keep it with reticle_flow_save.")
@@ -105,7 +105,7 @@ async def _start(call: Call, args: StartArgs) -> Json:
     if earlier and earlier.unique == call.client.unique and not earlier.needs:
         call.client.unique = fresh_unique()
     needs = _saved_needs(call, name) if args.needs is None else list(map(check_name, args.needs))
-    tab, reset = await set_scene(call, tab, needs) or (tab, None)
+    tab, reset = await reset_for_recording(call, tab, needs) or (tab, None)
     needs = needs if reset or args.needs else []
     if args.human and tab:
         if tab.on_person:
@@ -176,7 +176,8 @@ async def _save(call: Call, args: SaveArgs) -> Json:
 @FLOW_REPLAY.action()
 async def _replay(call: Call, args: ReplayArgs) -> Json:
     flow = call.workspace.flows.load(args.flow_name)
-    return (await comparing(await runner_for(call, args)).play(flow)).to_json()
+    runner = comparing(await runner_for(call, args))
+    return (await runner.play(flow)).to_json() | stage_field(runner)
 
 
 @FLOW.action("list")

@@ -6,28 +6,28 @@ from reticle._origins import origin_of
 from reticle.host.session.navigate import navigate
 from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
-from reticle.host.tools.runner import staged_runner
+from reticle.host.tools.runner import stage_runner
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
 
 
-async def set_scene(call: Call, tab: Tab | None, needs: list[str]) -> tuple[Tab, str] | None:
-    """The tab to record in and what was done, unless that is on no stage."""
+async def reset_for_recording(call: Call, tab: Tab | None, needs: list[str]) -> tuple[Tab, str] | None:
+    """The tab to record in and what was done, unless its data cannot be put back."""
     stages = call.workspace.stages
     is_open = bool(tab and not tab.gone and origin_of(tab.url))
-    wants_stage = stages.app and not is_open and (needs or call.client.tenancy.live)
-    stage = await stages.live(call.client.tenancy) if wants_stage else stages.at(tab.url) if tab else None
-    if stage is None:
+    wants_stage = stages.app and not is_open and (needs or call.client.stages.live)
+    environment = await stages.live(call.client.stages) if wants_stage else tab.environment if tab else None
+    if not (environment and environment.is_disposable):
         return None
-    runner = staged_runner(call, stage.url)
+    runner = stage_runner(call, environment.url)
     runner.unique = call.client.unique
-    state = await runner.set_scene(stage, needs)
-    stage.calls.rules = runner.mocks
-    tab = tab if tab and is_open else await call.workspace.browsers.open(call.env)
+    state = await runner.set_up(environment, needs)
+    environment.calls.rules = runner.mocks
+    tab = tab if tab and is_open else await call.open_tab(environment)
     async with tab.lock:
         if tab.driver:
-            await cast("DrivenPage", tab.driver).start_over(origin_of(stage.url), state)
-        await navigate(tab, stage.url if not is_open else None if "#" in tab.url else tab.url)
+            await cast("DrivenPage", tab.driver).start_over(origin_of(environment.url), state)
+        await navigate(tab, environment.url if not is_open else None if "#" in tab.url else tab.url)
     start = f"as {', '.join(needs)} left it" if needs else "at its start; to begin logged in, give `needs`"
     return tab, f"The stage's data is {start}. The page was loaded again."

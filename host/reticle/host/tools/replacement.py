@@ -7,20 +7,10 @@ from pydantic import ValidationError
 from reticle._origins import origin_of
 from reticle.host.errors import Json
 from reticle.host.session.destination import Destination
-from reticle.host.session.tab import Tab
+from reticle.host.timeline.requests import route_of
 from reticle.host.tool_names import resolve
 from reticle.host.tools.call import Call
 from reticle.host.tools.navigate import NAVIGATE, NavigateArgs
-
-
-async def _new_tab(call: Call) -> Tab:
-    client, workspace = call.client, call.workspace
-    if not client.is_isolated:
-        return await workspace.browsers.open(call.env)
-    await workspace.leases.release(client.tab_id or "")
-    tab = await workspace.leases.acquire(call.env)
-    client.leases.add(tab.id)
-    return tab
 
 
 def _address(destination: Destination, base: str) -> str:
@@ -40,12 +30,19 @@ async def _replace(call: Call, args: NavigateArgs) -> str | None:
     was_stuck = bool(old and await old.end_if_stuck())
     if old and old.driver and client.is_isolated:
         await old.driver.catch_up()  # It closes the tab if the browser has gone.
-    address = _address(call.resolved(args), old.url if old else "")
+    live = call.resolved(args)
+    address = _address(live, old.url if old else "")
     if args.session_id or not (address and call.has_lost_tab and (client.is_isolated or was_stuck)):
         return None
+    stages = call.workspace.tabs.environments.stages
+    if old and old.environment.is_disposable and old.environment not in stages and not origin_of(live.url or ""):
+        address, old = await call.on_stage(route_of(address)), None  # The tab closed because its stage ended.
     call.workspace.require_allowed(address)
     lost = f"Tab {client.tab_id} {'was stuck in a script' if was_stuck else 'has closed'}."
-    tab = call.use(await _new_tab(call))
+    is_same_app = old and origin_of(address) == origin_of(old.url)
+    environment = old.environment if old and is_same_app else call.environment_at(address)
+    await call.workspace.leases.release(client.tab_id or "")
+    tab = call.use(await call.open_tab(environment, is_isolated=client.is_isolated))
     client.news.append(f"{lost} {tab.id} takes its place{', with no cookies or storage' * tab.leased}.")
     return args.url if origin_of(args.url or "") else address
 

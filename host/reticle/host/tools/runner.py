@@ -5,17 +5,14 @@ from typing import TYPE_CHECKING, cast
 from pydantic import Field
 
 from reticle._origins import origin_of
-from reticle._project import Project
-from reticle.host.browser.browsers import Browsers
-from reticle.host.browser.mocks import Rules
-from reticle.host.errors import ToolError
+from reticle.host.environment import EnvironmentPool
+from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.own_server_pool import OwnServerPool
 from reticle.host.flows.runner import Runner
-from reticle.host.flows.staged_runner import StagedRunner
-from reticle.host.flows.store import FlowStore
 from reticle.host.flows.suite import Selection, Suite, run_suite
-from reticle.host.redaction import Redactor
+from reticle.host.mocks import Rules
 from reticle.host.session.tab import Tab
-from reticle.host.settings import Settings
+from reticle.host.stage.stages import StagePool
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs
 
@@ -28,26 +25,36 @@ class RunArgs(PageArgs):
     confirm_dangerous: bool = False
 
 
-def _settings(call: Call) -> tuple[Project, FlowStore, Browsers, Settings, Redactor, list[str], dict[str, str]]:
-    own = call.workspace
-    return own.project, own.flows, own.browsers, own.settings, own.redactor, own.origins(), call.env
-
-
 def _mocks_of(tab: Tab | None) -> Rules:
     return cast("DrivenPage", tab.driver).mocks.rules if tab and tab.driver else ()
 
 
-def staged_runner(call: Call, url: str, *, path: str = "/", confirm_dangerous: bool = False) -> StagedRunner:
-    mocks, stages = _mocks_of(call.workspace.tabs.get(call.client.tab_id)), call.workspace.stages
-    return StagedRunner(
-        *_settings(call), url, confirm_dangerous, mocks=mocks, stages=stages, tenancy=call.client.tenancy, path=path
-    )
+def _runner(call: Call, pool: EnvironmentPool, url: str, tab: Tab | None) -> Runner:
+    own = call.workspace
+    shared = own.project, own.flows, own.browsers, own.settings, own.redactor, own.origins()
+    return Runner(*shared, call.env, pool, url, mocks=_mocks_of(tab))
 
 
-async def runner_on_stage(call: Call, confirm_dangerous: bool, path: str = "/") -> StagedRunner:
+def stage_runner(call: Call, url: str) -> Runner:
+    pool = StagePool(call.workspace.stages, call.client.stages)
+    return _runner(call, pool, url, call.workspace.tabs.get(call.client.tab_id))
+
+
+async def runner_on_stage(call: Call, confirm_dangerous: bool, path: str = "/") -> Runner:
     """One is started now, so that a stage which does not start is one error, and not one for each flow."""
-    async with call.workspace.stages.borrowed(call.client.tenancy) as stage:
-        return staged_runner(call, stage.url + path[1:], path=path, confirm_dangerous=confirm_dangerous)
+    runner = stage_runner(call, "")
+    runner.path, runner.confirm_dangerous = path, confirm_dangerous
+    async with runner.pool.borrow() as environment:
+        runner.url = runner.address_in(environment)
+    return runner
+
+
+def _own_server_pool(call: Call, url: str) -> OwnServerPool:
+    workspace, environments = call.workspace, call.workspace.tabs.environments
+    isolation = environments.at(url).isolation
+    # The address may be a stage's, and the `reset` command would reset the user's own data.
+    reset = None if isolation else workspace.settings.reset
+    return OwnServerPool(environments.own_server.at(url), reset, call.env, workspace.redactor, isolation)
 
 
 async def runner_for(call: Call, args: RunArgs, *, leased: bool = False) -> Runner:
@@ -56,19 +63,26 @@ async def runner_for(call: Call, args: RunArgs, *, leased: bool = False) -> Runn
     if stages.app and path.startswith("/") and not (args.session_id or call.client.url):
         return await runner_on_stage(call, args.confirm_dangerous, path)
     tab = None if args.url and not args.session_id else await call.find_tab(args.session_id)
+    # A stage's tab may show the address of the user's own server, which its proxy leads to the stage.
+    if tab and not args.url and tab.environment is not call.workspace.tabs.environments.at(tab.url):
+        return await runner_on_stage(call, args.confirm_dangerous)
     url = args.url or (tab and origin_of(tab.url) and f"{origin_of(tab.url)}/") or call.client.url
     if not url:
         advice = "Give `url`, or run `reticle init` to set up a stage."
         raise ToolError("no_session", "No tab is connected, so the app's address is unknown.", advice)
-    runner = Runner(*_settings(call), call.workspace.require_allowed(url), args.confirm_dangerous, mocks=_mocks_of(tab))
+    runner = _runner(call, _own_server_pool(call, call.workspace.require_allowed(url)), url, tab)
+    runner.confirm_dangerous = args.confirm_dangerous
     runner.tab = None if leased or (tab and tab.driver) else tab
     return runner
 
 
+def stage_field(runner: Runner) -> Json:
+    return compact(stage=runner.pool.isolation)
+
+
 def comparing(runner: Runner) -> Runner:
     """A flow's footprint is compared wherever the flow itself is on trial."""
-    if isinstance(runner, StagedRunner):
-        runner.footprints = "compare"
+    runner.footprints = "compare"
     return runner
 
 

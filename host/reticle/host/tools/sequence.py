@@ -129,7 +129,12 @@ class Batch:
         if not self._has_checks:
             return result
         tail = [step.to_json() for step in self.steps[len(done) :]]
-        return {**self._verdict(), **({} if stopped_at is None else {"stopped_at": stopped_at, "tail": tail}), **result}
+        return {
+            **self._verdict(),
+            **self.tab.stage_field,
+            **({} if stopped_at is None else {"stopped_at": stopped_at, "tail": tail}),
+            **result,
+        }
 
 
 def _said(verdict: Verdict) -> Json:

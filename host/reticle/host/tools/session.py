@@ -74,20 +74,21 @@ async def _acquire(call: Call, args: AcquireArgs) -> Json:
     if seed:
         await _make_way_for(seed, call, url)
     leases, queued = call.workspace.leases, call.workspace.browsers.is_full
-    tab = await leases.acquire(call.env)
+    tab = await call.open_tab(call.environment_at(url), is_isolated=True)
     try:
         async with cast("DrivenPage", tab.driver).seeded(seed, url) if seed else nullcontext():
             arrival = await navigate(tab, url)
     except BaseException:
         await leases.release(tab.id)
         raise
-    client.leases.add(call.use(tab).id)
+    call.use(tab)
     return {
         "sessionId": tab.id,
         "ready": arrival.confirmed,
         "expiresInMs": IDLE_SECONDS * 1000,
         "leased": len(leases),
         "queued": int(queued),
+        **tab.stage_field,
     }
 
 

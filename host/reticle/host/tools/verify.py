@@ -16,7 +16,7 @@ from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
 from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.tools.runner import RunArgs, run_flows, runner_for
+from reticle.host.tools.runner import RunArgs, run_flows, runner_for, stage_field
 
 VERIFY = Tool(
     "reticle_verify",
@@ -122,7 +122,7 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
     tab = await call.tab(args.session_id)
     async with tab.lock:
         crawl = TabCrawl(tab, args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous, call.progress)
-        return await crawl.run()
+        return await crawl.run() | tab.stage_field
 
 
 @VERIFY.action("explore")
@@ -135,10 +135,12 @@ async def _explore(call: Call, args: ExploreArgs) -> Json:
 @VERIFY.action("mutate")
 async def _mutate(call: Call, args: MutateArgs) -> Json:
     flow = call.workspace.flows.load(args.flow_name)
-    return await mutate(await runner_for(call, args, leased=True), flow, call.progress)
+    runner = await runner_for(call, args, leased=True)
+    return await mutate(runner, flow, call.progress) | stage_field(runner)
 
 
 @VERIFY.action("heal")
 async def _heal(call: Call, args: HealArgs) -> Json:
     flow = call.workspace.flows.load(args.flow_name)
-    return await heal(await runner_for(call, args), flow, apply=args.apply)
+    runner = await runner_for(call, args)
+    return await heal(runner, flow, apply=args.apply) | stage_field(runner)

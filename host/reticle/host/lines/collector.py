@@ -1,4 +1,4 @@
-"""Gathers the lines that a stage's processes report."""
+"""Gathers the lines that an environment's processes report."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ from reticle.host.protocol.server import Handled, Process
 
 
 @dataclass
-class StageLines:
+class LineCollector:
     ran: Ran = field(default_factory=Ran)
     _seed_called: set[str] = field(default_factory=set)
 

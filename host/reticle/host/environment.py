@@ -1,0 +1,122 @@
+"""One running copy of the app. It is a stage, or a server of the user's own, and a check works with either."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from reticle.host.lines.collector import LineCollector
+from reticle.host.mocks import Rules
+from reticle.host.protocol.server import Database
+
+Isolation = Literal["sealed", "unfenced"]
+"""What replies and reports give as `stage`."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An environment's data at one moment. Only the environment that made it can read it."""
+
+    build: int = 0
+    state: Any = None
+
+
+@dataclass
+class OutboundCalls:
+    """What the app sends to other servers."""
+
+    rules: Rules = ()
+    """The mocks that answer them."""
+    hits: int = 0
+    stopped: list[str] = field(default_factory=list)
+    """Each write that was stopped since the last reset, as "POST https://host/path". A reader may clear it."""
+
+
+class Environment(ABC):
+    id: str
+    """What its processes report as their `stage`."""
+    url: str
+    code: Path
+    """The folder of the source that it runs. Paths in lines and in `stamps` are relative to it."""
+    ports: Sequence[int] = ()
+    """Those that are reserved for it."""
+    calls: OutboundCalls
+    lines: LineCollector
+    stamps: dict[str, tuple[int, int]]
+    """The time and size of each source file, as of the app's last start."""
+    scripts: dict[str, Any]
+    """What its pages loaded, by address. It lasts as long as the code does."""
+
+    @property
+    @abstractmethod
+    def is_disposable(self) -> bool:
+        """Its data is thrown away, `reset` puts it back, and mocks reach its server's own calls."""
+
+    @property
+    @abstractmethod
+    def is_sealed(self) -> bool:
+        """The kernel's fence has proved itself, so nothing that the app does can reach the user's data."""
+
+    @property
+    @abstractmethod
+    def proxy_port(self) -> int | None:
+        """Of the HTTP proxy on 127.0.0.1 that its driven tabs use for all but its own `ports`. It never changes."""
+
+    @property
+    @abstractmethod
+    def has_agent(self) -> bool:
+        """Its server is known to report the lines that it runs."""
+
+    @property
+    @abstractmethod
+    def records_lines(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def copies_user_data(self) -> bool:
+        """It began with a copy of the user's databases, so what a flow sees changes when they do."""
+
+    @property
+    @abstractmethod
+    def databases(self) -> list[Database]: ...
+
+    @property
+    def isolation(self) -> Isolation | None:
+        if not self.is_disposable:
+            return None
+        return "sealed" if self.is_sealed else "unfenced"
+
+    @abstractmethod
+    async def refresh(self) -> str | None:
+        """Restarts the app if its code has changed, and says so."""
+
+    @abstractmethod
+    async def save(self) -> Snapshot | None:
+        """None if the data cannot be saved just now."""
+
+    @abstractmethod
+    async def reset(self, snapshot: Snapshot | None = None) -> bool:
+        """Puts the data back, and ends the mocks. False if it could go back only to its base, not to the snapshot."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raises ToolError if the app has reached for what is not the environment's."""
+
+
+class EnvironmentPool(Protocol):
+    """Where a check gets an environment for each flow or crawl."""
+
+    @property
+    def is_disposable(self) -> bool:
+        """A borrower has the environment alone, and may reset it."""
+
+    @property
+    def isolation(self) -> Isolation | None:
+        """The weakest of those that it has lent."""
+
+    async def prepare(self) -> None:
+        """Before each run of flows. Raises ToolError."""
+
+    def borrow(self) -> AbstractAsyncContextManager[Environment]: ...

@@ -8,6 +8,7 @@ from reticle._origins import is_loopback
 from reticle.host.protocol.server import Database
 
 _POSTGRES_PORT = 5432
+_SOCKET_FOLDERS = ("/run/postgresql", "/var/run/postgresql", "/tmp")
 
 
 def parse_url(url: str, root: Path) -> Database:
@@ -48,6 +49,17 @@ def as_url(database: Database, scheme: str = "") -> str:
 
 def is_local(database: Database) -> bool:
     return database.host[:1] in ("", "/") or is_loopback(database.host)
+
+
+def server_address(database: Database) -> tuple[str, int]:
+    """Of a PostgreSQL server: a host and a port, or a socket's path and 0."""
+    port, host = database.port or _POSTGRES_PORT, database.host or os.environ.get("PGHOST", "")
+    sockets = (Path(folder, f".s.PGSQL.{port}") for folder in ([host] if host else _SOCKET_FOLDERS))
+    if host.startswith("/"):
+        return str(next(sockets)), 0
+    if not host and (found := next((each for each in sockets if each.exists()), None)):
+        return str(found), 0
+    return "localhost" if host in ("", "127.0.0.1", "::1") else host, port
 
 
 def identity_of(database: Database) -> tuple[str, str, int, str]:

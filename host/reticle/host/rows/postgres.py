@@ -52,16 +52,19 @@ _SETTINGS = {
     "default_transaction_read_only": "on", "lock_timeout": "500ms", "statement_timeout": "5s", "timezone": "UTC",
     "row_security": "off", "jit": "off", "idle_in_transaction_session_timeout": "0",
 }  # fmt: skip
+# The server ends a statement before this, so one that has said nothing by then is frozen.
+_ANSWER_SECONDS = 6
 _SCHEMA_SECONDS = 5
 _KEY_SHAPES = {"smallint": int, "integer": int, "bigint": int}
 
 
-async def connect(database: Database, **settings: str) -> Any:
+async def connect(database: Database, answer_seconds: float | None = None, /, **settings: str) -> Any:
     given = {"host": database.host, "port": database.port, "user": database.user, "password": database.password}
     return await asyncpg.connect(
         **{key: value for key, value in given.items() if value},
         database=database.name,
         timeout=5,
+        command_timeout=answer_seconds,
         server_settings={"application_name": "reticle", **settings},
     )
 
@@ -99,6 +102,8 @@ async def tuples_that_differ(old: Any, new: Any, table: str, horizon: int) -> tu
 def _as_unreadable() -> Iterator[None]:
     try:
         yield
+    except TimeoutError as error:
+        raise UnreadableError("its server has not answered for several seconds") from error
     except FAILURES as error:
         raise UnreadableError(str(error) or type(error).__name__) from error
 
@@ -160,8 +165,8 @@ class PostgresReader:
             if self._old:
                 await self._old.execute("rollback")
             else:
-                self._new = await connect(self._database, **_SETTINGS)
-                self._old = await connect(self._database, **_SETTINGS)
+                self._new = await connect(self._database, _ANSWER_SECONDS, **_SETTINGS)
+                self._old = await connect(self._database, _ANSWER_SECONDS, **_SETTINGS)
             if time.monotonic() - self._learnt_at > _SCHEMA_SECONDS:
                 await self._learn_schema()
             self._horizon = await begin_snapshot(self._old)

@@ -64,14 +64,13 @@ class Data:
     async def _new_copy(self, original: Database) -> Copy:
         if original.dialect == "sqlite":
             return SqliteCopy(original, self._folder / secrets.token_hex(4) / Path(original.name).name)
-        await asyncio.to_thread(import_module, "reticle.host.stage.postgres_copy")
-        from reticle.host.stage.postgres_copy import PostgresCopy
-        from reticle.host.stage.postgres_server import drop_leftovers
+        await asyncio.to_thread(import_module, "reticle.host.stage.postgres_server")
+        from reticle.host.stage.postgres_server import NamedCopy, drop_leftovers
 
         prefix = name_prefix(self._root)
         await drop_leftovers(original, prefix, _in_use)
         _in_use.add(name := prefix + secrets.token_hex(6))
-        return PostgresCopy(original, name)
+        return NamedCopy(original, name)
 
     async def copy_of(self, original: Database, *, is_empty: bool) -> Copy:
         async with self._making:

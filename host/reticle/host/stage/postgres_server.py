@@ -15,6 +15,7 @@ import asyncpg
 from reticle.host.errors import ToolError
 from reticle.host.protocol.server import Database
 from reticle.host.rows.postgres import FAILURES, connect
+from reticle.host.stage.postgres.copy import PostgresCopy
 
 _OWN_SETTINGS = """select unnest(setconfig) from pg_db_role_setting
     where setrole = 0 and setdatabase = (select oid from pg_database where datname = $1)"""
@@ -104,6 +105,20 @@ async def drop(own: Database) -> None:
         await connection.execute(f"drop database if exists {own.name} with (force)")
 
 
+class NamedCopy(PostgresCopy):
+    def __init__(self, original: Database, name: str) -> None:
+        super().__init__(original.model_copy(update={"name": name}))
+        self.original = original
+
+    async def make(self, *, is_empty: bool) -> None:
+        await create(self.original, self.own, is_empty=is_empty)
+
+    async def drop(self) -> None:
+        self.disconnect()
+        with suppress(ToolError):  # The next start drops it.
+            await drop(self.own)
+
+
 async def drop_leftovers(server: Database, prefix: str, in_use: Collection[str]) -> None:
     """Those of a host that was killed. Only we use such a name, and only for this project."""
     async with _beside(server) as connection:
@@ -117,7 +132,7 @@ async def client_ports(database: Database) -> set[int]:
     """Of those who are connected to it. Over a Unix socket, that is -1."""
     async with _beside(database) as connection:
         rows = await connection.fetch(
-            "select client_port from pg_stat_activity where datname = $1 and application_name <> 'reticle'",
+            "select client_port from pg_stat_activity where datname = $1 and application_name !~ '^reticle'",
             database.name,
         )
     return {port for (port,) in rows if port}

@@ -3,27 +3,45 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from reticle.host.errors import ToolError
 from reticle.host.protocol.server import Database
-from reticle.host.rows.postgres import FAILURES, OWN_TABLES, begin_snapshot, connect, release_locks, tuples_that_differ
-from reticle.host.stage import postgres_server
+from reticle.host.rows.postgres import FAILURES, OWN_TABLES, begin_snapshot, release_locks, tuples_that_differ
+from reticle.host.stage.postgres.connections import open_connection
 
 _TABLES = f"""
-    select format('%I.%I', n.nspname, c.relname) as quoted, c.relkind = 'r' as has_rows, c.relfilenode,
+    select format('%I.%I', n.nspname, c.relname) as quoted, c.relkind::text as kind,
         array(select quote_ident(attname) from pg_attribute
               where attrelid = c.oid and attnum > 0 and not attisdropped and attgenerated = ''
               order by attnum) as columns,
         c.relhasrules or exists(select from pg_trigger where tgrelid = c.oid and not tgisinternal)
             or exists(select from pg_constraint where confrelid = c.oid and (confdeltype <> 'a' or not condeferrable))
-            as reacts
-    {OWN_TABLES} and c.relkind in ('r', 'm', 'v', 'p') order by 1"""
-_SEQUENCES = "select format('%I.%I', schemaname, sequencename), last_value, start_value from pg_sequences"
-_SETTINGS = {"lock_timeout": "3s", "idle_in_transaction_session_timeout": "0", "jit": "off", "row_security": "off"}
+            as reacts,
+        exists(select from pg_trigger where tgrelid = c.oid and tgenabled in ('A', 'R')
+            union all select from pg_rewrite where ev_class = c.oid and ev_enabled in ('A', 'R')) as always_reacts
+    {OWN_TABLES} and c.relkind in ('r', 'm') and c.relispopulated order by 1"""
+_SEQUENCES = f"select format('%I.%I', n.nspname, c.relname) {OWN_TABLES} and c.relkind = 'S'"
+_LASTING = f"(select c.oid {OWN_TABLES})"
+_DEFINITIONS = {
+    "pg_class": f"oid in {_LASTING}", "pg_attribute": f"attrelid >= 16384 and attrelid in {_LASTING}",
+    "pg_constraint": f"conrelid = 0 or conrelid in {_LASTING}", "pg_sequence": f"seqrelid in {_LASTING}",
+    "pg_type": "typtype in ('e', 'd', 'r')", "pg_namespace": "nspname !~ '^pg_'", "pg_proc": "oid >= 16384",
+    **dict.fromkeys(
+        ["pg_trigger", "pg_rewrite", "pg_policy", "pg_enum", "pg_extension", "pg_default_acl", "pg_event_trigger",
+         "pg_largeobject_metadata"],
+        "true",
+    ),
+}  # fmt: skip
+# A row of a catalog that is added, changed or removed alters the count or the sum of the transactions that wrote them.
+_WRITTEN = "select count(*) || ' ' || sum(xmin::text::bigint) from {} where {}"
+_SHAPE = " union all ".join(_WRITTEN.format(*each) for each in _DEFINITIONS.items())
+_LARGE_OBJECTS = "select string_agg(md5(lo_get(oid)), '' order by oid) from pg_largeobject_metadata"
+_SETTINGS = {
+    "lock_timeout": "3s", "row_security": "off", "extra_float_digits": "3", "datestyle": "iso",
+    "search_path": '"$user", public',  # A check or an index may call a function that counts on it.
+}  # fmt: skip
 MOST_ROWS_MOVED = 2000
 _ORDERING_ROUNDS = 20
 Texts = dict[Any, str]
@@ -38,7 +56,7 @@ class _State:
 
     gone: dict[str, Texts] = field(default_factory=dict)
     come: dict[str, Texts] = field(default_factory=dict)
-    sequences: set[tuple[str, int | None, int]] = field(default_factory=set)
+    sequences: set[tuple[str, int, bool]] = field(default_factory=set)
 
 
 async def _texts(connection: Any, table: str, places: list[Any]) -> Texts:
@@ -68,41 +86,56 @@ def _in_order(rows: Texts, wanted: list[str]) -> Repair:
 
 
 class PostgresCopy:
-    def __init__(self, original: Database, name: str) -> None:
-        self.original = original
-        self.own = original.model_copy(update={"name": name})
+    def __init__(self, own: Database) -> None:
+        self.own = own
         self._base: Any = None
         """Holds a snapshot of the data that each flow starts from."""
         self._now: Any = None
         self._horizon = 0
         self._tables: list[Any] = []
+        self._sequences: list[str] = []
+        self._shape: list[Any] = []
         self._start = _State()
         self._is_replica = False
 
-    async def make(self, *, is_empty: bool) -> None:
-        await postgres_server.create(self.original, self.own, is_empty=is_empty)
-
-    async def _disconnect(self) -> None:
+    def disconnect(self) -> None:
         for each in filter(None, (self._base, self._now)):
             each.terminate()
         self._base = self._now = None
 
+    async def _read_shape(self) -> list[Any]:
+        """All that cannot be put back row by row: the definitions, and the large objects."""
+        large_objects = _WRITTEN.format("pg_largeobject", "true") if self._is_replica else _LARGE_OBJECTS
+        return list(await self._now.fetch(f"{_SHAPE} union all {large_objects}"))
+
+    async def _read_sequences(self) -> set[tuple[str, int, bool]]:
+        """pg_sequences does not show where one stands that was restarted and has not been used since."""
+        query = " union all ".join(
+            f"select {at}, last_value, is_called from {name}" for at, name in enumerate(self._sequences)
+        )
+        rows = await self._now.fetch(query) if query else []
+        return {(self._sequences[at], last, is_called) for at, last, is_called in rows}
+
     async def settle(self) -> None:
-        await self._disconnect()
-        with suppress(*FAILURES):  # It is then made anew for each flow.
-            self._now = await connect(self.own, **_SETTINGS)
-            base = await connect(self.own, **_SETTINGS)
-            self._horizon, self._tables = await begin_snapshot(base), await self._now.fetch(_TABLES)
-            self._base, self._start = base, _State(sequences=set(map(tuple, await self._now.fetch(_SEQUENCES))))
-            await self._now.execute("set session_replication_role = replica")
-            self._is_replica = True
+        self.disconnect()
+        try:
+            self._now = await open_connection(self.own, **_SETTINGS)
+            self._base = await open_connection(self.own, **_SETTINGS)
+            if await self._now.fetchval("select rolsuper from pg_roles where rolname = current_user"):
+                await self._now.execute("set session_replication_role = replica")
+                self._is_replica = True
+            self._horizon, self._tables = await begin_snapshot(self._base), await self._now.fetch(_TABLES)
+            self._sequences = [name for (name,) in await self._now.fetch(_SEQUENCES)]
+            self._shape, self._start = await self._read_shape(), _State(sequences=await self._read_sequences())
+        except FAILURES:  # It is then made anew for each flow.
+            self.disconnect()
 
     async def _state(self) -> _State | None:
         """None after a change that rows do not tell of, such as TRUNCATE."""
-        if not self._base or await self._now.fetch(_TABLES) != self._tables:
+        if not self._base or await self._read_shape() != self._shape:
             return None
-        state = _State(sequences=set(map(tuple, await self._now.fetch(_SEQUENCES))))
-        names = [each["quoted"] for each in self._tables if each["has_rows"]]
+        state = _State(sequences=await self._read_sequences())
+        names = [each["quoted"] for each in self._tables]
 
         async def touched(connection: Any, condition: str) -> set[int]:
             query = " union all ".join(
@@ -182,14 +215,13 @@ class PostgresCopy:
         # Only a superuser can keep triggers and cascades from answering these writes.
         if not self._is_replica and any(table["reacts"] for table, _ in writes):
             return False
+        if any(table["always_reacts"] or table["kind"] == "m" for table, _ in writes):
+            return False
         async with self._now.transaction():
             await self._now.execute("set constraints all deferred")
             for _, write in writes:
                 await write()
-            for name, last, start in wanted.sequences - now.sequences:
-                await self._now.execute(
-                    "select setval($1::text::regclass, $2, $3)", name, start if last is None else last, last is not None
-                )
+            await self._now.executemany("select setval($1::text::regclass, $2, $3)", wanted.sequences - now.sequences)
         return True
 
     async def restore(self, state: object) -> bool:
@@ -197,8 +229,3 @@ class PostgresCopy:
             return await self._restore(state if isinstance(state, _State) else self._start)
         except FAILURES:
             return False
-
-    async def drop(self) -> None:
-        await self._disconnect()
-        with suppress(ToolError):  # The next start drops it.
-            await postgres_server.drop(self.own)

@@ -1,0 +1,56 @@
+"""Starts the relay, hands it clients, and answers what it asks about them."""
+
+import asyncio
+import json
+import socket
+import subprocess
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from reticle.host.errors import Json
+from reticle.host.stage.postgres.relay.wire import RejectedError
+
+Answering = Callable[[Json], Awaitable[Any]]
+
+
+class RelayProcess:
+    def __init__(self) -> None:
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            command = [sys.executable, "-P", "-m", "reticle.host.stage.postgres.relay"]
+            self._process = subprocess.Popen(command, stdin=theirs, stdout=subprocess.DEVNULL)
+        self._channels: set[asyncio.StreamWriter] = set()
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    async def serve(self, client: socket.socket, answer: Answering) -> None:
+        """Until the connection ends. Cancelling this ends it."""
+        ours, theirs = socket.socketpair()
+        with client, theirs, suppress(OSError):
+            socket.send_fds(self._control, [b"."], [client.fileno(), theirs.fileno()])
+        reader, writer = await asyncio.open_unix_connection(sock=ours, limit=1 << 20)
+        self._channels.add(writer)
+        try:
+            with suppress(ConnectionError):
+                while line := await reader.readline():
+                    try:
+                        reply = {"value": await answer(json.loads(line))}
+                    except RejectedError as error:
+                        reply = {"problem": str(error), "hint": error.fields.get("H", ""), "code": error.fields["C"]}
+                    writer.write(json.dumps(reply).encode() + b"\n")
+        finally:
+            self._channels.discard(writer)
+            writer.close()
+
+    def end_connections(self) -> None:
+        for channel in self._channels:
+            channel.close()
+
+    async def close(self) -> None:
+        self._control.close()
+        self._process.kill()
+        await asyncio.to_thread(self._process.wait)

@@ -71,7 +71,7 @@ class Cluster:
         """Returns the rows of the last."""
         with self.connect(name, user) as connection:
             cursor = [connection.execute(each) for each in statements][-1]
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     def dump(self):
         """All that the server holds, with the names of its files outside the databases."""

@@ -1,5 +1,6 @@
 """Makes a database that is the same as its original."""
 
+import asyncio
 from contextlib import suppress
 from typing import Any
 
@@ -16,8 +17,8 @@ _ORIGINAL = """select to_jsonb(d) ->> 'datlocprovider' as provider, to_jsonb(d) 
         pg_encoding_to_char(encoding) as encoding, datdba::regrole::text as owner,
         pg_has_role(datdba, 'member') as may_give
     from pg_database d where datname = $1"""
-_USERS = f"""select count(*) from pg_stat_activity
-    where datname = $1 and usesysid is not null and application_name <> '{OWN_APPLICATION}'"""
+_USERS = "select application_name from pg_stat_activity where datname = $1 and usesysid is not null"
+_LEAVING_LOOKS = 25
 _SETTINGS = """select nullif(setrole, 0)::regrole::text, unnest(setconfig) from pg_db_role_setting
     where setdatabase = (select oid from pg_database where datname = $1)"""
 _GRANTS = """select privilege_type, coalesce(nullif(grantee, 0)::regrole::text, 'public')
@@ -43,11 +44,18 @@ async def _create_empty(server: Any, name: str, about: Any) -> None:
     await server.execute(f"create database {name} template template0 {given} {_owner(about)}")
 
 
+async def _is_in_use(server: Any, name: str) -> bool:
+    """A session of our own is about to end, unless a pooler keeps it."""
+    for _ in range(_LEAVING_LOOKS):
+        if (users := {each for (each,) in await server.fetch(_USERS, name)}) != {OWN_APPLICATION}:
+            return bool(users)
+        await asyncio.sleep(0.02)
+    return True
+
+
 async def _clone(server: Any, original: Database, own: Database, about: Any) -> bool:
     """While others use it, PostgreSQL would wait five seconds for them to leave, and let nobody in meanwhile."""
-    if await server.fetchval(_USERS, original.name) or await server.fetchval(
-        "select current_database() = $1", original.name
-    ):
+    if await _is_in_use(server, original.name):
         return False
     with suppress(asyncpg.ObjectInUseError, asyncpg.InsufficientPrivilegeError):
         await server.execute(f"create database {own.name} template {quoted_name(original.name)} {_owner(about)}")

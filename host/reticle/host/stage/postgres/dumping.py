@@ -117,5 +117,7 @@ async def dump_into(original: Database, own: Database) -> list[str]:
             problem = f"{original.name} is in use or is another user's, and pg_dump could not copy it: {error}."
             if unreachable:
                 problem += f" Only a superuser can create {', '.join(each['extname'] for each in unreachable)}."
-            advice = "Stop what uses it, so that its owner can copy it whole, or log in as a superuser in `app.database`."
+            advice = (
+                "Stop what uses it, so that its owner can copy it whole, or log in as a superuser in `app.database`."
+            )
             raise ToolError("stage_failed", problem, advice) from error

@@ -20,7 +20,7 @@ class RelayProcess:
         self._control, theirs = socket.socketpair()
         with theirs:
             command = [sys.executable, "-P", "-m", "reticle.host.stage.postgres.relay"]
-            self._process = subprocess.Popen(command, stdin=theirs, stdout=subprocess.DEVNULL)
+            self._process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
         self._channels: set[asyncio.StreamWriter] = set()
 
     @property

@@ -68,6 +68,8 @@ class Connection:
                 with wire.connect(*address, ANSWER_SECONDS) as server:
                     server.sendall(wire.message(b"", packet))
                     server.recv(1)
+            if isinstance(self._client, ssl.SSLSocket):
+                self._client.unwrap()  # The client takes anything but a clean end for a failure.
             return
         if packet[:2] != wire.VERSION_3[:2]:
             raise wire.RejectedError("unsupported frontend protocol", code="0A000")

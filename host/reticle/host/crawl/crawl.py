@@ -15,14 +15,15 @@ from reticle.host.crawl.places import Entry, Journey, Moment, Reach
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tries import Trier
-from reticle.host.crawl.walker import Walker
+from reticle.host.crawl.walker import LOAD_MS, Walker
 from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.accept import NO_SEED, Prover
+from reticle.host.flows.player import Player
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.secret_variables import SecretVariables
 from reticle.host.flows.suite import select
-from reticle.host.flows.variables import Variables, fresh_unique
+from reticle.host.flows.variables import fresh_unique
 from reticle.host.lines.not_yet_run import Unreached, functions_in, not_yet_run, run_by_flows
 from reticle.host.lines.ran import Lines
 
@@ -129,13 +130,13 @@ class Crawl:
         page = await tabs.enter_async_context(runner.browsers.opened(environment, runner.env, Actor()))
         is_disposable = environment.is_disposable
         is_sealed = is_disposable and page.tab.is_sealed
-        variables = Variables(runner.env, self.unique, runner.redactor)
-        walker = Walker(page, url, environment, variables, is_sealed or runner.confirm_dangerous)
+        may_destroy = is_sealed or runner.confirm_dangerous
+        player = Player(page.tab, url, runner.origins, may_destroy, LOAD_MS, stays_on_origin=True, wants_anchors=True)
+        walker = Walker(player, environment, self.unique, page)
 
         async def renew() -> None:
             await tabs.aclose()
-            walker.page = await tabs.enter_async_context(runner.browsers.opened(environment, runner.env, Actor()))
-            walker.forget_moment()
+            walker.move_to(await tabs.enter_async_context(runner.browsers.opened(environment, runner.env, Actor())))
 
         guest = Entry("guest", Moment(None, runner.storage_state))
         await walker.restore(guest.moment)
@@ -145,13 +146,13 @@ class Crawl:
             is_disposable or self.options.submit_forms,
             is_sealed and not environment.copies_user_data,
         )
-        permissions = CrawlPermissions(is_disposable, submits, walker.may_confirm, destroys_others)
+        permissions = CrawlPermissions(is_disposable, submits, may_destroy, destroys_others)
         frontier = Frontier(
             shapes,
             url,
             permissions,
             runner.settings.danger_words,
-            Random(self.options.seed),
+            Random(self.options.seed).random,
             lambda handler: self._has_unrun(environment, handler),
         )
         search = Search(Trier(walker, shapes, runner.project), frontier)

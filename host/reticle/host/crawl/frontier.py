@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from random import Random
 
 from reticle.host.crawl.controls import LOGS_OUT
 from reticle.host.crawl.oddities import ODDITIES, RARER
@@ -50,7 +49,8 @@ class Frontier:
     url: str
     permissions: CrawlPermissions
     danger_words: list[str]
-    random: Random
+    tie_break: Callable[[], float]
+    """Orders the tasks that are otherwise alike."""
     has_unrun: Callable[[tuple[str, str]], bool]
     waiting: dict[tuple[str, ...], Task] = field(default_factory=dict)
     done: set[tuple[str, ...]] = field(default_factory=set)
@@ -62,7 +62,8 @@ class Frontier:
     _samples: Counter[tuple[str, ...]] = field(default_factory=Counter)
     _order: dict[tuple[str, ...], float] = field(default_factory=dict)
 
-    def add(self, task: Task) -> None:
+    def add(self, task: Task, *, replaces: bool = False) -> None:
+        """Of two with one key the cheaper is kept, unless this one `replaces` the other."""
         role = task.place.journey.entry.role
         key = (role, *task.key)
         if key in self.done or len(task.place.journey.steps) > _MAX_STEPS:
@@ -73,9 +74,9 @@ class Frontier:
             is_guests = role == "guest" and not task.place.made
             task = replace(task, rank=Rank.AGAIN) if is_guests or (task.oddity and twin in self.done) else task
         old = self.waiting.get(key)
-        if not old or self._cost(task) < self._cost(old):
+        if not old or replaces or self._cost(task) < self._cost(old):
             self.waiting[key] = task
-            self._order.setdefault(key, self.random.random())
+            self._order.setdefault(key, self.tie_break())
 
     @staticmethod
     def _cost(task: Task) -> tuple[int, ...]:
@@ -107,7 +108,7 @@ class Frontier:
         route = self.shapes.route_at(url)
         return (route.handler.file, route.handler.name) if route and route.handler.file else None
 
-    def _why_not(self, task: Task, offer: Offer) -> str | None:
+    def why_not(self, task: Task, offer: Offer) -> str | None:
         permissions, page = self.permissions, task.place.page
         is_link = bool(leads_to(page, offer))
         if LOGS_OUT.search(f"{offer.name} {offer.attrs.get('href', '')}") and not permissions.is_disposable:
@@ -116,6 +117,8 @@ class Frontier:
             return "it may write to your data; use a stage, or --submit-forms"
         if offer.dangerous and not permissions.destroys:
             return "it is destructive; use a sealed stage, or --confirm-dangerous"
+        if task.only_clicks:
+            return None
         is_others = is_about_a_record(page, offer) and not task.is_own
         if is_others and offer.dangerous and not permissions.destroys_others:
             return "it destroys a record, and the crawl could not make one of its own"
@@ -159,7 +162,7 @@ class Frontier:
             url = leads_to(page, offer)
             if url is not None and (not is_page_of(url, self.url) or "download" in offer.attrs):
                 continue
-            if why := self._why_not(task, offer):
+            if why := self.why_not(task, offer):
                 self.skip(task, why)
             elif url and not (offer.dangerous or LOGS_OUT.search(f"{offer.name} {url}")):
                 self._add_link(task, url)

@@ -89,7 +89,7 @@ class Search:
             self.broken_links[task.words] = f"{describe(loads[-1], story)}, linked from {route_of(task.place.url)}"
         return is_missing
 
-    async def _do(self, task: Task) -> None:
+    async def attempt(self, task: Task) -> None:
         walker, shapes = self.trier.walker, self.frontier.shapes
         tried = await self.trier.attempt(task)
         sources, is_odd = walker.tab.context.sources, bool(task.oddity)
@@ -135,10 +135,10 @@ class Search:
         if task := self.frontier.next(walker.at):
             self.tries += 1
             try:
-                await self._do(task)
+                await self.attempt(task)
             except (ToolError, OutOfReach, ValueError) as error:  # A page may hold what no step can name.
                 code = error.code if isinstance(error, ToolError) else ""
-                if code in _FATAL or (code == "navigation_failed" and not self.pages):
+                if code in _FATAL or (code == "navigation_failed" and not self.pages and not task.only_clicks):
                     raise
                 walker.forget_moment()
                 if not task.oddity and not task.is_guess:

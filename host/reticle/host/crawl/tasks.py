@@ -47,6 +47,8 @@ class Task:
     is_guess: bool = False
     """No page links to it."""
     is_own: bool = False
+    only_clicks: bool = False
+    """Its control is one of all that the page offers, and no field is filled for it."""
     rules: tuple[Rules, ...] = ()
     odd: dict[int, Value] = field(default_factory=dict)
     oddity: str = ""

@@ -13,6 +13,7 @@ from reticle.host.crawl.values import Rules, first_rules
 from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import objections, propose, steady_part
+from reticle.host.flows.steps import as_judged, navigation_step
 from reticle.host.protocol.events import BACKGROUND, InvalidField, Request
 from reticle.host.protocol.survey import Offer, Surveyed
 from reticle.host.timeline.requests import route_of
@@ -46,12 +47,8 @@ class Tried:
 def _checked(step: Step, checks: list[Json]) -> Step:
     if not checks:
         return step
-    tool = "reticle_navigate" if step.is_navigation else "reticle_act_and_wait"
-    return replace(
-        step,
-        json=step.json
-        | {"tool": tool, "expect": checks[0] if len(checks) == 1 else {"kind": "allOf", "predicates": checks}},
-    )
+    check = checks[0] if len(checks) == 1 else {"kind": "allOf", "predicates": checks}
+    return replace(step, json=as_judged(step.json) | {"expect": check})
 
 
 @dataclass
@@ -60,8 +57,9 @@ class Trier:
     shapes: Shapes
     project: Project
 
-    def _find(self, page: Surveyed, task: Task) -> Offer:
-        alike = [each for each in controls_of(page) if signature(self.shapes, page, each) == task.control]
+    def find(self, page: Surveyed, task: Task) -> Offer:
+        offers = page.offers if task.only_clicks else controls_of(page)
+        alike = [each for each in offers if signature(self.shapes, page, each) == task.control]
         if not alike:
             raise OutOfReach("it was not there the second time")
         return alike[min(task.nth, len(alike) - 1)]
@@ -116,11 +114,11 @@ class Trier:
         outcome = await walker.outcome(since)
         # The steps that only led to this link are not needed, nor is what they reached.
         journey = place.kept_journey
-        step = Step({"tool": "reticle_navigate", "args": task.go})
+        step = Step(navigation_step(task.go))
         return await self._finish(task, Tried(journey, outcome, place.page, await walker.survey(), [step]), began)
 
     async def _use(self, task: Task, page: Surveyed) -> tuple[list[Step], Offer, list[Offer], list[Rules]]:
-        control, filler = self._find(page, task), Filler(self.walker, self.project)
+        control, filler = self.find(page, task), Filler(self.walker, self.project)
         fields = fields_of(page, control)
         rules = list(task.rules) if len(task.rules) == len(fields) else first_rules(fields)
         plain = plain_values(fields, rules, "" if self.walker.environment.is_disposable else "{{unique}}")
@@ -140,7 +138,7 @@ class Trier:
         if task.oddity == "a duplicate":
             since = walker.begin()
             first = (await self._use(task, page))[0]
-            back = [Step({"tool": "reticle_navigate", "args": {"url": route_of(place.url)}}), *place.inner]
+            back = [Step(navigation_step({"url": route_of(place.url)})), *place.inner]
             once = await walker.outcome(since)
             await walker.replay(back)
             reach = journey.reach | {(file, line) for file, own in once.lines.items() for line in own}

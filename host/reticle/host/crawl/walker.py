@@ -1,25 +1,24 @@
 """Drives the crawl's one tab, and puts the data and the cookies back between tries."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reticle._origins import origin_of
 from reticle.host.crawl.places import Moment, Place, Step
 from reticle.host.engine.row_report import is_bookkeeping
 from reticle.host.environment import Environment
-from reticle.host.errors import Json, compact
-from reticle.host.flows.anchors import Anchor
+from reticle.host.errors import Json
 from reticle.host.flows.model import Step as FlowStep
-from reticle.host.flows.variables import Variables, map_strings
+from reticle.host.flows.player import Player, Taken, Waits
+from reticle.host.flows.steps import performed_step
+from reticle.host.flows.variables import map_strings
 from reticle.host.lines.ran import Lines
 from reticle.host.protocol.commands import ActionName, Survey
 from reticle.host.protocol.events import Navigation, Request, StorageChange
 from reticle.host.protocol.survey import Offer, Surveyed
-from reticle.host.session.act import perform
-from reticle.host.session.destination import Destination, address_of
-from reticle.host.session.navigate import navigate
-from reticle.host.session.performed import Intent, Performed
+from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.wait import await_requests
 from reticle.host.timeline.causes import Window
@@ -30,14 +29,20 @@ from reticle.host.timeline.story import Story
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
 
-_REACH_MS = 600
+_WAITS = Waits(timeout_ms=600)
 _WAIT_MS = 5000
 _TIMERS_MS = 400
-_LOAD_MS = 10_000
+LOAD_MS = 10_000
 
 
 class OutOfReach(Exception):
     """A step could not be taken. That says nothing against the app."""
+
+
+def _require_sent(performed: Performed) -> Performed:
+    if not performed.dispatched:
+        raise OutOfReach(f"the control stayed {performed.acted.obstacle}")
+    return performed
 
 
 @dataclass
@@ -77,29 +82,39 @@ class Outcome:
 
 @dataclass
 class Walker:
-    page: "DrivenPage"
-    url: str
+    player: Player
     environment: Environment
-    variables: Variables
-    may_confirm: bool
+    unique: str
+    page: "DrivenPage | None" = None
+    """Given if the tab is the crawl's own. In any other, neither the data nor the cookies are ever put back."""
     at: Place | None = None
     """Set while the tab shows a place untouched."""
     _moment: Moment | None = None
 
     @property
     def tab(self) -> Tab:
-        return self.page.tab
+        return self.player.tab
+
+    @property
+    def url(self) -> str:
+        return self.player.url
+
+    def move_to(self, page: "DrivenPage") -> None:
+        self.page, self.player = page, replace(self.player, tab=page.tab)
+        self.forget_moment()
 
     async def restore(self, moment: Moment) -> None:
         self.at = None
         self.environment.calls.stopped.clear()
-        if moment is not self._moment:
+        if self.page and moment is not self._moment:
             if not await self.environment.reset(moment.snapshot):
                 raise OutOfReach("the stage's data could not be put back")
             await self.page.start_over(origin_of(self.url), moment.browser)
             self._moment = moment
 
     async def moment(self) -> Moment:
+        if not self.page:
+            return Moment()
         if not (snapshot := await self.environment.save()):
             raise OutOfReach("the server was still at work")
         self._moment = Moment(snapshot, await self.page.browser_state())
@@ -120,48 +135,52 @@ class Walker:
         self._moment = None if outcome.changed_state else self._moment
         return outcome
 
-    async def go(self, args: Json) -> Window:
-        self.at, destination = None, self.variables.fill_model(Destination.model_validate(args))
-        url = await address_of(destination, self.tab, self.url, self.page.origins)
-        if origin_of(url or "") != origin_of(self.url):
-            raise OutOfReach("it leads out of the app")
-        is_within = "#" in (url or "") and (url or "").partition("#")[0] == self.tab.url.partition("#")[0]
-        arrival = await navigate(self.tab, url, timeout_ms=_LOAD_MS)
-        return (await navigate(self.tab)).window if is_within else arrival.window
+    def _filled(self, args: Json) -> Json:
+        """What a page made the crawl type may look like a variable, so only its own is filled in."""
+        return dict(map_strings(args, lambda text, _key: text.replace("{{unique}}", self.unique)))
 
-    async def _perform(self, target: Json, action: ActionName, args: Json) -> Performed:
-        self.at, was = None, self._moment
-        self._moment = None
-        live = map_strings(args, lambda text, _key: text.replace("{{unique}}", self.variables.unique))
-        intent = Intent(target, action, live | compact(confirmDangerous=self.may_confirm), _REACH_MS, wants_anchor=True)
-        performed = await perform(self.tab, intent)
-        self._moment = was
-        if not performed.dispatched:
-            raise OutOfReach(f"the control stayed {performed.acted.obstacle}")
-        return performed
+    async def _loaded(self, taken: Taken, left: str) -> Window:
+        """A step to a fragment loads nothing, and would keep what the last try did to the page."""
+        page, mark, _ = (taken.url or "").partition("#")
+        is_within = mark and page == left.partition("#")[0]
+        return (await self.player.go({"reload": True})).window if is_within else taken.window
+
+    async def go(self, args: Json) -> Window:
+        self.at, left = None, self.tab.url
+        return await self._loaded(await self.player.go(self._filled(args)), left)
+
+    @contextmanager
+    def _acting(self) -> Iterator[None]:
+        """After an action that broke off, the data is not known."""
+        self.at, known, self._moment = None, self._moment, None
+        yield
+        self._moment = known
 
     def forget_moment(self) -> None:
         """After a try that broke off."""
         self.at = self._moment = None
 
+    async def perform(self, offer: Offer, action: ActionName, args: Json) -> Performed:
+        with self._acting():
+            performed = await self.player.act({"ref": offer.ref}, action, self._filled(args), _WAITS)
+        return _require_sent(performed)
+
     async def act(self, offer: Offer, action: ActionName, args: Json) -> Json:
         """Returns the step."""
-        performed = await self._perform({"ref": offer.ref}, action, args)
-        assert performed.prepared.anchor
-        anchor, element = Anchor.of(performed.prepared.anchor), performed.prepared.element
-        seen = compact(role=element.role, name=element.name[:120], source=performed.place)
-        step = {"tool": "reticle_act", "anchor": anchor.to_json(), "action": action, "args": args}
-        return step | compact(degraded=anchor.kind == "css") | {"element": seen}
+        return performed_step(await self.perform(offer, action, args), args)
 
     async def replay(self, steps: Sequence[Step]) -> Outcome | None:
         """Returns what the last one caused."""
         outcome = None
-        for step in (FlowStep.model_validate({**each.json, "expect": None}) for each in steps):
-            since = self.begin()
-            if step.anchor and step.action:
-                await self._perform(step.anchor.locator(), step.action, step.args)
+        for each in steps:
+            step = FlowStep.model_validate({**each.json, "args": self._filled(each.json["args"]), "expect": None})
+            since, left = self.begin(), self.tab.url
+            with self._acting():
+                taken = await self.player.take(step, _WAITS)
+            if taken.performed:
+                _require_sent(taken.performed)
             else:
-                await self.go(step.args)
+                await self._loaded(taken, left)
             outcome = await self.outcome(since)
         return outcome
 

@@ -10,10 +10,10 @@ from reticle._origins import origin_of
 from reticle.host.engine.clauses.base import Clause, EventClause
 from reticle.host.engine.predicates import stronger_clauses
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import VERSION, Flow
 from reticle.host.flows.provenance import files_used
 from reticle.host.flows.secret_variables import SecretVariables
+from reticle.host.flows.steps import as_judged, assert_step, navigation_step, performed_step, sequence_step
 from reticle.host.session.destination import Destination
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import ProjectContext, Tab
@@ -104,22 +104,12 @@ class Recording:
         self.entries.append(entry)
         await self.look_around()
 
-    def _action(self, written: Json, performed: Performed, tool: str = "reticle_act") -> Json:
-        prepared, element = performed.prepared, performed.prepared.element
-        args = {key: value for key, value in written.items() if key != "confirmDangerous"}
-        if prepared.to_anchor:
-            args["toRef"] = prepared.to_anchor
+    def _action(self, written: Json, performed: Performed) -> Json:
+        prepared = performed.prepared
         if prepared.sensitive and performed.intent.action in ("fill", "type"):
-            args |= {
-                key: self.secret_variables.secret(args[key], prepared.field_name)
-                for key in ("value", "text")
-                if key in args
-            }
-        assert prepared.anchor
-        anchor = Anchor.of(prepared.anchor)
-        seen = compact(role=element.role, name=element.name[:120], source=performed.place)
-        step = {"tool": tool, "anchor": anchor.to_json(), "action": performed.intent.action, "args": args}
-        return {**step, **compact(degraded=anchor.kind == "css"), "element": seen}
+            typed = (key for key in ("value", "text") if key in written)
+            written = written | {key: self.secret_variables.secret(written[key], prepared.field_name) for key in typed}
+        return performed_step(performed, written)
 
     async def acted(self, tab: Tab, written: Json, performed: Performed) -> None:
         if performed.dispatched:
@@ -128,13 +118,13 @@ class Recording:
 
     async def sequence(self, tab: Tab, done: list[tuple[Json, Performed]], window: Window) -> None:
         if steps := [self._action(written, performed) for written, performed in done if performed.dispatched]:
-            step = {"tool": "reticle_act_sequence", "anchor": steps[0]["anchor"], "steps": steps}
+            step = sequence_step(steps)
             await self._add(tab, Entry(step, window, is_confirmed=any(_confirms(written) for written, _ in done)))
 
     async def judged(
         self, tab: Tab, written: Json, performed: Performed, check: Clause | None, verdict: Verdict, waits: Json
     ) -> None:
-        step = self._action(written, performed, "reticle_act_and_wait") | waits
+        step = as_judged(self._action(written, performed)) | waits
         await self._add(tab, Entry(step, performed.window, check, performed, _unproved(verdict), _confirms(written)))
 
     def leave_out(self, verdict: Verdict) -> bool:
@@ -151,10 +141,7 @@ class Recording:
         since = min(cursors, default=window.since)
         moves = [index for index, entry in enumerate(self.entries) if entry.step["tool"] != "reticle_assert"]
         first = next((index for index in moves if self.entries[index].window.since >= since), len(self.entries))
-        step: Json = {
-            "tool": "reticle_assert",
-            **({"timeout_ms": timeout_ms} if timeout_ms > DEFAULT_TIMEOUT_MS else {}),
-        }
+        step = assert_step() | compact(timeout_ms=timeout_ms > DEFAULT_TIMEOUT_MS and timeout_ms)
         if moves and first != moves[-1]:
             step["since_step"] = first
         await self._add(tab, Entry(step, window, check, problem=_unproved(verdict)))
@@ -170,7 +157,7 @@ class Recording:
                 if origin_of(url) == origin_of(self.start_url)
                 else address
             )
-        await self._add(tab, Entry({"tool": "reticle_navigate", "args": args}, window))
+        await self._add(tab, Entry(navigation_step(args), window))
 
     def _last(self) -> tuple[Tab, Entry]:
         if not self.entries or not self._tab:

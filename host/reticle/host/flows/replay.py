@@ -1,4 +1,4 @@
-"""Plays one flow in one tab, with the evaluator that live calls use."""
+"""Has one flow's steps taken, and judges them with the evaluator that live calls use."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -14,6 +14,7 @@ from reticle.host.engine.report import detailed_timeline
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.model import Flow, Step, check_of
+from reticle.host.flows.player import Player, Taken, Waits
 from reticle.host.flows.proof import PROVES_NOTHING, Proof
 from reticle.host.flows.results import Played, Row, warnings_of
 from reticle.host.flows.strength import asserts_something, declares_something
@@ -23,13 +24,9 @@ from reticle.host.flows.witness import Witness
 from reticle.host.footprints.model import START
 from reticle.host.protocol.commands import AnchorOf, Find
 from reticle.host.protocol.session import Acted
-from reticle.host.session.act import perform
-from reticle.host.session.destination import Destination, address_of
-from reticle.host.session.navigate import navigate
-from reticle.host.session.performed import Intent
 from reticle.host.session.read import read_story
 from reticle.host.session.tab import Tab
-from reticle.host.session.verify import Verdict, act_and_judge
+from reticle.host.session.verify import Verdict
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
 from reticle.host.timeline.calls import calls_of
 from reticle.host.timeline.causes import Window
@@ -51,13 +48,9 @@ def _horizon(step: Step | None) -> int:
 
 @dataclass
 class Replay:
-    tab: Tab
+    player: Player
     flow: Flow
     """With its variables filled in."""
-    url: str
-    origins: list[str]
-    confirm_dangerous: bool
-    connect_ms: float
     tracer: Tracer | None = None
     after_last_check: Callable[[], Awaitable[None]] | None = None
     """Called if steps follow that nothing judges."""
@@ -69,21 +62,16 @@ class Replay:
     _settled: Story | None = None
     """Of the last step, once it has been waited for."""
 
-    async def _go(self, destination: Destination) -> Window:
-        url = await address_of(destination, self.tab, self.url, self.origins)
-        arrival = await navigate(
-            self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
-        )
+    @property
+    def tab(self) -> Tab:
+        return self.player.tab
+
+    def _arrived(self, taken: Taken) -> Window:
         if self.witness:
-            self.witness.went(arrival.window)
-        if not arrival.confirmed:
-            why = (
-                self.tab.timeline.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
-            )
-            raise ToolError(
-                "navigation_failed", f"{why}.", "Check that the app serves a page there, or raise --timeout."
-            )
-        return arrival.window
+            self.witness.went(taken.window)
+        if taken.failure:
+            raise taken.failure
+        return taken.window
 
     def _timeout(self, step: Step | None) -> int:
         return next(
@@ -150,28 +138,22 @@ class Replay:
         row.take(verdict := Verdict.of(case))
         self._proof.of_steps(verdict, before)
 
-    async def _act(self, row: Row, step: Step, check: Clause | None, is_covered: bool) -> None:
-        assert step.anchor and step.action
-        known = step.anchor.source or (step.element and step.element.source)
-        row.source, row.drifted = str(known) if known else None, step
-        if step.anchor.role == "unresolved":
-            raise ToolError("target_not_found", "The step was saved with no anchor.", "Record it again.")
-        args = step.args | compact(confirmDangerous=self.confirm_dangerous)
-        assets = self.witness.album.known_assets if self.witness else None
-        intent = Intent(step.anchor.locator(), step.action, args, self._timeout(step), FIND_MS, known_assets=assets)
-        if check:
-            performed, verdict = await act_and_judge(
-                self.tab,
-                intent,
-                check,
-                horizon_ms=_horizon(step),
-                durable=step.durable,
-                overtime_ms=self._overtime(step),
-            )
-            row.take(self._proof.of_action(verdict) if self.flow.origin else verdict)
+    async def _take(self, row: Row, step: Step, check: Clause | None, is_covered: bool) -> None:
+        if step.anchor:
+            known = step.anchor.source or (step.element and step.element.source)
+            row.source, row.drifted = str(known) if known else None, step
+        elif self.witness:
+            await self.witness.look()
+        waits = Waits(self._timeout(step), FIND_MS, _horizon(step), self._overtime(step))
+        taken = await self.player.take(step, waits, check, self.witness.album.known_assets if self.witness else None)
+        if not (performed := taken.performed):
+            window = self._arrived(taken)
+            await (self._check(row, step, check, window) if check else self._unchecked(row, window, None, is_covered))
+            return
+        if taken.verdict:
+            row.take(self._proof.of_action(taken.verdict) if self.flow.origin else taken.verdict)
         else:
-            performed = await perform(self.tab, intent)
-            await self._unchecked(row, performed.window, performed.acted, is_covered)
+            await self._unchecked(row, taken.window, performed.acted, is_covered)
         row.source = performed.source or row.source
         if self.witness:
             self.witness.acted(performed)
@@ -209,13 +191,8 @@ class Replay:
             self.tab.last_window = self.tab.window_since(since)
             if check:
                 await self._check(row, step, check, self.tab.last_window, before=before)
-        elif step.tool == "reticle_navigate":
-            if self.witness:
-                await self.witness.look()
-            window = await self._go(Destination.model_validate(step.args))
-            await (self._check(row, step, check, window) if check else self._unchecked(row, window, None, is_covered))
         else:
-            await self._act(row, step, check, is_covered)
+            await self._take(row, step, check, is_covered)
         if check:
             self._declared.append(check)
             self._judged(row)
@@ -296,8 +273,8 @@ class Replay:
             return  # It says where the person's own tab must be, which a load would undo.
         if not (first and first.tool == "reticle_navigate" and "url" in first.args):
             if self.witness:
-                self.witness.begin(START, "open", f"open {self.flow.start_path or route_of(self.url)}", None)
-            window = await self._go(Destination(url=urljoin(self.url, self.flow.start_path or "")))
+                self.witness.begin(START, "open", f"open {self.flow.start_path or route_of(self.player.url)}", None)
+            window = self._arrived(await self.player.go({"url": urljoin(self.player.url, self.flow.start_path or "")}))
             await self._settle(window, DEFAULT_TIMEOUT_MS, bool(first and first.only_reads))
             await self._trace(START, "")
             played.start_warnings = warnings_of(self._look_for_vetoes(window, None, self.flow.checks()))

@@ -15,6 +15,7 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.flows.line_watch import LineWatch
 from reticle.host.flows.model import Flow
 from reticle.host.flows.needs import Chain, PlayedByName, RestoredNeeds, SharedNeeds
+from reticle.host.flows.player import Player
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
@@ -109,17 +110,8 @@ class Runner:
         async with tab.lock:
             tracer = self._tracer(tab, played) if played.is_traced else None
             witness = Witness(tab, self.album) if self.album and played.is_witnessed else None
-            await Replay(
-                tab,
-                flow,
-                url,
-                self.origins,
-                allowed,
-                self.connect_ms,
-                tracer,
-                watch.after_last_check if watch else None,
-                witness,
-            ).run(played)
+            player = Player(tab, url, self.origins, allowed, self.connect_ms)
+            await Replay(player, flow, tracer, watch.after_last_check if watch else None, witness).run(played)
             if witness:
                 await witness.finish(played)
 

@@ -81,6 +81,8 @@ class Suite:
     folder: str | None = None
     note: str | None = None
     stage: Isolation | None = None
+    has_lines: bool = False
+    """Whether its flows ran where their lines are seen."""
 
     @property
     def failed(self) -> list[Played]:
@@ -205,7 +207,8 @@ async def run_suite(
         runner.album = album
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []
     suite = Suite(chosen, sorted([*played, *chosen.unreadable], key=lambda each: each.flow.name))
-    suite.stage = runner.pool.isolation if runner else None
+    if runner:
+        suite.stage, suite.has_lines = runner.pool.isolation, runner.pool.is_disposable
     footprints = FootprintStore(project)
     if (
         chosen.is_saved

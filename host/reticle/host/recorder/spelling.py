@@ -5,9 +5,10 @@ import re
 
 from reticle._project import Project
 from reticle.host.engine.predicates import all_of, parse_predicate
-from reticle.host.errors import Json, compact
+from reticle.host.errors import Json
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.recording import Entry, Recording
+from reticle.host.flows.steps import action_step, as_judged, assert_step, navigation_step
 from reticle.host.flows.uploads import keep_upload
 from reticle.host.protocol.person import Control, ListedStep
 from reticle.host.recorder.moves import Move
@@ -65,10 +66,9 @@ def listed(move: Move) -> ListedStep:
 
 
 def _on(control: Control, action: str, args: Json) -> Json:
-    anchor, place = Anchor.of(control.anchor), _PLACE.match(control.source)
-    element = compact(role=control.role, name=control.name, source=place and {"file": place[1], "line": int(place[2])})
-    step = {"tool": "reticle_act", "anchor": anchor.to_json(), "action": action, "args": args}
-    return step | compact(degraded=anchor.kind == "css") | {"element": element}
+    place = _PLACE.match(control.source)
+    source = {"file": place[1], "line": int(place[2])} if place else None
+    return action_step(control.anchor, action, args, role=control.role, name=control.name, source=source)
 
 
 def spell_into(recording: Recording, moves: list[Move], project: Project) -> None:
@@ -83,11 +83,12 @@ def spell_into(recording: Recording, moves: list[Move], project: Project) -> Non
         if paths := [keep_upload(project, each.name, base64.b64decode(each.base64 or "")) for each in move.files]:
             args["path"] = paths if paths[1:] else paths[0]
         if move.action == "assert":
-            steps: list[Json] = [{"tool": "reticle_assert"}]
+            steps = [assert_step()]
         elif control and move.action:
             steps = [_on(move.hovered, "hover", {})] if move.hovered else []
-            steps.append(_on(control, move.action, args) | compact(tool=checks and "reticle_act_and_wait"))
+            step = _on(control, move.action, args)
+            steps.append(as_judged(step) if checks else step)
         else:
-            steps = [{"tool": "reticle_navigate", "args": args}]
+            steps = [navigation_step(args)]
         recording.entries += [Entry(step, Window(0, [])) for step in steps]
         recording.entries[-1].check = all_of(checks) if checks else None

@@ -5,7 +5,7 @@ from pydantic import Field
 from reticle.host.errors import Json
 from reticle.host.flows.runs import keep_gate
 from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
-from reticle.host.gate.gate import Gate, Request
+from reticle.host.gate.gate import Gate, GateRequest
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
 from reticle.host.tools.runner import run_flows, runner_on_stage
@@ -30,7 +30,7 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
         suites.append(await run_flows(call, runner, chosen, args.parallel))
         return suites[-1]
 
-    request = Request(args.since, args.files, args.coverage, approves, accepts_coverage)
+    request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage)
     result = await Gate(workspace.project, workspace.settings, request, replay).judge()
     if suites or result["status"] != "pass":
         keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)

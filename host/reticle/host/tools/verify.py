@@ -3,12 +3,13 @@
 from pydantic import Field
 
 from reticle.host.crawl.controls import coverage
-from reticle.host.crawl.in_tab import TabCrawl
+from reticle.host.crawl.in_tab import ClickOptions, crawl_in_tab
 from reticle.host.errors import Json
-from reticle.host.flows.affected import affected_by, judge_change
+from reticle.host.flows.affected import affected_by
 from reticle.host.flows.heal import heal
 from reticle.host.flows.mutate import mutate
-from reticle.host.flows.suite import MAX_PARALLEL, select
+from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
+from reticle.host.gate.judge import change_result, judge_change
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
@@ -88,14 +89,12 @@ async def _accept(call: Call, args: AcceptArgs) -> Json:
 
 @VERIFY.action("change")
 async def _change(call: Call, args: ChangeArgs) -> Json:
+    async def replay(names: list[str]) -> Suite:
+        runner = await runner_for(call, args, leased=args.parallel > 1)
+        return await run_flows(call, runner, select(call.workspace.flows, names=names), args.parallel)
+
     impact = await affected_by(call.workspace.project, args.files, args.since)
-    if not impact.affected:
-        return judge_change(impact, None, [])
-    runner = await runner_for(call, args, leased=args.parallel > 1)
-    chosen = select(call.workspace.flows, names=impact.affected)
-    return judge_change(
-        impact, await run_flows(call, runner, chosen, args.parallel), call.workspace.settings.gate.ignore
-    )
+    return change_result(await judge_change(impact, replay, call.workspace.settings.gate.ignore))
 
 
 @VERIFY.action("gate")
@@ -121,8 +120,11 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
         return {key: value for key, value in result.items() if not key.startswith("_")}
     tab = await call.tab(args.session_id)
     async with tab.lock:
-        crawl = TabCrawl(tab, args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous, call.progress)
-        return await crawl.run() | tab.stage_field
+        options, workspace = (
+            ClickOptions(args.max_steps, args.settle_ms, args.scope, args.confirm_dangerous),
+            call.workspace,
+        )
+        return await crawl_in_tab(tab, options, workspace.project, workspace.origins(), call.progress) | tab.stage_field
 
 
 @VERIFY.action("explore")

@@ -1,28 +1,13 @@
 """Where a project keeps Reticle's files. The middleware imports this, so it stays light."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_TOP_FLOWS = b"!flows/*.json"
-_ALL_FLOWS = (b"!flows/**/", b"!flows/**/*.json")
-_FOOTPRINTS = (b"!footprints/", b"!footprints/*.txt")
 _UNVERSIONED = (
-    b"*", b"!.gitignore", b"!config.toml", b"!flows/", *_ALL_FLOWS, b"!flow.schema.json", b"!visual/", b"!visual/*.png",
-    *_FOOTPRINTS,
+    b"*", b"!.gitignore", b"!config.toml", b"!flows/", b"!flows/**/", b"!flows/**/*.json", b"!flow.schema.json",
+    b"!visual/", b"!visual/*.png", b"!footprints/", b"!footprints/*.txt",
 )  # fmt: skip
-
-
-def _keep_flows_in_folders(ignore_file: Path) -> None:
-    """An older file lets git see only the top folder's flows. The project's own lines stay as they are."""
-    lines = ignore_file.read_bytes().splitlines(keepends=True)
-    rules = [line.strip() for line in lines]
-    if _TOP_FLOWS in rules:
-        at = rules.index(_TOP_FLOWS)
-        ending = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"
-        lines[at] = b"".join(rule + ending for rule in _ALL_FLOWS)
-        ignore_file.write_bytes(b"".join(lines))
 
 
 def _keep_folder(ignore_file: Path, name: bytes, rules: tuple[bytes, ...]) -> None:
@@ -36,6 +21,7 @@ def _keep_folder(ignore_file: Path, name: bytes, rules: tuple[bytes, ...]) -> No
 @dataclass(frozen=True)
 class Project:
     root: Path
+    """The developer's checkout. The code that runs, and its data, are an environment's."""
 
     @classmethod
     def find(cls, start: Path | None = None) -> "Project":
@@ -50,6 +36,7 @@ class Project:
 
     @property
     def folder(self) -> Path:
+        """Reticle's own state."""
         return self.root / ".reticle"
 
     @property
@@ -66,12 +53,7 @@ class Project:
         ignore_file = self.folder / ".gitignore"
         if not ignore_file.exists():
             ignore_file.write_bytes(b"\n".join(_UNVERSIONED) + b"\n")
-        with suppress(OSError):  # A read-only checkout still runs.
-            _keep_flows_in_folders(ignore_file)
         return self.folder
-
-    def prepare_for_footprints(self) -> None:
-        _keep_folder(self.prepare() / ".gitignore", b"footprints", _FOOTPRINTS)
 
     def prepare_for_uploads(self) -> None:
         _keep_folder(self.prepare() / ".gitignore", b"uploads", (b"!uploads/", b"!uploads/**"))

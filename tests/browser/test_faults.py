@@ -96,7 +96,7 @@ def host(tmp_path_factory):
         ("/client", None, "client", True),
         ("/page", "http://localhost:3000", "page", True),
         ("/client", None, "page", False),
-        ("/server", None, None, False),
+        ("/server", None, "client", False),
         ("/client", "http://localhost:3000", "client", False),
         ("/page", "http://localhost:3000", None, False),
         ("/page", "http://localhost.example.test", "page", False),

@@ -79,7 +79,6 @@ def _tools():
     yield from _fields("action args", ActionArgs)
     for kind, model in KINDS.items():
         yield from _fields(f"clause {kind}", model)
-        yield from (f"clause {kind} alias {alias} {name}" for alias, name in model.aliases.items())
     yield from (f"finding {kind}" for kind in get_args(Kind))
     yield from (f"event {name}" for name in EVENT_TYPES)
 

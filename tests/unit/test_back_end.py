@@ -121,13 +121,6 @@ def test_a_call_to_a_mail_service_may_be_mail(url, answer):
     assert posted(calls=[{"method": "POST", "url": url, "status": 202}]).read().verdict(NO_MAIL)["verified"] == answer
 
 
-@pytest.mark.parametrize(("until", "answer"), [(ROW, "yes"), (NO_MAIL, "yes"), (clause("job", absent=True), "unknown")])
-def test_the_first_releases_middleware_still_counts_for_what_it_saw(until, answer):
-    script = Script().fetches(200, headers={"server-timing": "reticle;desc=r1"})
-    script.served("r1", sqlHooked=True, sql=[{**INSERT, "op": "insert", "table": "orders"}]).read()
-    assert script.verdict(until)["verified"] == answer
-
-
 @pytest.mark.parametrize(("exceptions", "expected"), [([], ("yes",)), (CRASH, ("unknown", "server-error"))])
 def test_a_watched_service_that_is_called_is_part_of_the_tree(exceptions, expected):
     script = posted(

@@ -98,7 +98,7 @@ def shown(count):
         (SAVED, [signal(), post(500, url="https://ads.example.test/x")], {}, ("yes", "proved")),
         (SAVED, [signal(), post(500)], {"ignore": ["/save"]}, ("yes", "proved")),
         (all_of(SAVED, net("/save", status=500)), [signal(), post(500)], {}, ("yes", "proved")),
-        (clause("anyOf", of=[SAVED, net("/save", status=500)]), [post(500)], {}, ("no", "contradicted")),
+        (clause("anyOf", predicates=[SAVED, net("/save", status=500)]), [post(500)], {}, ("no", "contradicted")),
     ],
 )
 def test_the_decision_table(predicate, events, more, expected):
@@ -158,7 +158,7 @@ def test_matching(pattern, value, expected):
 
 
 def nested(depth):
-    return clause("not", of=nested(depth - 1)) if depth else SAVED
+    return clause("not", predicate=nested(depth - 1)) if depth else SAVED
 
 
 @pytest.mark.parametrize(
@@ -198,8 +198,8 @@ LEAVES = [
 PREDICATES = st.recursive(
     st.sampled_from(LEAVES),
     lambda inner: (
-        st.builds(clause, st.just("not"), of=inner)
-        | st.builds(clause, st.sampled_from(["allOf", "anyOf"]), of=st.lists(inner, min_size=1, max_size=3))
+        st.builds(clause, st.just("not"), predicate=inner)
+        | st.builds(clause, st.sampled_from(["allOf", "anyOf"]), predicates=st.lists(inner, min_size=1, max_size=3))
     ),
     max_leaves=5,
 )
@@ -221,6 +221,6 @@ def test_ambient_events_neither_veto_nor_prove(predicate, own, ambient):
 def test_inconclusive_survives_not(depth):
     predicate = clause("state", path="a")
     for _ in range(depth):
-        predicate = clause("not", of=predicate)
+        predicate = clause("not", predicate=predicate)
     outcome = parse_predicate(predicate).evaluate(Story([], PageStatus(url=PAGE)))
     assert outcome.inconclusive and not outcome.passed

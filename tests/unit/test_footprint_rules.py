@@ -241,11 +241,3 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, data, said):
     store.path("a").write_bytes(data)
     with pytest.raises(ToolError, match=said):
         store.load("a")
-
-
-def test_an_older_ignore_file_comes_to_show_footprints(tmp_path):
-    (tmp_path / ".reticle").mkdir()
-    (tmp_path / ".reticle" / ".gitignore").write_bytes(b"*\r\n!mine")
-    for _ in range(2):
-        FootprintStore(Project(tmp_path)).save("a", {})
-    assert (tmp_path / ".reticle" / ".gitignore").read_bytes() == b"*\r\n!mine\r\n!footprints/\r\n!footprints/*.txt\r\n"

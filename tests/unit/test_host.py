@@ -20,7 +20,7 @@ from tests.support.mcp_client import call, mcp_session
     ("tool", "args", "is_sent"),
     [
         ("reticle_verify", {"action": "explore"}, True),
-        ("verify_explore", {}, True),
+        ("verify", {"action": "explore"}, True),
         ("reticle_run", {"tool": "verify", "args": {"action": "explore"}}, True),
         ("run", {"tool": "reticle_verify", "args": '{"action": "explore"}'}, True),
         ("reticle_verify", {"action": "flows", "names": ["explore"]}, False),
@@ -50,25 +50,15 @@ def test_the_project_is_walked_once_and_off_the_event_loop(monkeypatch, tmp_path
     assert len(walkers) == 1 and walkers[0] is not threading.current_thread()
 
 
-OLDER = "*\n!.gitignore\n!config.toml\n!flows/\n!flows/*.json\n!flow.schema.json\n!visual/\n!visual/*.png\n"
-
-
-@pytest.mark.parametrize(
-    ("existing", "also"),
-    [(None, []), (OLDER, []), (OLDER.replace("\n", "\r\n"), []), (OLDER + "!notes.txt", ["notes.txt"])],
-    ids=["new", "older", "older, from Windows", "older, with a line of its own"],
-)
-def test_git_sees_the_flows_of_every_folder_and_no_run(tmp_path, existing, also):
-    flows, folder = ["flows/top.json", "flows/shop/cart/add.json"], tmp_path / ".reticle"
+def test_git_sees_the_flows_of_every_folder_and_no_run(tmp_path):
+    flows, folder = ["flows/top.json", "flows/shop/cart/add.json", "footprints/top.txt"], tmp_path / ".reticle"
     for name in [*flows, "flows/shop/.add.json.1.tmp", "runs/1/run.json", "clients/a.json", "notes.txt"]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
-    if existing:
-        (folder / ".gitignore").write_bytes(existing.encode())
     Project(tmp_path).prepare()
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=folder, text=True)
-    assert sorted(seen.split()) == sorted([".gitignore", *flows, *also])
+    assert sorted(seen.split()) == sorted([".gitignore", *flows])
 
 
 def test_the_clients_roots_name_the_project_and_tools_say_whether_they_only_read(tmp_path):

@@ -107,7 +107,7 @@ def test_no_worker_is_started_for_jobs_that_run_at_once(tmp_path, settings, comm
 
 def test_hooks_and_each_clients_files_hold_no_absolute_path_and_keep_what_was_there(tmp_path):
     own = {"model": "x", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
-    old = {"mcpServers": {"reticle": {"command": "/opt/env/bin/python", "args": ["-m", "reticle.host", "mcp"]}}}
+    old = {"mcpServers": {"other": {"command": "other-server"}}}
     given = {
         ".claude/settings.json": json.dumps(own),
         ".mcp.json": json.dumps(old),

@@ -7,6 +7,7 @@ import pytest
 
 from reticle._project import Project
 from reticle.host.browser.images import compare
+from reticle.host.engine.predicates import parse_predicate
 from reticle.host.flows import runs
 from reticle.host.flows.results import Played
 from reticle.host.flows.store import FlowStore
@@ -31,6 +32,13 @@ def project(tmp_path):
 def test_its_flows_open_whole(project):
     store = FlowStore(project)
     assert store.load("order").to_json() == json.loads((store.folder / "order.json").read_text())
+
+
+def test_a_flow_with_other_names_for_its_fields_opens_as_one_with_ours(project):
+    store, [written, ours] = FlowStore(project), ("other-names", "our-names")
+    assert store.load(written).steps == store.load(ours).steps
+    with pytest.raises(ValueError, match="urlContains"):
+        parse_predicate({"kind": "net", "url": "/orders"})
 
 
 def test_its_settings_open_whole(project):

@@ -21,17 +21,7 @@ IMAGE = "_image"
 """A result's PNG in base64, which a door shows as an image or drops."""
 WITH_THE_KEY = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "RETICLE_HARNESS_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
 """These travel together, and only with a call that explores."""
-RETIRED: dict[str, tuple[str, Json]] = {
-    f"reticle_{old}": (f"reticle_{new}", {"action": action} if action else {})
-    for old, new, action in [
-        ("snapshot", "look", "page"), ("query", "look", "find"), ("inspect", "look", "element"),
-        ("state", "look", "state"), ("network", "observe", "network"), ("console", "observe", "console"),
-        ("wait_for", "assert", "wait"), ("act_sequence", "act", ""), ("sessions", "session", "list"),
-        ("end_session", "session", "end"), ("flow_verify", "verify", "flows"), ("verify_change", "verify", "change"),
-        ("verify_explore", "verify", "explore"), ("flow_mutate", "verify", "mutate"), ("flow_heal", "verify", "heal"),
-        ("affected", "verify", "affected"), ("coverage", "verify", "coverage"), ("crawl", "verify", "crawl"),
-    ]
-} | {"reticle_refresh": ("reticle_navigate", {"reload": True})}  # fmt: skip
+RETIRED: dict[str, tuple[str, Json]] = {"reticle_act_sequence": ("reticle_act", {})}
 
 
 def resolve(name: str, args: Json) -> tuple[str, Json]:

@@ -15,7 +15,6 @@ from reticle.host.files import write_atomically
 
 SKILL = ".claude/skills/reticle/SKILL.md"
 _HOOK_SECONDS = 600
-_OLD_ARGS = ["-m", "reticle.host", "mcp"]
 
 
 @dataclass(frozen=True)
@@ -110,13 +109,10 @@ class Writer:
 
         def edit(config: Json) -> bool:
             servers = _within(config, client.servers, dict)[client.servers]
-            old = servers.get("reticle")
-            is_absolute = (
-                isinstance(old, dict) and old.get("args") == _OLD_ARGS and Path(str(old.get("command"))).is_absolute()
-            )
-            if old is None or is_absolute:
-                servers["reticle"] = old | start if old else entry
-            return old is None or is_absolute
+            is_new = servers.get("reticle") is None
+            if is_new:
+                servers["reticle"] = entry
+            return is_new
 
         return self._edit_json(client.file, "Reticle", edit)
 

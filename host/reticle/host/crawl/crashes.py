@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from reticle.host.clock import now_ms
 from reticle.host.crawl.lessons import REFUSES
-from reticle.host.crawl.places import Entry, Journey, Step
+from reticle.host.crawl.places import Journey, JourneyStep, StartingPoint
 from reticle.host.crawl.shapes import Shapes
-from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
+from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.engine.clauses.server import handler_line
 from reticle.host.engine.findings.base import Finding
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.model import Step as FlowStep
+from reticle.host.flows.model import Step
 from reticle.host.flows.proposals import objections
 from reticle.host.flows.thrown import thrown_at
 from reticle.host.protocol.events import Request
@@ -46,32 +46,32 @@ class Crash:
         return head | {"steps": steps + list(map(in_words, [*login, *self.journey.steps]))}
 
 
-def in_words(step: Step) -> str:
+def in_words(step: JourneyStep) -> str:
     args = step.json["args"]
     value = str(args.get("value", args.get("text", "")))
     shown = value if len(value) <= _MAX_VALUE else f"{value[:20]}… ({len(value)} characters)"
-    words = "follow the mail's link" if "mail" in args else str(FlowStep.model_validate({**step.json, "expect": None}))
+    words = "follow the mail's link" if "mail" in args else str(Step.model_validate({**step.json, "expect": None}))
     return words + f' with "{shown}"' * ("value" in args) + f" ({shown})" * ("text" in args)
 
 
-def _is_the_apps_fault(finding: Finding, is_guess: bool, is_odd: bool) -> bool:
+def _is_the_apps_fault(finding: Finding, is_guess: bool, is_edge_input: bool) -> bool:
     if finding.kind in ("failure-in-ok-response", "failure-on-socket"):  # That is how some apps refuse an input.
-        return not (is_odd or is_guess or REFUSES.search(finding.detail))
+        return not (is_edge_input or is_guess or REFUSES.search(finding.detail))
     return not (is_guess and _OF_A_GUESS.search(finding.counter))
 
 
 async def crash_in(
-    outcome: Outcome,
+    outcome: Effects,
     journey: Journey,
     shapes: Shapes,
     sources: SourcePaths,
     *,
     is_guess: bool = False,
-    is_odd: bool = False,
+    is_edge_input: bool = False,
 ) -> Crash | None:
     story = outcome.story
     vetoes = [each for each in objections(story, []) if each.tier == "veto"]
-    if not vetoes or not _is_the_apps_fault(finding := vetoes[0], is_guess, is_odd):
+    if not vetoes or not _is_the_apps_fault(finding := vetoes[0], is_guess, is_edge_input):
         return None
     requests = [seen.event for seen in story.own(Request)]
     request = next(filter(has_failed, requests), None) or next(iter(outcome.sent), None)
@@ -89,7 +89,7 @@ async def crash_in(
     )
 
 
-def _simpler(steps: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:
+def _simpler(steps: tuple[JourneyStep, ...]) -> Iterator[tuple[JourneyStep, ...]]:
     """The greatest cut first."""
     starts = [at for at, each in enumerate(steps) if each.is_navigation and at and "url" in each.json["args"]]
     yield from (steps[at:] for at in reversed(starts))
@@ -100,17 +100,17 @@ def _simpler(steps: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:
         if step.is_optional:
             yield steps[:at] + steps[at + 1 :]
         if step.plain and sum(bool(each.plain) for each in steps) > 1:
-            yield (*steps[:at], Step(step.plain), *steps[at + 1 :])
+            yield (*steps[:at], JourneyStep(step.plain), *steps[at + 1 :])
 
 
-async def shorten(crash: Crash, guest: Entry, walker: Walker, shapes: Shapes, deadline: float) -> None:
-    async def repeats(steps: tuple[Step, ...], entry: Entry | None = None) -> bool:
+async def shorten(crash: Crash, guest: StartingPoint, walker: Walker, shapes: Shapes, deadline: float) -> None:
+    async def repeats(steps: tuple[JourneyStep, ...], entry: StartingPoint | None = None) -> bool:
         with suppress(ToolError, OutOfReach):
-            await walker.restore((entry or crash.journey.entry).moment)
+            await walker.restore((entry or crash.journey.entry).checkpoint)
             outcome = await walker.replay(steps)
             again = outcome and await crash_in(outcome, crash.journey, shapes, walker.tab.context.sources)
             return bool(again and again.key == crash.key)
-        walker.forget_moment()
+        walker.forget_checkpoint()
         return False
 
     crash.repeats = await repeats(crash.journey.steps) or await repeats(crash.journey.steps)

@@ -11,7 +11,7 @@ from reticle.host.clock import now_ms
 from reticle.host.crawl.crashes import Crash, shorten
 from reticle.host.crawl.frontier import CrawlPermissions, Frontier
 from reticle.host.crawl.keeping import flow_of, moves_of, smallest_set
-from reticle.host.crawl.places import Entry, Journey, Moment, Reach
+from reticle.host.crawl.places import Checkpoint, Journey, Reach, StartingPoint
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tries import Trier
@@ -84,11 +84,11 @@ class Crawl:
         replays = sum(each.seconds + _TAB_SECONDS for each in self._worth_keeping(search))
         return _REPLAYS * replays + _CRASH_SECONDS * len(search.crashes)
 
-    async def _member(self, environment: Environment) -> Entry | None:
+    async def _member(self, environment: Environment) -> StartingPoint | None:
         if not (name := self.options.login):
             return None
         state = await self.runner.set_up(environment, [name])
-        return Entry("member", Moment(await environment.save(), state), name)
+        return StartingPoint("member", Checkpoint(await environment.save(), state), name)
 
     def _has_unrun(self, environment: Environment, handler: tuple[str, str]) -> bool:
         ran = environment.lines.ran.ever.get(handler[0], set())
@@ -138,8 +138,8 @@ class Crawl:
             await tabs.aclose()
             walker.move_to(await tabs.enter_async_context(runner.browsers.opened(environment, runner.env, Actor())))
 
-        guest = Entry("guest", Moment(None, runner.storage_state))
-        await walker.restore(guest.moment)
+        guest = StartingPoint("guest", Checkpoint(None, runner.storage_state))
+        await walker.restore(guest.checkpoint)
         await walker.outcome((await walker.go({"url": url})).since)  # An app's routes are known once it has served.
         shapes = Shapes(await walker.tab.agents.routes_on(environment.id) if is_disposable else [])
         submits, destroys_others = (

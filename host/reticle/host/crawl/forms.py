@@ -7,9 +7,9 @@ from typing import cast
 
 from reticle._project import Project
 from reticle.host.crawl.lessons import Message
-from reticle.host.crawl.places import Step
+from reticle.host.crawl.places import JourneyStep
 from reticle.host.crawl.values import Rules, Value, fitting_value
-from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
+from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.uploads import keep_upload
 from reticle.host.protocol.commands import ActionName
@@ -50,23 +50,23 @@ class Filler:
             return "check" if value else "uncheck", {}
         return "select" if rules.kind == "select" else "fill", {"value": value}
 
-    async def _choose(self, field: Offer) -> list[Step]:
+    async def _choose(self, field: Offer) -> list[JourneyStep]:
         """In a drop-down that the app draws itself."""
         walker, steps = self.walker, []
         for action, args in [("click", {}), *[("fill", {"value": "a"})] * (field.tag == "input")]:
             since = walker.tab.cursor()
-            steps.append(Step(await walker.act(field, cast(ActionName, action), args)))
+            steps.append(JourneyStep(await walker.act(field, cast(ActionName, action), args)))
             await walker.outcome(since)
             if options := [each for each in (await walker.survey()).offers if each.role == "option"]:
-                return [*steps, Step(await walker.act(options[-1], "click", {}))]
-        return [*steps, Step(await walker.act(field, "press", {"text": "Escape"}))]
+                return [*steps, JourneyStep(await walker.act(options[-1], "click", {}))]
+        return [*steps, JourneyStep(await walker.act(field, "press", {"text": "Escape"}))]
 
     async def fill(
-        self, fields: list[Offer], rules: list[Rules], plain: list[Value], odd: dict[int, Value]
-    ) -> list[Step]:
+        self, fields: list[Offer], rules: list[Rules], plain: list[Value], edge_values: dict[int, Value]
+    ) -> list[JourneyStep]:
         steps = []
         for at, field in enumerate(fields):
-            value = odd.get(at, plain[at])
+            value = edge_values.get(at, plain[at])
             if value is None or (value == "" and not field.value):
                 continue
             try:
@@ -78,14 +78,16 @@ class Filler:
                 if isinstance(error, ToolError) and error.code not in _GONE:
                     raise
                 continue  # An earlier field's value has hidden it.
-            ordinary = step | {"args": {"value": plain[at]}} if at in odd and isinstance(plain[at], str) else None
-            steps.append(Step(step, ordinary, is_optional="required" not in field.attrs or bool(field.value)))
+            ordinary = (
+                step | {"args": {"value": plain[at]}} if at in edge_values and isinstance(plain[at], str) else None
+            )
+            steps.append(JourneyStep(step, ordinary, is_optional="required" not in field.attrs or bool(field.value)))
         return steps
 
-    async def send(self, control: Offer, *, twice: bool) -> Step | None:
+    async def send(self, control: Offer, *, twice: bool) -> JourneyStep | None:
         """None if choosing was all that there was to do."""
         if not control.is_field:
-            return Step(
+            return JourneyStep(
                 await self.walker.act(
                     control, "dblclick" if twice else "click", {"dialog": "accept"} if control.dangerous else {}
                 )
@@ -96,10 +98,10 @@ class Filler:
             or control.attrs.get("type") in ("checkbox", "radio", "file")
         ):
             return None
-        return Step(await self.walker.act(control, "press", {"text": "Enter"}))
+        return JourneyStep(await self.walker.act(control, "press", {"text": "Enter"}))
 
 
-def messages_in(outcome: Outcome, before: Surveyed, after: Surveyed) -> list[Message]:
+def messages_in(outcome: Effects, before: Surveyed, after: Surveyed) -> list[Message]:
     told = [(seen.event.field, seen.event.message) for seen in outcome.story.own(InvalidField)]
     told += [(seen.event.field or "", seen.event.text) for seen in outcome.story.own(Alarm)]
     known = {text for _, text in told} | set(before.lines)

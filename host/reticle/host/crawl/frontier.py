@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from reticle.host.crawl.controls import LOGS_OUT
-from reticle.host.crawl.oddities import ODDITIES, RARER
-from reticle.host.crawl.places import Entry, Place
+from reticle.host.crawl.edge_inputs import EDGE_INPUTS, RARER
+from reticle.host.crawl.places import Place, StartingPoint
 from reticle.host.crawl.shapes import Shapes, has_id
 from reticle.host.crawl.tasks import (
     SIGNS_UP,
@@ -23,7 +23,7 @@ from reticle.host.crawl.tasks import (
     only_discloses,
 )  # fmt: skip
 from reticle.host.crawl.values import Rules, Value
-from reticle.host.crawl.walker import Outcome
+from reticle.host.crawl.walker import Effects
 from reticle.host.protocol.survey import Offer
 from reticle.host.timeline.requests import route_of
 
@@ -57,7 +57,7 @@ class Frontier:
     skipped: dict[tuple[str, ...], tuple[str, str]] = field(default_factory=dict)
     """What and why, for those that were never done."""
     _known: set[str] = field(default_factory=set)
-    _pages: dict[tuple[Entry, str], tuple[str, str, bool]] = field(default_factory=dict)
+    _pages: dict[tuple[StartingPoint, str], tuple[str, str, bool]] = field(default_factory=dict)
     """Each page's address, the SQL that it ran, and whether it asks for a password."""
     _samples: Counter[tuple[str, ...]] = field(default_factory=Counter)
     _order: dict[tuple[str, ...], float] = field(default_factory=dict)
@@ -72,7 +72,7 @@ class Frontier:
         twin = ("guest" if role == "member" else "member", *task.key)
         if task.rank > Rank.NEW_PAGE and (twin in self.done or twin in self.waiting):
             is_guests = role == "guest" and not task.place.made
-            task = replace(task, rank=Rank.AGAIN) if is_guests or (task.oddity and twin in self.done) else task
+            task = replace(task, rank=Rank.AGAIN) if is_guests or (task.edge_input and twin in self.done) else task
         old = self.waiting.get(key)
         if not old or replaces or self._cost(task) < self._cost(old):
             self.waiting[key] = task
@@ -150,7 +150,7 @@ class Frontier:
             task = replace(task, key=(*task.key, "own"))
         self.add(replace(task, rank=Rank.OTHERS_RECORD) if edits and not task.is_own else task)
 
-    def add_place(self, place: Place, outcome: Outcome) -> None:
+    def add_place(self, place: Place, outcome: Effects) -> None:
         page = place.page
         if not place.has_inserted:
             self._known |= {page.url, *(identity(page, each) for each in page.offers)} - {""}
@@ -186,7 +186,7 @@ class Frontier:
                 if not self._looks_harmful(url) or (self.permissions.destroys_others and not LOGS_OUT.search(url)):
                     self.add(task)
 
-    def after_write(self, task: Task, place: Place, outcome: Outcome) -> None:
+    def after_write(self, task: Task, place: Place, outcome: Effects) -> None:
         """The pages that read what was written may have something new."""
         tables = {each.table for each in outcome.writes if each.op == "insert"}
         has_new_account = place.has_account and not task.place.has_account
@@ -198,7 +198,7 @@ class Frontier:
             key = ("after", *(sorted(tables) or task.key), shape, str(place.has_account))
             self.add(Task(Rank.AFTER_A_WRITE, key, place, {"url": route_of(url)}, words=route_of(url), is_guess=True))
 
-    def add_mail(self, place: Place, outcome: Outcome) -> None:
+    def add_mail(self, place: Place, outcome: Effects) -> None:
         for mail in (mail for served in outcome.story.units() for mail in served.handled.mail if mail.to):
             for number, url in enumerate(mail.links):
                 if is_page_of(url, self.url) and ("link", self.shapes.link(url)) not in {
@@ -208,35 +208,44 @@ class Frontier:
                     self.add(Task(Rank.NEW_PAGE, ("link", self.shapes.link(url)), place, go, words="the mail's link"))
 
     def _variant(
-        self, task: Task, rank: Rank, oddity: str, odd: dict[int, Value], handler: tuple[str, str] | None = None
+        self,
+        task: Task,
+        rank: Rank,
+        edge_input: str,
+        edge_values: dict[int, Value],
+        handler: tuple[str, str] | None = None,
     ) -> None:
-        key = (*task.key, oddity, *(f"{at}={value}"[:40] for at, value in odd.items()))
-        self.add(replace(task, rank=rank, key=key, oddity=oddity, odd=odd, handler=handler, tries=0))
+        key = (*task.key, edge_input, *(f"{at}={value}"[:40] for at, value in edge_values.items()))
+        self.add(
+            replace(task, rank=rank, key=key, edge_input=edge_input, edge_values=edge_values, handler=handler, tries=0)
+        )
 
-    def add_variants(self, task: Task, fields: list[Offer], rules: list[Rules], outcome: Outcome) -> None:
+    def add_variants(self, task: Task, fields: list[Offer], rules: list[Rules], outcome: Effects) -> None:
         """Of a form that was sent with ordinary values."""
         task = replace(task, rules=tuple(rules))
         handlers = (each.handled.handler for each in outcome.story.units())
         handler = next(((each.file, each.name) for each in handlers if each and each.file), None)
-        for name, oddity in ODDITIES.items():
-            odd: dict[int, Value] = {
-                at: value for at, each in enumerate(fields) if (value := oddity(each, rules[at])) is not None
+        for name, edge_input in EDGE_INPUTS.items():
+            edge_values: dict[int, Value] = {
+                at: value for at, each in enumerate(fields) if (value := edge_input(each, rules[at])) is not None
             }
-            if odd:
-                self._variant(task, Rank.FOR_UNRUN_LINES if name in RARER else Rank.ODD_INPUT, name, odd)
+            if edge_values:
+                self._variant(task, Rank.FOR_UNRUN_LINES if name in RARER else Rank.EDGE_INPUT, name, edge_values)
         if outcome.sent:
             for name in ("a duplicate", "a double click"):
-                self._variant(task, Rank.ODD_INPUT if fields else Rank.FOR_UNRUN_LINES, name, {})
+                self._variant(task, Rank.EDGE_INPUT if fields else Rank.FOR_UNRUN_LINES, name, {})
         choices: list[dict[int, Value]] = []
         for at, each in enumerate(fields):
             choices += [{at: option} for option in each.options[:4] if option != each.value]
             choices += [{at: not each.checked}] * (
                 rules[at].kind in ("checkbox", "file") or (rules[at].kind == "radio" and not each.checked)
             )
-        for nth, odd in enumerate(choices[:_MOST_CHOICES]):
-            self._variant(task, Rank.ODD_INPUT if nth < 2 else Rank.FOR_UNRUN_LINES, "another choice", odd, handler)
+        for nth, edge_values in enumerate(choices[:_MOST_CHOICES]):
+            self._variant(
+                task, Rank.EDGE_INPUT if nth < 2 else Rank.FOR_UNRUN_LINES, "another choice", edge_values, handler
+            )
 
     def split(self, task: Task) -> None:
         """One field's refusal may have hidden what another would have done."""
-        for at, value in list(task.odd.items())[:_FREE_TEXT] if len(task.odd) > 1 else ():
-            self._variant(task, Rank.FOR_UNRUN_LINES, task.oddity, {at: value})
+        for at, value in list(task.edge_values.items())[:_FREE_TEXT] if len(task.edge_values) > 1 else ():
+            self._variant(task, Rank.FOR_UNRUN_LINES, task.edge_input, {at: value})

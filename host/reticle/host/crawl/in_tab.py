@@ -10,7 +10,7 @@ from reticle._project import Project
 from reticle.host.crawl.anomalies import Anomalies, did_nothing
 from reticle.host.crawl.controls import controls_of, label
 from reticle.host.crawl.frontier import CrawlPermissions, Frontier
-from reticle.host.crawl.places import Entry, Journey, Moment, Place
+from reticle.host.crawl.places import Checkpoint, Journey, Place, StartingPoint
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tasks import Rank, Task, is_page_of, leads_to, signature
@@ -42,7 +42,7 @@ class _ClickSearch(Search):
     options: ClickOptions
     anomalies: Anomalies = field(default_factory=Anomalies)
     visited: list[str] = field(default_factory=list)
-    _journey: Journey = field(default_factory=lambda: Journey(Entry("guest", Moment())))
+    _journey: Journey = field(default_factory=lambda: Journey(StartingPoint("guest", Checkpoint())))
     _controls: dict[str, Json] = field(default_factory=dict)
     """Of the page that is shown and within the scope, by ref."""
 
@@ -71,8 +71,8 @@ class _ClickSearch(Search):
             return
         listed = await controls_of(walker.tab, self.options.scope)
         self._controls = {each["ref"]: each for each in listed if not each.get("field")}
-        page, moment = await walker.survey(), self._journey.entry.moment
-        walker.at = place = Place(self._journey, page, page.url, moment, (), moment, self._journey)
+        page, checkpoint = await walker.survey(), self._journey.entry.checkpoint
+        walker.at = place = Place(self._journey, page, page.url, checkpoint, (), checkpoint, self._journey)
         alike, seen = Counter[tuple[str, ...]](), Counter[str]()
         for offer in page.offers:
             own = signature(shapes, page, offer)
@@ -104,7 +104,7 @@ class _ClickSearch(Search):
         except (OutOfReach, ToolError) as error:
             if not was_at_hand or (isinstance(error, ToolError) and error.code != "stale_ref"):
                 raise
-            self.trier.walker.forget_moment()  # What an earlier click opened may be in the way.
+            self.trier.walker.forget_checkpoint()  # What an earlier click opened may be in the way.
             case, is_dead = await self._click(offer := await self._find(task))
         control, page = self._controls[offer.ref], route_of(task.place.url)
         self.visited.append(f"{label(control)} on {page}")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from reticle.host.crawl.walker import Outcome
+from reticle.host.crawl.walker import Effects
 from reticle.host.protocol.survey import Offer, Surveyed
 
 _SAYS_LITTLE = re.compile(
@@ -23,7 +23,7 @@ def slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z]+", plain.lower())[:5])[:40].strip("-")
 
 
-def _subject(page: Surveyed, outcome: Outcome) -> str:
+def _subject(page: Surveyed, outcome: Effects) -> str:
     handlers = (each.handled.handler for each in outcome.story.units())
     views = (
         slug(each.name.rpartition("<locals>.")[2].removesuffix(".get").removesuffix(".post")).removesuffix("-view")
@@ -34,7 +34,7 @@ def _subject(page: Surveyed, outcome: Outcome) -> str:
     return view or slug(f"{urlsplit(page.url).path} {urlsplit(page.url).fragment}") or "home"
 
 
-def name_for(page: Surveyed, control: Offer | None, outcome: Outcome, variant: str) -> str:
+def name_for(page: Surveyed, control: Offer | None, outcome: Effects, variant: str) -> str:
     subject = _subject(page, outcome)
     if control is None:
         return f"open-{subject.removeprefix('view-')}"

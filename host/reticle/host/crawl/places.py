@@ -11,7 +11,7 @@ Reach = frozenset[tuple[str, object]]
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Checkpoint:
     """The data and the browser's state. Off a stage only the second can be put back."""
 
     snapshot: Snapshot | None = None
@@ -19,10 +19,10 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Step:
+class JourneyStep:
     json: Json
     plain: Json | None = None
-    """The same with an ordinary value, where this one is odd."""
+    """The same with an ordinary value, where this one is an edge case."""
     is_optional: bool = False
 
     @property
@@ -31,11 +31,11 @@ class Step:
 
 
 @dataclass(eq=False)
-class Entry:
+class StartingPoint:
     """Where journeys begin: as a guest, or after a login that is a flow of its own."""
 
     role: str
-    moment: Moment
+    checkpoint: Checkpoint
     flow: str | None = None
     journey: "Journey | None" = None
     """Given if the crawl itself signed up."""
@@ -43,8 +43,8 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Journey:
-    entry: Entry
-    steps: tuple[Step, ...] = ()
+    entry: StartingPoint
+    steps: tuple[JourneyStep, ...] = ()
     reach: Reach = frozenset()
     seconds: float = 0
     name: str = ""
@@ -59,9 +59,9 @@ class Place:
     page: Surveyed
     url: str
     """With `base` and then `inner`, this leads here."""
-    base: Moment
-    inner: tuple[Step, ...]
-    now: Moment
+    base: Checkpoint
+    inner: tuple[JourneyStep, ...]
+    now: Checkpoint
     kept_journey: Journey
     """Its journey up to the last step that changed anything. Those after it only looked around."""
     has_inserted: bool = False

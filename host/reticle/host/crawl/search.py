@@ -7,7 +7,7 @@ from reticle.host.crawl.crashes import Crash, crash_in
 from reticle.host.crawl.forms import messages_in
 from reticle.host.crawl.frontier import Frontier
 from reticle.host.crawl.lessons import lessons
-from reticle.host.crawl.places import Entry, Journey, Place
+from reticle.host.crawl.places import Journey, Place, StartingPoint
 from reticle.host.crawl.tasks import Rank, Task, is_page_of
 from reticle.host.crawl.tries import Tried, Trier
 from reticle.host.crawl.values import TYPED
@@ -37,12 +37,14 @@ class Search:
     pages: set[str] = field(default_factory=set)
     forms: set[tuple[str, ...]] = field(default_factory=set)
     broken_links: dict[str, str] = field(default_factory=dict)
-    member: Entry | None = None
+    member: StartingPoint | None = None
     tries: int = 0
 
-    def enter(self, entry: Entry, url: str) -> None:
+    def enter(self, entry: StartingPoint, url: str) -> None:
         journey = Journey(entry)
-        start = Place(journey, _NOWHERE.model_copy(update={"url": url}), url, entry.moment, (), entry.moment, journey)
+        start = Place(
+            journey, _NOWHERE.model_copy(update={"url": url}), url, entry.checkpoint, (), entry.checkpoint, journey
+        )
         key = ("link", self.frontier.shapes.link(url))
         self.frontier.add(Task(Rank.NEW_PAGE, key, start, {"url": route_of(url)}, words=route_of(url)))
         self.member = entry if entry.role == "member" else self.member
@@ -63,7 +65,7 @@ class Search:
     def _learn_from(self, task: Task, tried: Tried, has_crashed: bool) -> bool:
         """Returns whether the form will be sent again, with better values."""
         fields, rules, outcome = list(tried.fields), list(tried.rules), tried.outcome
-        if task.oddity:
+        if task.edge_input:
             if not outcome.writes:
                 self.frontier.split(task)
             return False
@@ -92,14 +94,14 @@ class Search:
     async def attempt(self, task: Task) -> None:
         walker, shapes = self.trier.walker, self.frontier.shapes
         tried = await self.trier.attempt(task)
-        sources, is_odd = walker.tab.context.sources, bool(task.oddity)
+        sources, is_edge_input = walker.tab.context.sources, bool(task.edge_input)
         if crash := await crash_in(
             tried.outcome,
             tried.journey,
             shapes,
             sources,
             is_guess=task.is_guess and task.rank == Rank.UNLINKED,
-            is_odd=is_odd,
+            is_edge_input=is_edge_input,
         ):
             if walker.environment.calls.stopped:  # What follows from a call that we stopped is not the app's fault.
                 raise OutOfReach(_CALLS_OUT)
@@ -114,19 +116,19 @@ class Search:
         if tried.journey.is_sound and "expect" in tried.journey.steps[-1].json:
             self.journeys.append(tried.journey)
         is_failed = crash and crash.finding.kind != "uncaught-error"
-        if is_retried or is_failed or task.oddity not in ("", "another choice") or LOGS_OUT.search(task.words):
+        if is_retried or is_failed or task.edge_input not in ("", "another choice") or LOGS_OUT.search(task.words):
             return
         place = await self.trier.place_after(task, tried)
         if self._has_signed_in(task, tried):
             if not self.member and tried.journey.is_sound:
-                entry = Entry("member", place.now, journey=replace(tried.journey, name="sign-up-and-log-in"))
+                entry = StartingPoint("member", place.now, journey=replace(tried.journey, name="sign-up-and-log-in"))
                 for url in dict.fromkeys([tried.after.url, walker.url]):
                     self.enter(entry, url)
             return
         walker.at = place
         self.frontier.add_place(place, tried.outcome)
         self.frontier.add_mail(place, tried.outcome)
-        if tried.outcome.changed_state and not task.oddity:
+        if tried.outcome.changed_state and not task.edge_input:
             self.frontier.after_write(task, place, tried.outcome)
 
     async def step(self) -> Task | None:
@@ -140,8 +142,8 @@ class Search:
                 code = error.code if isinstance(error, ToolError) else ""
                 if code in _FATAL or (code == "navigation_failed" and not self.pages and not task.only_clicks):
                     raise
-                walker.forget_moment()
-                if not task.oddity and not task.is_guess:
+                walker.forget_checkpoint()
+                if not task.edge_input and not task.is_guess:
                     why = _CALLS_OUT if walker.environment.calls.stopped else str(error).rstrip(".")
                     self.frontier.skip(task, why, is_final=True)
         return task

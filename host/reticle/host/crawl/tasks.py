@@ -27,7 +27,7 @@ class Rank(IntEnum):
     AFTER_A_WRITE = 2
     UNLINKED = 3
     OTHERS_RECORD = 4
-    ODD_INPUT = 5
+    EDGE_INPUT = 5
     FOR_UNRUN_LINES = 6
     AGAIN = 7
 
@@ -50,8 +50,8 @@ class Task:
     only_clicks: bool = False
     """Its control is one of all that the page offers, and no field is filled for it."""
     rules: tuple[Rules, ...] = ()
-    odd: dict[int, Value] = field(default_factory=dict)
-    oddity: str = ""
+    edge_values: dict[int, Value] = field(default_factory=dict)
+    edge_input: str = ""
     tries: int = 0
     handler: tuple[str, str] | None = None
     """It is worth doing only while this function has lines that never ran."""

@@ -6,11 +6,11 @@ from reticle._project import Project
 from reticle.host.clock import now_ms
 from reticle.host.crawl.forms import Filler, plain_values
 from reticle.host.crawl.names import name_for
-from reticle.host.crawl.places import Journey, Place, Reach, Step
+from reticle.host.crawl.places import Journey, JourneyStep, Place, Reach
 from reticle.host.crawl.shapes import Shapes, has_id, is_repeatable
 from reticle.host.crawl.tasks import SIGNS_UP, Task, controls_of, fields_of, signature
 from reticle.host.crawl.values import Rules, first_rules
-from reticle.host.crawl.walker import Outcome, OutOfReach, Walker
+from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import objections, propose, steady_part
 from reticle.host.flows.steps import as_judged, navigation_step
@@ -22,10 +22,10 @@ from reticle.host.timeline.requests import route_of
 @dataclass
 class Tried:
     journey: Journey
-    outcome: Outcome
+    outcome: Effects
     before: Surveyed
     after: Surveyed
-    steps: list[Step]
+    steps: list[JourneyStep]
     control: Offer | None = None
     fields: tuple[Offer, ...] = ()
     rules: tuple[Rules, ...] = ()
@@ -44,7 +44,7 @@ class Tried:
         return any(each.kind == "password" for each in self.rules)
 
 
-def _checked(step: Step, checks: list[Json]) -> Step:
+def _checked(step: JourneyStep, checks: list[Json]) -> JourneyStep:
     if not checks:
         return step
     check = checks[0] if len(checks) == 1 else {"kind": "allOf", "predicates": checks}
@@ -66,7 +66,7 @@ class Trier:
 
     def _reach(self, task: Task, tried: Tried) -> Reach:
         lines = {(file, line) for file, own in tried.outcome.lines.items() for line in own}
-        if lines or task.oddity or task.tries or not tried.had_effect:
+        if lines or task.edge_input or task.tries or not tried.had_effect:
             return frozenset(lines)
         return frozenset({("page", self.shapes.page(tried.after.url)) if task.go else ("control", task.control)})
 
@@ -92,7 +92,7 @@ class Trier:
         tried.steps[-1] = _checked(tried.steps[-1], checks)
         is_watched = any(each.handled.sql for each in tried.outcome.story.units())
         is_refused = is_watched and tried.outcome.sent and not (tried.outcome.writes or tried.outcome.may_have_written)
-        variant = f"with {task.oddity}" if task.oddity else "refused" * bool(is_refused)
+        variant = f"with {task.edge_input}" if task.edge_input else "refused" * bool(is_refused)
         what = f"Use {task.words} on {route_of(tried.before.url)}" if tried.control else f"Open {task.words}"
         tried.journey = replace(
             tried.journey,
@@ -114,18 +114,18 @@ class Trier:
         outcome = await walker.outcome(since)
         # The steps that only led to this link are not needed, nor is what they reached.
         journey = place.kept_journey
-        step = Step(navigation_step(task.go))
+        step = JourneyStep(navigation_step(task.go))
         return await self._finish(task, Tried(journey, outcome, place.page, await walker.survey(), [step]), began)
 
-    async def _use(self, task: Task, page: Surveyed) -> tuple[list[Step], Offer, list[Offer], list[Rules]]:
+    async def _use(self, task: Task, page: Surveyed) -> tuple[list[JourneyStep], Offer, list[Offer], list[Rules]]:
         control, filler = self.find(page, task), Filler(self.walker, self.project)
         fields = fields_of(page, control)
         rules = list(task.rules) if len(task.rules) == len(fields) else first_rules(fields)
         plain = plain_values(fields, rules, "" if self.walker.environment.is_disposable else "{{unique}}")
-        steps = await filler.fill(fields, rules, plain, task.odd)
+        steps = await filler.fill(fields, rules, plain, task.edge_values)
         if control.is_field and not fields:
-            steps.append(Step(await self.walker.act(control, "click", {})))
-        elif sent := await filler.send(control, twice=task.oddity == "a double click"):
+            steps.append(JourneyStep(await self.walker.act(control, "click", {})))
+        elif sent := await filler.send(control, twice=task.edge_input == "a double click"):
             steps.append(sent)
         if not steps:
             raise OutOfReach("there was nothing to choose")
@@ -135,10 +135,10 @@ class Trier:
         place, walker = task.place, self.walker
         page, journey = await walker.reopen(place), place.journey
         began = now_ms()
-        if task.oddity == "a duplicate":
+        if task.edge_input == "a duplicate":
             since = walker.begin()
             first = (await self._use(task, page))[0]
-            back = [Step(navigation_step({"url": route_of(place.url)})), *place.inner]
+            back = [JourneyStep(navigation_step({"url": route_of(place.url)})), *place.inner]
             once = await walker.outcome(since)
             await walker.replay(back)
             reach = journey.reach | {(file, line) for file, own in once.lines.items() for line in own}
@@ -166,9 +166,9 @@ class Trier:
     async def place_after(self, task: Task, tried: Tried) -> Place:
         old, outcome, journey = task.place, tried.outcome, tried.journey
         has_changed = outcome.changed_state or "mail" in (task.go or {})
-        now = await self.walker.moment() if has_changed else old.now
+        now = await self.walker.checkpoint() if has_changed else old.now
         if outcome.loaded_by_get or not tried.control:
-            url, base, inner = tried.after.url, now, tuple[Step, ...]()
+            url, base, inner = tried.after.url, now, tuple[JourneyStep, ...]()
         elif has_changed and not self.walker.environment.is_disposable:
             raise OutOfReach("going there again would write again")
         else:

@@ -117,7 +117,7 @@ def _within(rules: Rules, step: float | None) -> str:
     return f"{number:.6f}".rstrip("0").rstrip(".")
 
 
-def _moment(field: Offer, rules: Rules) -> str:
+def _checkpoint(field: Offer, rules: Rules) -> str:
     day = rules.example if re.fullmatch(r"\d{4}-\d\d-\d\d", rules.example) else PAST if rules.guess == PAST else FUTURE
     spelt = {"datetime-local": f"{day}T14:30", "month": day[:7], "week": f"{day[:4]}-W20"}.get(rules.kind, day)
     return min(max(spelt, field.attrs.get("min") or spelt), field.attrs.get("max") or "9")
@@ -159,7 +159,7 @@ def fitting_value(field: Offer, rules: Rules, tag: str = "") -> Value:
         case "file":
             return True if rules.is_required else None
         case "date" | "datetime-local" | "month" | "week":
-            return None if field.value and not rules.example else _moment(field, rules)
+            return None if field.value and not rules.example else _checkpoint(field, rules)
     if rules.is_number and not rules.pattern:
         step = _number(field.attrs.get("step"))
         value = _within(rules, step)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reticle._origins import origin_of
-from reticle.host.crawl.places import Moment, Place, Step
+from reticle.host.crawl.places import Checkpoint, JourneyStep, Place
 from reticle.host.engine.row_report import is_bookkeeping
 from reticle.host.environment import Environment
 from reticle.host.errors import Json
-from reticle.host.flows.model import Step as FlowStep
+from reticle.host.flows.model import Step
 from reticle.host.flows.player import Player, Taken, Waits
 from reticle.host.flows.steps import performed_step
 from reticle.host.flows.variables import map_strings
@@ -46,7 +46,7 @@ def _require_sent(performed: Performed) -> Performed:
 
 
 @dataclass
-class Outcome:
+class Effects:
     """Of one step, or of a form's steps together."""
 
     story: Story
@@ -89,7 +89,7 @@ class Walker:
     """Given if the tab is the crawl's own. In any other, neither the data nor the cookies are ever put back."""
     at: Place | None = None
     """Set while the tab shows a place untouched."""
-    _moment: Moment | None = None
+    _checkpoint: Checkpoint | None = None
 
     @property
     def tab(self) -> Tab:
@@ -101,24 +101,24 @@ class Walker:
 
     def move_to(self, page: "DrivenPage") -> None:
         self.page, self.player = page, replace(self.player, tab=page.tab)
-        self.forget_moment()
+        self.forget_checkpoint()
 
-    async def restore(self, moment: Moment) -> None:
+    async def restore(self, checkpoint: Checkpoint) -> None:
         self.at = None
         self.environment.calls.stopped.clear()
-        if self.page and moment is not self._moment:
-            if not await self.environment.reset(moment.snapshot):
+        if self.page and checkpoint is not self._checkpoint:
+            if not await self.environment.reset(checkpoint.snapshot):
                 raise OutOfReach("the stage's data could not be put back")
-            await self.page.start_over(origin_of(self.url), moment.browser)
-            self._moment = moment
+            await self.page.start_over(origin_of(self.url), checkpoint.browser)
+            self._checkpoint = checkpoint
 
-    async def moment(self) -> Moment:
+    async def checkpoint(self) -> Checkpoint:
         if not self.page:
-            return Moment()
+            return Checkpoint()
         if not (snapshot := await self.environment.save()):
             raise OutOfReach("the server was still at work")
-        self._moment = Moment(snapshot, await self.page.browser_state())
-        return self._moment
+        self._checkpoint = Checkpoint(snapshot, await self.page.browser_state())
+        return self._checkpoint
 
     async def survey(self) -> Surveyed:
         return await self.tab.ask(Survey(self.tab.context.settings.danger_words))
@@ -127,12 +127,12 @@ class Walker:
         self.environment.lines.begin_flow()
         return self.tab.cursor()
 
-    async def outcome(self, since: int) -> Outcome:
+    async def outcome(self, since: int) -> Effects:
         window = self.tab.window_since(since)
         story, _ = await await_requests(self.tab, window, _WAIT_MS, timers_ms=_TIMERS_MS)
         story.acted = window.actions[-1].acted if window.actions else None
-        outcome = Outcome(story, self.environment.lines.so_far())
-        self._moment = None if outcome.changed_state else self._moment
+        outcome = Effects(story, self.environment.lines.so_far())
+        self._checkpoint = None if outcome.changed_state else self._checkpoint
         return outcome
 
     def _filled(self, args: Json) -> Json:
@@ -152,13 +152,13 @@ class Walker:
     @contextmanager
     def _acting(self) -> Iterator[None]:
         """After an action that broke off, the data is not known."""
-        self.at, known, self._moment = None, self._moment, None
+        self.at, known, self._checkpoint = None, self._checkpoint, None
         yield
-        self._moment = known
+        self._checkpoint = known
 
-    def forget_moment(self) -> None:
+    def forget_checkpoint(self) -> None:
         """After a try that broke off."""
-        self.at = self._moment = None
+        self.at = self._checkpoint = None
 
     async def perform(self, offer: Offer, action: ActionName, args: Json) -> Performed:
         with self._acting():
@@ -169,11 +169,11 @@ class Walker:
         """Returns the step."""
         return performed_step(await self.perform(offer, action, args), args)
 
-    async def replay(self, steps: Sequence[Step]) -> Outcome | None:
+    async def replay(self, steps: Sequence[JourneyStep]) -> Effects | None:
         """Returns what the last one caused."""
         outcome = None
         for each in steps:
-            step = FlowStep.model_validate({**each.json, "args": self._filled(each.json["args"]), "expect": None})
+            step = Step.model_validate({**each.json, "args": self._filled(each.json["args"]), "expect": None})
             since, left = self.begin(), self.tab.url
             with self._acting():
                 taken = await self.player.take(step, _WAITS)

@@ -12,7 +12,7 @@ from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
 from reticle.host.client import SHELL_CLIENT
-from reticle.host.daemon.holdings import Holdings
+from reticle.host.daemon.client_state import ClientStateStore
 from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.client import ClientMessage
 from reticle.host.tools.call import Call, Client, listing
@@ -30,14 +30,14 @@ class Clients:
         self.stopping = asyncio.Event()
         self._workspace = workspace
         self._clients: dict[str, Client] = {}
-        self._holdings = Holdings(workspace.project.folder / "clients")
+        self._states = ClientStateStore(workspace.project.folder / "clients")
         self._calls: set[asyncio.Task[None]] = set()
         self._connected = 0
         self._left_at: float | None = None
 
     def _client(self, name: str) -> Client:
         if name not in self._clients:
-            self._clients[name] = self._holdings.restore(name)
+            self._clients[name] = self._states.restore(name)
         return self._clients[name]
 
     def retire(self) -> None:
@@ -45,7 +45,7 @@ class Clients:
         self.stopping.set()
         if (shell := self._clients.get(SHELL_CLIENT)) and not shell.is_isolated:
             shell.leave_tab()
-            self._holdings.keep(shell)
+            self._states.keep(shell)
 
     def _linger_seconds(self) -> float:
         """One `call` goes on where the last one stopped."""
@@ -90,7 +90,7 @@ class Clients:
         result, failed = await dispatch(
             PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args
         )
-        self._holdings.keep(call.client)
+        self._states.keep(call.client)
         outbox.put_nowait({"id": message.id, "result": result, "failed": failed})
 
     @staticmethod
@@ -138,6 +138,6 @@ class Clients:
                     await client.end_human_recording()
                 client.leave_tab()
                 if not self.stopping.is_set():  # Else it is the host that leaves, and the client may call the next.
-                    self._holdings.forget(client.name)
+                    self._states.forget(client.name)
                 await asyncio.gather(*map(self._workspace.leases.release, client.leases))
                 await self._workspace.stages.end(client.stages)

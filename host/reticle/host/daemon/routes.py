@@ -82,7 +82,7 @@ class Routes:
             return connection.respond(HTTPStatus.FORBIDDEN, "Unknown host.\n")
         if (
             origin is None
-            and path in ("/client", "/server", "/page")
+            and path in ("/client", "/page")
             and _same(_only(request, "Authorization"), f"Bearer {self.token}")
         ):
             return None
@@ -115,16 +115,10 @@ class Routes:
         finally:
             tabs.disconnect(link)
 
-    async def _server(self, connection: ServerConnection) -> None:
-        """For a middleware of the first release."""
-        async for text in connection:
-            self.workspace.tabs.agents.receive(None, text)
-
     async def handle(self, connection: ServerConnection) -> None:
         assert connection.request
         handlers: dict[str, Callable[[ServerConnection], Awaitable[None]]] = {
             "/page": self._page,
-            "/server": self._server,
             "/client": self.clients.serve,
             "/view/news": partial(viewers.follow, self.workspace),
         }

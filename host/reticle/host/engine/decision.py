@@ -7,7 +7,7 @@ from typing import Literal
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.findings import find
 from reticle.host.engine.findings.base import Finding, Tier
-from reticle.host.engine.findings.made_good import is_under_way
+from reticle.host.engine.findings.retries import is_under_way
 from reticle.host.engine.outcome import Outcome, listing
 from reticle.host.timeline.outstanding import Outstanding, Patience, outstanding
 from reticle.host.timeline.requests import describe

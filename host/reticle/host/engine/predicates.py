@@ -19,25 +19,14 @@ MAX_CLAUSES = 100
 EXAMPLE = '{"kind":"net","method":"POST","urlContains":"/tasks","status":201}'
 
 
-def _canonical(raw: Json, aliases: dict[str, str]) -> Json:
-    fields: Json = {}
-    for key, value in raw.items():
-        name = aliases.get(key, key)
-        if name in fields:
-            raise ValueError(f"`{name}` is given twice, under different names")
-        fields[name] = value
-    return fields
-
-
 def _parse(raw: Any) -> Clause:
     if not isinstance(raw, dict):
         raise ValueError("a predicate is an object with a `kind`")
-    fields = _canonical(raw, {"type": "kind"})
-    kind = fields.get("kind")
+    kind = raw.get("kind")
     if not isinstance(kind, str) or kind not in (*KINDS, "unhonoured"):
         raise ValueError(f"`kind` is {json.dumps(kind)}, and must be one of {', '.join(KINDS)}")
     model = KINDS.get(kind, Unhonoured)
-    fields = model.spelled_out(_canonical(fields, model.aliases))
+    fields = model.spelled_out(raw)
     if fields.get("absent") and fields.get("count") is not None:
         raise ValueError(f"{kind}: `absent` and `count` cannot be used together")
     try:
@@ -50,7 +39,7 @@ def _check_size(raw: Any) -> None:
     level, clauses = [raw], 0
     for _ in range(MAX_DEPTH):
         clauses += len(level)
-        inner = [each.get(key) for each in level if isinstance(each, dict) for key in ("predicates", "predicate", "of")]
+        inner = [each.get(key) for each in level if isinstance(each, dict) for key in ("predicates", "predicate")]
         level = [child for each in inner if each for child in (each if isinstance(each, list) else [each])]
     if level or clauses > MAX_CLAUSES:
         raise ValueError(f"a predicate may have {MAX_CLAUSES} clauses, nested {MAX_DEPTH} deep")

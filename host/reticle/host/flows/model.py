@@ -13,7 +13,7 @@ from reticle.host.engine.clauses.signal import SignalClause
 from reticle.host.engine.predicates import all_of
 from reticle.host.errors import Json
 from reticle.host.flows.anchors import Anchor
-from reticle.host.flows.flat_checks import Check
+from reticle.host.flows.stored_checks import Check
 from reticle.host.flows.variables import secret_name
 from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.locators import Source
@@ -25,6 +25,7 @@ from reticle.host.session.wait import MAX_WAIT_MS
 VERSION = 1
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 MAX_STEPS = 1000
+_OLD_ARGS = {"target": "toRef"}
 _OLD_SECRET = "<redacted: supply at replay>"
 
 
@@ -64,7 +65,7 @@ class Step(Strict):
             raise ValueError(f"{self.tool} needs an `anchor` and an `action`")
         field = self.anchor.value or self.anchor.name or ""
         args = {
-            key: f"{{{{env.{secret_name(field)}}}}}" if value == _OLD_SECRET else value
+            _OLD_ARGS.get(key, key): f"{{{{env.{secret_name(field)}}}}}" if value == _OLD_SECRET else value
             for key, value in self.args.items()
         }
         # Consent is given for each run, never by a file.

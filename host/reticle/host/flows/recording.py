@@ -24,7 +24,7 @@ from reticle.host.timeline.requests import route_of
 
 
 @dataclass
-class Entry:
+class RecordedStep:
     step: Json
     window: Window
     check: Clause | None = None
@@ -74,13 +74,13 @@ class Recording:
         self.needs: list[str] = []
         self.needs_at_start: list[str] = []
         self.intent: str | None = None
-        self.entries: list[Entry] = []
+        self.entries: list[RecordedStep] = []
         self.problems: list[str] = []
         self.left_out: list[str] = []
         self.secret_variables = SecretVariables(unique, context.redactor, env)
         self._tab = tab
         self.start_url = tab.url if tab else ""
-        self._success: Entry | None = None
+        self._success: RecordedStep | None = None
         self._sources: set[str] = set()
         self._looked_at = tab.last_window.since if tab else 0
 
@@ -95,7 +95,7 @@ class Recording:
             since, self._looked_at = self._looked_at, self._tab.last_window.since
             self._sources |= await files_used(self._tab, since)
 
-    async def _add(self, tab: Tab, entry: Entry) -> None:
+    async def _add(self, tab: Tab, entry: RecordedStep) -> None:
         if self.entries and tab is not self._tab:
             entry.problem = "it ran in another tab, and a flow replays in one"
         elif tab is not self._tab:
@@ -114,18 +114,24 @@ class Recording:
     async def acted(self, tab: Tab, written: Json, performed: Performed) -> None:
         if performed.dispatched:
             step = self._action(written, performed)
-            await self._add(tab, Entry(step, performed.window, performed=performed, is_confirmed=_confirms(written)))
+            await self._add(
+                tab, RecordedStep(step, performed.window, performed=performed, is_confirmed=_confirms(written))
+            )
 
     async def sequence(self, tab: Tab, done: list[tuple[Json, Performed]], window: Window) -> None:
         if steps := [self._action(written, performed) for written, performed in done if performed.dispatched]:
             step = sequence_step(steps)
-            await self._add(tab, Entry(step, window, is_confirmed=any(_confirms(written) for written, _ in done)))
+            await self._add(
+                tab, RecordedStep(step, window, is_confirmed=any(_confirms(written) for written, _ in done))
+            )
 
     async def judged(
         self, tab: Tab, written: Json, performed: Performed, check: Clause | None, verdict: Verdict, waits: Json
     ) -> None:
         step = as_judged(self._action(written, performed)) | waits
-        await self._add(tab, Entry(step, performed.window, check, performed, _unproved(verdict), _confirms(written)))
+        await self._add(
+            tab, RecordedStep(step, performed.window, check, performed, _unproved(verdict), _confirms(written))
+        )
 
     def leave_out(self, verdict: Verdict) -> bool:
         """An assert that missed was a question, and no part of the journey. One that met a failure of the app stays."""
@@ -144,7 +150,7 @@ class Recording:
         step = assert_step() | compact(timeout_ms=timeout_ms > DEFAULT_TIMEOUT_MS and timeout_ms)
         if moves and first != moves[-1]:
             step["since_step"] = first
-        await self._add(tab, Entry(step, window, check, problem=_unproved(verdict)))
+        await self._add(tab, RecordedStep(step, window, check, problem=_unproved(verdict)))
 
     async def navigated(self, tab: Tab, written: Destination, url: str | None, window: Window) -> None:
         args = written.model_dump(by_alias=True, include=set(Destination.model_fields), exclude_defaults=True)
@@ -157,9 +163,9 @@ class Recording:
                 if origin_of(url) == origin_of(self.start_url)
                 else address
             )
-        await self._add(tab, Entry(navigation_step(args), window))
+        await self._add(tab, RecordedStep(navigation_step(args), window))
 
-    def _last(self) -> tuple[Tab, Entry]:
+    def _last(self) -> tuple[Tab, RecordedStep]:
         if not self.entries or not self._tab:
             raise ToolError("flow_no_recording", "No step has been recorded yet.", "Act first, then annotate.")
         return self._tab, self.entries[-1]
@@ -176,7 +182,7 @@ class Recording:
         if tab is None:
             raise ToolError("no_session", "No tab is connected.", "Open the app with reticle_navigate {url}.")
         window = tab.window_since(self.entries[0].window.since if self.entries else tab.cursor())
-        self._success = Entry({}, window, written)
+        self._success = RecordedStep({}, window, written)
         declared = [entry.check for entry in self.entries if entry.check]
         return Verdict.of(await judge(tab, live, window, timeout_ms=0, declared=declared))
 
@@ -215,7 +221,7 @@ class Recording:
         return list(map(self.secret_variables.redactor.text, dict.fromkeys([*found, *self.problems])))
 
     def flow(self, name: str, **more: Any) -> Flow:
-        def check(entry: Entry | None) -> Json | None:
+        def check(entry: RecordedStep | None) -> Json | None:
             return _without_cursors(entry.check.to_json()) if entry and entry.check else None
 
         journey = compact(

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from reticle.host.engine.predicates import parse_predicate
 from reticle.host.errors import Json, compact
-from reticle.host.flows.flat_checks import unflatten
 from reticle.host.flows.model import MAX_STEPS, VERSION, Quarantine, Step
+from reticle.host.flows.stored_checks import as_predicate, unflatten
 from reticle.host.protocol.locators import Source
 from reticle.host.protocol.model import field_names
 from reticle.host.session.action_args import known_args
@@ -71,7 +71,7 @@ def _parts(check: Any) -> Iterator[Json]:
             return
     try:
         spelt = unflatten(check)
-        yield from _parts(spelt) if spelt is not check else [_or_gone(parse_predicate(check).to_json())]
+        yield from _parts(spelt) if spelt is not check else [_or_gone(parse_predicate(as_predicate(check)).to_json())]
     except ValueError as error:
         yield _unhonoured(check, str(error).partition(". A predicate looks like")[0])
 
@@ -151,7 +151,7 @@ class _Reader:
         if isinstance(step.get("anchor"), dict) and step["anchor"].get("kind") == "signal":
             return {**_only(step, ("tool", "anchor", "expect", "timeoutMs")), "sinceStep": 0}
         if isinstance(args := step.get("args"), dict) and isinstance(step.get("action"), str):
-            step["args"] = known_args(step["action"], args | compact(toRef=args.get("to")))
+            step["args"] = known_args(step["action"], args | compact(toRef=args.get("to") or args.get("target")))
         return step
 
     def steps(self, given: Any, callers: tuple[str, ...]) -> list[Json]:

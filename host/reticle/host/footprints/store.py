@@ -46,7 +46,7 @@ class FootprintStore:
 
     def save(self, name: str, footprint: Footprint) -> None:
         with suppress(OSError):
-            self._project.prepare_for_footprints()
+            self._project.prepare()
         write_atomically(self.path(name), as_text(footprint))
 
     def set_aside(self, name: str) -> None:

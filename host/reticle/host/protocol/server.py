@@ -151,7 +151,6 @@ class Handled(Camel):
     kind: Literal["handled"] = "handled"
     id: str
     process: str = ""
-    """Empty from a middleware of the first release."""
     began: float = 0
     job: Attempt | None = None
     message: Received | None = None
@@ -181,8 +180,6 @@ class Handled(Camel):
     calls: list[Call] = []
     started: list[Started] = []
     unwatched: list[Unwatched] = []
-    sql_hooked: Annotated[bool, Stamp] = False
-    """Only the first release says this."""
     failed_taps: list[ServerTap] = []
     cut: bool = False
     open: bool = False

@@ -7,7 +7,7 @@ from reticle._project import Project
 from reticle.host.engine.predicates import all_of, parse_predicate
 from reticle.host.errors import Json
 from reticle.host.flows.anchors import Anchor
-from reticle.host.flows.recording import Entry, Recording
+from reticle.host.flows.recording import RecordedStep, Recording
 from reticle.host.flows.steps import action_step, as_judged, assert_step, navigation_step
 from reticle.host.flows.uploads import keep_upload
 from reticle.host.protocol.person import Control, ListedStep
@@ -90,5 +90,5 @@ def spell_into(recording: Recording, moves: list[Move], project: Project) -> Non
             steps.append(as_judged(step) if checks else step)
         else:
             steps = [navigation_step(args)]
-        recording.entries += [Entry(step, Window(0, [])) for step in steps]
+        recording.entries += [RecordedStep(step, Window(0, [])) for step in steps]
         recording.entries[-1].check = all_of(checks) if checks else None

@@ -23,7 +23,7 @@ _TAKES = {
     "drag": ("toRef", "data", "position", "toPosition"),
 }  # fmt: skip
 _NEEDS = {"fill": "value", "select": "value", "type": "text", "press": "text", "drag": "toRef"}
-_ALIASES = {"key": "text", "target": "toRef"}
+_ALIASES = {"key": "text"}
 
 
 class Point(Strict):

@@ -71,26 +71,24 @@ class Agents:
             link.stale, link.checked_at = changed_files(self._root, link.process.loaded), time.monotonic()
         return link.stale
 
-    def receive(self, link: AgentLink | None, text: str | bytes) -> None:
-        """With no `link`, it is from a middleware of the first release."""
+    def receive(self, link: AgentLink, text: str | bytes) -> None:
         try:
-            message = _MESSAGE.validate_json(text) if link else Handled.model_validate_json(text)
+            message = _MESSAGE.validate_json(text)
         except ValidationError as error:
             logging.warning("A server's report did not parse: %s", first_mistake(error))
             self._feed(Unparsed(why=first_mistake(error), server_id=legible_field(text, "id", str)))
             return
         if isinstance(message, Routes):
-            assert link
             link.routes = message.routes
             link.answered.set()
             return
-        if link and isinstance(message, Handled) and (stale := self._stale(link)):
+        if isinstance(message, Handled) and (stale := self._stale(link)):
             message.stale = stale
-        elif link and isinstance(message, Process):
+        elif isinstance(message, Process):
             link.process, link.checked_at = message, None
-        elif link and isinstance(message, Catalog):
+        elif isinstance(message, Catalog):
             link.answered.set()
-        if link and link.process and not isinstance(message, Catalog) and link.process.stage in self.on_stage:
+        if link.process and not isinstance(message, Catalog) and link.process.stage in self.on_stage:
             self.on_stage[link.process.stage](message)
         self._feed(message)
 

@@ -91,10 +91,7 @@ def _of_the_server(story: Story) -> Iterator[Gap]:
         yield from map(_unwatched, handled.unwatched)
         if handled.cut:
             yield Gap("dropped", "a request's server evidence was too large to record whole", ("server",))
-        if not handled.process:
-            words = "the app has an older middleware; start its server with `reticle run -- COMMAND`"
-            yield Gap("unwatched", words, ("call", "job") if handled.sql_hooked else ("call", "job", "sql"))
-        elif handled.process not in known:
+        if handled.process not in known:
             yield Gap("lost", "the server has not said what is watched in it", ("server",))
     reporters: list[Handled | Process] = [*(each.handled for each in story.units()), *story.processes]
     for tap in (tap for each in reporters for tap in each.failed_taps):

@@ -16,7 +16,7 @@ from reticle.host.tools.registry import Tool
 RUN = Tool("reticle_run", "Call any tool by name, also an unadvertised one.", advertised=True)
 
 
-class RunArgs(Strict):
+class RunToolArgs(Strict):
     tool: str
     args: Json = Field(default_factory=dict)
 
@@ -31,7 +31,7 @@ async def _describe(_call: Call, args: ToolsArgs) -> Json:
 
 
 @RUN.action()
-async def _run(call: Call, args: RunArgs) -> Json:
+async def _run(call: Call, args: RunToolArgs) -> Json:
     tool, inner = find_tool(TOOLS, args.tool, args.args)
     try:
         return await tool.run(call, inner)

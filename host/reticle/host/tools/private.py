@@ -61,24 +61,24 @@ class ApprovingArgs(GateArgs):
     accept_coverage: bool = False
 
 
-class RecordArgs(RunArgs):
+class WindowRecordArgs(RunArgs):
     name: str | None = None
     needs: list[str] = []
 
 
-class CrawlArgs(SuiteCrawlArgs):
+class CommandCrawlArgs(SuiteCrawlArgs):
     storage_state: Json | None = None
 
 
 @CRAWL.action()
-async def _crawl(call: Call, args: CrawlArgs) -> Json:
+async def _crawl(call: Call, args: CommandCrawlArgs) -> Json:
     _require_app(call, args)
     await _allow(call, args)
     return await crawl_app(call, args, args.storage_state)
 
 
 @RECORD.action()
-async def _record(call: Call, args: RecordArgs) -> Json:
+async def _record(call: Call, args: WindowRecordArgs) -> Json:
     await _allow(call, args)
     call.client.stages.is_private = True
     return await record_in_window(call, args.name, args.url or "/", args.needs, args.confirm_dangerous)

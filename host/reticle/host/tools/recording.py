@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Literal, Self
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field, model_validator
 
 from reticle.host.bounded import remember
 from reticle.host.engine.predicates import Predicate
@@ -53,7 +53,7 @@ class AnnotateArgs(PageArgs):
 
 
 class NamedFlow(Strict):
-    flow_name: str = Field(validation_alias=AliasChoices("flowName", "flow"))
+    flow_name: str
 
 
 class SaveArgs(PageArgs, NamedFlow):

@@ -42,7 +42,6 @@ Lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) 
 
 class Clause(Strict):
     kind: str
-    aliases: ClassVar[dict[str, str]] = {}
     grade: ClassVar[Grade] = "presence"
     """How much it proves, when it holds by finding something."""
     blinded_by: ClassVar[tuple[Channel, ...]] = ()

@@ -16,7 +16,6 @@ _CHANNELS: dict[str, tuple[Channel, ...]] = {
 
 class ConsoleClause(EventClause):
     advertised = ("level", "absent")
-    aliases = {"textContains": "contains"}
     level: Annotated[Literal["log", "info", "warn", "error", "debug"], Lowered] | None = None
     contains: str | None = None
     absent: bool = False

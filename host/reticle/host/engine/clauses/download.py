@@ -26,7 +26,6 @@ class DownloadClause(EventClause):
     grade = "net"
     blinded_by = ("load",)
     advertised = ("name", "contains")
-    aliases = {"filename": "name"}
     name: Text | None = None
     contains: Text | None = None
     count: Count | None = None

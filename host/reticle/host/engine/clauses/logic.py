@@ -46,7 +46,6 @@ def _firmest(outcomes: list[Outcome]) -> Outcome:
 
 
 class _Several(Clause):
-    aliases = {"of": "predicates"}
     advertised = ("predicates",)
     predicates: list[_Child] = Field(min_length=1)
 
@@ -105,7 +104,6 @@ class AnyOf(_Several):
 
 
 class Not(Clause):
-    aliases = {"of": "predicate"}
     advertised = ("predicate",)
     predicate: _Child
 

@@ -50,7 +50,6 @@ def _body_fits(
 
 
 class RequestClause(EventClause):
-    aliases = {"url": "urlContains"}
     method: Text | None = None
     url_contains: str | None = None
     status: int | None = None

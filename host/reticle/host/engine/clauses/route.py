@@ -14,7 +14,6 @@ from reticle.host.timeline.story import Story
 class RouteClause(EventClause):
     blinded_by = ("route",)
     advertised = ("pathname",)
-    aliases = {"path": "pathname", "url": "contains", "urlContains": "contains", "pathContains": "contains"}
     pathname: Text | None = None
     contains: Text | None = None
 

@@ -14,7 +14,6 @@ class SignalClause(EventClause):
     grade = "signal"
     blinded_by = ("signal",)
     advertised = ("name", "dataMatches")
-    aliases = {"data": "dataMatches"}
     name: Text | None = None
     data_matches: Pattern = None
     count: Count | None = None

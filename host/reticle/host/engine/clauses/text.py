@@ -16,7 +16,6 @@ from reticle.host.timeline.story import Story
 
 class TextClause(ValuedClause, ShownClause):
     advertised = ("contains", "absent")
-    aliases = {"text": "contains", "value": "contains", "query": "contains"}
     contains: Text | None = None
     visible: bool | None = None
     scope: str | None = None

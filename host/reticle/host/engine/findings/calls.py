@@ -7,7 +7,7 @@ from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.call import CallClause
 from reticle.host.engine.findings.base import Finding
 from reticle.host.engine.findings.declared import is_declared_failure
-from reticle.host.engine.findings.made_good import was_made_good
+from reticle.host.engine.findings.retries import was_made_good
 from reticle.host.engine.outcome import wants_none
 from reticle.host.protocol.events import Request
 from reticle.host.timeline.calls import as_request, calls_in, calls_of

@@ -11,7 +11,7 @@ from reticle.host.engine.clauses.net import NetClause
 from reticle.host.engine.clauses.route import RouteClause
 from reticle.host.engine.findings.base import SUCCEEDED, Finding
 from reticle.host.engine.findings.declared import declares_body, wordings
-from reticle.host.engine.findings.made_good import retries_of
+from reticle.host.engine.findings.retries import retries_of
 from reticle.host.engine.findings.returned_forms import returned_form
 from reticle.host.protocol.events import Request
 from reticle.host.timeline.outcomes import word_on

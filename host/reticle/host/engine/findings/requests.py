@@ -16,7 +16,7 @@ from reticle.host.engine.findings.declared import (
     is_declared_failure,
 )
 from reticle.host.engine.findings.detours import detour_findings
-from reticle.host.engine.findings.made_good import has_succeeded, is_accepted, progress_of, retries_of, was_made_good
+from reticle.host.engine.findings.retries import has_succeeded, is_accepted, progress_of, retries_of, was_made_good
 from reticle.host.protocol.events import Request, Saved
 from reticle.host.timeline.outcomes import word_on
 from reticle.host.timeline.requests import (

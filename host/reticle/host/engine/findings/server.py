@@ -10,7 +10,7 @@ from reticle.host.engine.clauses.log import LogClause
 from reticle.host.engine.findings.base import Finding, veto_by
 from reticle.host.engine.findings.calls import call_findings, is_declared_callee
 from reticle.host.engine.findings.declared import is_declared_failure
-from reticle.host.engine.findings.made_good import was_made_good
+from reticle.host.engine.findings.retries import was_made_good
 from reticle.host.engine.outcome import wants_none
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.server import Raised

@@ -6,7 +6,7 @@ from reticle.host.crawl.values import ADDRESS, PASSWORD, TYPED, Rules, Value
 from reticle.host.protocol.survey import Offer
 
 _LONG = 5000
-Oddity = Callable[[Offer, Rules], Value]
+EdgeInput = Callable[[Offer, Rules], Value]
 """Gives None for a field that it does not suit, or that the browser would keep it out of."""
 
 
@@ -19,8 +19,8 @@ def _nothing(field: Offer, _rules: Rules) -> Value:
     return "" if is_typed and "required" not in field.attrs else None
 
 
-def _text(prose: str, address: str | None) -> Oddity:
-    def odd(_field: Offer, rules: Rules) -> Value:
+def _text(prose: str, address: str | None) -> EdgeInput:
+    def value_for(_field: Offer, rules: Rules) -> Value:
         if rules.kind == "email":
             return address
         return (
@@ -29,7 +29,7 @@ def _text(prose: str, address: str | None) -> Oddity:
             else None
         )
 
-    return odd
+    return value_for
 
 
 def _long(field: Offer, rules: Rules) -> Value:
@@ -37,17 +37,17 @@ def _long(field: Offer, rules: Rules) -> Value:
     return ("Very long text " * 400)[: min(longest, _LONG)].strip() if _is_prose(rules) else None
 
 
-def _number(text: str) -> Oddity:
-    def odd(field: Offer, rules: Rules) -> Value:
+def _number(text: str) -> EdgeInput:
+    def value_for(field: Offer, rules: Rules) -> Value:
         own = Rules.of(field)
         is_allowed = (own.low is None or own.low <= float(text)) and (own.high is None or float(text) <= own.high)
         is_whole_only = own.kind != "text" and "." in text and field.attrs.get("step", "1") == "1"
         return text if rules.is_number and is_allowed and not is_whole_only else None
 
-    return odd
+    return value_for
 
 
-ODDITIES: dict[str, Oddity] = {
+EDGE_INPUTS: dict[str, EdgeInput] = {
     "nothing": _nothing,
     "an apostrophe": _text("O'Brien's \"best\" 100%", "o'brien.{{unique}}@example.test"),
     "accents and emoji": _text("Zoë Müller, señor 李 🎉", None),

@@ -15,7 +15,7 @@ from reticle.host.tools.call import Client
 _KEPT_SECONDS = 7 * 86400
 
 
-class _Held(BaseModel):
+class ClientState(BaseModel):
     tab_id: str | None
     is_isolated: bool
     unique: str
@@ -23,18 +23,18 @@ class _Held(BaseModel):
     """Those that are not saved."""
 
 
-def _held_by(client: Client) -> _Held | None:
+def _state_of(client: Client) -> ClientState | None:
     unsaved = [each.name for each in (*client.recorded.values(), client.recording) if each and not each.is_saved]
     untold = client.lost_recordings if client.news else []
     names = list(dict.fromkeys([*unsaved, *untold]))
-    held = _Held(tab_id=client.tab_id, is_isolated=client.is_isolated, unique=client.unique, recordings=names)
-    return held if client.tab_id or names else None
+    state = ClientState(tab_id=client.tab_id, is_isolated=client.is_isolated, unique=client.unique, recordings=names)
+    return state if client.tab_id or names else None
 
 
-class Holdings:
+class ClientStateStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._written: dict[str, _Held | None] = {}
+        self._written: dict[str, ClientState | None] = {}
         for path in folder.glob("*.json"):
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
@@ -46,24 +46,24 @@ class Holdings:
     def restore(self, name: str) -> Client:
         """The client as an earlier host left it, or else a new one."""
         try:
-            held = self._written[name] = _Held.model_validate_json(self._path(name).read_bytes())
+            state = self._written[name] = ClientState.model_validate_json(self._path(name).read_bytes())
         except (OSError, ValueError):
             return Client(name=name)
-        client = Client(held.tab_id, name, held.is_isolated, unique=held.unique, lost_recordings=held.recordings)
+        client = Client(state.tab_id, name, state.is_isolated, unique=state.unique, lost_recordings=state.recordings)
         client.news += [
             f"The recording {each!r} ended with the last host, and its steps are lost. Record it again from its start."
-            for each in held.recordings
+            for each in state.recordings
         ]
         return client
 
     def keep(self, client: Client) -> None:
-        held = _held_by(client)
-        if held is None:
+        state = _state_of(client)
+        if state is None:
             self.forget(client.name)
-        elif held != self._written.get(client.name):
-            self._written[client.name] = held
+        elif state != self._written.get(client.name):
+            self._written[client.name] = state
             try:
-                write_atomically(self._path(client.name), held.model_dump_json())
+                write_atomically(self._path(client.name), state.model_dump_json())
             except ToolError as error:  # A full disk must not cost the call.
                 logging.warning("%s", error)
 

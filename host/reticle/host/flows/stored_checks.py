@@ -1,4 +1,4 @@
-"""Reads the flat form of a check, which flows saved by the TypeScript Reticle use."""
+"""Reads the forms of a check that only flow files have: the TypeScript Reticle's flat one, and other field names."""
 
 from typing import Annotated, Any
 
@@ -16,6 +16,30 @@ _SHAPES = {
     "text": ("contains", "scope", "absent", "visible"),
     "route": ("pathname", "contains"),
 }
+_OTHER_NAMES = {
+    "net": {"url": "urlContains"},
+    "call": {"url": "urlContains"},
+    "allOf": {"of": "predicates"},
+    "anyOf": {"of": "predicates"},
+    "not": {"of": "predicate"},
+    "console": {"textContains": "contains"},
+    "log": {"textContains": "contains"},
+    "route": {"path": "pathname", "url": "contains", "urlContains": "contains", "pathContains": "contains"},
+    "text": {"text": "contains", "value": "contains", "query": "contains"},
+    "signal": {"data": "dataMatches"},
+    "download": {"filename": "name"},
+}
+
+
+def _renamed(raw: Any) -> Any:
+    if not isinstance(raw, dict):
+        return list(map(_renamed, raw)) if isinstance(raw, list) else raw
+    names, fields = {"type": "kind"} | _OTHER_NAMES.get(str(raw.get("kind", raw.get("type"))), {}), Json()
+    for key, value in raw.items():
+        if (name := names.get(str(key), str(key))) in fields:
+            raise ValueError(f"`{name}` is given twice, under different names")
+        fields[name] = _renamed(value) if name in ("predicates", "predicate") else value
+    return fields
 
 
 def unflatten(raw: Any) -> Any:
@@ -35,4 +59,8 @@ def unflatten(raw: Any) -> Any:
     return clauses[0] if len(clauses) == 1 else {"kind": "allOf", "predicates": clauses}
 
 
-Check = Annotated[Predicate, BeforeValidator(unflatten)]
+def as_predicate(raw: Any) -> Any:
+    return _renamed(unflatten(raw))
+
+
+Check = Annotated[Predicate, BeforeValidator(as_predicate)]

@@ -223,7 +223,8 @@ def probe_operations() -> str:
 
 def server_types() -> str:
     writer = Python()
-    for kind in (server.Handled, server.Process, server.Catalog, server.Routes, stage.Question, stage.Ruling):
+    asked = (stage.StageSetup, stage.Question, stage.Ruling)
+    for kind in (server.Handled, server.Process, server.Catalog, server.Routes, *asked):
         writer.spell(kind)
     constants = [
         f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES", "ROUTES")

@@ -13,6 +13,7 @@ import pytest
 from tests.support import services
 from tests.support.agent import agent_in, all_of, clause, cli, click, db, text
 from tests.support.back_end import CHARGE, RECEIPT, SAVED, save_at, surroundings, worker
+from tests.support.developer import FENCES, stage_output
 from tests.support.ledger import START, Ledger
 from tests.support.servers import PYTHON, fetch, is_listening, wait_for
 from tests.support.shop import Shop
@@ -39,12 +40,9 @@ def with_flows(ledger):
 
 def left_running(root):
     """Whatever was started for a stage of this project."""
-    found = [each for each in psutil.process_iter(["cwd", "cmdline", "status"]) if each.info["cwd"] == str(root)]
-    return [
-        each
-        for each in found
-        if any(word in " ".join(each.info["cmdline"] or ()) for word in ("app.py", "keeper", "sleep"))
-    ]
+    found = psutil.process_iter(["environ", "cmdline"])
+    marks = ((each, f"{(each.info['environ'] or {}).get('RETICLE_STAGE')} {each.info['cmdline']}") for each in found)
+    return [each for each, mark in marks if f"{root}/.reticle/stage/" in mark]
 
 
 @pytest.fixture
@@ -89,15 +87,15 @@ def test_a_flow_that_changes_the_schema_does_not_reach_the_next(on_sqlite):
 @pytest.mark.parametrize("phase", ["seed", "start", "flow"])
 def test_nothing_outlives_a_killed_host_and_the_next_drops_its_copies(tmp_path, postgres_port, phase):
     ledger = Ledger(tmp_path.resolve(), postgres_port)
-    pause = f"{PYTHON} -c \"import os, time; os.setsid(); open('paused', 'w'); time.sleep(600)\" && "
+    pause = f"{PYTHON} -c \"import os, time; os.setsid(); print('paused'); time.sleep(600)\" && "
     seed = f"{PYTHON} app.py seed"
     ledger.configure(seed=pause * (phase == "seed") + seed, start=pause * (phase == "start") + START)
     ledger.flow("slow", "/order", text("never"))
     ledger.on_server(f"create database reticle_stage_{phase}")
     before, others = ledger.contents(), ledger.copies()
     with subprocess.Popen([*RETICLE, "verify"], cwd=ledger.root, stdout=subprocess.DEVNULL):
-        served = lambda: any(b"POST /order" in each.read_bytes() for each in ledger.root.glob(".reticle/stage/*/*.log"))  # noqa: E731
-        wait_for(served if phase == "flow" else (ledger.root / "paused").exists)
+        wait_for(lambda: ("POST /order" if phase == "flow" else "paused") in stage_output(ledger.root))
+        assert left_running(ledger.root)
         os.kill(json.loads((ledger.root / ".reticle" / "host.json").read_text())["pid"], signal.SIGKILL)
     wait_for(lambda: not left_running(ledger.root))
     assert ledger.contents() == before and len(ledger.copies()) == len(others) + 1
@@ -107,51 +105,52 @@ def test_nothing_outlives_a_killed_host_and_the_next_drops_its_copies(tmp_path, 
     cli(ledger.root, "stop")
 
 
-WRITES_AT_START = f"{PYTHON} -c \"import sqlite3; c = sqlite3.Connection('ledger' + '.db', timeout=0); c.execute('delete from stock'); c.commit()\" && "
 UNSEEN = f"env -u PYTHONPATH {START}"
 
 
 @pytest.mark.parametrize(
-    ("app", "words"),
+    ("fence", "app", "words"),
     [
-        ({"start": f"{PYTHON} -I app.py {{port}}"}, "without Reticle's agent"),
-        ({"start": "node server.cjs {port}"}, "is not Python"),
-        ({"seed": f"rm -f ledger.db && {PYTHON} app.py seed"}, "names your own database"),
-        ({"seed": f"{PYTHON} -c \"import os; os.remove('ledger' + '.db')\""}, "not redirected"),
-        ({"start": WRITES_AT_START + START}, "not redirected"),
-        ({"start": f"env -u PYTHONPATH {WRITES_AT_START}{START}"}, "database is locked"),
-        ({"start": UNSEEN}, "No Python process with Reticle's agent"),
-        ({"start": f"{PYTHON} -c 'import pymysql; pymysql.connect(port={{port}})'"}, "pymysql"),
-        ({"start": f"{PYTHON} -c 'import nothing_like_it' {{port}}"}, "No module named 'nothing_like_it'"),
-        ({"start": f"{PYTHON} app.py 8000"}, "must listen on {port}"),
-        ({"database": "mysql://localhost/shop"}, "other databases are not read"),
-        ({"database": "${NO_SUCH_URL}"}, "NO_SUCH_URL"),
+        ("unfenced", {"start": f"{PYTHON} -I app.py {{port}}"}, "running python"),
+        ("unfenced", {"start": "node server.cjs {port}"}, 'add "node" to `app.trust`'),
+        ("unfenced", {"start": UNSEEN}, "RETICLE_FENCE is off"),
+        (
+            "unfenced",
+            {"start": f"{PYTHON} -c 'import ctypes; ctypes.CDLL(\"libpq.so.5\")' {{port}}"},
+            "loading libpq.so.5",
+        ),
+        ("sealed", {"seed": "rm $OWN", "env": {}}, "The stage stopped a write to"),
+        ("sealed", {"start": f"{PYTHON} -c 'import nothing_like_it' {{port}}"}, "No module named 'nothing_like_it'"),
+        ("sealed", {"start": f"{PYTHON} app.py 8000"}, "must listen on {port}"),
+        ("sealed", {"database": "mysql://localhost/shop"}, "other databases are not read"),
+        ("sealed", {"database": "${NO_SUCH_URL}"}, "NO_SUCH_URL"),
     ],
 )
-def test_a_stage_that_is_not_shown_to_be_safe_plays_no_step(on_sqlite, app, words):
+def test_a_stage_that_cannot_start_says_why_and_plays_no_step(on_sqlite, fence, app, words):
     on_sqlite.configure(**app).flow("order", "/order", SAVED)
-    run = cli(on_sqlite.root, "verify")
+    # Spelt so that it is not taken for a path of the project's.
+    own = f"{on_sqlite.root.parent}/./{on_sqlite.root.name}/ledger.db"
+    run = cli(on_sqlite.root, "verify", OWN=own, **FENCES[fence])
     assert (run.returncode, words in run.stdout, "Traceback" in run.stderr) == (1, True, False), run.stdout + run.stderr
-    assert not left_running(on_sqlite.root)
+    assert not left_running(on_sqlite.root) and "/.cache/" not in run.stdout
 
 
-@pytest.mark.parametrize(("variable", "status"), [("DATABASE_URL", 0), ("MISSPELT_URL", 1)])
-def test_an_app_with_no_agent_is_given_the_copy(on_sqlite, variable, status):
-    on_sqlite.configure(start=UNSEEN, env={variable: "{database}"}).flow("order", "/order", FOURTH)
-    assert cli(on_sqlite.root, "verify").returncode == status
+@pytest.mark.parametrize("env", [{"DATABASE_URL": "{database}"}, {}], ids=["given its URL", "by its own path"])
+def test_an_app_with_no_agent_runs_on_the_copy(on_sqlite, env):
+    on_sqlite.configure(start=UNSEEN, env=env).flow("order", "/order", FOURTH)
+    assert cli(on_sqlite.root, "verify").returncode == 0
 
 
-@pytest.mark.parametrize(
-    ("url", "words"), [("{database}", "2 of 2 flows passed"), (None, "node has opened your own database")]
-)
-def test_a_node_app_is_given_the_copy(tmp_path, postgres_port, url, words):
+@pytest.mark.parametrize(("fence", "url"), [("sealed", "{database}"), ("sealed", None), ("unfenced", None)])
+def test_a_node_app_runs_on_the_copy(tmp_path, postgres_port, fence, url):
     ledger = Ledger(tmp_path.resolve(), postgres_port)
-    ledger.configure(start="node server.cjs {port}", env={"DATABASE_URL": url or ledger.url, "OTHER": "{database}"})
+    trust = ["node"] if fence == "unfenced" else None
+    ledger.configure(start="node server.cjs {port}", env={"DATABASE_URL": url or ledger.url}, trust=trust)
     before = ledger.contents()
     for name in ("first", "second"):
         ledger.flow(name, "/order", FOURTH)
-    run = cli(ledger.root, "verify")
-    assert words in run.stdout and ledger.contents() == before, run.stdout
+    run = cli(ledger.root, "verify", **FENCES[fence])
+    assert "2 of 2 flows passed" in run.stdout and ledger.contents() == before, run.stdout
     cli(ledger.root, "stop")
 
 
@@ -173,16 +172,16 @@ class TestLive:
     def test_an_attached_database_is_a_copy_too(self, own):
         assert save_at(own, "/attached", SAVED)["verified"] == "yes"
 
-    def test_a_connection_that_is_not_redirected_is_stopped(self, own):
-        own.open("/behind")
-        assert own.refusal("act_and_wait", **click("Save"), until=SAVED)["code"] == "stage_refused"
+    def test_a_connection_that_the_agent_does_not_see_is_never_found_to_have_written_nothing(self, own):
+        assert save_at(own, "/behind", db("delete", "stock", count=0))["verified"] != "yes"
+        (own.root / "notes.txt").write_text("A restart ends what that process was blind to.")
 
-    def test_a_destructive_control_needs_consent_only_to_call_another_machine(self, own):
+    def test_a_write_to_another_machine_is_stopped_unless_it_is_mocked(self, own):
         own.open("/order")
         own.proved(click("Delete"), db("insert", "orders"))
         own.open("/refund")
-        refusal = own.refusal("act_and_wait", **click("Delete"), until=SAVED)
-        assert refusal["code"] == "destructive_control" and "POST https://pay.invalid/refunds" in refusal["error"]
+        verdict = own.prove(click("Delete"), SAVED)
+        assert verdict["verifiedReason"] == "stage_refused" and "POST https://pay.invalid/refunds" in verdict["because"]
         own.network_mock(mocks=[{"urlContains": "pay.invalid", "status": 201, "body": {"id": "re_1"}}])
         own.proved(
             click("Delete"), clause("call", urlContains="https://pay.invalid/refunds", bodyMatches={"id": "re_1"})
@@ -269,6 +268,7 @@ class TestWithServices:
         table = ", ".join(f"{key} = {json.dumps(value)}" for key, value in env.items())
         (root / ".reticle" / "config.toml").write_text(
             f"[app]\nstart = '{PYTHON} {start}'\nworkers = {json.dumps(workers)}\nenv = {{ {table} }}"
+            f"\ntrust = ['{env['PAY_URL']}']"
         )
 
     @pytest.mark.parametrize("has_own_broker", [True, False])
@@ -278,13 +278,9 @@ class TestWithServices:
         self.configure(root, "manage.py runserver --noreload {port}", env | own, [" ".join([PYTHON, *celery])])
         agent.client.call("_down", kind="private")
         with worker(root, celery, "ready.", env, is_watched=False):
-            result, _ = agent.client.call("reticle_lease", {"action": "acquire", "url": "/celery/well"})
-            if has_own_broker:
-                agent.proved(
-                    click("Save"), all_of(CHARGE, RECEIPT, db("insert", "orders", values={"id": 1})), timeout_ms=30_000
-                )
-            else:
-                assert result["code"] == "stage_refused" and "{slot}" in result["recovery"], result
+            agent.lease(action="acquire", url="/celery/well")
+            until = all_of(CHARGE, RECEIPT, db("insert", "orders", values={"id": 1}))
+            agent.proved(click("Save"), until, timeout_ms=30_000)
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -296,7 +292,7 @@ class TestWithServices:
     @pytest.mark.parametrize(
         "driver", ["sqlite3", "aiosqlite", "psycopg", "psycopg_async", "psycopg2", "asyncpg", "sqlalchemy_asyncpg"]
     )
-    def test_each_driver_is_redirected(self, api, driver):
+    def test_each_driver_is_led_to_the_copy(self, api, driver):
         api.record(action="start")
         verdict = save_at(api, f"/{driver}/commits", db("insert", "orders", values={"id": 1}), timeout_ms=20_000)
         assert verdict["verified"] == "yes", verdict

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.agent import Agent, all_of, clause, cli, click, db, fill
+from tests.support.developer import stage_output
 from tests.support.journeys import SECRETS
 from tests.support.kiosk import commit_all, edited, kiosk
 from tests.support.processes import family_of, processes
@@ -18,7 +19,7 @@ from tests.support.servers import PYTHON, wait_for
 PACKED = all_of(db("insert", "orders", count=1), db("insert", "parcels", count=1), clause("job", name="pack", ok=True))
 # It waits while a file is there, so that a kill lands in the middle of it.
 HOLD = """    import os, time
-    open(".reticle/held", "w").close()
+    print("held by the test")
     while os.path.exists(".reticle/hold"): time.sleep(0.01)
 """
 IN_THE_JOB, IN_THE_VIEW = (
@@ -60,11 +61,10 @@ def running(root, *arguments):
 
 def killed_while_held(root, victim, *arguments):
     """The command's exit code and output."""
-    hold, held = root / ".reticle/hold", root / ".reticle/held"
-    held.unlink(missing_ok=True)
+    hold = root / ".reticle/hold"
     hold.touch()
     with running(root, *arguments) as run:
-        wait_for(held.exists)
+        wait_for(lambda: "held by the test" in stage_output(root))
         family = kill(root, victim)
         hold.unlink()
         said = run.communicate(timeout=120)[0]

@@ -10,6 +10,7 @@ from contextlib import closing
 
 import psycopg
 
+from tests.support.developer import write_app_settings
 from tests.support.servers import PYTHON, copy_app
 
 START = f"{PYTHON} app.py {{port}}"
@@ -60,17 +61,7 @@ class Ledger:
 
     def configure(self, **app):
         """`None` leaves a key out."""
-        app = {"start": START, "database": self.url, "env": self.env} | app
-
-        def spelt(value):
-            return (
-                f"{{ {', '.join(f'{key} = {json.dumps(each)}' for key, each in value.items())} }}"
-                if isinstance(value, dict)
-                else json.dumps(value)
-            )
-
-        lines = [f"{key} = {spelt(value)}" for key, value in app.items() if value is not None]
-        (self.root / ".reticle" / "config.toml").write_text("\n".join(["[app]", *lines]))
+        write_app_settings(self.root, **{"start": START, "database": self.url, "env": self.env} | app)
         return self
 
     def flow(self, name, path, until, needs=(), button="Save"):

@@ -5,19 +5,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from reticle import inject
 from reticle._config import read_settings
 from reticle._origins import origin_of
 from reticle._project import Project
+from reticle.inject._agent.variables import with_boot
 from reticle.inject._site import ORIGINS_VARIABLE
-
-_BOOT = str(Path(inject.__file__).parent / "_boot")
 
 
 def agent_environment(project: Project, env: Mapping[str, str]) -> dict[str, str]:
-    given = env["PYTHONPATH"].split(os.pathsep) if env.get("PYTHONPATH") else []
-    paths = [_BOOT, *(each for each in given if each != _BOOT)]
-    ours = {"PYTHONPATH": os.pathsep.join(paths), "RETICLE_PROJECT": str(project.root)}
+    ours = {"PYTHONPATH": with_boot(env.get("PYTHONPATH", "")), "RETICLE_PROJECT": str(project.root)}
     with suppress(ValueError, OSError, TypeError, AttributeError):  # The host says what is wrong with them.
         if origins := read_settings(project).get("origins"):
             ours[ORIGINS_VARIABLE] = " ".join(map(origin_of, origins))

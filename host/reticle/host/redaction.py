@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
 from reticle.host.known_secrets import SHORTEST, KnownSecrets
+from reticle.host.own_paths import OwnPaths
 
 MASK = "[REDACTED]"
 
@@ -75,6 +76,7 @@ def _either(patterns: Iterable[str]) -> str:
 class Redactor:
     def __init__(self, keys: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
         self._secrets = KnownSecrets()
+        self.paths = OwnPaths()
         self.configure(keys, allow)
 
     def configure(self, keys: Iterable[str], allow: Iterable[str]) -> None:
@@ -159,7 +161,7 @@ class Redactor:
     def text(self, text: str) -> str:
         if len(text) < 4:
             return text
-        text = _SHAPES.sub(MASK, self.without_known(text))
+        text = _SHAPES.sub(MASK, self.without_known(self.paths.in_text(text)))
         if "/" in text:
             text = _SIGNED_PATH.sub(rf"\1{MASK}", _USER_INFO.sub(MASK, text))
         if "<" in text:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from reticle._project import Project
 from reticle.host.errors import Json
+from reticle.host.own_paths import OwnPaths
 
 _PREFIX = re.compile(r"^(https?://[^/]+(/@fs)?|file://|(webpack|turbopack)[\w-]*://[^/]*/(\[project\]/)?)")
 _SKIPPED = ("node_modules", "site-packages", "__pycache__", "venv")
@@ -30,8 +31,9 @@ def _index(root: Path) -> dict[str, list[str]]:
 
 
 class SourcePaths:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, paths: OwnPaths | None = None) -> None:
         self.root = project.root
+        self._paths = paths or OwnPaths()
         self._project = project
         self._by_name: dict[str, list[str]] = {}
         self._indexed_at = -float("inf")
@@ -47,7 +49,7 @@ class SourcePaths:
 
     async def find(self, name: str) -> str | None:
         """The project's file of that name. A dev server's root may be any folder of the project."""
-        path = PurePosixPath(unquote(_PREFIX.sub("", name).partition("?")[0]).replace("\\", "/"))
+        path = PurePosixPath(self._paths.in_text(unquote(_PREFIX.sub("", name).partition("?")[0])).replace("\\", "/"))
         if "node_modules" in path.parts:
             return None
         for candidate in (str(path), str(path).lstrip("/")):

@@ -25,7 +25,7 @@ class Workspace:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.redactor = Redactor()
-        self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project))
+        self.context = ProjectContext(Settings(), self.redactor, SourcePaths(project, self.redactor.paths))
         self.tabs = Tabs(self.context, TabCount(project.folder / "tab-count"))
         self.page_config: Json = {}
         self.verified_origins: set[str] = set()

@@ -14,6 +14,7 @@ from reticle._connecting import host_address
 from reticle._origins import is_loopback, origin_of
 from reticle._project import Project
 from reticle._scripts import ROUTE, bootstrap, script
+from reticle.inject._agent import control
 from reticle.inject._agent.variables import is_disabled
 from reticle.inject._http import Answer, Request, origin_at
 
@@ -87,9 +88,10 @@ class Site:
 
     def _config(self) -> Answer:
         self.project = Project.find(self._started_in)
-        with suppress(OSError):
-            self.project.prepare()
-            self.project.waiting_file.touch()
+        if not control.setup:  # A stage has its host, and may not write there.
+            with suppress(OSError):
+                self.project.prepare()
+                self.project.waiting_file.touch()
         return _answer(200, "application/json", json.dumps(host_address(self.project).get("page", {})))
 
     def _own_route(self, request: Request, base: str, name: str) -> Answer:

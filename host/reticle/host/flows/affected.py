@@ -13,7 +13,7 @@ from reticle.host.lines.code import Change, change_since, code_now
 from reticle.host.lines.kinds import FLOW_FILES, is_source, kind_of
 from reticle.host.lines.store import Entry, LineStore
 from reticle.host.lines.touched import Reach, is_only_reworded
-from reticle.host.stage.code import code_stamps
+from reticle.host.stage.files.stamps import code_stamps
 
 
 @dataclass(frozen=True)

@@ -1,51 +1,74 @@
-"""What an agent on a stage asks at the stage's door, before it lets the app reach anything that outlasts the stage."""
+"""What a stage tells its processes, and what their agents and the fence ask of it."""
 
 from typing import Literal
 
 from reticle.host.protocol.model import Camel
-from reticle.host.protocol.server import Database
+
+Fence = Literal["supervisor", "sandbox", "none"]
+"""A supervisor also leads each connection to the stage, and reports what it stops. A sandbox only denies."""
 
 
-class Greeting(Camel):
-    kind: Literal["greeting"] = "greeting"
-    pid: int
+class StageSetup(Camel):
+    """It reaches each process in a variable."""
+
+    id: str
+    port: int
+    """Of the control server."""
+    token: str
+    fence: Fence
+    original: str
+    """The developer's folder."""
+    folder: str
+    """The stage's copy of it."""
+    writable: list[str]
+    authority: str
+    """The file of the certificate that signs for the stage's services."""
 
 
 class Opening(Camel):
+    """A SQLite file."""
+
     kind: Literal["opening"] = "opening"
-    database: Database
+    path: str
     is_queue: bool = False
 
 
-class Calling(Camel):
-    kind: Literal["calling"] = "calling"
-    method: str
-    url: str
+class Connecting(Camel):
+    """With no port, `host` is the path of a Unix socket."""
+
+    kind: Literal["connecting"] = "connecting"
+    host: str
+    port: int = 0
+    speaks: Literal["postgres", "smtp", "smtps"] | None = None
 
 
-class OnRedis(Camel):
-    """A new connection, and the others on the same database that wait for jobs."""
+class Writing(Camel):
+    """To a path that leads out of the stage's folders."""
 
-    kind: Literal["redis"] = "redis"
-    address: str
-    own: str
-    takers: list[str] = []
+    kind: Literal["writing"] = "writing"
+    path: str
+    """As the app gave it, made absolute."""
+    real_path: str
 
 
-class Reaching(Camel):
-    """For something that cannot be redirected."""
+class Running(Camel):
+    """Code that the agent cannot follow, where no fence holds it."""
 
-    kind: Literal["reaching"] = "reaching"
-    sort: Literal["driver", "broker", "file", "program", "hook"]
+    kind: Literal["running"] = "running"
+    sort: Literal["program", "library"]
     name: str
 
 
-Question = Greeting | Opening | Calling | OnRedis | Reaching
+Question = Opening | Connecting | Writing | Running
 
 
 class Ruling(Camel):
     """With no field, the app may go ahead."""
 
-    instead: str = ""
-    """The name of the database to open, or the URL to call."""
+    path: str = ""
+    """The file to open instead."""
+    port: int = 0
+    """The port of 127.0.0.1 to connect to instead."""
     refusal: str = ""
+    lasts: bool = False
+    """The same question need not be put again."""

@@ -1,6 +1,7 @@
 """The processes of one stage."""
 
 import asyncio
+import itertools
 import os
 import socket
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from reticle.host.errors import ToolError
-from reticle.host.stage.keeper import end_processes, processes_of
+from reticle.host.stage.keeper import OWNER_VARIABLE, end_processes, processes_of
 
 _TAIL_LINES = 25
 _TAIL_BYTES = 3000
@@ -35,74 +36,96 @@ def listening_at(port: int) -> str | None:
 
 
 @dataclass
-class Running:
+class Command:
     setting: str
     """Such as `start`."""
-    command: str
+    text: str
+    """As the settings have it. The filled one may hold a password."""
     process: "subprocess.Popen[bytes]"
     log: Path
 
+    @property
+    def code(self) -> int | None:
+        return self.process.poll()
+
+    @property
+    def has_failed(self) -> bool:
+        """A worker that ends well has done its job."""
+        return bool(self.code) or (self.code == 0 and self.setting == "start")
+
+    def output(self) -> str:
+        return self.log.read_bytes()[-_TAIL_BYTES:].decode(errors="replace").strip()
+
+    def last_words(self) -> str:
+        lines = self.output().splitlines()[-_TAIL_LINES:]
+        return "The end of its output:\n" + "\n".join(lines) if lines else "It printed nothing."
+
     def failure(self, what: str) -> ToolError:
-        lines = self.log.read_bytes()[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
-        output = "The end of its output:\n" + "\n".join(lines) if lines else "It printed nothing."
         return ToolError(
             "stage_failed",
-            f"The stage did not start: `{self.command}` {what}. {output}\n",
+            f"The stage did not start: `{self.text}` {what}. {self.last_words()}\n",
             f"Fix the app, or `app.{self.setting}` in the settings.",
         )
 
-    def require_alive(self) -> None:
-        """A worker that ends well has done its job."""
-        code = self.process.poll()
-        if code or (code == 0 and self.setting == "start"):
-            raise self.failure(f"ended with code {code}")
 
-
-class Commands:
-    def __init__(self, stage: str, root: Path, folder: Path) -> None:
-        self.running: list[Running] = []
-        self._stage, self._root, self._folder = stage, root, folder
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "reticle.host.stage.keeper", stage, folder],
+class Keeper:
+    def __init__(self, stage: str, logs: Path) -> None:
+        self.stage, self._logs = stage, logs
+        self._numbers = itertools.count()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "reticle.host.stage.keeper", stage, logs],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
         )
 
-    def _tell_keeper(self, running: Running) -> None:
-        assert self._keeper.stdin
-        with suppress(OSError):
-            self._keeper.stdin.write(f"{running.process.pid}\n".encode())
+    def new_log(self, name: str) -> Path:
+        return self._logs / f"{name}-{next(self._numbers)}.log"
 
-    def start(self, setting: str, command: str, env: Mapping[str, str]) -> Running:
-        log = self._folder / f"{setting}-{len(self.running)}.log"
-        with log.open("wb") as output:
+    def tell_of(self, command: Command) -> None:
+        """When it starts, and again when it has ended."""
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.write(f"{command.process.pid}\n".encode())
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._process.communicate)
+
+
+class Commands:
+    """Those that end together."""
+
+    def __init__(self, keeper: Keeper, part: str) -> None:
+        self.running: list[Command] = []
+        self._keeper, self._owner = keeper, f"{keeper.stage} {part}"
+
+    def start(self, setting: str, text: str, words: list[str] | str, cwd: Path, env: Mapping[str, str]) -> Command:
+        """A string of `words` is for the shell."""
+        log = self._keeper.new_log(setting)
+        with log.open("ab") as output:
             # Some dev servers end when their input does.
             process = subprocess.Popen(
-                command,
-                shell=True,
-                cwd=self._root,
-                env=env,
+                words,
+                shell=isinstance(words, str),
+                cwd=cwd,
+                env={**env, OWNER_VARIABLE: self._owner},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
                 start_new_session=os.name != "nt",
             )
-        self.running.append(running := Running(setting, command, process, log))
-        self._tell_keeper(running)
-        return running
+        self.running.append(command := Command(setting, text, process, log))
+        self._keeper.tell_of(command)
+        return command
 
     def processes(self) -> list[psutil.Process]:
-        return processes_of(self._stage, [each.process.pid for each in self.running])
+        return processes_of(self._owner, [each.process.pid for each in self.running])
 
     async def end_all(self) -> None:
         ended, self.running = self.running, []
-        await asyncio.to_thread(end_processes, self._stage, [each.process.pid for each in ended])
+        if ended:
+            await asyncio.to_thread(end_processes, self._owner, [each.process.pid for each in ended])
         for each in ended:
-            self._tell_keeper(each)
+            self._keeper.tell_of(each)
             await asyncio.to_thread(each.process.communicate)
-
-    async def close(self) -> None:
-        await self.end_all()
-        await asyncio.to_thread(self._keeper.communicate)

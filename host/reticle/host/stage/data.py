@@ -1,106 +1,119 @@
-"""All the databases of one stage."""
+"""All the resources of one stage."""
 
 import asyncio
-import hashlib
-import platform
-import secrets
-import tempfile
+import socket
+from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from reticle.host.protocol.server import Database
+from reticle.host.protocol.stage import Opening
 from reticle.host.rows.addresses import identity_of
-from reticle.host.stage.sqlite_copy import SqliteCopy
+from reticle.host.stage.files.resource import Files
+from reticle.host.stage.layout import Layout
+from reticle.host.stage.redis_servers import RedisServers
+from reticle.host.stage.resource import Address, Resource
+from reticle.host.stage.sqlite_databases import SqliteDatabases
 
-State = dict[object, object]
-_in_use: set[str] = set()
-"""The PostgreSQL databases of this host's stages."""
+if TYPE_CHECKING:
+    from reticle.host.stage.postgres.servers import PostgresServers
 
-
-class Copy(Protocol):
-    original: Database
-    own: Database
-
-    async def make(self, *, is_empty: bool) -> None: ...
-
-    async def settle(self) -> None:
-        """What it holds now is its base."""
-
-    async def save(self) -> object:
-        """None if that cannot be done."""
-
-    async def restore(self, state: object) -> bool:
-        """To its base, if `state` is None. False if only a new copy will do."""
-
-    async def drop(self) -> None: ...
-
-
-def name_prefix(root: Path) -> str:
-    """Checkouts and machines that share a server must not drop each other's copies."""
-    return f"reticle_stage_{hashlib.sha256(f'{platform.node()}:{root}'.encode()).hexdigest()[:10]}_"
+State = dict[Resource, object]
 
 
 class Data:
-    def __init__(self, root: Path, folder: Path) -> None:
-        self.copies: dict[object, Copy] = {}
-        self.queues: set[object] = set()
-        self.is_settled = False
-        self._root, self._folder = root, folder
-        self._making = asyncio.Lock()
+    def __init__(
+        self,
+        layout: Layout,
+        named: list[Database],
+        files: Files,
+        redis: RedisServers,
+        *,
+        has_seed: bool,
+        on_copy: Callable[[], Awaitable[None]],
+        **for_postgres: object,
+    ) -> None:
+        self.files, self.redis = files, redis
+        self.sqlite = SqliteDatabases(layout, files.leave_to_sqlite)
+        self.is_seeding = self.is_settled = False
+        self._layout, self._named, self._has_seed, self._on_copy = layout, named, has_seed, on_copy
+        self._for_postgres = for_postgres
+        self._postgres: PostgresServers | None = None
+        self._loading = asyncio.Lock()
+
+    @property
+    def _resources(self) -> list[Resource]:
+        return [self.files, self.sqlite, self.redis, *filter(None, [self._postgres])]
 
     @property
     def databases(self) -> list[Database]:
-        return [each.own for key, each in self.copies.items() if key not in self.queues]
+        return [*self.sqlite.databases, *(self._postgres.databases if self._postgres else ())]
 
-    def is_own(self, database: Database) -> bool:
-        if database.dialect != "sqlite":
-            return any(each.own.name == database.name for each in self.copies.values())
-        file = Path(database.name)
-        # The app may make a database of its own for a moment, as for an export.
-        is_scratch = file.is_relative_to(Path(tempfile.gettempdir()).resolve()) and not file.is_relative_to(self._root)
-        return file.is_relative_to(self._folder) or (is_scratch and not (file.exists() and file.stat().st_size))
+    def _starts_empty(self, database: Database) -> bool:
+        """Where the settings name none, the seed's own database is the one that it opens."""
+        is_named = identity_of(database) in map(identity_of, self._named)
+        return self._has_seed and (is_named or (self.is_seeding and not self._named))
 
-    async def _new_copy(self, original: Database) -> Copy:
-        if original.dialect == "sqlite":
-            return SqliteCopy(original, self._folder / secrets.token_hex(4) / Path(original.name).name)
-        await asyncio.to_thread(import_module, "reticle.host.stage.postgres_server")
-        from reticle.host.stage.postgres_server import NamedCopy, drop_leftovers
+    async def _postgres_servers(self) -> "PostgresServers":
+        """Its driver is slow to load, and many apps need none."""
+        async with self._loading:
+            if not self._postgres:
+                module = await asyncio.to_thread(import_module, "reticle.host.stage.postgres.servers")
+                make = partial(module.PostgresServers, self._named, starts_empty=self._starts_empty)
+                servers = make(project_root=self._layout.project, on_copy=self._on_copy, **self._for_postgres)
+                if self.is_settled:
+                    await servers.settle()
+                self._postgres = servers
+            assert self._postgres
+            return self._postgres
 
-        prefix = name_prefix(self._root)
-        await drop_leftovers(original, prefix, _in_use)
-        _in_use.add(name := prefix + secrets.token_hex(6))
-        return NamedCopy(original, name)
+    async def relay_postgres(self, client: socket.socket, address: Address) -> None:
+        await (await self._postgres_servers()).relay(client.dup(), address)
 
-    async def copy_of(self, original: Database, *, is_empty: bool) -> Copy:
-        async with self._making:
-            if (key := identity_of(original)) not in self.copies:
-                made = await self._new_copy(original)
-                try:
-                    await made.make(is_empty=is_empty)
-                    if self.is_settled:
-                        await made.settle()
-                except BaseException:
-                    await asyncio.shield(made.drop())
-                    raise
-                self.copies[key] = made
-            return self.copies[key]
+    async def open_sqlite(self, opening: Opening) -> Path:
+        """The file to open in its place."""
+        path = Path(opening.path)
+        if path.is_relative_to(self._layout.temporary):
+            return path
+        is_unnamed_and_empty = opening.is_queue or self._starts_empty(Database(dialect="sqlite", name=opening.path))
+        if await self.sqlite.add(path, is_empty=is_unnamed_and_empty, is_queue=opening.is_queue):
+            await self._on_copy()
+        return self.sqlite.place_of(path)
+
+    async def _make_files(self) -> None:
+        await self.files.make()
+        for database in (each for each in self._named if each.dialect == "sqlite"):
+            await self.sqlite.add(Path(database.name), is_empty=self._has_seed)
+
+    async def _make_postgres(self) -> None:
+        if any(each.dialect == "postgres" for each in self._named):
+            await (await self._postgres_servers()).prepare()
+
+    async def make(self) -> None:
+        """Anew, from the developer's."""
+        await self.drop()
+        for outcome in await asyncio.gather(self._make_files(), self._make_postgres(), return_exceptions=True):
+            if outcome:
+                raise outcome
+
+    def check(self) -> None:
+        self.redis.check()
+        if self._postgres:
+            self._postgres.check()
 
     async def settle(self) -> None:
-        async with self._making:
-            await asyncio.gather(*(each.settle() for each in self.copies.values()))
-            self.is_settled = True
+        await asyncio.gather(*(each.settle() for each in self._resources))
+        self.is_settled = True
 
     async def save(self) -> State | None:
-        state = {key: await each.save() for key, each in list(self.copies.items())}
+        state = {each: await each.save() for each in self._resources}
         return None if None in state.values() else state
 
     async def restore(self, state: State) -> bool:
-        return all(await asyncio.gather(*(each.restore(state.get(key)) for key, each in self.copies.items())))
+        return all(await asyncio.gather(*(each.restore(state.get(each)) for each in self._resources)))
 
     async def drop(self) -> None:
-        async with self._making:
-            while self.copies:
-                await (dropped := self.copies.popitem()[1]).drop()
-                _in_use.discard(dropped.own.name)
-            self.is_settled = False
+        self.is_settled = False
+        await asyncio.gather(*(each.drop() for each in self._resources))

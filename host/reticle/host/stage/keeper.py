@@ -10,34 +10,40 @@ import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import psutil
+if TYPE_CHECKING:
+    import psutil
 
-from reticle.inject._agent.variables import STAGE_VARIABLE
-
-
-def _belongs(process: psutil.Process, stage: str, groups: Collection[int]) -> bool:
-    """A worker may leave its group, or overwrite its environment with its title, but seldom both."""
-    with suppress(psutil.Error, OSError):
-        is_grouped = process.pid in groups or (os.name != "nt" and os.getpgid(process.pid) in groups)
-        return is_grouped or process.environ().get(STAGE_VARIABLE, "").partition(" ")[0] == stage
-    return False
+OWNER_VARIABLE = "RETICLE_STAGE_OWNER"
+"""The stage's id, and then which part of it the process is."""
 
 
-def processes_of(stage: str, groups: Collection[int]) -> list[psutil.Process]:
+def processes_of(owner: str, groups: Collection[int]) -> "list[psutil.Process]":
+    import psutil  # Not at the keeper's start, which would slow the app's.
+
+    def belongs(process: psutil.Process) -> bool:
+        """A worker may leave its group, or overwrite its environment with its title, but seldom both."""
+        with suppress(psutil.Error, OSError):
+            is_grouped = process.pid in groups or (os.name != "nt" and os.getpgid(process.pid) in groups)
+            return is_grouped or process.environ().get(OWNER_VARIABLE, "").startswith(owner)
+        return False
+
     living = [each for each in psutil.process_iter(["ppid", "status"]) if each.info["status"] != psutil.STATUS_ZOMBIE]
-    found = [each for each in living if _belongs(each, stage, groups)]
+    found = [each for each in living if belongs(each)]
     for parent in found:
         found += [each for each in living if each.info["ppid"] == parent.pid and each not in found]
     return found
 
 
-def end_processes(stage: str, groups: Collection[int]) -> None:
+def end_processes(owner: str, groups: Collection[int]) -> None:
     """With no grace: its data is thrown away, and a worker would first finish its job."""
+    import psutil
+
     for _ in range(100):
-        if not (found := processes_of(stage, groups)):
+        if not (found := processes_of(owner, groups)):
             return
-        for each in found:
+        for each in reversed(found):  # A supervisor goes last, so that no orphan gets away from it.
             with suppress(psutil.Error):
                 each.kill()
         time.sleep(0.01)
@@ -48,5 +54,6 @@ if __name__ == "__main__":
     known: set[int] = set()
     for line in sys.stdin:
         known ^= {int(line)}  # Named a second time, it has ended, and its id may be used again.
-    end_processes(sys.argv[1], known)
+    if known:
+        end_processes(sys.argv[1], known)
     shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -1,65 +1,72 @@
 """One stage's life."""
 
 import asyncio
-import os
 import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from reticle._project import Project
-from reticle.host.agent_environment import agent_environment, with_project_python
 from reticle.host.environment import Environment, Snapshot
 from reticle.host.errors import ToolError
 from reticle.host.lines.collector import LineCollector
-from reticle.host.protocol.server import Database, Process
-from reticle.host.rows.addresses import as_url
+from reticle.host.protocol.observed import Observed
+from reticle.host.protocol.server import Database, Handled, Process
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
-from reticle.host.stage import safety
-from reticle.host.stage.calls import Calls
-from reticle.host.stage.code import Stamps, changed_between, code_stamps, shapes_data
-from reticle.host.stage.commands import Commands, free_ports
-from reticle.host.stage.data import Data
-from reticle.host.stage.door import Door
+from reticle.host.stage import migrations
+from reticle.host.stage.commands import free_ports
+from reticle.host.stage.data import State
+from reticle.host.stage.files import kinds
+from reticle.host.stage.files.repository import repository_of
+from reticle.host.stage.files.slots import cache_of
+from reticle.host.stage.files.stamps import stamps_of
 from reticle.host.stage.launch import Launch
-from reticle.inject._agent.variables import GUARDS_VARIABLE, LINES_VARIABLE, STAGE_VARIABLE
+from reticle.host.stage.layout import Layout
+from reticle.host.stage.sandbox import Sandbox
+from reticle.inject._agent.variables import LINES_VARIABLE
 
 _WORK_SECONDS = 3
+_KEEPS_JOBS_IN_MEMORY = ("celery", "dramatiq")
+
+
+def _unwritable(error: OSError) -> ToolError:
+    advice = "Make room, or set XDG_CACHE_HOME to a folder that can be written."
+    return ToolError("stage_failed", f"The stage's files could not be written: {error}.", advice)
 
 
 class Stage(Environment):
     is_disposable = True
-    proxy_port = None
 
-    def __init__(
-        self, project: Project, app: App, slot: int, environ: Mapping[str, str], tabs: Tabs, locks: safety.WriteLocks
-    ) -> None:
+    def __init__(self, project: Project, app: App, slot: int, environ: Mapping[str, str], tabs: Tabs) -> None:
         self.id, self.slot, self.app = secrets.token_hex(6), slot, app
         self.ports = free_ports(2)
         self.url = f"http://localhost:{self.ports[0]}/"
         self.folder = project.folder / "stage" / self.id
+        """Of its commands' output."""
         self.code = project.root
-        self.calls: Calls = Calls()
         self.lines = LineCollector()
         self.scripts: dict[str, Any] = {}
+        self.stamps: dict[str, tuple[int, int]] = {}
         self.is_closed = False
         self.is_playing = False
         """A replay has it, and has looked at the code already."""
-        self._project, self._environ, self._tabs, self._locks = project, environ, tabs, locks
+        self._environ, self._tabs = environ, tabs
         try:
-            self._named = app.databases(self.code, environ)
-        except ValueError as error:
-            raise ToolError("settings_invalid", f"`app.database`: {error}.", "Correct it and try again.") from error
-        safety.check_commands(app, self._named)
-        self.folder.mkdir(parents=True)
-        self._data = Data(self.code, self.folder.resolve())
-        self._door = Door(app, self._named, self._data, self.calls, self._watch_new_copy)
-        self._commands = Commands(self.id, self.code, self.folder)
-        self._locked: list[str] = []
-        self.stamps: Stamps = {}
+            self.layout = Layout(
+                self.code, repository_of(self.code), cache_of(self.code, environ) / str(slot), self.folder
+            )
+            self._sandbox = sandbox = Sandbox(self.id, app, self.layout, self.ports, environ, self._watch_new_copy)
+        except OSError as error:
+            raise _unwritable(error) from error
+        self.calls, self._data = sandbox.calls, sandbox.data
+        self._launch = Launch(
+            app, self.ports, sandbox.commands, sandbox.start, sandbox.is_python, self._agents, self.check
+        )
         self._builds = 0
+        self._started_at = 0.0
         self._is_up = self._has_agent = False
         self._changing = asyncio.Lock()
 
@@ -69,11 +76,15 @@ class Stage(Environment):
 
     @property
     def has_agent(self) -> bool:
-        return self._has_agent
+        return self._has_agent or any(each.serves for each in self._agents())
 
     @property
     def is_sealed(self) -> bool:
-        return self._has_agent
+        return self._sandbox.fence != "none"
+
+    @property
+    def proxy_port(self) -> int:
+        return self._sandbox.gateway.port_for(None)
 
     @property
     def copies_user_data(self) -> bool:
@@ -91,76 +102,94 @@ class Stage(Environment):
     def _agents(self) -> list[Process]:
         return [each for each in self._tabs.server.living() if each.stage == self.id]
 
-    def _env_for(self, own: Mapping[str, str]) -> dict[str, str]:
-        env = {**with_project_python(self.code, self._environ), "PYTHONUNBUFFERED": "1", **own}
-        env.pop("RETICLE_DISABLE", None)
-        return agent_environment(self._project, env) | {
-            STAGE_VARIABLE: f"{self.id} {self._door.port} {self._door.token}",
-            GUARDS_VARIABLE: os.pathsep.join(each.name for each in self._named if each.dialect == "sqlite"),
-        }
+    def _units(self) -> list[Handled]:
+        return [each for each in self._tabs.server.all() if self._tabs.server.stage_of(each) == self.id]
 
-    async def _copy_named(self) -> None:
-        for database in self._named:
-            try:
-                await self._data.copy_of(database, is_empty=bool(self.app.seed))
-            except ToolError:
-                # The app may know a password that the settings do not. The copy is then made when it connects.
-                if database.dialect == "sqlite" or database.password or self.app.uses("database"):
-                    raise
-
-    def _launch(self) -> Launch:
-        scheme = self.app.urls(self._environ)[0].partition("://")[0].strip() if self._named else ""
-        values = {"port": self.ports[0], "port2": self.ports[1], "slot": self.slot}
-        url = as_url(self.databases[0], scheme) if self.app.uses("database") else ""
-        filled = {name: str(value) for name, value in values.items()} | {"database": url}
-        return Launch(
-            self.app, self._named, self._commands, self._data, self._door, filled, self._env_for, self._agents
-        )
-
-    async def _start(self, *, with_new_data: bool) -> None:
-        self._is_up, self._door.refusal = False, None
-        await self._commands.end_all()
-        before, self.stamps, self.scripts = self.stamps, await asyncio.to_thread(code_stamps, self.code), {}
-        with_new_data = with_new_data or not self._data.is_settled
-        self.lines.restart(changed_between(before, self.stamps), with_new_data=with_new_data)
+    async def _seed(self) -> None:
+        assert self.app.seed
+        self._data.is_seeding = True
         try:
-            if with_new_data:
-                self._builds += 1
-                await self._data.drop()
-                await self._copy_named()
-            if not self._locked and not all(map(safety.is_python, self.app.commands)):
-                self._locked = self._locks.take(self._named)
-            launch = self._launch()
-            if with_new_data:
-                await launch.seed()
-            if await launch.serve():
-                self._locks.release(self._locked)
-            if with_new_data:
-                await self._data.settle()
-        except BaseException:
-            await asyncio.shield(self._commands.end_all())
-            self._locks.release(self._locked)
+            seed = await self._launch.run_to_end(self.app.seed)
+        finally:
+            self._data.is_seeding = False
+        if seed.code:
+            raise seed.failure(f"ended with code {seed.code}")
+
+    async def _migrate(self) -> None:
+        files = self._data.files.project_files()
+        if not (migrator := migrations.migrator_for(self.app, list(files))):
+            return
+        note = self.layout.slot.parent / "migrated"
+        packages = list(self.code.glob("*env/lib/*/site-packages"))
+        fingerprint = await migrations.fingerprint(migrator, self.app, self.databases, files, packages)
+        with suppress(OSError):
+            if note.read_text() == fingerprint:
+                return
+        run = await self._launch.run_to_end(migrator.command)
+        if run.code and migrations.is_fault_of_a_migration(run.output()):
+            error = run.failure(f"ended with code {run.code}")
+            error.recovery = "Fix the migration, or set `app.seed` to a command that fills an empty database."
+            raise error
+        if run.code and migrations.applied_any(run.output()):
+            await self._data.make()  # It may have got half-way.
+        elif fingerprint and not migrations.applied_any(run.log.read_text(errors="replace")):
+            note.write_text(fingerprint)
+
+    async def _make_and_serve(self, changed: list[str], *, with_new_data: bool) -> None:
+        self._builds += with_new_data
+        await (self._data.make() if with_new_data else self._data.files.take_edits())
+        self.scripts, self._started_at = {}, time.time() * 1000
+        self.stamps = stamps_of(self._data.files.project_files())
+        self.lines.restart(changed, with_new_data=with_new_data)
+        if with_new_data:
+            await (self._seed() if self.app.seed else self._migrate())
+        self._has_agent = await self._launch.serve()
+        if with_new_data:
+            await self._data.settle()
+
+    async def _start(self, changed: list[str], *, with_new_data: bool) -> None:
+        self._is_up, self._sandbox.control.failure = False, None
+        await self._sandbox.commands.end_all()
+        stopped_before = len(self._sandbox.stopped)
+        try:
+            await self._make_and_serve(changed, with_new_data=with_new_data or not self._data.is_settled)
+        except BaseException as error:
+            await asyncio.shield(self._sandbox.commands.end_all())
+            if isinstance(error, ToolError) and (stopped := self._sandbox.stopped[stopped_before:]):
+                problem = f"The stage stopped {stopped[-1].what}.\n{error}"
+                raise ToolError("stage_refused", problem, stopped[-1].advice) from error
+            if isinstance(error, OSError):
+                raise _unwritable(error) from error
             raise
-        self._is_up, self._has_agent = True, launch.has_agent
+        self._is_up = True
 
     async def open(self) -> None:
-        await self._door.open()
+        self._tabs.context.redactor.paths.add(str(self.layout.copy.parent), str(self.layout.repository.parent))
+        self._tabs.context.redactor.paths.add(str(self.layout.home), str(Path.home()))
         self._tabs.agents.on_stage[self.id] = self.lines.take
         async with self._changing:
-            await self._start(with_new_data=True)
+            try:
+                await self._sandbox.open()
+            except OSError as error:
+                raise _unwritable(error) from error
+            await self._start([], with_new_data=True)
+
+    def _lost_service(self) -> bool:
+        try:
+            self._data.check()
+        except ToolError:
+            return True
+        return False
 
     async def _catch_up(self) -> str | None:
-        changed = changed_between(self.stamps, await asyncio.to_thread(code_stamps, self.code))
-        has_ended = any(
-            each.setting == "start" or each.process.returncode
-            for each in self._commands.running
-            if each.process.poll() is not None
-        )
+        changed, lost_service = await self._data.files.edits(), self._lost_service()
+        has_ended = lost_service or any(each.has_failed for each in self._sandbox.commands.running)
         if self._is_up and not changed and not has_ended:
             return None
-        await self._start(with_new_data=(is_new := shapes_data(changed) or self.lines.made_the_data(changed)))
-        why = f"{changed[0]} changed" if changed else "one of its commands had ended"
-        return f"the stage was restarted{', on new data,' * is_new} because {why}"
+        is_new = lost_service or kinds.shapes_data(changed) or self.lines.made_the_data(changed)
+        await self._start(changed, with_new_data=is_new)
+        why = f"{changed[0]} changed" if changed else "one of its processes had ended"
+        return f"the stage was restarted{', on new data,' if is_new else ''} because {why}"
 
     async def refresh(self) -> str | None:
         async with self._changing:
@@ -168,49 +197,65 @@ class Stage(Environment):
 
     async def _is_at_rest(self) -> bool:
         """Work that the last flow left running would write into the next one's data."""
-        server, deadline = self._tabs.server, time.monotonic() + _WORK_SECONDS
+        deadline = time.monotonic() + _WORK_SECONDS
         while any(
-            each.open
-            and not each.message
-            and each.method != "GET"
-            and server.stage_of(each) == self.id
-            and not server.was_cut_short(each)
-            for each in server.all()
+            each.open and not each.message and each.method != "GET" and not self._tabs.server.was_cut_short(each)
+            for each in self._units()
         ):
             if time.monotonic() > deadline:
                 return False
             await asyncio.sleep(0.02)
         return True
 
+    def _holds_later_job(self) -> bool:
+        """A worker has taken it off the queue, where a reset would have reached it."""
+        units = [each for each in self._units() if each.began > self._started_at]
+        jobs = [job for each in units for job in each.started if job.queue in _KEEPS_JOBS_IN_MEMORY]
+        ended = {each.job.key for each in units if each.job and each.job.end not in (None, "retry")}
+        return any(job.key not in ended for job in jobs)
+
     async def save(self) -> Snapshot | None:
         state = await self._data.save() if await self._is_at_rest() else None
         return None if state is None else Snapshot(self._builds, state)
+
+    async def _restore(self, state: State) -> bool:
+        if must_restart := not await self._is_at_rest() or self._holds_later_job():
+            await self._sandbox.commands.end_all()
+        if not await self._data.restore(state):
+            return False
+        if not (must_restart or self._data.files.is_remembered):
+            return True
+        await self._start([], with_new_data=False)
+        return await self._data.restore(state)  # Its start may have written.
 
     async def reset(self, snapshot: Snapshot | None = None) -> bool:
         """False if it could go back only to its base, and not to the snapshot."""
         async with self._changing:
             await self._catch_up()
-            self.calls.rules, self._door.refusal = (), None
+            self.calls.rules, self._sandbox.control.failure = (), None
             self.calls.stopped.clear()
-            if not await self._is_at_rest():
-                await self._start(with_new_data=False)
             is_known = snapshot is not None and snapshot.build == self._builds
-            if await self._data.restore(snapshot.state if snapshot and is_known else {}):
+            if await self._restore(snapshot.state if snapshot and is_known else {}):
                 return is_known or snapshot is None
-            await self._start(with_new_data=True)
+            await self._start([], with_new_data=True)
             return snapshot is None
 
+    async def mark(self) -> object:
+        return await self._data.files.mark(), len(self._sandbox.mail), len(self._sandbox.stopped)
+
+    async def observed_since(self, mark: object) -> Observed:
+        assert isinstance(mark, tuple)
+        files, more = await self._data.files.changes_since(mark[0])
+        mail, stopped = self._sandbox.mail[mark[1] :], self._sandbox.stopped[mark[2] :]
+        return Observed(files=files, more_files=more, mail=mail, stopped=stopped)
+
     def check(self) -> None:
-        if refusal := self._door.refusal:
-            self._door.refusal = None
-            raise refusal
+        if failure := self._sandbox.control.failure:
+            self._sandbox.control.failure = None
+            raise failure
+        self._data.check()
 
     async def close(self) -> None:
         self._is_up = False
-        self._door.close()
         self._tabs.agents.on_stage.pop(self.id, None)
-        await self._commands.end_all()
-        self._locks.release(self._locked)
-        with suppress(OSError):
-            await self._data.drop()
-        await asyncio.gather(self.calls.close(), self._commands.close())
+        await self._sandbox.close()

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reticle._project import Project
 from reticle.host.browser.browsers import Browsers
@@ -15,12 +15,13 @@ from reticle.host.environment import Isolation
 from reticle.host.errors import ToolError
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
+from reticle.host.stage.files.slots import remove_unused
 
 if TYPE_CHECKING:
     from reticle.host.stage.stage import Stage
 
 IDLE_SECONDS = 300
-_RUNS_TWICE = " Another stage is running it too, so it must allow that: no fixed port, and no lock on its folder."
+_RUNS_TWICE = " Another stage is running it too, so it must allow that: it can use no fixed port."
 
 
 @dataclass(eq=False)
@@ -41,7 +42,7 @@ class Stages:
         """That of `reticle up`."""
         self._project, self._tabs, self._browsers = project, tabs, browsers
         self._all: list[Stage] = []
-        self._locks: Any = None
+        self._has_tidied = False
         self._closing: set[asyncio.Task[None]] = set()
 
     @property
@@ -57,11 +58,11 @@ class Stages:
                 "Run `reticle init`, or give the URL of a running app.",
             )
         module = await asyncio.to_thread(import_module, "reticle.host.stage.stage")
-        if not self._locks:
-            self._locks = module.safety.WriteLocks()
+        is_first, self._has_tidied = not self._has_tidied, True
+        if is_first:
             shutil.rmtree(self._project.folder / "stage", ignore_errors=True)  # What a killed host left.
         slot = next(each for each in itertools.count(1) if all(stage.slot != each for stage in self._all))
-        stage: Stage = module.Stage(self._project, app, slot, client.environ, self._tabs, self._locks)
+        stage: Stage = module.Stage(self._project, app, slot, client.environ, self._tabs)
         self._all.append(stage)
         self._tabs.environments.stages.append(stage)
         try:
@@ -71,6 +72,8 @@ class Stages:
             if isinstance(error, ToolError) and error.code == "stage_failed" and self._all:
                 error.recovery += _RUNS_TWICE
             raise
+        if is_first:
+            asyncio.get_running_loop().run_in_executor(None, remove_unused, stage.layout.slot.parent)
         return stage
 
     async def _close(self, stage: "Stage") -> None:

@@ -7,34 +7,33 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from reticle.inject._agent import jobs
+from reticle.inject._agent import control, jobs, process
 from reticle.inject._agent.handovers import to_process
 from reticle.inject._agent.patching import Guard, Original, argument, before, wrap
-from reticle.inject._agent.places import asker, calling_line, is_projects
+from reticle.inject._agent.places import asker, calling_line, is_projects, is_pythons_own_enquiry
 from reticle.inject._agent.record import current, fresh_id, wall_ms
-from reticle.inject._agent.variables import UNIT_VARIABLE
+from reticle.inject._agent.variables import BOOT, STAGE_VARIABLE, UNIT_VARIABLE, with_boot
 
 quietly = Guard("background")
-_BOOT = str(Path(__file__).parents[1] / "_boot")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?|.*\.py", re.IGNORECASE)
 # These skip `sitecustomize`.
 _ISOLATING = re.compile(r"-[A-Za-z]*[EIS][A-Za-z]*")
-# The standard library runs programs to learn of the machine, which is no work of the app's.
-_ENQUIRERS = ("ctypes", "platform", "uuid", "multiprocessing")
 _KEY = "_reticle_key"
+_ENV = 11
+"""The place of that argument of `Popen.__init__`."""
 
 
 @quietly
 def _plan(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, dict[str, str]] | None:
     """The child's name and environment, if it can be followed."""
-    record, frame, command = current(), asker("subprocess"), argument(args, kwargs, 1, "args")
-    if record is None or (frame and frame.f_globals.get("__name__", "").startswith(_ENQUIRERS)):
+    record, command = current(), argument(args, kwargs, 1, "args")
+    if record is None or is_pythons_own_enquiry():
         return None
     is_line = isinstance(command, str | bytes | os.PathLike)
     words = os.fsdecode(command).split() if is_line else list(map(os.fsdecode, command))
     program, env = Path(words[0]).name if words else "", os.environ if kwargs.get("env") is None else kwargs["env"]
-    has_agent = _BOOT in env.get("PYTHONPATH", "") and not any(map(_ISOLATING.fullmatch, words[1:2]))
-    if _PYTHON.fullmatch(program) and has_agent and not kwargs.get("shell") and len(args) < 11:
+    has_agent = BOOT in env.get("PYTHONPATH", "") and not any(map(_ISOLATING.fullmatch, words[1:2]))
+    if _PYTHON.fullmatch(program) and has_agent and not kwargs.get("shell") and len(args) < _ENV:
         script = next((Path(word).name for word in words[1:3] if re.fullmatch(r"[\w./\\:]+", word)), program)
         return script, {**env, UNIT_VARIABLE: fresh_id()}
     line = calling_line(record.project.root) or "a library"
@@ -42,7 +41,21 @@ def _plan(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, dict[str,
     return None
 
 
+def _with_agent(env: Any) -> dict[str, str]:
+    """On a stage, a child gets the agent whatever environment it was given."""
+    given = {os.fsdecode(name): os.fsdecode(value) for name, value in (os.environ if env is None else env).items()}
+    given.pop("RETICLE_DISABLE", None)
+    ours = {STAGE_VARIABLE: control.SETUP_TEXT, "RETICLE_PROJECT": str(process.project().root)}
+    return {**given, **ours, "PYTHONPATH": with_boot(given.get("PYTHONPATH", ""))}
+
+
 def _open(open_process: Original, /, *args: Any, **kwargs: Any) -> None:
+    if control.setup:
+        args, kwargs = (
+            ((*args[:_ENV], _with_agent(args[_ENV]), *args[_ENV + 1 :]), kwargs)
+            if len(args) > _ENV
+            else (args, {**kwargs, "env": _with_agent(kwargs.get("env"))})
+        )
     plan = _plan(args, kwargs) if current() else None
     if plan is None:
         return open_process(*args, **kwargs)  # type: ignore[no-any-return]
@@ -79,11 +92,29 @@ def _bootstrap(bootstrap: Original, child: Any, /, *args: Any, **kwargs: Any) ->
         jobs.end(run, "failed" if code else "ok")
 
 
-def install_multiprocessing(process: Any) -> None:
-    before(process.BaseProcess, "start", _announce)
-    wrap(process.BaseProcess, "_bootstrap", _bootstrap)
+def install_multiprocessing(module: Any) -> None:
+    before(module.BaseProcess, "start", _announce)
+    wrap(module.BaseProcess, "_bootstrap", _bootstrap)
 
 
 def install_subprocess(subprocess: Any) -> None:
     wrap(subprocess.Popen, "__init__", _open)
     before(os, "system", to_process)
+
+
+def _restore_variables(*_args: Any) -> None:
+    """`load_dotenv(override=True)` may have replaced them."""
+    os.environ.update(_with_agent(None))
+
+
+def install_os(_os: Any) -> None:
+    """For the other ways to start a program, on a stage."""
+    wrap(os, "execve", lambda run, path, argv, env: run(path, argv, _with_agent(env)))
+    for name in {"posix_spawn", "posix_spawnp"} & vars(os).keys():
+        wrap(os, name, lambda run, path, argv, env, **more: run(path, argv, _with_agent(env), **more))
+    for name in ("execv", "system"):
+        before(os, name, _restore_variables)
+
+
+def install_spawning(util: Any) -> None:
+    before(util, "spawnv_passfds", _restore_variables)

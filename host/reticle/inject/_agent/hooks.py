@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from types import ModuleType
 
-from reticle.inject._agent import installed
+from reticle.inject._agent import control, installed
 from reticle.inject._agent.imports import Watcher
 from reticle.inject._agent.installed import Hook
 from reticle.inject._agent.variables import UNIT_VARIABLE, is_disabled
@@ -64,6 +64,14 @@ _SERVERS = {
     "tornado.websocket": Hook("tornado:install_sockets", "sockets", ""),
     "aiohttp.web": Hook("aiohttp:install", "requests", ""),
 }
+_ON_STAGE = {
+    "socket": Hook("stage.network:install_socket", "calls", ""),
+    "ssl": Hook("stage.network:install_ssl", "calls", ""),
+    "os": Hook("children:install_os", "background", ""),
+    "multiprocessing.util": Hook("children:install_spawning", "background", ""),
+    "dbm.gnu": Hook("stage.dbm:install", "background", ""),
+    "dbm.ndbm": Hook("stage.dbm:install", "background", ""),
+}
 _FOR_UNITS = (Hook("logs:install", "logs", ""), Hook("background:install", "background", ""))
 
 _tried: set[object] = set()
@@ -78,6 +86,8 @@ def _install(package: str, hook: Hook, *module: ModuleType) -> None:
         getattr(import_module(f"reticle.inject.{package}.{ours}"), function)(*module)
     except Exception:  # A version that we cannot follow must not break the app.
         installed.failed.append(hook)
+        if control.setup and control.setup["fence"] == "none" and (hook.tap == "sql" or hook in _ON_STAGE.values()):
+            control.ask({"kind": "running", "sort": "library", "name": f"this version of {module[0].__name__}"})
     else:
         installed.working.append(hook)
 
@@ -95,7 +105,7 @@ def _watch(package: str, hooks: dict[str, Hook]) -> None:
 def start() -> None:
     if not is_disabled() and "_agent" not in _tried:
         installed.deferred.extend(partial(_install, "_agent", hook) for hook in _FOR_UNITS)
-        _watch("_agent", _LIBRARIES)
+        _watch("_agent", _LIBRARIES | _ON_STAGE if control.setup else _LIBRARIES)
 
 
 def start_with_process() -> None:

@@ -1,21 +1,18 @@
 """Mail that a unit hands over: to smtplib, aiosmtplib or one of Django's backends."""
 
-import html
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from reticle.inject._agent import control
+from reticle.inject._agent.mail_text import describe_mail, read_message
 from reticle.inject._agent.patching import Guard, Original, argument, wrap
 from reticle.inject._agent.places import calling_line
-from reticle.inject._agent.protocol import MAX_BODY, Mail
 from reticle.inject._agent.record import current, wall_ms
 
 quietly = Guard("mail")
-_LINK = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
-_NOT_LINKS = re.compile(r"""<!doctype[^>]*>|\b(?:src|xmlns[\w:]*)=["'][^"']*""", re.IGNORECASE)
-_MAX_LINKS = 50
+_PROVIDERS = ("anymail.", "django_ses", "sendgrid_backend", "postmarker.", "django_mailgun", "sparkpost.")
 _is_sending = ContextVar("reticle_is_sending", default=False)
 _followed_backends: set[type] = set()
 
@@ -47,26 +44,17 @@ def _outermost_sender() -> Iterator[bool]:
 
 
 def _note(recipients: Iterable[str], subject: str, bodies: list[str]) -> None:
-    from email.utils import parseaddr
-
     if record := current():
-        found = (link for body in bodies for link in _LINK.findall(_NOT_LINKS.sub("", body)))
-        links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
-        mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
-        mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
+        mail = describe_mail(recipients, subject, bodies)
         mail["source"], mail["at"] = calling_line(record.project.root), wall_ms()
         record.add("mail", "mail", mail)
 
 
 @quietly
 def _note_raw(args: tuple[Any, ...], kwargs: dict[str, Any], refused: Any) -> None:
-    from email import message_from_bytes, policy
-
     recipients, raw = argument(args, kwargs, 2, "to_addrs", "recipients"), argument(args, kwargs, 3, "msg", "message")
-    message = message_from_bytes(raw.encode() if isinstance(raw, str) else raw, policy=policy.default)
-    parts = (part for part in message.walk() if part.get_content_maintype() == "text" and not part.is_attachment())
     accepted = [each for each in ([recipients] if isinstance(recipients, str) else recipients) if each not in refused]
-    _note(accepted, str(message.get("subject", "")), [part.get_content() for part in parts])
+    _note(accepted, *read_message(raw.encode() if isinstance(raw, str) else raw)[1:])
 
 
 def _sendmail(send: Original, /, *args: Any, **kwargs: Any) -> Any:
@@ -95,13 +83,34 @@ async def _prepare_async(step: Original, /, *args: Any, **kwargs: Any) -> Any:
         return await step(*args, **kwargs)
 
 
+def _sink(*, is_tls: bool) -> Any:
+    """A connection to the stage's mail server, whichever server the app names."""
+    import socket
+
+    ruling = control.ask({"kind": "connecting", "host": "mail", "port": 25, "speaks": "smtps" if is_tls else "smtp"})
+    return socket.create_connection(("127.0.0.1", ruling["port"]))
+
+
+async def _connect_async(connect: Original, client: Any, /, *args: Any, **kwargs: Any) -> Any:
+    given, client.sock = client.sock, _sink(is_tls=bool(client.use_tls))
+    try:
+        return await connect(client, *args, **kwargs)
+    finally:
+        client.sock = given
+
+
 def install_smtplib(smtplib: Any) -> None:
+    if control.setup:
+        smtplib.SMTP._get_socket = lambda client, *_address: _sink(is_tls=hasattr(client, "context"))
+        smtplib.LMTP.connect = smtplib.SMTP.connect
     wrap(smtplib.SMTP, "sendmail", _sendmail)
     for name in ("connect", "login", "starttls"):
         wrap(smtplib.SMTP, name, _prepare)
 
 
 def install_aiosmtplib(aiosmtplib: Any) -> None:
+    if control.setup:
+        wrap(aiosmtplib.SMTP, "_create_connection", _connect_async)
     wrap(aiosmtplib.SMTP, "sendmail", _sendmail_async)
     for name in ("connect", "login"):
         wrap(aiosmtplib.SMTP, name, _prepare_async)
@@ -132,6 +141,9 @@ def _send_messages(send: Original, /, *args: Any, **kwargs: Any) -> Any:
 def _make_backend(make: Original, backend: Any, /, *args: Any, **kwargs: Any) -> None:
     if type(backend) not in _followed_backends:
         _followed_backends.add(type(backend))
+        # A mail service's backend would read an answer that only that service can give.
+        if control.setup and any(each.__module__.startswith(_PROVIDERS) for each in type(backend).__mro__):
+            type(backend).send_messages = lambda _backend, email_messages: len(email_messages)
         wrap(type(backend), "send_messages", _send_messages)
     make(backend, *args, **kwargs)
 

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from reticle._project import Project
 from reticle.inject._agent.protocol import Handler
@@ -23,6 +24,7 @@ _OF_A_QUEUE = (
     "/huey/storage.py", "/huey/contrib/sql_huey.py", "/kombu/", "/celery/backends/", "/django_celery_results/",
     "/django_tasks_db/backend.py", "/django_tasks_db/models.py",
 )  # fmt: skip
+_ENQUIRERS = ("ctypes", "platform", "uuid", "multiprocessing")
 EDGE, HOUSEKEEPING = "<edge>", "<housekeeping>"
 HANDED_FROM: ContextVar[str | None] = ContextVar("reticle_handed_from", default=None)
 """The line that passed this work to another thread."""
@@ -78,6 +80,20 @@ def asker(*passed_over: str) -> FrameType | None:
     while frame and frame.f_globals.get("__name__", "").startswith(("reticle.inject.", *passed_over)):
         frame = frame.f_back
     return frame
+
+
+def is_pythons_own_enquiry() -> bool:
+    """The standard library runs programs to learn of the machine, which is no work of the app's."""
+    frame = asker("subprocess")
+    return bool(frame and frame.f_globals.get("__name__", "").startswith(_ENQUIRERS))
+
+
+def sqlite_file(name: Any) -> str | None:
+    """None for a database in memory."""
+    text = os.fsdecode(name)
+    is_uri = text.startswith("file:")
+    path = unquote(urlsplit(text).path) if is_uri else text
+    return None if path in ("", ":memory:") or (is_uri and "mode=memory" in text) else os.path.realpath(path)
 
 
 def is_projects(root: Path, frame: FrameType | None) -> bool:

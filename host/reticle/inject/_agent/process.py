@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from reticle._project import Project
-from reticle.inject._agent import imports, installed, lines
+from reticle.inject._agent import control, imports, installed, lines
 from reticle.inject._agent.places import project_file
 from reticle.inject._agent.protocol import Catalog, Database, Process, Queue, Socket, Sort, StartUp, Unwatched
 from reticle.inject._agent.unwatched import unwatched_libraries
-from reticle.inject._agent.variables import LINES_VARIABLE, STAGE_VARIABLE
+from reticle.inject._agent.variables import LINES_VARIABLE
 
 Lister = Callable[[], Iterable[str]]
 _MAX_DATABASES = 20
@@ -104,7 +104,7 @@ def describe(root: Path) -> Process:
         failedTaps=sorted({hook.tap for hook in installed.failed}),
         sockets=list(sockets.values()),
         databases=list(_readable.values()),
-        stage=os.environ.get(STAGE_VARIABLE, "").partition(" ")[0],
+        stage=control.setup["id"] if control.setup else "",
         loaded=_code[1],
     )
     if lines.is_on:

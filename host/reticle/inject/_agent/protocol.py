@@ -207,39 +207,50 @@ class Routes(TypedDict):
     routes: list[Route]
 
 
-class Greeting(TypedDict):
-    kind: NotRequired[Literal["greeting"]]
-    pid: int
+Fence = Literal["supervisor", "sandbox", "none"]
+
+
+class StageSetup(TypedDict):
+    id: str
+    port: int
+    token: str
+    fence: Fence
+    original: str
+    folder: str
+    writable: list[str]
+    authority: str
 
 
 class Opening(TypedDict):
     kind: NotRequired[Literal["opening"]]
-    database: Database
+    path: str
     isQueue: NotRequired[bool]
 
 
-class Calling(TypedDict):
-    kind: NotRequired[Literal["calling"]]
-    method: str
-    url: str
+class Connecting(TypedDict):
+    kind: NotRequired[Literal["connecting"]]
+    host: str
+    port: NotRequired[int]
+    speaks: NotRequired[Literal["postgres", "smtp", "smtps"] | None]
 
 
-class OnRedis(TypedDict):
-    kind: NotRequired[Literal["redis"]]
-    address: str
-    own: str
-    takers: NotRequired[list[str]]
+class Writing(TypedDict):
+    kind: NotRequired[Literal["writing"]]
+    path: str
+    realPath: str
 
 
-class Reaching(TypedDict):
-    kind: NotRequired[Literal["reaching"]]
-    sort: Literal["driver", "broker", "file", "program", "hook"]
+class Running(TypedDict):
+    kind: NotRequired[Literal["running"]]
+    sort: Literal["program", "library"]
     name: str
 
 
-Question = Greeting | Opening | Calling | OnRedis | Reaching
+Question = Opening | Connecting | Writing | Running
 
 
 class Ruling(TypedDict):
-    instead: NotRequired[str]
+    path: NotRequired[str]
+    port: NotRequired[int]
     refusal: NotRequired[str]
+    lasts: NotRequired[bool]

@@ -6,7 +6,8 @@ from reticle.inject._agent import installed
 from reticle.inject._agent.protocol import Sort, Unwatched
 
 LIBRARIES: dict[Sort, str] = {
-    "sql": """aiomysql aioodbc aiopg apsw arango asyncmy cassandra clickhouse_connect clickhouse_driver couchbase
+    "sql": """adbc_driver_manager aiomysql aioodbc aiopg apsw arango asyncmy cassandra clickhouse_connect
+        clickhouse_driver connectorx couchbase
         cx_Oracle duckdb edgedb firebird gel google.cloud.bigquery google.cloud.datastore google.cloud.firestore
         google.cloud.spanner ibm_db libsql libsql_client libsql_experimental mariadb mssql_python mysql.connector neo4j
         oracledb pg8000 pgdb postgrest prisma psqlpy psycopg2cffi pymongo pymssql pynamodb pyodbc pysqlite3 rethinkdb

@@ -7,7 +7,7 @@ import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-IS_STAGED = "RETICLE_STAGE" in os.environ
+STAGE = os.environ.get("RETICLE_STAGE", "")
 
 
 def load_agent() -> None:
@@ -19,9 +19,11 @@ def load_agent() -> None:
     assert spec and spec.loader
     sys.modules["reticle"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["reticle"])
+    # It comes first because it imports `socket`, whose hook needs the rest of the agent to be whole.
+    staging = import_module("reticle.inject._agent.stage.start") if STAGE else None
     import_module("reticle.inject._agent.hooks").start_with_process()
-    if IS_STAGED:
-        import_module("reticle.inject._staging.hooks").start()
+    if staging:
+        staging.start()
 
 
 def run_next() -> None:
@@ -43,7 +45,7 @@ try:
     load_agent()
 except Exception as error:
     sys.stderr.write("Reticle does not watch " + sys.executable + ": " + str(error) + "\n")
-    if IS_STAGED:  # It would open the developer's own database.
+    if '"fence":"none"' in STAGE:  # With no fence, nothing else would keep it from the developer's own data.
         sys.stderr.flush()
         os._exit(1)
 run_next()

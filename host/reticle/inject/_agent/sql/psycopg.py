@@ -7,11 +7,13 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+from reticle.inject._agent import control
 from reticle.inject._agent.patching import Original, argument, wrap
 from reticle.inject._agent.process import Lister
 from reticle.inject._agent.protocol import Database
 from reticle.inject._agent.record import current
 from reticle.inject._agent.sql.ledger import POSTGRES_TABLES, Ledgers, count_of, postgres_database, quietly
+from reticle.inject._agent.stage.network import redirected_for_libpq
 
 _IDLE = 0
 
@@ -130,7 +132,22 @@ def _command(run: Original, connection: Any, command: Any, /, *args: Any, **kwar
     return result
 
 
+def _lead_to_stage(psycopg: Any) -> None:
+    plain, awaited = (each._get_connection_params.__func__ for each in (psycopg.Connection, psycopg.AsyncConnection))
+
+    def read(*args: Any, **kwargs: Any) -> Any:
+        return redirected_for_libpq(plain(*args, **kwargs))
+
+    async def read_async(*args: Any, **kwargs: Any) -> Any:
+        return redirected_for_libpq(await awaited(*args, **kwargs))
+
+    psycopg.Connection._get_connection_params = classmethod(read)
+    psycopg.AsyncConnection._get_connection_params = classmethod(read_async)
+
+
 def install(psycopg: Any) -> None:
+    if control.leads_connections():
+        _lead_to_stage(psycopg)
     for cursor, execute in ((psycopg.Cursor, _execute), (psycopg.AsyncCursor, _execute_async)):
         wrap(cursor, "execute", partial(execute, False))
         wrap(cursor, "executemany", partial(execute, True))

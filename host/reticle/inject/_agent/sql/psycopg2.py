@@ -6,12 +6,14 @@ from functools import cache, partial
 from time import perf_counter
 from typing import Any
 
-from reticle.inject._agent import process
+from reticle.inject._agent import control, process
 from reticle.inject._agent.patching import Original, argument, wrap
 from reticle.inject._agent.sql.ledger import POSTGRES_TABLES, Ledger, count_of, postgres_database, quietly
+from reticle.inject._agent.stage.network import redirected_for_libpq
 
 _IDLE = 0
 _extensions: Any = sys.modules["psycopg2.extensions"]
+_DRIVERS_CONNECTION: Any = _extensions.connection
 
 
 @quietly
@@ -57,10 +59,16 @@ def _followed_cursor(base: Any) -> Any:
     return made
 
 
-class Connection(_extensions.connection):  # type: ignore[misc]
-    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+def _on_stage(dsn: str) -> str:
+    if not control.leads_connections():
+        return dsn
+    return str(_extensions.make_dsn(**redirected_for_libpq(_extensions.parse_dsn(dsn))))
+
+
+class Connection(_DRIVERS_CONNECTION):  # type: ignore[misc]
+    def __init__(self, /, dsn: str, *args: Any, **kwargs: Any) -> None:
         self._reticle = Ledger("postgres")
-        super().__init__(*args, **kwargs)
+        super().__init__(_on_stage(dsn), *args, **kwargs)
 
     def cursor(self, name: Any = None, cursor_factory: Any = None, *args: Any, **kwargs: Any) -> Any:
         factory = cursor_factory or self.cursor_factory or _extensions.cursor
@@ -91,11 +99,11 @@ class Connection(_extensions.connection):  # type: ignore[misc]
 def _followed_connection(base: Any) -> Any:
     if issubclass(base, Connection):
         return base
-    return Connection if base is _extensions.connection else type(base.__name__, (base, Connection), {})
+    return Connection if base is _DRIVERS_CONNECTION else type(base.__name__, (base, Connection), {})
 
 
 def _tables(connect: Original, dsn: str) -> list[str]:
-    with closing(connect(dsn)) as connection:
+    with closing(connect(_on_stage(dsn))) as connection:
         cursor = connection.cursor()
         cursor.execute(POSTGRES_TABLES)
         return [name for (name,) in cursor]
@@ -109,7 +117,7 @@ def _connect(connect: Original, dsn: str, connection_factory: Any = None, **is_a
     factory = connection_factory or _extensions.connection
     if any(is_async.values()) or not isinstance(factory, type):
         process.blind_to("the app makes its own psycopg2 connections, which are not watched", "sql")
-        return connect(dsn, connection_factory=connection_factory, **is_async)
+        return connect(_on_stage(dsn), connection_factory=connection_factory, **is_async)
     connection = connect(dsn, connection_factory=_followed_connection(factory), **is_async)
     quietly(_note_database)(connect, dsn, connection.info)
     return connection
@@ -117,3 +125,5 @@ def _connect(connect: Original, dsn: str, connection_factory: Any = None, **is_a
 
 def install(psycopg2: Any) -> None:
     wrap(psycopg2, "_connect", _connect)
+    if control.setup:  # The classes of `psycopg2.extras` derive from it, and connect without `connect`.
+        _extensions.connection = Connection

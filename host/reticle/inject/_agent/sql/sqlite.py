@@ -1,24 +1,29 @@
 """sqlite3 and aiosqlite. The driver's classes cannot be changed, so each connection is made from a subclass."""
 
+import os
+import re
 import sqlite3
+import sys
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any, cast
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
-from reticle.inject._agent import process
+from reticle.inject._agent import control, process
 from reticle.inject._agent.background import run_for
 from reticle.inject._agent.patching import Original, argument, wrap
-from reticle.inject._agent.places import HOUSEKEEPING, caller, calling_line
+from reticle.inject._agent.places import HOUSEKEEPING, caller, calling_line, sqlite_file
 from reticle.inject._agent.protocol import Database, Statement
 from reticle.inject._agent.record import current
 from reticle.inject._agent.sql.ledger import Ledger, quietly
 
 _FACTORY = 5
 """The place of that argument of `connect`."""
+_ATTACH = re.compile(r"""(\s*attach\s+(?:database\s+)?)('(?:[^']|'')*'|"[^"]*"|\?)""", re.IGNORECASE)
 _open = sqlite3.connect
+_copies: dict[str, str] = {}
 
 
 def _in_transaction(connection: Any) -> bool:
@@ -40,9 +45,38 @@ def _ran(cursor: Any, sql: str, began: float, is_script: bool, values: Any) -> N
         cursor._reticle_uncounted = entry
 
 
+def _on_stage(name: Any) -> Any:
+    """The name to open. A file outside the stage's folder is copied into it."""
+    if (file := sqlite_file(name)) is None:
+        return name
+    if file not in _copies:
+        is_queue = caller(process.project().root) is HOUSEKEEPING
+        _copies[file] = control.ask({"kind": "opening", "path": file, "isQueue": is_queue}).get("path") or file
+    if _copies[file] == file:
+        return name
+    text = os.fsdecode(name)
+    return f"{Path(_copies[file]).as_uri()}?{urlsplit(text).query}" if text.startswith("file:") else _copies[file]
+
+
+def _attaching_copy(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not (args and isinstance(args[0], str) and (found := _ATTACH.match(args[0]))):
+        return args
+    is_bound = found[2] == "?"
+    name = os.fsdecode(_on_stage(args[1][0] if is_bound else found[2][1:-1].replace("''", "'"))).replace("'", "''")
+    return f"{found[1]}'{name}'{args[0][found.end() :]}", *([args[1][1:]] if is_bound else args[1:])
+
+
+def _authorize(action: int, name: str | None, *_details: Any) -> int:
+    """With no fence, this stops an `attach` or a `vacuum into` that was not led to the stage."""
+    if action == sqlite3.SQLITE_ATTACH and (file := "a file that SQL names" if name is None else sqlite_file(name)):
+        control.require_writable(file, file)
+    return sqlite3.SQLITE_OK
+
+
 def _run(method: Original, cursor: Any, args: tuple[Any, ...], kwargs: dict[str, Any], is_script: bool = False) -> Any:
     ledger = cursor.connection._reticle
     cursor._reticle_uncounted = None
+    args = _attaching_copy(args) if control.setup else args
     if not ledger.is_wanted:
         return method(*args, **kwargs)
     sql, began = argument(args, kwargs, 0, "query", "sql"), perf_counter()
@@ -146,15 +180,23 @@ def _tables(file: Path) -> list[str]:
 
 @cache
 def _note_database(name: str) -> None:
-    is_file = bool(name) and ":memory:" not in name and "mode=memory" not in name
-    file = Path(unquote(urlsplit(name).path) if name.startswith("file:") else name).resolve()
-    if is_file:
-        process.uses_database(file, partial(_tables, file), Database(dialect="sqlite", name=str(file)))
+    if file := sqlite_file(name):
+        process.uses_database(Path(file), partial(_tables, Path(file)), Database(dialect="sqlite", name=file))
     else:
-        process.uses_database(file, None, Database(dialect="sqlite", name=""))
+        process.uses_database(Path(name), None, Database(dialect="sqlite", name=""))
 
 
 def _connect(connect: Original, /, *args: Any, **kwargs: Any) -> Any:
+    if control.setup:
+        name = _on_stage(argument(args, kwargs, 0, "database"))
+        args, kwargs = (name, *args[1:]), {key: value for key, value in kwargs.items() if key != "database"}
+    connection = _connect_followed(connect, *args, **kwargs)
+    if control.leads_connections():
+        connection.set_authorizer(_authorize)
+    return connection
+
+
+def _connect_followed(connect: Original, /, *args: Any, **kwargs: Any) -> Any:
     factory: Any = argument(args, kwargs, _FACTORY, "factory") or sqlite3.Connection
     if len(args) > _FACTORY or not (isinstance(factory, type) and issubclass(factory, sqlite3.Connection)):
         process.blind_to("the app makes its own sqlite3 connections, which are not watched", "sql")
@@ -165,9 +207,17 @@ def _connect(connect: Original, /, *args: Any, **kwargs: Any) -> Any:
     return connection
 
 
+def _note_direct_connection(event: str, args: tuple[Any, ...]) -> None:
+    """`sqlite3.Connection(path)` passes `connect` by."""
+    if event == "sqlite3.connect" and sys._getframe(1).f_globals is not globals() and sqlite_file(args[0]):
+        process.blind_to("the app makes its own sqlite3 connections, which are not watched", "sql")
+
+
 def install(module: Any) -> None:
     wrap(module, "connect", _connect)
     module.dbapi2.connect = module.connect
+    if control.setup:
+        sys.addaudithook(_note_direct_connection)
 
 
 def _in_its_thread(execute: Original, connection: Any, work: Original, /, *args: Any, **kwargs: Any) -> Any:

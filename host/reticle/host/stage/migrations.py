@@ -1,0 +1,109 @@
+"""Applies pending Django and Alembic migrations to a stage's copy of the developer's data."""
+
+import asyncio
+import re
+import shlex
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+
+from reticle.host.protocol.server import Database
+from reticle.host.rows.sqlite import open_for_reading
+from reticle.host.settings import App
+from reticle.host.stage.files.tree import Entry
+
+_DECIDES_MIGRATIONS = re.compile(r"(^|/)(migrations|alembic|versions)/.*\.py$|settings|\.env")
+_RUNNER = re.compile(
+    r"(?P<variables>(\w+=\S* +)*)(exec +)?(?P<runner>(uv|poetry|pipenv|pdm|hatch) +run +)?"
+    r"(?P<folder>\S*/)?(?P<python>python[\d.]*)?"
+)
+_APPLIED = re.compile(r"Applying |Running upgrade")
+_FAULT_OF_A_MIGRATION = re.compile(
+    r"Applying |Running upgrade|Conflicting migrations|Multiple head|/(migrations|versions)/\w+\.py"
+)
+_UNVERSIONED = re.compile(r"already exists|duplicate column|InconsistentMigrationHistory")
+
+
+@dataclass(frozen=True)
+class Migrator:
+    command: str
+    table: str
+    """In which it lists what it has applied."""
+
+
+def _python_of(start: str) -> str:
+    """As `start` would run it."""
+    found = _RUNNER.match(start.rpartition("&&")[2].strip())
+    assert found
+    variables = "".join(f"{each} " for each in found["variables"].split() if "{" not in each)
+    folder = found["folder"] if (found["folder"] or "").endswith("bin/") else ""
+    return f"{variables}{found['runner'] or ''}{folder}{found['python'] or 'python'}"
+
+
+def _in_folder(file: str, command: str) -> str:
+    folder = str(PurePosixPath(file).parent)
+    return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
+
+
+def migrator_for(app: App, files: list[str]) -> Migrator | None:
+    """`files` are the project's."""
+    start = app.start or ""
+    if app.seed or any(re.search(r"\bmigrate\b|\b(alembic|db) upgrade\b", each) for each in app.commands):
+        return None
+    if served := re.fullmatch(r"(.*)\brunserver(?:_plus)?\b(.*)", start, re.DOTALL):
+        settings = " ".join(re.findall(r"--(?:settings|pythonpath|configuration)[= ]\S+", served[2]))
+        return Migrator(f"{served[1]}migrate --noinput {settings}".strip(), "django_migrations")
+    known = sorted((name for name in files if name.count("/") < 3), key=lambda name: name.count("/"))
+    manage = next((name for name in known if PurePosixPath(name).name == "manage.py"), None)
+    if manage and any(re.search(r"(^|/)migrations/\d\w+\.py$", name) for name in files):
+        return Migrator(_in_folder(manage, f"{_python_of(start)} manage.py migrate --noinput"), "django_migrations")
+    settings_file = next((name for name in known if PurePosixPath(name).name == "alembic.ini"), None)
+    if not settings_file:
+        return None
+    if settings_file.endswith("migrations/alembic.ini") and (served := re.match(r"(.*\bflask\b.*?) run\b", start)):
+        return Migrator(f"{served[1]} db upgrade", "alembic_version")
+    return Migrator(_in_folder(settings_file, f"{_python_of(start)} -m alembic upgrade head"), "alembic_version")
+
+
+def _applied_in_sqlite(database: Database, table: str) -> list[str]:
+    with suppress(sqlite3.Error), closing(open_for_reading(Path(database.name))) as connection:
+        return sorted(map(str, connection.execute(f"select * from {table}")))
+    return []
+
+
+async def _applied(database: Database, table: str) -> list[str]:
+    if database.dialect == "sqlite":
+        return await asyncio.to_thread(_applied_in_sqlite, database, table)
+    from reticle.host.rows.postgres import FAILURES, connect
+
+    with suppress(*FAILURES):
+        connection = await connect(database, 10)
+        try:
+            return sorted(str(tuple(each)) for each in await connection.fetch(f"select * from {table}"))
+        finally:
+            connection.terminate()
+    return []
+
+
+async def fingerprint(
+    migrator: Migrator, app: App, databases: list[Database], files: Mapping[str, Entry], packages: list[Path]
+) -> str | None:
+    """While it stays the same, a run that found nothing to apply would find nothing again. None if unsure."""
+    applied = [await _applied(each, migrator.table) for each in databases]
+    if not any(applied):
+        return None
+    sources = sorted(each for each in files.items() if _DECIDES_MIGRATIONS.search(each[0]))
+    installed = [each.stat().st_mtime_ns for each in packages]
+    return sha256(repr((migrator, app.env, applied, sources, installed)).encode()).hexdigest()
+
+
+def applied_any(output: str) -> bool:
+    return bool(_APPLIED.search(output))
+
+
+def is_fault_of_a_migration(output: str) -> bool:
+    """Otherwise the project does not keep this database up to date that way, and the app may run all the same."""
+    return bool(_FAULT_OF_A_MIGRATION.search(output)) and not _UNVERSIONED.search(output)

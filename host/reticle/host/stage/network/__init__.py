@@ -1,0 +1,1 @@
+"""Where a stage's connections go: to services of its own, or nowhere."""

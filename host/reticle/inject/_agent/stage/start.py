@@ -1,0 +1,28 @@
+"""Sets a process up for its stage, before any of the app's code runs."""
+
+import os
+import sys
+from contextlib import suppress
+
+from reticle.inject._agent import control, lines, process
+from reticle.inject._agent.link import link_to
+from reticle.inject._agent.record import current
+from reticle.inject._agent.stage import editables
+from reticle.inject._agent.variables import LINES_VARIABLE
+
+
+def _own_lines() -> lines.Ran | None:
+    record = current()
+    return record.lines if record else None
+
+
+def start() -> None:
+    assert control.setup
+    editables.import_from_copy(control.setup["original"], control.setup["folder"])
+    if control.setup["fence"] != "supervisor":
+        from reticle.inject._agent.stage import guard
+
+        sys.addaudithook(guard.audit_hook(is_fenced=control.setup["fence"] != "none"))
+    if os.environ.get(LINES_VARIABLE) != "off":
+        with suppress(Exception):  # Its units then say that they have no lines.
+            lines.start(process.project().root, _own_lines, lambda: link_to(process.project()).flush())

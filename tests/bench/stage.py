@@ -23,7 +23,7 @@ from tests.support.servers import PYTHON, serving, wait_for
 from tests.support.shop import PASSWORD
 
 _, FLASKR, TODO = SITES
-HOST_WITHOUT_ROWS = """import sys; from reticle.host.session import rows; rows.databases_of = lambda *_: []
+HOST_WITHOUT_ROWS = """import sys; import asyncio; from reticle.host.rows.watch import RowWatch; RowWatch.mark = lambda *_, **__: asyncio.sleep(0)
 from reticle.host.cli.main import main; sys.argv[1:] = ["serve"]; main()"""
 MANY = "insert into {} with recursive n(i) as (select 1 union all select i + 1 from n where i < {}) select i from n"
 SCRIPT = f"""import pytest

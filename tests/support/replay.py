@@ -7,8 +7,7 @@ from reticle.host.engine.predicates import parse_predicate
 from reticle.host.engine.report import verdict_fields
 from reticle.host.engine.trial import Trial
 from reticle.host.protocol.session import ActionSent, PageRead
-from reticle.host.redaction import Redactor
-from reticle.host.timeline.assemble import browser_knew_more, story_of
+from reticle.host.timeline.assemble import Look, Telling, activity_in, browser_knew_more, story_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.outstanding import Patience
 from reticle.host.timeline.timelines import Timelines
@@ -61,9 +60,7 @@ class _Player:
     def story(self, timeline, window, ignore):
         is_there = self.page and timeline.document and timeline.document.id == self.page.document_id
         page = self.page if is_there and not timeline.navigating else None
-        story = story_of(timeline, window, page, ignore, Redactor())
-        story.navigating = page is None and not story.gone
-        return story
+        return story_of(timeline, window, activity_in(timeline, window, Look(page), Telling(ignore)))
 
 
 def replay(lines, predicate, timeout_ms=4000, horizon_ms=1500, ignore=()):

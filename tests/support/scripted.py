@@ -6,6 +6,7 @@ from tests.support.replay import TAB, replay
 
 ORIGIN = "http://localhost:8000"
 CLICK, LINK, KEY = "a1", "probe 1", "key"
+WALL = 1_800_000_000_000
 CAUSED = {"origin": CLICK}
 UNTRACED = {"origin": CLICK, "traced": False}
 OWN_LOOP = {"origin": CLICK, "traced": False, "fromPoll": True}
@@ -95,6 +96,18 @@ class Script:
     def served(self, server_id, path="/save", method="POST", status=200, **more):
         return self.tell(
             "server", kind="handled", id=server_id, method=method, url=ORIGIN + path, status=status, **more
+        )
+
+    def observed(self, action=CLICK, **seen):
+        """What the stage has seen since an action began. An `at` is on this script's clock, plus `WALL`."""
+        return self.tell(TAB, kind="observed", action=action, wall=WALL + self.now, **seen)
+
+    def click(self, action):
+        acted = {"kind": "click", "url": f"{ORIGIN}/"}
+        return (
+            self.tell(TAB, kind="planned")
+            .tell(TAB, kind="began", id=action, acted=acted)
+            .tell(TAB, kind="sent", id=action)
         )
 
     def read(self, *pending, shows=None, **more):

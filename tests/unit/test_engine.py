@@ -1,5 +1,7 @@
 """The engine alone: a story and a predicate in, a verdict out."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,7 +62,7 @@ def clicked(**more):
 def verdict(predicate, events, hidden=False, readings=(), **more):
     page = PageStatus(url=PAGE, hidden=hidden, scheduled=True, readings=dict(readings))
     story = Story(list(events), page, **{"acted": clicked()} | more)
-    story.gaps = gaps_in(story, [])
+    story = replace(story, gaps=gaps_in(story, []))
     decision = decide(build_case(parse_predicate(predicate), story, Patience(0, 0)))
     return decision.verified, decision.reason
 

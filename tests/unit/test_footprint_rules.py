@@ -8,19 +8,24 @@ from reticle._project import Project
 from reticle.host.errors import ToolError
 from reticle.host.footprints.compare import compare
 from reticle.host.footprints.data import address, shape_of, values_of
+from reticle.host.footprints.effects import effects_of
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.lines import line
 from reticle.host.footprints.masks import Masks, masked
 from reticle.host.footprints.merge import merge
-from reticle.host.footprints.model import Line, Section, as_text, parse
+from reticle.host.footprints.model import Footprint, Line, Section, as_text, parse
 from reticle.host.footprints.pages import Pages
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.footprints.words import diff_lines, grouped
 from reticle.host.protocol.commands import Contents, Piece
+from reticle.host.protocol.observed import FileChange
+from reticle.host.protocol.readings import PageStatus
+from reticle.host.protocol.server import Mail
 from reticle.host.redaction import Redactor
+from reticle.host.timeline.story import Attributed, OnStage, Story
 from tests.support.servers import ROOT
 
-SAMPLE = (ROOT / "tests" / "unit" / "samples" / "footprint-v1.txt").read_text(encoding="utf-8")
+SAMPLE, SAMPLE_2 = ((ROOT / f"tests/unit/samples/footprint-v{each}.txt").read_text(encoding="utf-8") for each in (1, 2))
 MONDAY, LATER = date(2026, 12, 28), date(2028, 7, 14)
 
 
@@ -29,7 +34,7 @@ def masks(today=MONDAY, typed=""):
 
 
 def footprint(*texts):
-    return {"start": Section("start", lines=list(map(line, texts)))}
+    return Footprint(start=Section("start", lines=list(map(line, texts))))
 
 
 def differs(was, now, *, is_data=False):
@@ -219,16 +224,70 @@ def test_a_change_that_forty_flows_share_is_shown_once():
 )
 def test_format_1_opens_whole(tmp_path, saved):
     store = FootprintStore(Project(tmp_path))
-    store.save("a", {})
+    store.save("a", Footprint())
     store.path("a").write_bytes(saved.encode())
     assert as_text(store.load("A")) == SAMPLE
+
+
+def test_format_2_opens_whole():
+    assert as_text(parse(SAMPLE_2)) == SAMPLE_2
+
+
+def on_stage(*paths, mail=(), today=MONDAY, ignore=()):
+    """The footprint of a step that created these files."""
+    seen = OnStage(
+        files=[Attributed(FileChange(op="create", path=each, size=1), "own") for each in paths],
+        mail=[Attributed(Mail(to=["ada@example.test"], subject=each), "own") for each in mail],
+    )
+    story = Story([], PageStatus(url="http://localhost/"), on_stage=seen)
+    return Footprint(start=Section("start", lines=effects_of(story, [], masks(today), Ignoring(list(ignore)))))
+
+
+@pytest.mark.parametrize(
+    ("version", "lines", "differences"),
+    [
+        (1, [], []),
+        (1, ['mail to ada@example.test "Receipt"'], []),
+        (1, ['mail to ada@example.test "Welcome"'], [('mail to ada@example.test "Welcome"', None)]),
+        (2, ['mail to ada@example.test "Receipt"'], [(None, 'file create "notes.json"')]),
+        (2, ['file create "notes.json"'], [(None, 'mail to ada@example.test "Receipt"')]),
+        (2, ['file create "notes.json"', 'mail to ada@example.test "Receipt"'], []),
+    ],
+)
+def test_format_1_is_silent_on_what_only_the_stage_saw(version, lines, differences):
+    stored = parse("\n".join([f"# Reticle footprint, format {version}", "start", *lines]))
+    found = compare(stored, on_stage("notes.json", mail=["Receipt"]))
+    assert [(each.was and each.was.text, each.now and each.now.text) for each in found] == differences
+
+
+def test_format_1_still_catches_a_new_row_and_can_be_upgraded():
+    stored = parse("# Reticle footprint, format 1")
+    assert compare(stored, footprint("row orders added {}")) and not compare(stored, on_stage("notes.json"))
+    assert stored.upgrade() and compare(parse(as_text(stored)), on_stage("notes.json"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "later", "is_same"),
+    [
+        ("media/a.png", "media/a_Xk3Pq9Z.png", "media/a_bcdefgh.png", True),
+        ("up/2026/12/a.png", "up/2026/12/a.png", "up/2028/07/a.png", True),
+        ("up/3f9a0c1b2d4e5f60.png", "up/0a9a0c1b2d4e5f61.png", "up/77aa0c1b2d4e5f62.png", True),
+        ("logs/app.txt", "flask_session/a1", ".cache/pages/b2", True),
+        ("exports/a.csv", "exports/b.csv", "exports/deep/c.csv", True),
+        ("media/a_Xk3Pq9Z.png", "media/a_bcdefgh.png", "static/a_bcdefgh.png", False),
+        ("notes.json", "notes.json", "logs/app.txt", False),
+    ],
+)
+def test_a_files_random_name_is_no_difference(first, second, later, is_same):
+    stored = parse(as_text(merge(*(on_stage(each, ignore=["file:exports"]) for each in (first, second)))))
+    assert (not compare(stored, on_stage(later, today=LATER, ignore=["file:exports"]))) == is_same
 
 
 @pytest.mark.parametrize(
     ("data", "said"),
     [
         (b"", "does not begin"),
-        (SAMPLE.replace("format 1", "format 2").encode(), "upgrade Reticle"),
+        (SAMPLE.replace("format 1", "format 3").encode(), "upgrade Reticle"),
         (SAMPLE.encode("utf-16"), "UTF-8"),
         (SAMPLE.replace("  job", "  jab").encode(), "neither a step"),
         (SAMPLE.encode() * 3000, "2,000,000 bytes"),
@@ -237,7 +296,7 @@ def test_format_1_opens_whole(tmp_path, saved):
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, data, said):
     store = FootprintStore(Project(tmp_path))
-    store.save("a", {})
+    store.save("a", Footprint())
     store.path("a").write_bytes(data)
     with pytest.raises(ToolError, match=said):
         store.load("a")

@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 
 from reticle.host.lines.collector import LineCollector
 from reticle.host.mocks import Rules
+from reticle.host.protocol.observed import Observed
 from reticle.host.protocol.server import Database
 
 Isolation = Literal["sealed", "unfenced"]
@@ -102,7 +103,15 @@ class Environment(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Raises ToolError if the app has reached for what is not the environment's."""
+        """Raises ToolError if one of its services has died."""
+
+    async def mark(self) -> object:
+        """This moment, for `observed_since`."""
+        return None
+
+    async def observed_since(self, mark: object) -> Observed | None:
+        """None if it cannot see the app from outside, as a server of the user's own cannot."""
+        return None
 
 
 class EnvironmentPool(Protocol):

@@ -25,6 +25,7 @@ from reticle.host.crawl.tasks import (
 from reticle.host.crawl.values import Rules, Value
 from reticle.host.crawl.walker import Effects
 from reticle.host.protocol.survey import Offer
+from reticle.host.timeline.mail import mail_of
 from reticle.host.timeline.requests import route_of
 
 _MAX_STEPS = 40
@@ -199,7 +200,7 @@ class Frontier:
             self.add(Task(Rank.AFTER_A_WRITE, key, place, {"url": route_of(url)}, words=route_of(url), is_guess=True))
 
     def add_mail(self, place: Place, outcome: Effects) -> None:
-        for mail in (mail for served in outcome.story.units() for mail in served.handled.mail if mail.to):
+        for mail in (mail for mail in mail_of(outcome.story) if mail.to):
             for number, url in enumerate(mail.links):
                 if is_page_of(url, self.url) and ("link", self.shapes.link(url)) not in {
                     each[1:] for each in self.done

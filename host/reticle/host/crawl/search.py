@@ -13,6 +13,7 @@ from reticle.host.crawl.tries import Tried, Trier
 from reticle.host.crawl.values import TYPED
 from reticle.host.crawl.walker import OutOfReach
 from reticle.host.errors import ToolError
+from reticle.host.flows.proposals import objections
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.survey import Surveyed
 from reticle.host.timeline.requests import describe, is_first_party, route_of
@@ -95,6 +96,9 @@ class Search:
         walker, shapes = self.trier.walker, self.frontier.shapes
         tried = await self.trier.attempt(task)
         sources, is_edge_input = walker.tab.context.sources, bool(task.edge_input)
+        story = tried.outcome.story
+        if story.refused and any(each.kind != "stage-refused" for each in objections(story, [])):
+            raise OutOfReach(f"the stage stopped {story.refused[0].what}")
         if crash := await crash_in(
             tried.outcome,
             tried.journey,

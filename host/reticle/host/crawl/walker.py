@@ -130,7 +130,7 @@ class Walker:
     async def outcome(self, since: int) -> Effects:
         window = self.tab.window_since(since)
         story, _ = await await_requests(self.tab, window, _WAIT_MS, timers_ms=_TIMERS_MS)
-        story.acted = window.actions[-1].acted if window.actions else None
+        story = replace(story, acted=window.actions[-1].acted if window.actions else None)
         outcome = Effects(story, self.environment.lines.so_far())
         self._checkpoint = None if outcome.changed_state else self._checkpoint
         return outcome

@@ -59,6 +59,11 @@ def _not_actionable(case: Case) -> str | None:
     return f"the control stayed {acted.obstacle}, so nothing was sent" if acted and acted.obstacle else None
 
 
+def _stage_refused(case: Case) -> str | None:
+    refusal = next((each for each in case.findings if each.kind == "stage-refused"), None)
+    return f"{refusal.counter}, so the app could not do all its work. {refusal.detail}" if refusal else None
+
+
 def _server_reloaded(case: Case) -> str | None:
     file = case.story.reloaded
     return file and f"the dev server was reloading during the action, because {file} changed; repeat it once that is up"
@@ -162,6 +167,7 @@ def _doubted(case: Case) -> str | None:
 _RULES: tuple[tuple[Callable[[Case], str | None], Verified, str], ...] = (
     (_version_skew, "unknown", "version_skew"),
     (_not_actionable, "no", "not_actionable"),
+    (_stage_refused, "unknown", "stage_refused"),
     (_server_reloaded, "unknown", "server_reloaded"),
     (_stale_code, "unknown", "stale_code"),
     (_vetoed_miss, "no", "assertion_failed"),

@@ -7,7 +7,7 @@ from reticle.host.engine.clauses.server import handler_line
 from reticle.host.engine.decision import Case, Decision
 from reticle.host.engine.predicates import stronger_clauses
 from reticle.host.engine.row_report import rows_summary
-from reticle.host.engine.server_report import server_summary, trees, watched
+from reticle.host.engine.server_report import files_summary, server_summary, trees, watched
 from reticle.host.errors import Json, compact
 from reticle.host.protocol.events import (
     BACKGROUND,
@@ -111,6 +111,7 @@ def summary(story: Story) -> Json:
         net=headline and {"total": len(calls), "errors": len(failed), "headline": describe(headline, story)},
         server=server_summary(story),
         rows=rows_summary(story),
+        files=files_summary(story),
         consoleErrors=sum(seen.event.level == "error" for seen in story.own(Log)),
         statePathsChanged=[diff["path"] for diff in state[:_SHOWN]],
         stateDiffs=state[:_SHOWN],

@@ -7,6 +7,8 @@ from reticle.host.engine.clauses.server import OnServer
 from reticle.host.errors import Json, compact
 from reticle.host.protocol.server import Handled
 from reticle.host.timeline.calls import calls_of
+from reticle.host.timeline.files import file_words, files_of
+from reticle.host.timeline.mail import unreported_mail
 from reticle.host.timeline.requests import describe
 from reticle.host.timeline.sql import Query, queries_of, writes_of
 from reticle.host.timeline.story import Job, Served, Story
@@ -72,19 +74,18 @@ def _brief(lines: list[str]) -> list[str]:
 def server_summary(story: Story) -> Json:
     own = story.own_served
     writes = [write for each in own for write in writes_of(each.handled)]
+    sent = [*(mail for each in own for mail in each.handled.mail), *unreported_mail(story)]
     return compact(
         statements=sum(len(each.handled.sql) for each in own),
         writes=_brief([f"{each.op} {each.table}" + " (no effect)" * (each.took_effect is False) for each in writes]),
         jobs=_brief([f"{job.name} {job.state}" for each in own for job in each.jobs]),
         calls=_brief([describe(request, story) for each in own for _, request in calls_of(each)]),
-        mail=_brief(
-            [
-                f"{story.redactor.quote(mail.subject, limit=80)} to {', '.join(mail.to)}"
-                for each in own
-                for mail in each.handled.mail
-            ]
-        ),
+        mail=_brief([f"{story.redactor.quote(mail.subject, limit=80)} to {', '.join(mail.to)}" for mail in sent]),
     )
+
+
+def files_summary(story: Story) -> list[str]:
+    return _brief([file_words(each, story) for each in files_of(story)])
 
 
 def watched(predicate: Clause, story: Story) -> list[str]:

@@ -17,6 +17,8 @@ QUIET_AFTER_UNTRACED_MS = 300
 IMPORT_MS = 150
 # Some changes fire no event: a field's value, a CSS transition, a store without `subscribe`.
 LOOK_AGAIN_MS = 100
+# The stage may stop a write before the page or an agent has reported that it was not the action's.
+_REPORT_MS = 250
 
 
 def _quiet_at(story: Story, is_untraced: bool) -> float:
@@ -42,6 +44,8 @@ def _final_at(case: Case, patience: Patience) -> float:
     story, outcome, findings, waiting_for = case.story, case.outcome, case.findings, case.outstanding
     if story.skew or story.gone or story.reloaded or (story.acted and story.acted.obstacle):
         return 0
+    if story.refused:
+        return story.refused[0].at + _REPORT_MS
     if outcome.missed and outcome.irreversible:
         return 0
     blocked_until = max((each.wait_until for each in waiting_for), default=0)
@@ -71,6 +75,8 @@ class Trial:
     patience: Patience
     acted: Acted | None = None
     declared: Sequence[Clause] = ()
+    before: dict[str, Reading] | None = None
+    """Stands in for the readings that `acted` would have."""
     explain: bool = False
     """Whether the page is to be read for what explains a miss."""
     after_frame: bool = False
@@ -87,8 +93,13 @@ class Trial:
 
     def consider(self, story: Story) -> tuple[Case, float | None]:
         """The case as it stands, and at most how long to wait before the next look. None if it is final."""
-        story.acted, story.first_held = self.acted, self._first_held
-        story.held_at_once = self._held_at_once is not False
+        story = replace(
+            story,
+            acted=self.acted,
+            before=self.acted.baseline if self.acted else self.before,
+            first_held=self._first_held,
+            held_at_once=self._held_at_once is not False,
+        )
         case = build_case(self.predicate, story, self.patience, self.declared)
         passed = case.outcome.passed
         self._held_at_once = passed if self._held_at_once is None else self._held_at_once

@@ -64,7 +64,10 @@ async def accept(runners: list[Runner], flow: Flow) -> Json:
     result = {"flow": flow.name, "file": store.shown(flow.name)}
     try:
         old = _accepted_before(store, flow.name)
+        was_older = old is not None and old.upgrade()
         if old is not None and not any(compare(old, each) for each in recordings):
+            if was_older:
+                store.save(flow.name, old)
             return result | {"status": "unchanged"}
         store.save(flow.name, merged)
     except ToolError as error:

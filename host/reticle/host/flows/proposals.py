@@ -13,7 +13,7 @@ from reticle.host.timeline.outstanding import Patience
 from reticle.host.timeline.requests import is_first_party, route_of
 from reticle.host.timeline.story import Story
 
-_MOST_OF = {"signal": 1, "db": 2, "net": 1, "job": 1, "mail": 1, "download": 1}
+_MOST_OF = {"signal": 1, "db": 2, "net": 1, "job": 1, "mail": 1, "file": 1, "download": 1}
 _VARYING = re.compile(r"[\w-]*\d[\w.:-]*|\[REDACTED\]")
 _LONG_NUMBER = re.compile(r"\d\d|\d[.:/-]\d|\bago\b|just now|\.\.\.|…")
 _MAX_TEXT = 60

@@ -104,7 +104,7 @@ class Replay:
         await self._settle(window, _UNCHECKED_MS, is_covered)
         verdict = self._look_for_vetoes(window, acted, self.flow.checks())
         row.warn(verdict)
-        if verdict.decision.reason in ("not_actionable", "observation_lost") or (
+        if verdict.decision.reason in ("not_actionable", "observation_lost", "stage_refused") or (
             verdict.case.first("veto") and not is_covered
         ):
             row.take(replace(verdict, decision=verdict.decision.without_check(verdict.case)))
@@ -289,7 +289,7 @@ class Replay:
     def _explain_by_start_page(self, row: Row, since: int) -> None:
         """A control is missing from a page that failed to load, and that is no drift."""
         verdict = self._look_for_vetoes(self.tab.window_since(since), None, self.flow.checks())
-        if any(
+        if verdict.case.story.refused or any(
             finding.tier == "veto" and finding.kind in ("request-failed", "server-error")
             for finding in verdict.case.findings
         ):

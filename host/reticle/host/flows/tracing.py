@@ -1,6 +1,6 @@
 """Takes a flow's footprint while it is replayed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reticle.host.clock import now_ms
 from reticle.host.engine.decision import build_case
@@ -28,7 +28,7 @@ class Tracer:
     tab: Tab
     masks: Masks
     ignoring: Ignoring
-    _sections: Footprint = field(default_factory=dict)
+    _sections: Footprint = field(default_factory=Footprint)
     _actions: dict[str, list[Action]] = field(default_factory=dict)
     _noted_at: int = 0
     _read_at: int = 0
@@ -66,8 +66,7 @@ class Tracer:
         """What an action caused goes under its own step, however late it came."""
         for key, section in self._sections.items():
             if actions := self._actions[key]:
-                story = self.tab.story(Window(actions[0].since, actions))
-                story.acted = actions[-1].acted
+                story = replace(self.tab.story(Window(actions[0].since, actions)), acted=actions[-1].acted)
                 findings = build_case(SETTLED, story, Patience(0, 0)).findings
                 section.lines[:0] = effects_of(story, findings, self.masks, self.ignoring)
                 section.source = next(filter(None, (each.handled.handler_at for each in story.units())), None)

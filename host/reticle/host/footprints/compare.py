@@ -12,7 +12,7 @@ from reticle.host.footprints.model import Footprint, Line, Section
 WORDS = re.compile(r'[^\s"{}\[\],/=&?]+|.')
 _ALIKE = 0.5
 _MOST_TO_PAIR = 40
-_UNSTEADY = re.compile(r"page |warning |sql |unseen |(request|call) (GET|HEAD) ")
+_UNSTEADY = re.compile(r"page |file |warning |sql |unseen |(request|call) (GET|HEAD) ")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Difference:
 
     @property
     def may_be_timing(self) -> bool:
-        """A cold cache or a busy machine can cause it, so it counts only if a second replay shows it too."""
+        """A cold cache, a timer or a busy machine can cause it, so it counts only if a second replay shows it too."""
         return all(_UNSTEADY.match(each.text) for each in (self.was, self.now) if each)
 
     @property
@@ -121,13 +121,15 @@ def _masked_like(was: Line, now: Line) -> Line:
     return now if "".join(new) == was.text else replace(now, text="".join(new))
 
 
-def _differences(stored: Section, seen: Section) -> Iterator[Difference]:
+def _differences(stored: Section, seen: Section, stored_format: int) -> Iterator[Difference]:
     pairs = match(stored.lines, seen.lines)
     # A query that no longer repeats has harmed nobody.
     gone = [
         each for at, each in enumerate(stored.lines) if at not in pairs and not each.is_optional and each.kind != "sql"
     ]
     come = [each for at, each in enumerate(seen.lines) if at not in pairs.values()]
+    # An older footprint is silent on what its format could not list.
+    come = [each for each in come if each.since_format <= stored_format]
     yield from (
         Difference(seen, was, _masked_like(was, now) if was and now else now) for was, now in paired(gone, come)
     )
@@ -141,7 +143,9 @@ def compare(stored: Footprint, seen: Footprint) -> list[Difference]:
         difference
         for key in seen | stored
         for difference in _differences(
-            stored.get(key, Section(key)), seen.get(key, Section(key, stored.get(key, Section(key)).title))
+            stored.get(key, Section(key)),
+            seen.get(key, Section(key, stored.get(key, Section(key)).title)),
+            stored.format,
         )
     ]
     return sorted(found, key=lambda each: each.may_be_timing)

@@ -13,10 +13,13 @@ from reticle.host.engine.row_report import is_bookkeeping, table_name
 from reticle.host.footprints.data import address, row_lines, shape_of, values_of
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.lines import counted, line, shortened
-from reticle.host.footprints.masks import Masks
+from reticle.host.footprints.masks import VARIES, Masks, mark
 from reticle.host.footprints.model import Line
 from reticle.host.protocol.events import Dialog, Request, Saved
+from reticle.host.protocol.observed import FileChange
 from reticle.host.protocol.server import Call, Handled, Mail
+from reticle.host.timeline.files import files_of
+from reticle.host.timeline.mail import unreported_mail
 from reticle.host.timeline.requests import is_first_party, is_write, parse_request_body
 from reticle.host.timeline.sql import queries_of
 from reticle.host.timeline.story import Job, Story
@@ -98,11 +101,28 @@ def _mail(mail: Mail, masks: Masks) -> list[Line]:
     return [head, *_paragraphs(body, "mail |", masks, mail.source)]
 
 
-def _mails(units: list[Handled], masks: Masks) -> list[Line]:
-    letters = sorted((_mail(mail, masks) for each in units for mail in each.mail), key=lambda each: each[0].text)
+def _mails(sent: list[Mail], masks: Masks) -> list[Line]:
+    letters = sorted((_mail(mail, masks) for mail in sent), key=lambda each: each[0].text)
     heads = shortened(counted(each[0] for each in letters), "mail", most=_MOST_LINES)
     bodies = {line.text: line for each in letters[:_MOST_LINES] for line in each[1:]}
     return [*heads, *bodies.values()]
+
+
+def _file(change: FileChange, masks: Masks) -> Line:
+    """Uploads are often kept in folders by year, month or day, which a mask for dates does not know."""
+    years = "|".join(str(masks.today.year + each) for each in (-1, 0, 1))
+    parts = re.split(rf"(?<![^/])((?:{years})(?:/\d\d?){{1,2}})(?=/)", change.path)
+    path = "".join(mark(VARIES, part) if at % 2 else masks.text(part) for at, part in enumerate(parts))
+    return line(f'file {change.op} "{path}"' + (" empty" if change.op != "delete" and not change.size else ""))
+
+
+def _files(story: Story, masks: Masks, ignoring: Ignoring) -> list[Line]:
+    changed = counted(ignoring.apply([_file(each.item, masks) for each in files_of(story)]))
+    return shortened(changed, "file", most=_MOST_REQUESTS)
+
+
+def _since_format_2(lines: list[Line]) -> list[Line]:
+    return [replace(each, since_format=2) for each in lines]
 
 
 def _downloads(story: Story, masks: Masks) -> Iterator[Line]:
@@ -142,6 +162,7 @@ def effects_of(story: Story, findings: Sequence[Finding], masks: Masks, ignoring
     return [
         *shortened(ignoring.apply(_requests(story, masks)), "request", most=_MOST_REQUESTS),
         *row_lines(story, masks, ignoring),
+        *_since_format_2(_files(story, masks, ignoring)),
         *sorted(ignoring.apply([line for each in units for line in _repeats(each)]), key=lambda each: each.text),
         *counted(_job(job, masks) for each in steady for job in each.jobs),
         *shortened(
@@ -149,7 +170,8 @@ def effects_of(story: Story, findings: Sequence[Finding], masks: Masks, ignoring
             "call",
             most=_MOST_REQUESTS,
         ),
-        *_mails(units, masks),
+        *_mails([mail for each in units for mail in each.mail], masks),
+        *_since_format_2(_mails(unreported_mail(story), masks)),
         *_downloads(story, masks),
         *(line(f"dialog {each.kind} {masks.quoted(each.message)}") for each in dialogs),
         *_warnings(findings, masks),

@@ -6,7 +6,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from reticle.host.footprints.model import Line
+from reticle.host.timeline.files import names_path
 
+_FILE = "file:"
 _NAME = re.compile(r"[\w*]+(\.[\w*]+)*")
 # Any other bare word might be a column, such as `body` or `title`.
 _TAGS = ("header", "footer", "nav", "aside", "time", "iframe", "svg")
@@ -17,6 +19,8 @@ _ROW = re.compile(r"(row (\S+) .*?\{)(.*)(\}.*)")
 
 class Ignoring:
     def __init__(self, entries: list[str]) -> None:
+        self._files = [each.removeprefix(_FILE).strip() for each in entries if each.startswith(_FILE)]
+        entries = [each for each in entries if not each.startswith(_FILE)]
         self._urls = [each for each in entries if each.startswith("/") or "://" in each]
         self._others = [each for each in entries if each not in self._urls]
         self._names = [each.lower().removeprefix("public.") for each in self._others if _NAME.fullmatch(each)]
@@ -46,6 +50,9 @@ class Ignoring:
 
     def _kept(self, line: Line) -> Line | None:
         words = line.text.split(" ")
+        if line.kind == "file":
+            paths = (text.partition('"')[2].rpartition('"')[0] for text in (line.text, line.raw))
+            return None if any(names_path(each, path) for path in paths for each in self._files) else line
         if line.kind in ("request", "call"):
             address = "".join(words[2:3])
             return None if any(fnmatchcase(address, f"*{each.replace('?', '[?]')}*") for each in self._urls) else line

@@ -67,4 +67,5 @@ def _merged(first: Section, second: Section) -> Section:
 
 
 def merge(first: Footprint, second: Footprint) -> Footprint:
-    return {key: _merged(first.get(key, Section(key)), second.get(key, Section(key))) for key in first | second}
+    sections = (_merged(first.get(key, Section(key)), second.get(key, Section(key))) for key in first | second)
+    return Footprint({each.key: each for each in sections})

@@ -1,11 +1,11 @@
-"""A footprint, and its text in format 1."""
+"""A footprint and its text. Format 2 adds files, and the mail that only the stage saw."""
 
 import re
 from dataclasses import dataclass, field
 
-VERSION = 1
+VERSION = 2
 START = "start"
-KINDS = ("request", "row", "sql", "job", "call", "mail", "download", "dialog", "warning", "unseen", "page")
+KINDS = ("request", "row", "file", "sql", "job", "call", "mail", "download", "dialog", "warning", "unseen", "page")
 """The first word of a line, in the order of a section."""
 ANY_ORDER = "page in any order"
 _HEAD = re.compile(r"#\s*Reticle footprint, format (\d+)\b.*", re.IGNORECASE)
@@ -26,6 +26,8 @@ class Line:
     """Of a replay's line: each part of it, with the `file:line` that made that part."""
     alias: str = field(default="", compare=False)
     """A pattern for the stored lines that mean the same."""
+    since_format: int = field(default=1, compare=False)
+    """Of a replay's line: the first format that could have listed it."""
 
     @property
     def kind(self) -> str:
@@ -44,11 +46,18 @@ class Section:
     """Of a replay's section: its handler, which answers for a line that is gone."""
 
 
-Footprint = dict[str, Section]
+class Footprint(dict[str, Section]):
+    format = VERSION
+    """That of the file from which it was read."""
+
+    def upgrade(self) -> bool:
+        """From now on, what it does not list counts as not done. Says whether its format was an older one."""
+        was_older, self.format = self.format < VERSION, VERSION
+        return was_older
 
 
 def as_text(footprint: Footprint) -> str:
-    rows = [f"# Reticle footprint, format {VERSION}. `reticle accept` writes it."]
+    rows = [f"# Reticle footprint, format {footprint.format}. `reticle accept` writes it."]
     for section in (each for each in footprint.values() if each.lines):
         rows += ["", f"{section.key}: {section.title}" if section.title else section.key]
         rows += [f"{'?' if line.is_optional else ' '} {line.text}" for line in section.lines]
@@ -64,6 +73,7 @@ def parse(text: str) -> Footprint:
     if int(head[1]) > VERSION:
         raise NewerFormat(f"it has format {head[1]}, and this Reticle reads up to {VERSION}; upgrade Reticle")
     footprint, section = Footprint(), None
+    footprint.format = int(head[1])
     for number, row in (each for each in rows if not each[1].startswith("#")):
         kind, _, rest = row.removeprefix("?").lstrip().partition(" ")
         if begins := _SECTION.fullmatch(row):

@@ -17,6 +17,8 @@ class FileChange(Camel):
     """What it holds now. None if it is gone, or is not UTF-8."""
     cut: bool = False
     """`text` is only its start."""
+    at: float = 0
+    """In milliseconds since 1970, it changed no later than this. 0 if the stage cannot tell."""
 
 
 class Stopped(Camel):
@@ -30,6 +32,7 @@ class Stopped(Camel):
     url: str = ""
     """Of a call."""
     by_page: bool = False
+    at: float = 0
 
 
 class Observed(Camel):
@@ -41,3 +44,15 @@ class Observed(Camel):
     mail: list[Mail] = []
     """What reached the stage's mail server, or was sent to a mail service. An agent may have reported it too."""
     stopped: list[Stopped] = []
+
+
+class ObservedRead(Observed):
+    """All that happened since an action began. It takes the place of an earlier reading for that action."""
+
+    kind: Literal["observed"] = "observed"
+    action: str
+    stage: str = ""
+    wall: float = 0
+    """When it was read, in milliseconds since 1970."""
+    is_crowded: bool = False
+    """Another tab of the stage asked something of the server meanwhile."""

@@ -29,6 +29,8 @@ def check_words(check: Json) -> str:
             return f'shows "{check["contains"]}"'
         case "mail":
             return f'mail "{check.get("subjectContains", "")}"'
+        case "file":
+            return f"{check['op']}s the file {check['path']}"
         case "element":
             query = dict(check["query"])
             value = query.pop("value", None)

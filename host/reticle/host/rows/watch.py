@@ -73,8 +73,6 @@ class _Watched:
 
 class RowWatch:
     def __init__(self) -> None:
-        self.action: str | None = None
-        """The one that the marks belong to."""
         self._watched: dict[object, _Watched] = {}
         self._lock = asyncio.Lock()
         self._idle: asyncio.Task[None] | None = None
@@ -126,14 +124,14 @@ class RowWatch:
             for each in self._watched.values():
                 await each.read(writes)
 
-    async def read(self, writes: list[Query] | None) -> RowsRead:
+    async def read(self, action: str, writes: list[Query] | None) -> RowsRead:
         """`writes` is None if not all of them are known."""
         self.close(IDLE_SECONDS)
         if writes != []:
             await asyncio.shield(self._read(writes))
         watched = self._watched.values()
         return RowsRead(
-            action=self.action or "",
+            action=action,
             tables=[table for each in watched for table in each.changes],
             names=self.names,
             functions=self.functions,

@@ -13,7 +13,7 @@ from reticle.host.session.action_args import for_probe
 from reticle.host.session.link import DocumentGone
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.read import add_cookies
-from reticle.host.session.rows import mark_rows
+from reticle.host.session.readings import mark_evidence
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.timeline import Document
 
@@ -41,7 +41,7 @@ async def _send(tab: Tab, document: Document, performed: Performed) -> None:
 async def _carry_out(tab: Tab, document: Document, intent: Intent, plan: Prepare, prepared: Prepared) -> Performed:
     await add_cookies(tab, plan.reads, prepared.baseline)
     obstacle = _obstacle_words(prepared.obstacle)
-    await mark_rows(tab, prepared.url)
+    await mark_evidence(tab, prepared.url)
     acted = Acted(kind=intent.action, url=prepared.url, baseline=prepared.baseline, obstacle=obstacle)
     tab.tell(ActionBegan(id=plan.action_id, acted=acted))
     performed = Performed(intent, tab.window_of(plan.action_id), acted, prepared, plan.real)

@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 
 from reticle.host.bounded import remember
+from reticle.host.protocol.events import Request
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.story import Story
 
@@ -50,5 +51,6 @@ class Authors:
             story,
             events=[seen for seen in story.events if not self.is_foreign(seen.action)],
             served=[each for each in story.served if not self.is_foreign(each.request.action)],
+            on_stage=None if any(self.is_foreign(seen.action) for seen in story.own(Request)) else story.on_stage,
             wider={since: self.own_part(each) for since, each in story.wider.items()},
         )

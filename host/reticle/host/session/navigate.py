@@ -7,7 +7,7 @@ from reticle.host.clock import now_ms
 from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import Navigate
 from reticle.host.protocol.session import LoadEnded, NavigationBegan
-from reticle.host.session.rows import mark_rows
+from reticle.host.session.readings import mark_evidence
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.assemble import was_rerouted
 from reticle.host.timeline.causes import Window
@@ -33,7 +33,7 @@ async def navigate(
     """With no `url` and no `back`, it reloads."""
     await tab.serve_newest_code(url or tab.url)
     began, before = now_ms(), tab.timeline.latest if tab.driver else await tab.ready()
-    await mark_rows(tab, url or tab.url)
+    await mark_evidence(tab, url or tab.url)
     has_page = bool(tab.timeline.document)
     within_page = bool(url and "#" in url and has_page and urldefrag(url).url == urldefrag(tab.url).url)
     driver = None if within_page or (back and has_page) else tab.driver

@@ -1,4 +1,4 @@
-"""Reads the live page, and tells a window's story with what it said."""
+"""Reads the live page, the rows and the stage, and tells a window's story from all that they said."""
 
 from reticle.host.engine.clauses.base import Clause, EventClause
 from reticle.host.errors import ToolError
@@ -6,9 +6,9 @@ from reticle.host.protocol.commands import ReadPage
 from reticle.host.protocol.readings import PageStatus, Read, Reading, StorageRead
 from reticle.host.protocol.session import PageRead
 from reticle.host.session.link import DocumentGone
-from reticle.host.session.rows import read_rows
+from reticle.host.session.readings import read_rows, read_stage
 from reticle.host.session.tab import Tab
-from reticle.host.timeline.assemble import origins_of, was_rerouted
+from reticle.host.timeline.assemble import Look, origins_of, story_of, was_rerouted
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.story import Story
 
@@ -45,17 +45,15 @@ async def read_story(
     tab: Tab, window: Window, predicate: Clause, *, explain: bool = False, after_frame: bool = False
 ) -> Story:
     try:
-        page, is_stuck = await _read_page(tab, window, predicate.reads(), explain, after_frame), False
+        look = Look(await _read_page(tab, window, predicate.reads(), explain, after_frame))
     except ToolError as error:
         if error.code != "page_unresponsive":
             raise
-        page, is_stuck = None, True
+        look = Look(None, is_stuck=True)
+    cursors = {each.since for each in predicate.walk() if isinstance(each, EventClause) and each.since is not None}
+    activity = tab.activity(window, look)
+    wider = {since: tab.story(tab.window_since(since), look.page) for since in cursors}
+    await read_rows(tab, activity, window)
+    await read_stage(tab, window)
     tab.environment.check()
-    story = tab.story(window, page)
-    story.gone |= is_stuck
-    story.navigating = page is None and not story.gone
-    await read_rows(tab, story, window)
-    for clause in predicate.walk():
-        if isinstance(clause, EventClause) and clause.since is not None:
-            story.wider[clause.since] = tab.story(tab.window_since(clause.since), page)
-    return story
+    return story_of(tab.timeline, window, activity, wider)

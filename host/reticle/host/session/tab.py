@@ -23,7 +23,7 @@ from reticle.host.session.environments import Environments
 from reticle.host.session.link import DocumentGone, ProbeLink
 from reticle.host.settings import Settings
 from reticle.host.sources import SourcePaths
-from reticle.host.timeline.assemble import story_of
+from reticle.host.timeline.assemble import Look, Telling, activity_in, story_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.documents import advance
 from reticle.host.timeline.story import Story
@@ -59,6 +59,13 @@ class ProjectContext:
     sources: SourcePaths
 
 
+@dataclass
+class StageMark:
+    environment: Environment
+    value: object
+    last_read: object = None
+
+
 class Switchboard(Protocol):
     links: dict[str, ProbeLink]
     agents: Agents
@@ -82,6 +89,9 @@ class Tab:
         self.notes: dict[str, str] = {}
         self.authors = Authors()
         self.rows = RowWatch()
+        self.stage_mark: StageMark | None = None
+        self.marked_action: str | None = None
+        """The one from whose start the rows and the stage are read."""
         self.clients: set[str] = set()
         """Those whose current tab it is."""
         self.end_if_stuck: Callable[[], Awaitable[bool]] = _leave_alone
@@ -160,7 +170,7 @@ class Tab:
         if isinstance(message, ActionBegan | NavigationBegan):
             self.authors.sign(message.id)
             self.agents.look_at_files_anew()
-            self.rows.action = message.id
+            self.marked_action = message.id
         self._tabs.feed(self.id, message)
 
     def neighbours(self) -> list["Tab"]:
@@ -177,10 +187,13 @@ class Tab:
         action = self._timeline.causes.actions.get(action_id)
         return Window.of(action) if action else Window(self.cursor(), [])
 
+    def activity(self, window: Window, look: Look | None = None) -> Story:
+        telling = Telling(self.context.settings.ignore, self.context.redactor, list(self.notes.values()))
+        return activity_in(self.timeline, window, look, telling)
+
     def story(self, window: Window, page: PageStatus | None = None) -> Story:
-        story = story_of(self.timeline, window, page, self.context.settings.ignore, self.context.redactor)
-        story.notes[:0] = self.notes.values()
-        return story
+        """With the rows and the stage as they were last read."""
+        return story_of(self.timeline, window, self.activity(window, Look(page) if page else None))
 
     def wake(self) -> None:
         """Its timeline has changed."""

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from reticle.host.clock import now_ms
 from reticle.host.environment import Environment
 from reticle.host.protocol.model import first_mistake
+from reticle.host.protocol.observed import ObservedRead
 from reticle.host.protocol.person import PersonInput
 from reticle.host.protocol.probe import PROBE_MESSAGE, Hello, Reply, Welcome, Wheel
 from reticle.host.protocol.rows import RowsRead
@@ -58,7 +59,7 @@ class Tabs:
                     self._count.write(self._timelines.made)
             changed.append(self._tabs[timeline.id])
             # A reading is no news to the one who asked for it.
-            if not isinstance(message, PageRead | RowsRead):
+            if not isinstance(message, PageRead | RowsRead | ObservedRead):
                 changed[-1].wake()
         self._forget_closed()
         return changed

@@ -37,13 +37,12 @@ async def judge(
 ) -> Case:
     """`before` stands in for the readings that `acted` would have."""
     patience = Patience(now_ms() + timeout_ms, horizon_ms, overtime_ms=overtime_ms)
-    trial, rechecks = Trial(predicate, patience, acted, declared, explain=timeout_ms == 0), 0
+    trial, rechecks = Trial(predicate, patience, acted, declared, before, explain=timeout_ms == 0), 0
     has_asked = False
     while True:
         version = tab.version
         after_frame = trial.wants_frame and tab.driver is not None
         story = await read_story(tab, window, predicate, explain=trial.explain, after_frame=after_frame)
-        story.before = acted.baseline if acted else before
         case, wait_ms = trial.consider(story)
         if wait_ms is not None:
             await tab.changed(version, wait_ms)

@@ -1,16 +1,20 @@
 """Tells a window of a timeline as a story: each event with its cause, the server's side, and the gaps."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from reticle.host.protocol.events import Event, Log, RejectionHandled, Request, RouteChange
 from reticle.host.protocol.readings import PageStatus, Work
 from reticle.host.redaction import Redactor
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.gaps import gaps_in
-from reticle.host.timeline.rows import join_rows
-from reticle.host.timeline.server_side import join_server
+from reticle.host.timeline.observed import on_stage_in
+from reticle.host.timeline.rows import rows_in
+from reticle.host.timeline.server_side import with_server_side
 from reticle.host.timeline.story import Seen, Story
 from reticle.host.timeline.timeline import Timeline
+
+_MOST_NOTES = 3
 
 
 def _standing(events: list[Event]) -> list[Event]:
@@ -19,10 +23,26 @@ def _standing(events: list[Event]) -> list[Event]:
     return [each for each in events if not (isinstance(each, Log | RejectionHandled) and each.rejection in handled)]
 
 
-def story_of(
-    timeline: Timeline, window: Window, page: PageStatus | None, ignore: list[str], redactor: Redactor
-) -> Story:
-    """`page` is what the live page said just now, if it was asked."""
+@dataclass(frozen=True)
+class Look:
+    """What came of asking the live page just now. With no `page`, it is between two documents, or is stuck."""
+
+    page: PageStatus | None
+    is_stuck: bool = False
+
+
+@dataclass(frozen=True)
+class Telling:
+    """What the project and the tab add to each of their stories."""
+
+    ignore: list[str] = field(default_factory=list)
+    redactor: Redactor = field(default_factory=Redactor)
+    notes: Sequence[str] = ()
+
+
+def activity_in(timeline: Timeline, window: Window, look: Look | None, telling: Telling) -> Story:
+    """What the page and the server did, which says what is worth reading from the databases. `story_of` ends it."""
+    page, gone = look.page if look else None, timeline.gone or bool(look and look.is_stuck)
     own, lived = {action.id for action in window.actions}, timeline.documents_since(window.since)
     known = lived[0].polls if lived else None
     polls = known.repeated_before(window.since) if known else frozenset()
@@ -56,17 +76,34 @@ def story_of(
         saving=[name for name, origin in timeline.saving if timeline.causes.root(origin)[0] in own],
         is_driven=timeline.is_driven,
         evicted=timeline.log.evicted_since(window.since),
-        navigating=timeline.navigating,
-        gone=timeline.gone,
+        navigating=not (page or gone) if look else timeline.navigating,
+        gone=gone,
         skew=timeline.skew,
-        notes=list(timeline.document.hello.notes if timeline.document else []),
-        ignore=ignore,
-        redactor=redactor,
+        notes=[*telling.notes, *(timeline.document.hello.notes if timeline.document else [])],
+        ignore=telling.ignore,
+        redactor=telling.redactor,
     )
-    join_server(timeline, story)
-    story.gaps[:0] = gaps_in(story, lived)
-    join_rows(timeline, story, window)
-    return story
+    story = with_server_side(timeline, story)
+    return replace(story, gaps=[*gaps_in(story, lived), *story.gaps])
+
+
+def story_of(timeline: Timeline, window: Window, activity: Story, wider: dict[int, Story] | None = None) -> Story:
+    """The readings must be newer than the activity, or work that it shows as ended could lack its rows and files."""
+    rows, on_stage = rows_in(timeline, activity, window), on_stage_in(timeline, activity, window)
+    last = rows.readings[-1] if rows.readings else None
+    names = {name.rpartition(".")[2].lower() for name in last.names} if last else set()
+    are_all = bool(last and names and not last.unread and not activity.server_seen)
+    stopped = dict.fromkeys(each.what for each in on_stage.also_stopped) if on_stage else {}
+    notes = [f"the stage stopped {activity.redactor.text(what)}, which the action did not need" for what in stopped]
+    return replace(
+        activity,
+        rows=rows,
+        on_stage=on_stage,
+        tables=activity.tables | names,
+        knows_all_tables=activity.knows_all_tables or are_all,
+        notes=activity.notes + notes[:_MOST_NOTES],
+        wider=wider or {},
+    )
 
 
 def origins_of(timeline: Timeline, window: Window) -> list[str]:

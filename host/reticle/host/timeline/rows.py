@@ -135,19 +135,15 @@ def _text(queries: list[Query]) -> str:
     return " ".join(each.statement.sql[:40].lower() for each in queries)
 
 
-def join_rows(timeline: Timeline, story: Story, window: Window) -> None:
+def rows_in(timeline: Timeline, story: Story, window: Window) -> Rows:
     readings = [timeline.rows[each.id] for each in window.actions if each.id in timeline.rows]
     if not readings:
-        story.rows = Rows()
-        return
+        return Rows()
     missing = "the rows were not read for each of its actions" if len(readings) < len(window.actions) else None
-    story.rows = Rows([], readings, next(filter(None, (each.unread for each in readings)), missing))
-    units = {each.handled.id: each.handled for each in story.units()}
+    units, changed = {each.handled.id: each.handled for each in story.units()}, list[Changed]()
     for reading in (each for each in readings if each.tables):
         meanwhile = timeline.server.with_sql_since(timeline.causes.actions[reading.action].began, reading.stage)
         others = writes_in((each for each in meanwhile if each.id not in units), reading.functions)
         attribution = _Attribution(story, reading, writes_in(units.values(), reading.functions), others)
-        story.rows.changed += [each for table in reading.tables for each in attribution.of(table)]
-    if names := {name.rpartition(".")[2].lower() for name in readings[-1].names}:
-        story.knows_all_tables |= not story.server_seen and not readings[-1].unread
-        story.tables |= names
+        changed += [each for table in reading.tables for each in attribution.of(table)]
+    return Rows(changed, readings, next(filter(None, (each.unread for each in readings)), missing))

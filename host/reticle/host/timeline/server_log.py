@@ -112,6 +112,10 @@ class ServerLog:
         recent = takewhile(lambda key: self._updated[key] >= moment, reversed(self._updated))
         return [each for each in filter(None, map(self.get, recent)) if each.sql and self.stage_of(each) == stage]
 
+    def at_work_since(self, moment: float, stage: str) -> list[Handled]:
+        busy = (each for each in self._records.values() if each.open or self.updated(each) >= moment)
+        return [each for each in busy if self.stage_of(each) == stage]
+
     def get(self, server_id: str | None) -> Handled | None:
         return self._records.get(server_id or "")
 

@@ -1,9 +1,10 @@
 """Joins the server's units to the page's requests and socket frames, as one tree of cause."""
 
+from dataclasses import replace
 from functools import partial
 
 from reticle.host.protocol.events import Request, Stream
-from reticle.host.protocol.server import PROXY_ID, Handled, Socket
+from reticle.host.protocol.server import PROXY_ID, Handled, Raised, Socket
 from reticle.host.timeline.jobs import awaited_for, job_of
 from reticle.host.timeline.requests import describe, is_write, short_url
 from reticle.host.timeline.server_log import ServerLog, is_same_route, is_same_url, server_id_in
@@ -41,6 +42,10 @@ class _Joiner:
         self._timeline = timeline
         self._server: ServerLog = timeline.server
         self._story = story
+        self.served: list[Served] = []
+        self.awaited: list[Awaited] = []
+        self.gaps: list[Gap] = []
+        self.reloaded: str | None = None
 
     def _is_unfinished_write(self, served: Served) -> bool:
         event = served.request.event
@@ -53,39 +58,39 @@ class _Joiner:
         words = name if served.attempt_at else f"the server's work on {name}"
         is_endless = isinstance(served.request.event, Request) and served.request.event.streamed and not served.parent
         if self._server.was_cut_short(handled):
-            story.reloaded = story.reloaded or next(iter(self._server.ended[handled.process].changed), None)
-            story.gaps.append(Gap("lost", f"the process that ran {name} ended before it was done", ("server", "error")))
+            self.reloaded = self.reloaded or next(iter(self._server.ended[handled.process].changed), None)
+            self.gaps.append(Gap("lost", f"the process that ran {name} ended before it was done", ("server", "error")))
         elif handled.lingers or (handled.open and handled.message and not story.holds_action):
-            story.awaited.append(Awaited(words, is_brief=True, unsettles=False))
+            self.awaited.append(Awaited(words, is_brief=True, unsettles=False))
         elif handled.open and not is_endless:
             doubt = f"the server is still working on {name}" if self._is_unfinished_write(served) else None
-            story.awaited.append(Awaited(words, doubt=doubt))
+            self.awaited.append(Awaited(words, doubt=doubt))
 
     def _await_report(self, name: str, server_id: str, since: float, *, writes: bool) -> None:
         story = self._story
         if why := self._server.garbled.get(server_id):
-            story.gaps.append(
+            self.gaps.append(
                 Gap("garbled", f"the server's report on {name} did not parse ({why})", ("server", "error"))
             )
             return
         is_silent = story.now > since + _SILENT_MS
         advice = SILENT_SERVER_ADVICE if is_silent else Awaited.advice
         doubt = f"the server is still working on {name}" if writes else None
-        story.awaited.append(Awaited(f"the server's work on {name}", advice, doubt))
+        self.awaited.append(Awaited(f"the server's work on {name}", advice, doubt))
         words = f"the server has sent no report on {name}" + f"; {SILENT_SERVER_ADVICE}" * is_silent
-        story.gaps.append(Gap("unreported", words, ("server", "error")))
+        self.gaps.append(Gap("unreported", words, ("server", "error")))
 
     def _add(self, root: Root, first: Handled) -> None:
         """A unit, the jobs that it started, the watched services that it called, and so on."""
         story, server, is_own = self._story, self._server, root.cause != "ambient"
         waiting: list[tuple[Handled, Handled | None, Job | None]] = [(first, None, None)]
         for handled, parent, attempt_at in waiting:
-            if len(story.served) >= _MAX_UNITS:
-                return story.gaps.append(
+            if len(self.served) >= _MAX_UNITS:
+                return self.gaps.append(
                     Gap("dropped", "the action caused too much work to follow", ("server", "error"))
                 )
             served = Served(root, handled, [job_of(each, server) for each in handled.started], parent, attempt_at)
-            story.served.append(served)
+            self.served.append(served)
             waiting += [(attempt, handled, job) for job in served.jobs for attempt in job.attempts]
             for call in handled.calls:
                 called = server_id_in(call.server_timing)
@@ -93,10 +98,10 @@ class _Joiner:
                     waiting.append((callee, handled, None))
                 elif called and is_own and not called.startswith(PROXY_ID):
                     name = f"{call.method} {story.redactor.quote(call.url, limit=120)}"
-                    story.awaited.append(Awaited(f"the report on {name}", until=server.updated(handled) + _SILENT_MS))
+                    self.awaited.append(Awaited(f"the report on {name}", until=server.updated(handled) + _SILENT_MS))
             if is_own:
                 self._await_unit(served)
-                story.awaited += filter(None, (awaited_for(job, handled, server, story.now) for job in served.jobs))
+                self.awaited += filter(None, (awaited_for(job, handled, server, story.now) for job in served.jobs))
         return None
 
     def _explain_failure(self, event: Request | Stream, began: float) -> None:
@@ -106,10 +111,10 @@ class _Joiner:
             was_down = began - _RESTART_MS < ended.at and not ended.at < server.served_since < began
             is_server = getattr(server.processes.get(process), "serves", False)
             if is_server and ended.changed and was_down and ended.at < event.at + _CRASH_MS:
-                story.reloaded = ended.changed[0]
+                self.reloaded = ended.changed[0]
         is_watched = self._timeline.server_seen or any(each.serves for each in server.living())
-        if is_watched and not story.reloaded and story.now < event.at + _CRASH_MS:
-            story.awaited.append(Awaited("the server's word on a failure", until=event.at + _CRASH_MS))
+        if is_watched and not self.reloaded and story.now < event.at + _CRASH_MS:
+            self.awaited.append(Awaited("the server's word on a failure", until=event.at + _CRASH_MS))
 
     def _claim_crash(self, seen: Seen[Request]) -> None:
         """An exception that passed the agent left no id on its answer, and another origin's error page shows none."""
@@ -139,7 +144,7 @@ class _Joiner:
             self._await_report(name, request.server_id, request.at, writes=writes)
         elif not chain and not request.streamed:
             doubt = f"the server is still working on {name}" if writes else None
-            story.awaited.append(Awaited(f"the server's work on {name}", doubt=doubt))
+            self.awaited.append(Awaited(f"the server's work on {name}", doubt=doubt))
 
     def _sockets_like(self, frame: Stream) -> list[Socket]:
         sent = frame.sent
@@ -169,40 +174,52 @@ class _Joiner:
             return
         elif len(fitting) > 1:
             words = f"another tab's socket cannot be told from the one that {name} took; reload the page"
-            story.gaps.append(Gap("unreported", words, ("server", "error")))
+            self.gaps.append(Gap("unreported", words, ("server", "error")))
         elif ended := server.ended.get(server.sockets[sockets[0].id][1]):
-            story.reloaded = story.reloaded or next(iter(ended.changed), None)
-            story.gaps.append(Gap("lost", f"the server ended before it read {name}", ("server", "error")))
+            self.reloaded = self.reloaded or next(iter(ended.changed), None)
+            self.gaps.append(Gap("lost", f"the server ended before it read {name}", ("server", "error")))
         else:
             doubt = f"the server has not read {name}" if story.holds_action else None
-            story.awaited.append(
+            self.awaited.append(
                 Awaited(f"the server's work on {name}", doubt=doubt, is_brief=not doubt, unsettles=bool(doubt))
             )
 
+    def bystanders(self, messages: list[Handled]) -> tuple[list[Handled], list[Raised]]:
+        """A message may be handled outside any unit, or by the handler of an earlier one that was waiting for it."""
+        server, woken = self._server, list[Raised]()
+        since, theirs = min(each.began for each in messages), {each.process for each in messages}
+        strays = [each for each in server.all() if each.stray and each.process in theirs and each.began >= since]
+        sockets, own = {each.message.socket.id for each in messages if each.message}, {each.id for each in messages}
+        for earlier in server.all() if self._story.holds_action else ():
+            is_on_socket = earlier.message and earlier.message.socket.id in sockets
+            if is_on_socket and earlier.id not in own and earlier.began < since:
+                woken += [each for each in earlier.exceptions if each.severe and each.at >= since]
+                if earlier.open and not server.was_cut_short(earlier):
+                    self.awaited.append(Awaited("the handler of an earlier message", is_brief=True, unsettles=False))
+        return strays, woken
 
-def _join_bystanders(story: Story, server: ServerLog, messages: list[Handled]) -> None:
-    """A message may be handled outside any unit, or by the handler of an earlier one that was waiting for it."""
-    since, theirs = min(each.began for each in messages), {each.process for each in messages}
-    story.strays = [each for each in server.all() if each.stray and each.process in theirs and each.began >= since]
-    sockets, own = {each.message.socket.id for each in messages if each.message}, {each.id for each in messages}
-    for earlier in server.all() if story.holds_action else ():
-        if earlier.message and earlier.message.socket.id in sockets and earlier.id not in own and earlier.began < since:
-            story.woken += [each for each in earlier.exceptions if each.severe and each.at >= since]
-            if earlier.open and not server.was_cut_short(earlier):
-                story.awaited.append(Awaited("the handler of an earlier message", is_brief=True, unsettles=False))
 
-
-def join_server(timeline: Timeline, story: Story) -> None:
+def with_server_side(timeline: Timeline, story: Story) -> Story:
     joiner, server = _Joiner(timeline, story), timeline.server
     for request in story.requests:
         joiner.join_request(request)
     for frame in story.of(Stream):
         joiner.join_frame(frame)
-    units = [each.handled for each in story.units()]
-    story.processes = [
-        server.processes[each] for each in dict.fromkeys(one.process for one in units) if each in server.processes
-    ]
-    if messages := [each for each in units if each.message]:
-        _join_bystanders(story, server, messages)
-    story.tables, story.knows_all_tables = server.tables()
-    story.server_seen = timeline.server_seen
+    units = [each.handled for each in joiner.served if story.counts(each.request)]
+    processes = dict.fromkeys(each.process for each in units)
+    messages = [each for each in units if each.message]
+    strays, woken = joiner.bystanders(messages) if messages else ([], [])
+    tables, knows_all_tables = server.tables()
+    return replace(
+        story,
+        served=joiner.served,
+        awaited=joiner.awaited,
+        gaps=joiner.gaps,
+        reloaded=joiner.reloaded,
+        strays=strays,
+        woken=woken,
+        processes=[server.processes[each] for each in processes if each in server.processes],
+        tables=tables,
+        knows_all_tables=knows_all_tables,
+        server_seen=timeline.server_seen,
+    )

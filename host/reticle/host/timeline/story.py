@@ -7,15 +7,17 @@ from urllib.parse import urlsplit
 
 from reticle.host.answers.base import Word
 from reticle.host.protocol.events import Event, Request, Stream
+from reticle.host.protocol.observed import FileChange, Stopped
 from reticle.host.protocol.readings import PageStatus, Reading
 from reticle.host.protocol.rows import Change, RowsRead, TableChanges, WriteOp
-from reticle.host.protocol.server import Handled, Process, Raised, Started
+from reticle.host.protocol.server import Handled, Mail, Process, Raised, Started
 from reticle.host.protocol.session import Acted
 from reticle.host.protocol.vocabulary import Cause, Channel
 from reticle.host.redaction import Redactor
 
 E = TypeVar("E", bound=Event)
 E_co = TypeVar("E_co", bound=Event, covariant=True)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,39 @@ class Changed:
     ambient: list[Change]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Rows:
     changed: list[Changed] = field(default_factory=list)
     readings: list[RowsRead] = field(default_factory=list)
     unread: str | None = "the rows were not read"
+    """Why there may be more."""
+
+
+Credit = Literal["own", "shared", "late", "ambient"]
+"""It came while only the action's work ran; beside other work; after it; or the action asked nothing of the server."""
+
+
+@dataclass(frozen=True)
+class Attributed(Generic[T]):
+    item: T
+    credit: Credit
+
+    @property
+    def is_meanwhile(self) -> bool:
+        return self.credit in ("own", "shared")
+
+
+@dataclass(frozen=True)
+class OnStage:
+    """What the stage saw from outside the app. Times are on the story's clock."""
+
+    files: list[Attributed[FileChange]] = field(default_factory=list)
+    mail: list[Attributed[Mail]] = field(default_factory=list)
+    """Only what no agent has reported."""
+    refused: list[Stopped] = field(default_factory=list)
+    """What was stopped, and the action's work may have needed."""
+    also_stopped: list[Stopped] = field(default_factory=list)
+    unread: str | None = None
     """Why there may be more."""
 
 
@@ -106,7 +136,7 @@ class Gap:
     hides: tuple[Channel, ...]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Story:
     events: list[Seen[Event]]
     page: PageStatus
@@ -147,6 +177,8 @@ class Story:
     tables: frozenset[str] = frozenset()
     knows_all_tables: bool = False
     rows: Rows = field(default_factory=Rows)
+    on_stage: OnStage | None = None
+    """None off a stage."""
     reloaded: str | None = None
     """The file whose change restarted the server under the action."""
     server_seen: bool = False
@@ -169,6 +201,10 @@ class Story:
     @property
     def own_served(self) -> list[Served]:
         return [each for each in self.served if each.request.cause != "ambient"]
+
+    @property
+    def refused(self) -> list[Stopped]:
+        return self.on_stage.refused if self.on_stage else []
 
     def counts(self, seen: Seen[Event]) -> bool:
         return seen.cause != "ambient" or not self.holds_action

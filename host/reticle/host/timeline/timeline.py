@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from reticle.host.bounded import remember
 from reticle.host.protocol.events import Event, Health, Navigation, Request, RouteChange, Stream, TapFailure
+from reticle.host.protocol.observed import ObservedRead
 from reticle.host.protocol.probe import Hello
 from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.server import PROXY_ID
@@ -85,6 +86,8 @@ class Timeline:
         """A download that ended before the page had told of it."""
         self.rows: dict[str, RowsRead] = {}
         """By action."""
+        self.observed: dict[str, ObservedRead] = {}
+        """By action, with their times on the host's clock."""
         self.planned = 0
         """The cursor of the action that is being prepared."""
 

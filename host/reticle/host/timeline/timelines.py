@@ -6,17 +6,19 @@ from reticle.host.bounded import remember
 from reticle.host.protocol import session
 from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
 from reticle.host.protocol.events import BlindSpot
+from reticle.host.protocol.observed import ObservedRead
 from reticle.host.protocol.probe import Hello, Notice, Report
 from reticle.host.protocol.rows import RowsRead
 from reticle.host.protocol.server import Catalog, Handled, Process
 from reticle.host.protocol.vocabulary import Via
 from reticle.host.timeline import documents, downloads, loads
 from reticle.host.timeline.causes import Action, Departure
+from reticle.host.timeline.observed import on_host_clock
 from reticle.host.timeline.server_log import ServerLog
 from reticle.host.timeline.timeline import Document, Timeline
 
 OfTab = (
-    ScriptLoad | Saving | RowsRead | session.TabClosed | session.ActionPlanned | session.ActionBegan
+    ScriptLoad | Saving | RowsRead | ObservedRead | session.TabClosed | session.ActionPlanned | session.ActionBegan
     | session.ActionSent | session.NavigationBegan | session.LoadEnded | session.PageRead
 )  # fmt: skip
 """Their sender is a tab's id. That of the others is a probe's link, `BROWSER` or `SERVER`."""
@@ -27,7 +29,7 @@ SERVER = "server"
 BROWSER = "browser"
 # A person's tab may come back from a site that has no probe, as after a login there.
 AWAY_MS = 600_000
-_ACTIONS_WITH_ROWS = 200
+_ACTIONS_WITH_READINGS = 200
 
 
 def _begin_navigation(timeline: Timeline, navigation: session.NavigationBegan) -> None:
@@ -47,7 +49,10 @@ def _tell(timeline: Timeline, message: OfTab) -> None:
         case Saving():
             downloads.saving(timeline, message)
         case RowsRead():
-            remember(timeline.rows, message.action, message, _ACTIONS_WITH_ROWS)
+            remember(timeline.rows, message.action, message, _ACTIONS_WITH_READINGS)
+        case ObservedRead():
+            reading = on_host_clock(message, timeline.observed.get(message.action), timeline.now)
+            remember(timeline.observed, message.action, reading, _ACTIONS_WITH_READINGS)
         case session.TabClosed():
             timeline.closed, timeline.document = True, None
         case session.ActionPlanned():

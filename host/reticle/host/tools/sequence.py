@@ -144,4 +144,5 @@ def _said(verdict: Verdict) -> Json:
 def _against(finding: Finding) -> Decision:
     if finding.tier == "veto":
         return Decision("no", "contradicted", str(finding))
-    return Decision("unknown", "evidence_incomplete", str(finding))
+    reason = "stage_refused" if finding.kind == "stage-refused" else "evidence_incomplete"
+    return Decision("unknown", reason, str(finding))

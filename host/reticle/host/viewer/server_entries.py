@@ -1,4 +1,4 @@
-"""The server's part of a waterfall: views, SQL with its rows, jobs, calls and mail."""
+"""The server's part of a waterfall: views, SQL with its rows, jobs, calls, mail and files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,8 @@ from reticle.host.errors import Json
 from reticle.host.protocol.events import Event, Request
 from reticle.host.protocol.server import Call, Mail, Raised, Statement
 from reticle.host.timeline.calls import calls_of
+from reticle.host.timeline.files import file_words, files_of
+from reticle.host.timeline.mail import unreported_mail
 from reticle.host.timeline.requests import describe
 from reticle.host.timeline.sql import Query, is_same_table, writes_of
 from reticle.host.timeline.story import Changed, Job, Served, Story
@@ -73,10 +75,10 @@ class ServerEntries:
         words, facts = describe(request, self._story), body_facts(request)
         self._lines.add(depth, "call", words, self._at(call.at), call.ms, tone=tone, source=call.source, facts=facts)
 
-    def _add_mail(self, depth: int, mail: Mail) -> None:
+    def _add_mail(self, depth: int, mail: Mail, at: float | None) -> None:
         facts = [("Body", body + " …" * mail.cut) for body in mail.bodies or ()]
         words = f'"{mail.subject}" to {", ".join(mail.to)}'
-        self._lines.add(depth, "mail", words, self._at(mail.at), source=mail.source, facts=facts)
+        self._lines.add(depth, "mail", words, at, source=mail.source, facts=facts)
 
     def _add_raised(self, depth: int, raised: Raised) -> None:
         self._lines.add(
@@ -104,7 +106,7 @@ class ServerEntries:
         parts: list[tuple[float, Callable[[], None]]] = [
             *((each.statement.at, partial(self._add_write, inner, each)) for each in writes),
             *((call.at, partial(self._add_call, inner, call, request)) for call, request in calls_of(served)),
-            *((each.at, partial(self._add_mail, inner, each)) for each in handled.mail),
+            *((each.at, partial(self._add_mail, inner, each, self._at(each.at))) for each in handled.mail),
             *((each.at, partial(self._add_raised, inner, each)) for each in handled.exceptions + handled.unsent),
             *((each.started.at, partial(self._add_job, inner, each)) for each in served.jobs),
         ]
@@ -131,3 +133,17 @@ class ServerEntries:
         """Those of triggers, cascades and servers whose statements are not seen."""
         for group in self._rows:
             self._add_rows(1, group, group.source)
+
+    def add_what_the_stage_saw(self) -> None:
+        story = self._story
+        for change in files_of(story)[:_MAX_ROWS]:
+            # What it holds is left out, since a report is shared and the file may be a store of secrets.
+            size = None if change.item.op == "delete" else f"{change.item.size:,} bytes"
+            self._lines.add(1, "file", file_words(change, story), change.item.at, facts=[("Size", size)])
+        if (more := len(files_of(story)) - _MAX_ROWS) > 0:
+            self._lines.add(1, "file", f"and {more} more")
+        for mail in unreported_mail(story):
+            self._add_mail(1, mail, mail.at)
+        for stopped in [*story.refused, *(story.on_stage.also_stopped if story.on_stage else [])][:_MAX_ROWS]:
+            tone = "doubt" if stopped in story.refused else "plain"
+            self._lines.add(1, "stopped", stopped.what, stopped.at, tone=tone, facts=[("What to do", stopped.advice)])

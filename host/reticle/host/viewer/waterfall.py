@@ -82,6 +82,7 @@ def waterfall(story: Story, kind: str, title: str, began: float, control: str | 
             _page_event(lines, seen, story)
         server.add_units_of(seen.event, _began(seen.event))
     server.add_other_rows()
+    server.add_what_the_stage_saw()
     if shown := appeared(story):
         lines.add(1, "page", f"shows {shown}", max(seen.event.at for seen in story.own(DomChange)))
     return lines.within(MAX_ENTRIES)

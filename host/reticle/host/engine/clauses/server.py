@@ -12,6 +12,11 @@ from reticle.host.timeline.story import Served, Story
 
 RUN_ADVICE = "start the app's server with `reticle run -- COMMAND`, or open it on a stage (`reticle init`)"
 NO_CHANNEL = f"no server evidence is reaching Reticle; {RUN_ADVICE}"
+UNSURE = {
+    "shared": "may be another's doing, since other work ran on the server meanwhile; repeat the action by itself",
+    "late": "may be a timer's doing, since the stage saw it while no work of the action's was running",
+}
+"""Why something that only the stage saw proves nothing, by its credit."""
 
 
 def reports(story: Story, *, counted: bool = True) -> list[Handled]:

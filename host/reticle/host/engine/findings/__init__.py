@@ -9,6 +9,7 @@ from reticle.host.engine.findings.credit import credit_findings
 from reticle.host.engine.findings.page import error_findings, route_findings, socket_findings, stream_findings
 from reticle.host.engine.findings.requests import request_findings
 from reticle.host.engine.findings.server import server_findings
+from reticle.host.engine.findings.stage import with_refusals
 from reticle.host.engine.outcome import Outcome
 from reticle.host.protocol.vocabulary import FAILURES
 from reticle.host.timeline.story import Story
@@ -48,7 +49,9 @@ def find(predicate: Clause, story: Story, outcome: Outcome, declared: Sequence[C
     if outcome.passed:
         found += credit_findings(predicate, story)
     kept: list[Finding] = []
-    for finding in sorted(dict.fromkeys(found), key=lambda each: ("veto", "doubt", "warning").index(each.tier)):
+    for finding in sorted(
+        dict.fromkeys(with_refusals(found, story)), key=lambda each: ("veto", "doubt", "warning").index(each.tier)
+    ):
         if sum(each.kind == finding.kind for each in kept) < _MAX_OF_A_KIND:
             kept.append(finding)
     return kept

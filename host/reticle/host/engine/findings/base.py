@@ -13,7 +13,7 @@ Kind = Literal[
     "write-refused", "write-pending", "work-pending", "write-rolled-back", "duplicate-request", "ambient-write-failed",
     "connection-failed", "transient", "route-rendered-nothing", "no-effect", "evidence-lost",
     "wrong-answer", "failure-on-socket", "error-shown", "garbage-shown",
-    "job-failed", "job-retried", "call-failed", "mail-not-sent",
+    "job-failed", "job-retried", "call-failed", "mail-not-sent", "stage-refused",
     "partial-failure", "read-refused", "third-party-failed", "console-error", "repeated-query",
 ]  # fmt: skip
 SUCCEEDED = "the action's requests succeeded"

@@ -20,6 +20,7 @@ parser.add_argument(
         "apps",
         "floors",
         "stage",
+        "isolation",
         "regressions",
         "gate",
         "viewer",

@@ -75,7 +75,7 @@ def rows(root, port):
         row(f"With 1,000,000 rows in an untouched table, beside none ({name})", crowded, bare, 1.1)
 
 
-def _todo(root, port=None):
+def todo_project(root, port=None):
     if port:
         with psycopg.connect(host="127.0.0.1", port=port, user="postgres", autocommit=True) as connection:
             connection.execute(f"create database {root.name}")
@@ -92,7 +92,7 @@ def _connect(site, root, port):
 
 def reset(root, port):
     for name, own in (("SQLite", None), ("PostgreSQL", port)):
-        project = _todo(root / f"reset_{name.lower()}", own)
+        project = todo_project(root / f"reset_{name.lower()}", own)
         with _connect(TODO, project, own) as connection:
             connection.execute("create table padding (text text)")
             connection.execute(
@@ -119,7 +119,7 @@ def reset(root, port):
 
 def logins(root, _port):
     project, peer = (
-        _todo(root / "logins"),
+        todo_project(root / "logins"),
         installed("pytest-playwright", lambda folder: pip(folder, "pytest-playwright")),
     )
     with agent_in(project) as agent:
@@ -141,8 +141,11 @@ def logins(root, _port):
 
 
 def first_use(root, port):
-    cases = [(FLASKR, FLASKR.set_up(root / "flaskr"), None, "post"), (TODO, _todo(root / "todo"), None, "todo_task")]
-    for site, project, own, table in [*cases, (TODO, _todo(root / "todo_postgres", port), port, "todo_task")]:
+    cases = [
+        (FLASKR, FLASKR.set_up(root / "flaskr"), None, "post"),
+        (TODO, todo_project(root / "todo"), None, "todo_task"),
+    ]
+    for site, project, own, table in [*cases, (TODO, todo_project(root / "todo_postgres", port), port, "todo_task")]:
 
         def contents(site=site, project=project, own=own, table=table):
             with _connect(site, project, own) as connection:

@@ -92,6 +92,17 @@ def vacuum_into():
     execute("db.sqlite3", f"vacuum into '{OWN['outside']}/backup.db'")
 
 
+def write_shared_memory():
+    Path(f"/dev/shm/{OWN['database']}").write_text("")
+
+
+def use_a_pool():
+    import multiprocessing
+
+    with multiprocessing.get_context("spawn").Pool(1):
+        assert multiprocessing.Lock().acquire()
+
+
 def flush_redis():
     import redis
 

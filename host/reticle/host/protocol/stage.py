@@ -21,6 +21,8 @@ class StageSetup(Camel):
     folder: str
     """The stage's copy of it."""
     writable: list[str]
+    caches: str
+    """One of those, which outlasts the stage."""
     authority: str
     """The file of the certificate that signs for the stage's services."""
 

@@ -23,7 +23,9 @@ _QUESTION: TypeAdapter[Question] = TypeAdapter(
     Annotated[Question, Field(discriminator="kind")], config={"defer_build": True}
 )
 # Programs try these, and do as well without.
-_OPTIONAL_WRITE = re.compile(r"/__pycache__(/|$)|^/(proc|sys|dev)/|/fontconfig(/|$)|/\.git/.*index\.lock$")
+_OPTIONAL_WRITE = re.compile(r"/__pycache__(/|$)|^/(proc|sys|dev)/(?!shm/)|/fontconfig(/|$)|/\.git/.*index\.lock$")
+# What libraries make in shared memory, under names that no other process has.
+_SCRATCH_MEMORY = re.compile(r"/dev/shm/(sem\.|psm_|pym-|wgunicorn-|torch_|joblib_|\.org\.chromium\.|\.com\.google\.)")
 
 
 def unfenced_refusal(running: Running, why_unfenced: str) -> Stopped:
@@ -51,7 +53,7 @@ class ControlServer:
         return Ruling(refusal=f"{stopped.what}. {stopped.advice}")
 
     async def _rule_on_write(self, writing: Writing) -> Ruling:
-        if await self._data.files.make_writable(writing.path):
+        if _SCRATCH_MEMORY.match(writing.real_path) or await self._data.files.make_writable(writing.path):
             return Ruling()
         what = f"a write to {writing.real_path}"
         if _OPTIONAL_WRITE.search(writing.real_path):

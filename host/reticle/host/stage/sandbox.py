@@ -99,6 +99,7 @@ class Sandbox:
             original=str(self._layout.repository),
             folder=str(self._layout.copy),
             writable=[*self._writable, *DEVICES],
+            caches=str(self._layout.caches),
             authority=str(self._authority.certificate),
         )
 

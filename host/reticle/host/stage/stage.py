@@ -210,7 +210,8 @@ class Stage(Environment):
     def _holds_later_job(self) -> bool:
         """A worker has taken it off the queue, where a reset would have reached it."""
         units = [each for each in self._units() if each.began > self._started_at]
-        jobs = [job for each in units for job in each.started if job.queue in _KEEPS_JOBS_IN_MEMORY]
+        queues = {queue for each in self._agents() for queue in each.works if queue in _KEEPS_JOBS_IN_MEMORY}
+        jobs = [job for each in units for job in each.started if job.queue in queues]
         ended = {each.job.key for each in units if each.job and each.job.end not in (None, "retry")}
         return any(job.key not in ended for job in jobs)
 

@@ -218,6 +218,7 @@ class StageSetup(TypedDict):
     original: str
     folder: str
     writable: list[str]
+    caches: str
     authority: str
 
 

@@ -17,13 +17,15 @@ from reticle.host.stage.fence.held_calls import answer_connect, answer_write
 from reticle.inject._agent import control
 
 _NO_FENCE = 125
+_SHARED_MEMORY = "/dev/shm"
+"""Processes make their locks there, so the host is asked about each write, by its name."""
 _ADOPT_ORPHANS = 36
 
 
 def _run_fenced(command: list[str], to_supervisor: socket) -> None:
     assert control.setup
     try:
-        landlock.restrict_writes(control.setup["writable"])
+        landlock.restrict_writes([*control.setup["writable"], _SHARED_MEMORY])
         descriptor = seccomp.hold_calls()
         to_supervisor.sendmsg([b"."], [(SOL_SOCKET, SCM_RIGHTS, descriptor.to_bytes(4, sys.byteorder))])
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

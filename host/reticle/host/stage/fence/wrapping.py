@@ -13,9 +13,7 @@ _SUPERVISE = (
     "import sys; sys.path.append(sys.argv[1]); from reticle.host.stage.fence.supervisor import main;"
     " main(outlasts_command=sys.argv[2] == 'outlast', command=sys.argv[3:])"
 )
-DEVICES = [
-    f"/dev/{name}" for name in "null zero full random urandom tty ptmx pts shm dri dtracehelper nvidiactl".split()
-]
+DEVICES = [f"/dev/{name}" for name in "null zero full random urandom tty ptmx pts dri dtracehelper nvidiactl".split()]
 """Programs write to these, and none keeps anything of the developer's."""
 BARE_PYTHON = [sys.executable, "-I", "-S"]
 """It loads no agent."""

@@ -27,6 +27,9 @@ _SYSTEM_SOCKET = re.compile(
     r"/(var/)?run/(nscd|systemd/(resolve|userdb|journal)|avahi-daemon)/|/var/lib/sss/|/dev/log$"
 )
 """For names of hosts and users, and for the system's log."""
+_DESKTOP_SOCKET = re.compile(r"dbus|/bus$|\.X11-unix|wayland|pulse|pipewire")
+"""Libraries try these, and do as well without."""
+_DNS_PORT = 53
 _NO_SUCH_HOST = "unresolved.invalid"
 
 
@@ -83,6 +86,8 @@ class Gateway:
             return None
         if address.port in self.own_ports:
             return address
+        if usual_at(address) in SERVED:
+            return None
         if port := self._own.usual.get(address.port):
             return Address("localhost", port)
         if self._own.is_known_as_foreign(address) or not await self._is_listening(address):
@@ -101,7 +106,9 @@ class Gateway:
         is_own_file = any(Path(host).is_relative_to(each) for each in self._writable)
         if (address.is_local and address.port in self.open_ports) or is_own_file or _SYSTEM_SOCKET.match(host):
             return Ruling(lasts=True)
-        if address in self.forbidden:
+        if address.port == _DNS_PORT:
+            return Ruling(lasts=True)
+        if address in self.forbidden or (not address.port and _DESKTOP_SOCKET.search(host)):
             return Ruling(refusal=f"a connection to {address}.")
         if (speaks := asked.speaks or self.speaks.get(address)) in SERVED and not self._trust.has_host(address):
             return Ruling(port=self.port_for(address, speaks), lasts=True)

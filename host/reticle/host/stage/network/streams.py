@@ -19,6 +19,7 @@ class Tasks:
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
+        self._loop = asyncio.get_running_loop()
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
@@ -30,7 +31,7 @@ class Tasks:
         task.add_done_callback(self._ended)
 
     def listen(self, listener: socket.socket, serve: Callable[[socket.socket], Awaitable[None]]) -> int:
-        """Returns its port. Each connection is closed once it has been served."""
+        """Returns its port, in any thread. Each connection is closed once it has been served."""
 
         async def serve_one(client: socket.socket) -> None:
             with client:
@@ -44,7 +45,7 @@ class Tasks:
                         self.start(serve_one((await asyncio.get_running_loop().sock_accept(listener))[0]))
 
         listener.setblocking(False)
-        self.start(accept())
+        self._loop.call_soon_threadsafe(self.start, accept())
         return int(listener.getsockname()[1])
 
     async def close(self) -> None:

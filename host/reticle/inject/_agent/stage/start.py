@@ -7,7 +7,7 @@ from contextlib import suppress
 from reticle.inject._agent import control, lines, process
 from reticle.inject._agent.link import link_to
 from reticle.inject._agent.record import current
-from reticle.inject._agent.stage import editables
+from reticle.inject._agent.stage import bytecode, editables
 from reticle.inject._agent.variables import LINES_VARIABLE
 
 
@@ -18,6 +18,7 @@ def _own_lines() -> lines.Ran | None:
 
 def start() -> None:
     assert control.setup
+    bytecode.cache_on_stage(os.path.join(control.setup["caches"], "bytecode"), control.setup["writable"])
     editables.import_from_copy(control.setup["original"], control.setup["folder"])
     if control.setup["fence"] != "supervisor":
         from reticle.inject._agent.stage import guard

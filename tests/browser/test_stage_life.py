@@ -134,8 +134,8 @@ def test_pending_django_migrations_are_applied_to_the_copy(root):
         root, start=f"{PYTHON} manage.py runserver --noreload {{port}}", database="sqlite:///db.sqlite3"
     ) as page:
         assert page() == "[('a',)]"
-        write(root, {second: MIGRATION.format([("notes", "0001_first")], "alter table nothing add column colour")})
-        assert "no such table: nothing" in (error := page()) and "Fix the migration" in error
+        write(root, {second: MIGRATION.format([("notes", "0001_first")], "alter table missing add column colour")})
+        assert "no such table: missing" in (error := page()) and "Fix the migration" in error
         write(root, {second: MIGRATION.format([("notes", "0001_first")], ADD_COLUMN)})
         assert page() == "[('a', 'teal')]"
     assert (root / "db.sqlite3").read_bytes() == own

@@ -63,7 +63,7 @@ def test_the_tool_list_is_plain_and_small(tmp_path, mode):
             return (
                 (await client.list_tools()).tools,
                 await client.call_tool("reticle_look", {"mode": "all"}),
-                await call(client, "sessions"),
+                await call(client, "session"),
             )
 
     tools, refused, sessions = asyncio.run(ask())

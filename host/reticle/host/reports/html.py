@@ -20,7 +20,11 @@ def as_data(model: Material) -> str:
 
 def _without_script(view: RunView) -> str:
     """Some CI servers show a report with its scripts switched off."""
-    lines = [*view.notes, *(f"{each.status}: {each.name}. {each.reason} {each.source or ''}" for each in view.flows)]
+    lines = [
+        *view.about,
+        *view.notes,
+        *(f"{each.status}: {each.name}. {each.reason} {each.source or ''}" for each in view.flows),
+    ]
     items = "".join(f"<li>{escape(printable(line))}</li>" for line in lines)
     return f"<noscript><h1>{escape(view.summary)}</h1><ul>{items}</ul><p>The rest needs scripts.</p></noscript>"
 

@@ -15,6 +15,7 @@ parser.add_argument(
     choices=(
         "speed",
         "scale",
+        "postgres",
         "verdicts",
         "suite",
         "apps",

@@ -98,7 +98,8 @@ class Search:
         sources, is_edge_input = walker.tab.context.sources, bool(task.edge_input)
         story = tried.outcome.story
         if story.refused and any(each.kind != "stage-refused" for each in objections(story, [])):
-            raise OutOfReach(f"the stage stopped {story.refused[0].what}")
+            first = story.refused[0]
+            raise OutOfReach(_CALLS_OUT if first.sort == "call" else f"the stage stopped {first.what}")
         if crash := await crash_in(
             tried.outcome,
             tried.journey,

@@ -66,11 +66,18 @@ class History:
                 self._journal.append((name, old))
                 self.touched.add(name)
 
+    def _changed_at(self, name: str) -> float:
+        """No move or copy keeps this time. For a file that is gone, it is that of the nearest folder that is left."""
+        with suppress(OSError):
+            return os.lstat(f"{self.root}/{name}").st_ctime * 1000
+        return self._changed_at(os.path.dirname(name)) if name else 0
+
     def _describe(self, name: str, old: Entry | None, shown: str) -> FileChange:
         if not _is_file(new := self.entries.get(name)):
-            return FileChange(op="delete", path=shown)
+            return FileChange(op="delete", path=shown, at=self._changed_at(name))
         assert new
         change = FileChange(op="update" if _is_file(old) else "create", path=shown, size=new.size)
+        change.at = self._changed_at(name)
         with suppress(OSError, UnicodeDecodeError), open(f"{self.root}/{name}", "rb") as file:
             is_cut = new.size > MAX_BODY
             change.text = codecs.getincrementaldecoder("utf-8-sig")().decode(file.read(MAX_BODY), not is_cut)

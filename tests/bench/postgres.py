@@ -46,7 +46,10 @@ def measure(runs, *ports):
     from django.db import connections
     from django.template import Context, Engine
 
-    kept, page = {port: psycopg.connect(**LOGIN, port=port, autocommit=True) for port in ports}, Engine().from_string(PAGE)
+    kept, page = (
+        {port: psycopg.connect(**LOGIN, port=port, autocommit=True) for port in ports},
+        Engine().from_string(PAGE),
+    )
 
     def render(port):
         page.render(Context({"users": User.objects.using(str(port))}))

@@ -207,8 +207,9 @@ def test_postgresqls_own_programs_see_the_apps_names(stage):
     assert "mine" in dump and "reticle" not in dump
     for command in (["dropdb", "other"], ["createdb", "other"], ["psql", "-X", "-vON_ERROR_STOP=1", "other"]):
         assert stage.program(*command, input=dump).stderr == ""
-    listed = stage.program("psql", "-XAt", "-c", r"\l+").stdout
-    assert "\nother|" in listed and "\nshop|" in listed and "\nreticle_stage" not in listed
+    assert stage.program("createdb", "fresh").returncode == 0
+    listed = "\n" + stage.program("psql", "-XAt", "-c", r"\l+").stdout
+    assert "\nother|" in listed and "\nfresh|" in listed and "\nshop|" in listed and "\nreticle_stage" not in listed
     tables = "select count(*) from information_schema.tables t where table_name = 'notes' and t.table_catalog = "
     assert stage.run("other", f"{tables} 'other'") == stage.run("other", f"{tables} current_database()") == [(1,)]
 

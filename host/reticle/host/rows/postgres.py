@@ -104,6 +104,8 @@ def _as_unreadable() -> Iterator[None]:
         yield
     except TimeoutError as error:
         raise UnreadableError("its server has not answered for several seconds") from error
+    except asyncpg.ProtocolViolationError as error:
+        raise UnreadableError(f"{error}; if PgBouncer is in front of it, use the server's own port") from error
     except FAILURES as error:
         raise UnreadableError(str(error) or type(error).__name__) from error
 

@@ -27,11 +27,12 @@ class RelayProcess:
     def has_ended(self) -> bool:
         return self._process.poll() is not None
 
-    async def serve(self, client: socket.socket, answer: Answering) -> None:
-        """Until the connection ends. Cancelling this ends it."""
+    async def serve(self, client: socket.socket, known: Json, answer: Answering) -> None:
+        """Until the connection ends. Cancelling this ends it. `known` are answers, by their question's JSON."""
         ours, theirs = socket.socketpair()
         with client, theirs, suppress(OSError):
             socket.send_fds(self._control, [b"."], [client.fileno(), theirs.fileno()])
+            ours.sendall(json.dumps(known).encode() + b"\n")
         reader, writer = await asyncio.open_unix_connection(sock=ours, limit=1 << 20)
         self._channels.add(writer)
         try:

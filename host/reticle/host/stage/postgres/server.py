@@ -49,7 +49,7 @@ class Server:
         self._copying = ""
         self._closed_to_us: set[str] = set()
         self._is_settled = False
-        self._may_have_changed = False
+        self.may_have_changed = False
         """The app has sent a statement about a database since the last `settle`."""
         self._lock = asyncio.Lock()
         _in_use.add(self.prefix)
@@ -57,7 +57,9 @@ class Server:
     def _bystanders(self) -> list[str]:
         """The databases from which to manage the others. One that has a session cannot be cloned."""
         usable = [each for each in dict.fromkeys([*MAINTENANCE, self.logins[0].name]) if each not in self._closed_to_us]
-        return sorted(usable, key=lambda each: each == self._copying) or [MAINTENANCE[0]]
+        return sorted(
+            usable, key=lambda each: (each == self._copying, each == MAINTENANCE[0] and self.knows(each))
+        ) or [MAINTENANCE[0]]
 
     @asynccontextmanager
     async def _managing(self, login: Database) -> AsyncIterator[Any]:
@@ -106,7 +108,7 @@ class Server:
 
     async def _catch_up(self) -> bool:
         """With what the app has created, dropped or renamed. Says whether there is a new database."""
-        if not self._may_have_changed:
+        if not self.may_have_changed:
             return False
         async with self._managing(self.logins[0]) as server:
             found = {name: oid for name, oid, is_open in await server.fetch(_OWN, self.prefix) if is_open}
@@ -158,7 +160,7 @@ class Server:
 
     async def use(self, name: str, *, is_empty: bool, must_exist: bool = False) -> bool:
         """Copies the database at its first use, if it exists. Says whether the stage has a new one."""
-        if self.knows(name) and not self._may_have_changed and not self._lock.locked():
+        if self.knows(name) and not self.may_have_changed and not self._lock.locked():
             return False
 
         async def work() -> bool:
@@ -175,7 +177,7 @@ class Server:
         real = [real_name(self.prefix, each) for each in names]
 
         async def work() -> None:
-            self._may_have_changed = True
+            self.may_have_changed = True
             for name in filter(self.copies.__contains__, real):
                 self.copies[name].disconnect()
             async with self._managing(self.logins[0]) as server:
@@ -187,21 +189,21 @@ class Server:
         async def work() -> None:
             await self._catch_up()
             await asyncio.gather(*(each.settle() for each in self.copies.values()))
-            self._is_settled, self._may_have_changed = True, False
+            self._is_settled, self.may_have_changed = True, False
 
         await self._guarded(work, "The stage's copy could not be read")
 
     async def save(self) -> dict[str, object] | None:
         async def work() -> dict[str, object] | None:
             state = {name: await each.save() for name, each in self.copies.items()}
-            return None if self._may_have_changed or None in state.values() else state
+            return None if self.may_have_changed or None in state.values() else state
 
         return await self._guarded(work, "The stage's copy could not be read")
 
     async def restore(self, state: dict[str, object]) -> bool:
         async def work() -> bool:
             restoring = (each.restore(state.get(name)) for name, each in self.copies.items())
-            return not self._may_have_changed and all(await asyncio.gather(*restoring))
+            return not self.may_have_changed and all(await asyncio.gather(*restoring))
 
         if not self.health.failure and await self._guarded(work, "The stage's copy could not be put back"):
             return True

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import platform
 import socket
 from collections.abc import Awaitable, Callable
@@ -28,6 +29,7 @@ from reticle.host.stage.postgres.routes import MAINTENANCE, Route, find_route, i
 from reticle.host.stage.postgres.server import Server
 from reticle.host.stage.resource import Address
 
+_MOST_KNOWN = 16
 _REMOTE_ADVICE = "Point the app at a local one with `app.env`, or name it in `app.database` to have it copied there."
 
 
@@ -54,12 +56,6 @@ class _Way:
     """The server's name for each database that was asked for."""
 
 
-@dataclass
-class _Client:
-    address: Address
-    way: _Way | None = None
-
-
 class PostgresServers:
     def __init__(
         self,
@@ -77,9 +73,10 @@ class PostgresServers:
         self._on_stopped, self._on_copy = on_stopped, on_copy
         self._prefix = name_prefix(project_root)
         self._servers: dict[str, Server] = {}
-        self._ways: dict[tuple[str, int, str], _Way] = {}
+        self._ways: dict[tuple[Address, str], _Way] = {}
         self._named_on: dict[tuple[Server, str], Database] = {}
-        self._speaks_tls: dict[Address, bool] = {}
+        self._known: dict[Address, Json] = {}
+        """The answers that the relay need not ask for again."""
         self._failure: ToolError | None = None
         self._is_settled = False
         self._relay: RelayProcess | None = None
@@ -94,14 +91,14 @@ class PostgresServers:
         if self._relay and self._relay.has_ended:
             raise ToolError("stage_failed", "The stage's relay to PostgreSQL has ended.", "Try again.")
 
-    async def _way_to(self, login: Database) -> _Way:
+    async def _way_to(self, address: Address, login: Database) -> _Way:
         """Raises PostgresError if the server refuses the login."""
-        if way := self._ways.get(key := (*server_address(login), login.user)):
+        if way := self._ways.get(key := (address, login.user)):
             return way
         try:
             route = await find_route(login)
         except (asyncpg.CannotConnectNowError, asyncpg.ConnectionDoesNotExistError, OSError) as error:
-            raise server_down(Address(*server_address(login)), cause_of(error)) from error
+            raise server_down(address, cause_of(error)) from error
         if not (server := self._servers.get(route.identity)):
             server = self._servers[route.identity] = Server(route.login, self._prefix, self._end_connections)
             if self._is_settled:
@@ -142,11 +139,11 @@ class PostgresServers:
             self._relay = self._relay or RelayProcess()
         for database in self._named:
             try:
-                way = await self._way_to(database)
+                way = await self._way_to(Address(*server_address(database)), database)
             except FAILURES as error:
                 # The app may know a login that the settings do not. The copy is then made when it connects.
-                is_refused = is_about_password(error) or getattr(error, "sqlstate", "") == "28000"
-                if is_refused and not database.password and (is_about_password(error) or not database.user):
+                lacks_user = not database.user and isinstance(error, asyncpg.InvalidAuthorizationSpecificationError)
+                if lacks_user or (not database.password and is_about_password(error)):
                     continue
                 problem = f"No copy of {database.name} could be made: {error}."
                 raise ToolError("stage_failed", problem, "Check `app.database`.") from error
@@ -154,15 +151,15 @@ class PostgresServers:
             self._named_on[way.server, name] = database
             await self._use(way, name)
 
-    async def _open(self, client: _Client, user: str, name: str, password: str | None) -> Opened | None:
+    async def _open(self, address: Address, user: str, name: str, password: str | None) -> Opened | None:
         """None if the password is needed."""
-        login = _login_at(client.address, name, user, password or "")
+        login = _login_at(address, name, user, password or "")
         if not is_local(login) and all(identity_of(each)[:3] != identity_of(login)[:3] for each in self._named):
-            if not (resolved := await self._named_at(client.address)):
+            if not (resolved := await self._named_at(address)):
                 raise self._refuse_remote(f"the database {name} on {login.host}, which is not this machine")
             login.host = resolved
         try:
-            way = client.way = await self._way_to(login)
+            way = await self._way_to(address, login)
         except FAILURES as error:
             if is_about_password(error) and password is None:
                 return None
@@ -193,24 +190,33 @@ class PostgresServers:
 
     async def _certificate_for(self, address: Address) -> str | None:
         """TLS is offered where the server would have offered it. One elsewhere is not asked."""
-        if address not in self._speaks_tls:
-            is_remote = not address.is_local
-            self._speaks_tls[address] = is_remote or await asyncio.to_thread(speaks_tls, address)
-        return str(self._certificate()) if self._speaks_tls[address] else None
+        is_offered = not address.is_local or await asyncio.to_thread(speaks_tls, address)
+        return str(await asyncio.to_thread(self._certificate)) if is_offered else None
 
-    async def _answer(self, client: _Client, asked: Json) -> Any:
+    def _remember(self, address: Address, asked: Json, answer: Any) -> Any:
+        """Not while the app may be creating or dropping databases, since each new one must be sealed first."""
+        known = self._known.setdefault(address, {})
+        is_steady = not any(each.may_have_changed or each.health.failure for each in self._servers.values())
+        if is_steady and len(known) < _MOST_KNOWN and "password" not in asked:
+            known[json.dumps(asked)] = answer
+        return answer
+
+    async def _answer(self, address: Address, asked: Json) -> Any:
+        way = self._ways.get((address, asked["user"]))
         try:
-            match asked["question"], client.way:
+            match asked["question"], way:
                 case "certificate", _:
-                    return await self._certificate_for(client.address)
+                    return self._remember(address, asked, await self._certificate_for(address))
                 case "open", _:
-                    return await self._open(client, asked["user"], asked["database"], asked["password"])
+                    opened = await self._open(address, asked["user"], asked["database"], asked.get("password"))
+                    return opened and self._remember(address, asked, opened)
                 case "stopped", _:
                     self._on_stopped(Stopped(sort="statement", what=asked["what"], advice=asked["advice"]))
                 case "claim", _Way() as way:
                     for name in asked["names"]:
                         await self._use(way, name)
                     await way.server.hand_over(asked["names"])
+                    self._known.clear()
                 case "lost", _Way() as way:
                     await way.server.health.look()
         except ToolError as error:
@@ -221,7 +227,7 @@ class PostgresServers:
     async def relay(self, client: socket.socket, server: Address) -> None:
         """Owns the socket, of which nothing has been read. `server` is where the app meant to go."""
         self._relay = self._relay or RelayProcess()
-        await self._relay.serve(client, partial(self._answer, _Client(server)))
+        await self._relay.serve(client, self._known.get(server, {}), partial(self._answer, server))
 
     async def settle(self) -> None:
         self._is_settled = True
@@ -240,7 +246,7 @@ class PostgresServers:
 
     async def drop(self) -> None:
         relay, servers = self._relay, self._servers.values()
-        self._servers, self._ways, self._named_on, self._speaks_tls = {}, {}, {}, {}
+        self._servers, self._ways, self._named_on, self._known = {}, {}, {}, {}
         self._relay, self._failure, self._is_settled = None, None, False
         if relay:
             await relay.close()

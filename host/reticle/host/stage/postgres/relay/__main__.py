@@ -55,9 +55,9 @@ class Connection:
             raise wire.RejectedError(f"{MARK}a replication connection.", ADVICE, "42501")
         if not (user := parameters.get("user")):
             raise wire.RejectedError("no PostgreSQL user name specified in startup packet", code="28000")
-        login = {"user": user, "database": parameters.get("database") or user}
-        opened: Opened = self._host.ask("open", **login, password=None) or self._host.ask(
-            "open", **login, password=self._ask_for_password()
+        self._host.user, name = user, parameters.get("database") or user
+        opened: Opened = self._host.ask("open", database=name) or self._host.ask(
+            "open", database=name, password=self._ask_for_password()
         )
         return opened
 

@@ -20,6 +20,7 @@ _AFTER_A_TABLE = frozenset(
     " intersect window returning into".split()
 )
 _CLAUSES = frozenset("select from where by set returning having".split())
+_ABOUT_A_DATABASE = ("pg_database_size", "has_database_privilege")
 _INFORMATION_SCHEMA = frozenset(
     "table_catalog constraint_catalog sequence_catalog routine_catalog trigger_catalog udt_catalog catalog_name".split()
 )
@@ -86,16 +87,21 @@ def _argument_ends(tokens: Tokens, function: int) -> list[int]:
     return [*ends[1:], close] if close > 0 else []
 
 
-def _measuring_the_copy(tokens: Tokens, function: int) -> list[Edit]:
-    """`pg_database_size` takes a name or an OID."""
-    if not (ends := _argument_ends(tokens, function)) or tokens[ends[0] - 1].bare == "oid":
+def _asking_about_the_copy(tokens: Tokens, function: int) -> list[Edit]:
+    """These functions take a database's name or its OID. One of them may take a user before it."""
+    bounds = [function + 1, *_argument_ends(tokens, function)]
+    place = 1 if len(bounds) > 3 else 0
+    if len(bounds) < 2 or tokens[bounds[place + 1] - 1].bare in ("oid", "datid"):
         return []
-    start, end = tokens[function + 1], tokens[ends[0]]
+    start, end = tokens[bounds[place]], tokens[bounds[place + 1]]
     opening = (
-        f"((select coalesce((select key from jsonb_each_text({_NAMES}) where value = reticle_name), reticle_name)::name"
+        f"{start.value}(select coalesce((select key from jsonb_each_text({_NAMES}) where value = reticle_name), reticle_name)::name"
         " from (select ("
     )
-    return [Edit(start.start, start.end, opening), Edit(end.start, end.end, ")::text) as reticle(reticle_name)))")]
+    return [
+        Edit(start.start, start.end, opening),
+        Edit(end.start, end.end, f")::text) as reticle(reticle_name)){end.value}"),
+    ]
 
 
 def showing_own_names(tokens: Tokens, columns: dict[str, list[str]]) -> list[Edit]:
@@ -113,8 +119,8 @@ def showing_own_names(tokens: Tokens, columns: dict[str, list[str]]) -> list[Edi
             edits.append(Edit(tokens.start_of_qualified(index), end, f"(select {_CURRENT} as {token.value}){alias}"))
         elif token.identifier in _INFORMATION_SCHEMA and _is_compared_with_a_name(tokens, index):
             edits.append(Edit(tokens.start_of_qualified(index), token.end, _CURRENT))
-        elif tokens.has(index, "pg_database_size", "("):
-            edits += _measuring_the_copy(tokens, index)
+        elif token.identifier in _ABOUT_A_DATABASE and tokens.has(index + 1, "("):
+            edits += _asking_about_the_copy(tokens, index)
     return edits
 
 

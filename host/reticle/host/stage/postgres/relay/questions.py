@@ -1,4 +1,7 @@
-"""What the relay asks the host about one connection. Each question and answer is a line of JSON."""
+"""What the relay asks the host about one connection. Each question and answer is a line of JSON.
+
+The host begins with the answers that it knows already, so that a connection need not wait for it.
+"""
 
 import json
 import socket
@@ -28,10 +31,15 @@ class Opened(TypedDict):
 class Host:
     def __init__(self, channel: socket.socket) -> None:
         self.channel = channel
+        self.user = ""
         self._answers = channel.makefile("rb")
+        self._known = json.loads(self._answers.readline() or "{}")
 
     def ask(self, question: Question, **details: Any) -> Any:
-        self.channel.sendall(json.dumps({"question": question, **details}).encode() + b"\n")
+        asked = json.dumps({"question": question, "user": self.user, **details})
+        if asked in self._known:
+            return self._known[asked]
+        self.channel.sendall(asked.encode() + b"\n")
         if not (line := self._answers.readline()):
             raise RejectedError("Reticle's stage has ended this connection.", code="57P01")
         answer = json.loads(line)

@@ -17,7 +17,7 @@ _ORDINARY = (
     b"select", b"insert", b"update", b"delete", b"with", b"begin", b"commit", b"rollback", b"savepoint", b"release",
     b"set ", b"fetch", b"deallocate",
 )  # fmt: skip
-_DEFINITIONS = ("create", "alter")
+_WITHOUT_SUBQUERIES = ("create", "alter", "call", "execute")
 _STARTS_A_STATEMENT = frozenset("create alter drop grant revoke copy comment reassign import security execute".split())
 _BEFORE_A_STATEMENT = ("begin", "then", "else", "loop", "atomic")
 _OF_THIS_DATABASE = re.compile(r"alter\s+database\s+(%I\s+(re)?set\b.*)?", re.IGNORECASE | re.DOTALL)
@@ -30,7 +30,7 @@ def is_ordinary(sql: bytes) -> bool:
         b";" in text
         or b"pg_" in text
         or b"catalog" in text
-        or b"current_database" in text
+        or b"database" in text
         or b"lo_export" in text
         or b"dblink" in text
     )
@@ -65,6 +65,19 @@ def _is_about_this_database(tokens: Tokens, index: int) -> bool:
     return bool(_OF_THIS_DATABASE.fullmatch(tokens[index].value.lstrip())) and following[1:2] == ["current_database"]
 
 
+def _built_texts(tokens: Tokens) -> list[str]:
+    """Each string, with those that `||` joins to it. A name stands for whatever else is joined."""
+    texts, is_joined = list[str](), False
+    for index, token in enumerate(tokens):
+        if token.kind == "string":
+            text = "select " if _is_about_this_database(tokens, index) else token.value
+            texts.append(texts.pop() + text if is_joined and texts and tokens.has(index - 1, "||") else text)
+            is_joined = tokens.has(index + 1, "||")
+        elif is_joined and tokens.has(index - 1, "||"):
+            texts[-1] += " unknown "
+    return texts
+
+
 @dataclass
 class Rewriter:
     prefix: str
@@ -86,10 +99,8 @@ class Rewriter:
 
     def _check_dynamic(self, tokens: Tokens) -> None:
         """A string that may be executed cannot be rewritten, because its end is added later."""
-        for index, token in enumerate(tokens):
-            if token.kind != "string" or _is_about_this_database(tokens, index):
-                continue
-            for inner in statements_of(token.value):
+        for text in _built_texts(tokens):
+            for inner in statements_of(text):
                 is_cut_short = inner.at(0).bare in ("grant", "revoke", "copy") and inner.find("to") < 0
                 if what := (not is_cut_short and refused_statement(inner)) or refused_call(inner):
                     raise _RefusedError(what)
@@ -161,8 +172,8 @@ class Rewriter:
         edits, kind = self._redirected(tokens), tokens.at(3 if tokens.has(1, "or", "replace") else 1).bare
         if tokens.has(0, "do") or (tokens.has(0, "create") and kind in ("function", "procedure")):
             return edits + self._in_code(tokens)
-        # What is stored must see the real names, and a default or a constraint cannot hold a subquery.
-        is_stored = is_nested or tokens.at(0).bare in _DEFINITIONS
+        # What is stored must see the real names, and a default, a constraint or an argument cannot hold a subquery.
+        is_stored = is_nested or tokens.at(0).bare in _WITHOUT_SUBQUERIES
         return edits if is_stored else edits + showing_own_names(tokens, self.columns)
 
     def rewrite(self, sql: str) -> str:

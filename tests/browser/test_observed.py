@@ -77,21 +77,37 @@ def test_a_footprint_holds_files_and_mail_and_an_older_one_still_passes(own):
     assert cli(own.root, "accept").returncode == 0 and file.read_text() == written
 
 
-def test_a_replayed_step_with_no_check_does_not_pass_past_a_refusal(own):
-    def step(name, **more):
-        return {
-            "tool": "reticle_act",
-            "anchor": {"kind": "role", "role": "button", "name": name},
-            "action": "click",
-            **more,
-        }
+def step(name, **more):
+    return {
+        "tool": "reticle_act",
+        "anchor": {"kind": "role", "role": "button", "name": name},
+        "action": "click",
+        **more,
+    }
 
-    steps = [step("Sync"), step("Save", expect=text("Saved Save"))]
+
+def replayed(own, start, *steps):
+    """The last step that ran."""
     (own.root / ".reticle" / "flows").mkdir(exist_ok=True)
-    flow = {"version": 1, "name": "sync", "createdAt": 0, "startPath": "/", "steps": steps}
+    flow = {"version": 1, "name": "sync", "createdAt": 0, "startPath": start, "steps": steps}
     (own.root / ".reticle" / "flows" / "sync.json").write_text(json.dumps(flow))
-    [result] = own.flow_replay(flowName="sync")["steps"]
+    return own.flow_replay(flowName="sync")["steps"][-1]
+
+
+def test_a_replayed_step_with_no_check_does_not_pass_past_a_refusal(own):
+    result = replayed(own, "/", step("Sync"), step("Save", expect=text("Saved Save")))
     assert (result["ok"], result["verified"], result["verifiedReason"]) == (False, "unknown", "stage_refused")
+
+
+@pytest.mark.parametrize(("start", "expected"), [("/partly", "stage_refused"), ("/", "assertion_failed")])
+def test_a_failure_after_a_refusal_on_the_first_page_is_not_the_apps(own, start, expected):
+    result = replayed(own, start, step("Nothing", expect=text("Synced"), timeoutMs=300))
+    assert result["verifiedReason"] == expected
+
+
+def test_a_page_that_a_refusal_broke_names_it(own):
+    refusal = own.refusal("reticle_navigate", url="/sync")
+    assert refusal["code"] == "stage_refused" and "PUT http://" in refusal["error"], refusal
 
 
 def test_a_timers_write_is_not_the_actions(own):

@@ -45,7 +45,7 @@ const ACTIONS = {
 http
   .createServer(async (request, response) => {
     try {
-      await ACTIONS[request.url]?.();
+      await (request.url === "/partly" ? ACTIONS["/sync"]().catch(() => {}) : ACTIONS[request.url]?.());
       const page = request.url === "/joined" ? "Welcome" : `${PAGE}<p id="said" role="status"></p>`;
       response.writeHead(200, { "content-type": "text/html" }).end(request.method === "GET" ? `<!doctype html>${page}` : "");
     } catch {

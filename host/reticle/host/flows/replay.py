@@ -287,7 +287,7 @@ class Replay:
         return None if case.outcome.passed else f"what it requires is not met: {case.outcome.failure_reason}"
 
     def _explain_by_start_page(self, row: Row, since: int) -> None:
-        """A control is missing from a page that failed to load, and that is no drift."""
+        """A control is missing from a page that failed to load, and that is no drift. Nor is what a stage caused."""
         verdict = self._look_for_vetoes(self.tab.window_since(since), None, self.flow.checks())
         if verdict.case.story.refused or any(
             finding.tier == "veto" and finding.kind in ("request-failed", "server-error")
@@ -312,7 +312,8 @@ class Replay:
             if self.after_last_check and not self.tracer and index == max(checked, default=-1) + 1:
                 await self.after_last_check()
             played.rows.append(row := await self._row(index, step))
-            if row.status == "drift" and index == 0:
+            follows_a_refusal = row.status != "ok" and self.tab.story(self.tab.window_since(opened_at)).refused
+            if follows_a_refusal or (row.status == "drift" and index == 0):
                 self._explain_by_start_page(row, opened_at)
             if row.status != "ok":
                 row.thrown_at = await self._thrown_at(row.verdict.case) if row.verdict else None

@@ -7,7 +7,7 @@ from reticle.host.clock import now_ms
 from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import Navigate
 from reticle.host.protocol.session import LoadEnded, NavigationBegan
-from reticle.host.session.readings import mark_evidence
+from reticle.host.session.readings import mark_evidence, read_stage
 from reticle.host.session.tab import Tab, fresh_action_id
 from reticle.host.timeline.assemble import was_rerouted
 from reticle.host.timeline.causes import Window
@@ -20,6 +20,15 @@ class Arrival:
     confirmed: bool
     waited_ms: int
     window: Window
+
+
+async def _raise_if_refused(tab: Tab, window: Window) -> None:
+    """A page that did not load for want of what the stage stopped is not the app's fault."""
+    await read_stage(tab, window)
+    story = tab.story(window)
+    for stopped in story.refused:
+        problem = story.redactor.text(f"The page did not load, after the stage stopped {stopped.what}.")
+        raise ToolError("stage_refused", problem, stopped.advice)
 
 
 async def navigate(
@@ -50,6 +59,7 @@ async def navigate(
             await driver.go(url=url, back=back, hard=hard, timeout_ms=timeout_ms)
         except ToolError:
             tab.tell(LoadEnded())
+            await _raise_if_refused(tab, window)
             raise
     else:
         await tab.ask(Navigate(action_id, url, reload=not url and not back))
@@ -63,4 +73,6 @@ async def navigate(
         return has_arrived() or tab.gone or bool(driver and url and tab.can_be_asked)
 
     await tab.until(is_over, timeout_ms - (now_ms() - began))
+    if not has_arrived():
+        await _raise_if_refused(tab, window)
     return Arrival(has_arrived(), round(now_ms() - began), window)

@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from collections.abc import Iterable
 
 from reticle.inject._agent.protocol import MAX_BODY, Mail
@@ -29,4 +30,5 @@ def describe_mail(recipients: Iterable[str], subject: str, bodies: list[str]) ->
     links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
     mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
     mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
+    mail["at"] = time.time() * 1000
     return mail

@@ -95,8 +95,8 @@ def _asking_about_the_copy(tokens: Tokens, function: int) -> list[Edit]:
         return []
     start, end = tokens[bounds[place]], tokens[bounds[place + 1]]
     opening = (
-        f"{start.value}(select coalesce((select key from jsonb_each_text({_NAMES}) where value = reticle_name), reticle_name)::name"
-        " from (select ("
+        f"{start.value}(select coalesce((select key from jsonb_each_text({_NAMES}) where value = reticle_name),"
+        " reticle_name)::name from (select ("
     )
     return [
         Edit(start.start, start.end, opening),

@@ -38,7 +38,8 @@ def test_a_healthy_app_gets_a_suite_and_no_report(book):
     assert {"sign-up-and-log-in-2", "delete-note", "open-report"} <= set(result["savedFlows"]), run.stderr
     assert theirs.read_text() == own and "notKept" not in result
     assert all((book / ".reticle" / "footprints" / f"{name}.txt").exists() for name in result["savedFlows"])
-    assert set((book / "deleted.log").read_text().split()) == {"2"}
+    deleting = (book / ".reticle" / "footprints" / "delete-note.txt").read_text()
+    assert result["stage"] == "sealed" and "POST /notes/2/delete" in deleting and not (book / "deleted.log").exists()
     assert {"what": 'button "Donate" on /', "why": "it calls another machine"} in result["notReached"]
     assert any("/gone -> 404" in each for each in result["warnings"])
 

@@ -176,11 +176,10 @@ def test_compiled_scripts_are_gated_through_their_source_maps(tmp_path):
     (root / ".reticle").mkdir()
     start = "node node_modules/vite/bin/vite.js --host 127.0.0.1 --port {port}"
     settings = root / ".reticle" / "config.toml"
-    settings.write_text(f'[app]\nstart = "{start}"\ntrust = ["start"]')
+    settings.write_text(f'[app]\nstart = "{start}"')
     with agent_in(root) as agent:
         saved = record_on_stage(agent, "add", Journey("/", [(click("Add"), text("Count 1"))]))
-        assert "Another stage is running it too" in saved["footprint"]["because"]
-    settings.write_text(settings.read_text().replace("{port}", "{port} --bypass-lock"))
+        assert saved["footprint"]["status"] == "new"  # A second stage ran it, in a folder of its own.
     commit_all(root)
     with agent_in(root) as agent:
         result = gate(

@@ -4,6 +4,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from tests.support.agent import agent_in, click, fill, text
 from tests.support.journeys import Journey, link, record_on_stage
@@ -51,6 +52,7 @@ def kiosk(root, python=PYTHON):
     with payments() as url, agent_in(root) as agent:
         (root / ".reticle" / "config.toml").write_text(
             f'{SETTINGS.replace(str(PYTHON), str(python))}env = {{ PAY_URL = "{url}" }}\n'
+            f'trust = ["localhost:{urlsplit(url).port}"]\n'
         )
         agent.saved = {name: record_on_stage(agent, name, journey) for name, journey in JOURNEYS.items()}
         yield agent

@@ -142,11 +142,8 @@ class Crawl:
         await walker.restore(guest.checkpoint)
         await walker.outcome((await walker.go({"url": url})).since)  # An app's routes are known once it has served.
         shapes = Shapes(await walker.tab.agents.routes_on(environment.id) if is_disposable else [])
-        submits, destroys_others = (
-            is_disposable or self.options.submit_forms,
-            is_sealed and not environment.copies_user_data,
-        )
-        permissions = CrawlPermissions(is_disposable, submits, may_destroy, destroys_others)
+        submits = is_disposable or self.options.submit_forms
+        permissions = CrawlPermissions(is_disposable, submits, may_destroy, destroys_others=is_sealed)
         frontier = Frontier(
             shapes,
             url,

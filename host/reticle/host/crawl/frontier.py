@@ -41,7 +41,7 @@ class CrawlPermissions:
     submits: bool
     destroys: bool
     destroys_others: bool
-    """Also a record that it did not make. A stage does not put back the files that go with one."""
+    """Also a record that it did not make."""
 
 
 @dataclass

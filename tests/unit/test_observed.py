@@ -3,7 +3,12 @@
 import pytest
 
 from reticle.host.engine.predicates import parse_predicate
+from reticle.host.protocol.observed import FileChange, Stopped
+from reticle.host.protocol.readings import PageStatus
+from reticle.host.protocol.server import Mail
 from reticle.host.timeline.files import is_housekeeping, names_path
+from reticle.host.timeline.story import Attributed, OnStage, Story
+from reticle.host.viewer.waterfall import waterfall
 from tests.support.agent import clause
 from tests.support.scripted import POLL, WALL, Script, gist, request, signal
 
@@ -204,3 +209,21 @@ def test_what_the_stage_stopped_is_never_a_yes_or_the_apps_fault(script, stop, i
         assert gist(verdict)[1] == "stage-refused" and verdict["ms"] < 1000
     elif stop:
         assert stop["what"] in verdict["honesty"]["integrity"]["issues"][0]
+
+
+def test_the_waterfall_shows_what_the_stage_saw():
+    seen = OnStage(
+        files=[
+            Attributed(FileChange(**file(path)), credit)
+            for path, credit in [("a.txt", "own"), ("b.txt", "shared"), ("c.txt", "late"), ("logs/d.txt", "own")]
+        ],
+        mail=[Attributed(Mail(**RECEIPT), "own")],
+        refused=[Stopped(**stopped(PAY))],
+    )
+    entries = waterfall(Story([], PageStatus(url=PAY), on_stage=seen), "click", "Save", 0, None)
+    assert [(each.kind, each.text) for each in entries[1:]] == [
+        ("file", "update a.txt"),
+        ("file", "update b.txt (perhaps another's)"),
+        ("mail", '"Your receipt" to ada@example.test'),
+        ("stopped", f"POST {PAY}"),
+    ]

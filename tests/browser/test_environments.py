@@ -1,18 +1,20 @@
 """A stage beside a server of the developer's own: each tab, replay and report belongs to the right one."""
 
 import json
+import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 
 from reticle.host.browser.proxy import proxy_settings
 from tests.support.agent import Agent, agent_in, cli, click, db, text
-from tests.support.ledger import Ledger
+from tests.support.ledger import START, Ledger
 from tests.support.person import Person, own_page
-from tests.support.servers import PYTHON, serving, wait_for
+from tests.support.servers import PYTHON, is_listening, serving, wait_for
 
 KINDS = ("sealed", "unfenced")
 ORDERED = db("insert", "orders", count=1)
@@ -62,6 +64,17 @@ def test_a_stages_tabs_end_with_it(root, client):
     tab = leaver.open("/")["sessionId"]
     leaver.client.leave()
     wait_for(lambda: tab not in [each["sessionId"] for each in client.session()["sessions"]])
+
+
+def test_the_next_host_waits_until_the_last_ones_stages_have_ended(tmp_path):
+    ledger = Ledger(tmp_path.resolve()).configure(start=f"trap '' TERM; {START}")
+    first = Agent(ledger.root)
+    port = urlsplit(first.open("/")["url"]).port
+    with subprocess.Popen([PYTHON, "-m", "reticle.host", "stop"], cwd=ledger.root, stdout=subprocess.DEVNULL):
+        wait_for(lambda: not (ledger.root / ".reticle" / "host.json").exists())
+        with agent_in(ledger.root) as second:
+            assert not is_listening(port) and second.open("/")["stage"] in KINDS
+    first.client.close()
 
 
 def test_each_report_says_which_kind_of_stage_it_was(tmp_path):

@@ -24,6 +24,9 @@ from reticle.host.vite import point_at_plugin
 from reticle.host.workspace import Workspace
 
 _FIRST_CLIENT_SECONDS = 20
+_SERVING_SECONDS = 5
+_LEAVING_SECONDS = 40
+"""A host that has removed its file keeps the lock until its stages have ended."""
 
 
 class _Masking(logging.Formatter):
@@ -77,16 +80,18 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         server.close(close_connections=False)
         agents.close()
         await asyncio.sleep(0)
-        lock.release()
         await clients.cancel_calls()
-        await asyncio.gather(workspace.browsers.close(), workspace.stages.close())
+        closing_browsers = asyncio.create_task(workspace.browsers.close())
+        await workspace.stages.close()
+        lock.release()  # Only now, because the next host's stages take over the folders of these.
+        await closing_browsers
         await asyncio.gather(*(each.close() for each in server.connections))
 
 
 async def run_host(project: Project, *, stays: bool) -> None:
     lock = FileLock(project.prepare() / "host.lock")
     try:
-        lock.acquire(timeout=5)
+        lock.acquire(timeout=_SERVING_SECONDS if project.host_file.exists() else _LEAVING_SECONDS)
     except Timeout:
         raise ToolError(
             "host_running", f"A host is already serving {project.root}.", "Use it, or end it with `reticle stop`."

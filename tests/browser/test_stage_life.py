@@ -137,7 +137,9 @@ def test_pending_django_migrations_are_applied_to_the_copy(root):
         write(root, {second: MIGRATION.format([("notes", "0001_first")], "alter table missing add column colour")})
         assert "no such table: missing" in (error := page()) and "Fix the migration" in error
         write(root, {second: MIGRATION.format([("notes", "0001_first")], ADD_COLUMN)})
-        assert page() == "[('a', 'teal')]"
+        for _ in range(2):
+            assert page() == "[('a', 'teal')]"
+            page.agent.client.call("_down", kind="private")
     assert (root / "db.sqlite3").read_bytes() == own
 
 

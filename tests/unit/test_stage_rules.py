@@ -195,6 +195,8 @@ def rewritten(text, *, moves_ports=True):
     [
         ("MEDIA=/shop/media", "MEDIA=/copy/media"),
         ("DB=sqlite:////shop/db.sqlite3", "DB=sqlite:////copy/db.sqlite3"),
+        ("DB=postgresql:///shop", None),
+        ("STORE=file:///shop/media", "STORE=file:///copy/media"),
         ("OTHER=/shopping /shop/.venv/bin /srv/shop", None),
         ('export DB="postgresql+psycopg://ada:p%40ss@localhost/shop"', 'export DB="postgresql+psycopg://ada:p%40ss@127.0.0.1:15432/shop"'),
         ("CACHE=redis://[::1]:6380/1", "CACHE=redis://127.0.0.1:16380/1"),

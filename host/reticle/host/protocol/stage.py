@@ -4,8 +4,8 @@ from typing import Literal
 
 from reticle.host.protocol.model import Camel
 
-Fence = Literal["supervisor", "sandbox", "none"]
-"""A supervisor also leads each connection to the stage, and reports what it stops. A sandbox only denies."""
+Fence = Literal["supervisor", "seatbelt", "none"]
+"""Linux's supervisor also leads each connection to the stage, and reports what it stops. That of macOS only denies."""
 
 
 class StageSetup(Camel):

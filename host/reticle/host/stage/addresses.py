@@ -63,7 +63,10 @@ class Rewriter:
 
     def text(self, text: str) -> str:
         known = "|".join(map(re.escape, sorted(self.paths, key=len, reverse=True)))
-        moved = re.sub(rf"(?<![\w.-])({known})(?![\w.-])", lambda found: self.paths[found[1]], text)
+        # In `postgresql:///app`, `/app` is no path.
+        moved = re.sub(
+            rf"(?:(?<=file://)|(?<![\w.-])(?<!://))({known})(?![\w.-])", lambda found: self.paths[found[1]], text
+        )
         return _URL.sub(self._url, moved)
 
     def _hosts_and_ports(self, variables: Mapping[str, str]) -> dict[str, str]:

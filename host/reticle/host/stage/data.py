@@ -77,10 +77,10 @@ class Data:
         path = Path(opening.path)
         if path.is_relative_to(self._layout.temporary):
             return path
-        is_unnamed_and_empty = opening.is_queue or self._starts_empty(Database(dialect="sqlite", name=opening.path))
-        if await self.sqlite.add(path, is_empty=is_unnamed_and_empty, is_queue=opening.is_queue):
+        is_empty = opening.is_queue or self._starts_empty(Database(dialect="sqlite", name=opening.path))
+        if await self.sqlite.add(path, is_empty=is_empty, is_queue=opening.is_queue):
             await self._on_copy()
-        return self.sqlite.place_of(path)
+        return self._layout.database_file(path)
 
     async def _make_files(self) -> None:
         await self.files.make()

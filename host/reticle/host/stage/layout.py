@@ -46,3 +46,13 @@ class Layout:
     @property
     def writable(self) -> list[Path]:
         return [self.copy, self.home, self.temporary, self.databases, self.caches, self.logs]
+
+    def database_file(self, path: Path) -> Path:
+        """Where the stage keeps a SQLite file. `path` is a real one, of the developer's or of the stage's."""
+        if any(map(path.is_relative_to, self.writable)):
+            return path
+        if path.is_relative_to(self.repository):
+            inside = self.copy / path.relative_to(self.repository)
+            if inside.resolve() == inside:
+                return inside
+        return self.databases.joinpath(path.drive.strip(":"), *path.parts[1:])

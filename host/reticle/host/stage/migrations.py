@@ -13,7 +13,10 @@ from pathlib import Path, PurePosixPath
 from reticle.host.protocol.server import Database
 from reticle.host.rows.sqlite import open_for_reading
 from reticle.host.settings import App
+from reticle.host.stage.data import Data
 from reticle.host.stage.files.tree import Entry
+from reticle.host.stage.launch import Launch
+from reticle.host.stage.layout import Layout
 
 _DECIDES_MIGRATIONS = re.compile(r"(^|/)(migrations|alembic|versions)/.*\.py$|settings|\.env")
 _RUNNER = re.compile(
@@ -88,7 +91,7 @@ async def _applied(database: Database, table: str) -> list[str]:
     return []
 
 
-async def fingerprint(
+async def _fingerprint(
     migrator: Migrator, app: App, databases: list[Database], files: Mapping[str, Entry], packages: list[Path]
 ) -> str | None:
     """While it stays the same, a run that found nothing to apply would find nothing again. None if unsure."""
@@ -100,10 +103,23 @@ async def fingerprint(
     return sha256(repr((migrator, app.env, applied, sources, installed)).encode()).hexdigest()
 
 
-def applied_any(output: str) -> bool:
-    return bool(_APPLIED.search(output))
-
-
-def is_fault_of_a_migration(output: str) -> bool:
-    """Otherwise the project does not keep this database up to date that way, and the app may run all the same."""
-    return bool(_FAULT_OF_A_MIGRATION.search(output)) and not _UNVERSIONED.search(output)
+async def migrate(app: App, layout: Layout, data: Data, launch: Launch) -> None:
+    files, note = data.files.project_files(), layout.slot.parent / "migrated"
+    if not (migrator := migrator_for(app, list(files))):
+        return
+    packages = list(layout.project.glob("*env/lib/*/site-packages"))
+    fingerprint = await _fingerprint(migrator, app, data.databases, files, packages)
+    with suppress(OSError):
+        if note.read_text() == fingerprint:
+            return
+    run = await launch.run_to_end(migrator.command)
+    output = run.log.read_text(errors="replace")
+    # After any other failure the project does not keep this database up to date that way, and may run all the same.
+    if run.code and _FAULT_OF_A_MIGRATION.search(output) and not _UNVERSIONED.search(output):
+        error = run.failure(f"ended with code {run.code}")
+        error.recovery = "Fix the migration, or set `app.seed` to a command that fills an empty database."
+        raise error
+    if run.code and _APPLIED.search(output):
+        await data.make()  # It may have got half-way.
+    elif not run.code and fingerprint == await _fingerprint(migrator, app, data.databases, files, packages):
+        note.write_text(fingerprint or "")

@@ -1,23 +1,20 @@
 """Everything that keeps one stage's commands to the stage: its folders, its services, and the fence around them."""
 
 import asyncio
+import logging
 import os
-import re
-import shlex
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from reticle._connecting import host_address
 from reticle._project import Project
-from reticle.host.agent_environment import agent_environment, with_project_python
 from reticle.host.errors import ToolError
 from reticle.host.protocol.observed import Stopped
-from reticle.host.protocol.server import Database, Mail
+from reticle.host.protocol.server import Mail
 from reticle.host.protocol.stage import Fence, Running, StageSetup
-from reticle.host.rows.addresses import as_url, server_address
-from reticle.host.settings import PLACEHOLDERS, App
-from reticle.host.stage.addresses import Rewriter, variables_in
+from reticle.host.settings import App
+from reticle.host.stage.command_lines import CommandLines, named_databases
 from reticle.host.stage.commands import Command, Commands, Keeper
 from reticle.host.stage.control import ControlServer, unfenced_refusal
 from reticle.host.stage.data import Data
@@ -33,13 +30,11 @@ from reticle.host.stage.network.own_addresses import OwnAddresses
 from reticle.host.stage.network.trust import Trust
 from reticle.host.stage.redis_servers import RedisServers
 from reticle.host.stage.resource import Address
-from reticle.host.stage.variables import managed_environment, own_variables, write_mail_programs
-from reticle.inject._agent.stage.programs import unwatched_in_shell
+from reticle.host.stage.variables import write_mail_programs
 from reticle.inject._agent.variables import LINES_VARIABLE, STAGE_VARIABLE
 
 FENCE_VARIABLE = "RETICLE_FENCE"
-_PLACEHOLDER = re.compile(rf"(?<!\$)\{{({'|'.join(PLACEHOLDERS)})\}}")
-_SANDBOX_PORTS = 64
+_SEATBELT_PORTS = 64
 
 
 class Sandbox:
@@ -56,14 +51,9 @@ class Sandbox:
         self.mail: list[Mail] = []
         self.fence: Fence = "none"
         self._id, self._app, self._layout, self._ports = stage, app, layout, ports
-        self._environ = with_project_python(layout.project, environ)
-        self._home = Path(environ.get("HOME") or Path.home())
-        try:
-            self._named = app.databases(layout.project, environ)
-        except ValueError as error:
-            raise ToolError("settings_invalid", f"`app.database`: {error}.", "Correct it and try again.") from error
         self._trust, self._authority = Trust(app.trust, layout.project), Authority(layout.slot.parent)
         self._writable = [*map(str, layout.writable), *self._trust.paths]
+        named = named_databases(app, layout.project, environ)
         layout.logs.mkdir(parents=True)
         self._keeper = Keeper(stage, layout.logs)
         self.commands, self._services = Commands(self._keeper, "app"), Commands(self._keeper, "services")
@@ -73,13 +63,12 @@ class Sandbox:
         )
         self.gateway = Gateway(self._own, self._trust, self._authority, list(map(str, layout.writable)))
         self.calls = Calls(self._trust, self.stopped.append, self.mail.append)
-        self._rewriter = Rewriter(self.gateway, self._trust, {}, moves_ports=False)
-        files = Files(
-            layout, self._home, self._rewriter.env_file, copies_packages=not all(map(self.is_python, app.commands))
-        )
-        redis = RedisServers(layout.temporary, self._environ.get("PATH"), self._start_service, self._services.end_all)
+        self.command_lines = lines = CommandLines(app, layout, ports, environ, self.gateway, self._trust)
+        needs_node = not all(map(lines.is_python, app.commands))
+        files = Files(layout, lines.home, lines.rewriter.env_file, copies_packages=needs_node)
+        redis = RedisServers(layout.temporary, lines.environ.get("PATH"), self._start_service, self._services.end_all)
         self.data = Data(
-            layout, self._named, files, redis, has_seed=bool(app.seed), on_copy=on_copy,
+            layout, named, files, redis, has_seed=bool(app.seed), on_copy=on_copy,
             certificate=self._authority.server_file, on_stopped=self.stopped.append,
         )  # fmt: skip
         self.gateway.services = Services(
@@ -105,7 +94,7 @@ class Sandbox:
 
     async def _raise_fence(self) -> None:
         fence = fence_of_this_system()
-        if self._environ.get(FENCE_VARIABLE, "").strip().lower() == "off":
+        if self.command_lines.environ.get(FENCE_VARIABLE, "").strip().lower() == "off":
             why: str | None = f"{FENCE_VARIABLE} is off"
         elif fence == "none":
             why = "this system has none"
@@ -114,10 +103,12 @@ class Sandbox:
             why = await why_unproved(self._setup(fence), self._layout.caches, beside_project, self.gateway.forbidden)
         self.fence, self.control.why_unfenced = ("none", why) if why else (fence, "")
         self.stopped.clear()
+        if why:
+            logging.warning("A stage has no fence: %s", why)
 
     def _prepare(self) -> None:
-        self._authority.prepare(self._environ.get("SSL_CERT_FILE"))
-        self._environ |= managed_environment(self._layout.project, self._environ)
+        self._authority.prepare(self.command_lines.environ.get("SSL_CERT_FILE"))
+        self.command_lines.find_environment()
 
     async def open(self) -> None:
         await self.control.open()
@@ -125,86 +116,30 @@ class Sandbox:
         self.gateway.open_ports |= {self.control.port, host.get("port", 0), host.get("agents", 0)} - {0}
         self._layout.caches.mkdir(parents=True, exist_ok=True)
         await asyncio.gather(self._raise_fence(), asyncio.to_thread(self._prepare))
-        if self.fence == "sandbox":
-            self.gateway.reserve_ports(_SANDBOX_PORTS)
+        if self.fence == "seatbelt":
+            self.gateway.reserve_ports(_SEATBELT_PORTS)
         write_mail_programs(self._layout.programs, self.gateway.port_for(Address("mail", 25)))
-        for database in (each for each in self._named if each.dialect == "postgres"):
-            self.gateway.speaks[self._address_of(database)] = "postgres"
-        self._lead_addresses()
+        self.command_lines.lead_to_stage(moves_ports=self.fence != "supervisor")
+        self._own.learn_usual_ports(self.command_lines.dotenv())
         self._require_watched()
-
-    @staticmethod
-    def _address_of(database: Database) -> Address:
-        host, port = server_address(database)
-        return Address.of(host, port) if port else Address(host)
-
-    def _lead_addresses(self) -> None:
-        layout, rewriter = self._layout, self._rewriter
-        files = (Path(each.name) for each in self._named if each.dialect == "sqlite")
-        environments = (str(layout.project / name) for name in (".venv", "venv", "env"))
-        rewriter.paths = {
-            str(layout.repository): str(layout.copy),
-            **{each: each for each in environments if Path(each, "pyvenv.cfg").exists()},
-        }
-        rewriter.paths |= {str(each): str(self.data.sqlite.place_of(each)) for each in files}
-        rewriter.moves_ports = self.fence != "supervisor"
-        rewriter.settings = {
-            name: _PLACEHOLDER.sub(lambda found: self._value_of(found[1]), text)
-            for name, text in rewriter.variables(self._app.env).items()
-        }
-        text = ""
-        with suppress(OSError):
-            text = (layout.project / ".env").read_text(errors="replace")
-        self._own.learn_usual_ports(variables_in(text))
-
-    def _value_of(self, placeholder: str) -> str:
-        if placeholder != "database":
-            return str({"port": self._ports[0], "port2": self._ports[1], "slot": self._layout.slot.name}[placeholder])
-        database, url = self._named[0], self._app.urls(self._environ)[0]
-        if database.dialect == "sqlite":
-            own: dict[str, object] = {"name": str(self.data.sqlite.place_of(Path(database.name)))}
-        else:
-            own = {"host": "127.0.0.1", "port": self.gateway.port_for(self._address_of(database), "postgres")}
-        return as_url(database.model_copy(update=own), url.partition("://")[0].strip())
-
-    def _unwatched_in(self, text: str) -> str | None:
-        return unwatched_in_shell(_PLACEHOLDER.sub("0", text), self._environ, str(self._layout.project))
-
-    def is_python(self, text: str) -> bool:
-        return not self._unwatched_in(text)
 
     def _require_watched(self) -> None:
         if self.fence != "none" or self._trust.has_name("start"):
             return
         for text in self._app.commands:
-            if (name := self._unwatched_in(text)) and not self._trust.has_name(name):
+            if (name := self.command_lines.unwatched_in(text)) and not self._trust.has_name(name):
                 stopped = unfenced_refusal(Running(sort="program", name=name), self.control.why_unfenced)
                 raise ToolError("stage_refused", f"`{text}` means {stopped.what}. Nothing was run.", stopped.advice)
-
-    def _variables(self) -> dict[str, str]:
-        env = self._rewriter.variables(self._environ)
-        env |= own_variables(self._layout, self._authority, env, self._home) | dict(self._rewriter.settings)
-        env.pop("RETICLE_DISABLE", None)
-        env = agent_environment(Project(self._layout.project_copy), env)
-        return env | {STAGE_VARIABLE: self._setup(self.fence).model_dump_json()}
 
     def _fenced(self, words: list[str], *, may_detach: bool) -> list[str]:
         ports = [*self._ports, *self.gateway.open_ports]
         return behind_fence(words, self._setup(self.fence), ports, may_detach=may_detach)
 
     def start(self, setting: str, text: str) -> Command:
-        def quoted(found: re.Match[str]) -> str:
-            is_in_quotes = any(line[: found.start()].count(mark) % 2 for mark in "'\"")
-            return self._value_of(found[1]) if is_in_quotes else shlex.quote(self._value_of(found[1]))
-
-        line = self._rewriter.text(text)
-        filled, env = (
-            _PLACEHOLDER.sub(quoted, line),
-            ({LINES_VARIABLE: "seed"} if setting == "seed" else {}) | self._variables(),
-        )
-        words = (
-            filled if self.fence == "none" else self._fenced(["/bin/sh", "-c", filled], may_detach=setting != "seed")
-        )
+        line, env = self.command_lines.filled(text), self.command_lines.variables(self._authority)
+        env = ({LINES_VARIABLE: "seed"} if setting == "seed" else {}) | env
+        env[STAGE_VARIABLE] = self._setup(self.fence).model_dump_json()
+        words = line if self.fence == "none" else self._fenced(["/bin/sh", "-c", line], may_detach=setting != "seed")
         return self.commands.start(setting, text, words, self._layout.project_copy, env)
 
     def _start_service(self, words: list[str]) -> Command:

@@ -91,17 +91,6 @@ class SqliteDatabases:
     def databases(self) -> list[Database]:
         return [Database(dialect="sqlite", name=str(each.file)) for each in self._files.values() if not each.is_queue]
 
-    def place_of(self, path: Path) -> Path:
-        """On the stage. `path` is a real one, of the developer's or of the stage's."""
-        layout = self._layout
-        if any(map(path.is_relative_to, layout.writable)):
-            return path
-        if path.is_relative_to(layout.repository):
-            inside = layout.copy / path.relative_to(layout.repository)
-            if inside.resolve() == inside:
-                return inside
-        return layout.databases.joinpath(path.drive.strip(":"), *path.parts[1:])
-
     def _prepare(self, path: Path, own: Path, *, is_empty: bool) -> None:
         if is_empty:
             remove_database(str(own))
@@ -113,7 +102,7 @@ class SqliteDatabases:
     async def add(self, path: Path, *, is_empty: bool, is_queue: bool = False) -> bool:
         """Says whether it is new."""
         async with self._adding:
-            if (own := self.place_of(path)) in self._files:
+            if (own := self._layout.database_file(path)) in self._files:
                 return False
             self._on_file(own)
             await asyncio.to_thread(self._prepare, path, own, is_empty=is_empty)

@@ -4,7 +4,6 @@ import asyncio
 import secrets
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ from reticle.host.protocol.observed import Observed
 from reticle.host.protocol.server import Database, Handled, Process
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
-from reticle.host.stage import migrations
 from reticle.host.stage.commands import free_ports
 from reticle.host.stage.data import State
 from reticle.host.stage.files import kinds
@@ -25,6 +23,7 @@ from reticle.host.stage.files.slots import cache_of
 from reticle.host.stage.files.stamps import stamps_of
 from reticle.host.stage.launch import Launch
 from reticle.host.stage.layout import Layout
+from reticle.host.stage.migrations import migrate
 from reticle.host.stage.sandbox import Sandbox
 from reticle.inject._agent.variables import LINES_VARIABLE
 
@@ -63,7 +62,7 @@ class Stage(Environment):
             raise _unwritable(error) from error
         self.calls, self._data = sandbox.calls, sandbox.data
         self._launch = Launch(
-            app, self.ports, sandbox.commands, sandbox.start, sandbox.is_python, self._agents, self.check
+            app, self.ports, sandbox.commands, sandbox.start, sandbox.command_lines.is_python, self._agents, self.check
         )
         self._builds = 0
         self._started_at = 0.0
@@ -115,26 +114,6 @@ class Stage(Environment):
         if seed.code:
             raise seed.failure(f"ended with code {seed.code}")
 
-    async def _migrate(self) -> None:
-        files = self._data.files.project_files()
-        if not (migrator := migrations.migrator_for(self.app, list(files))):
-            return
-        note = self.layout.slot.parent / "migrated"
-        packages = list(self.code.glob("*env/lib/*/site-packages"))
-        fingerprint = await migrations.fingerprint(migrator, self.app, self.databases, files, packages)
-        with suppress(OSError):
-            if note.read_text() == fingerprint:
-                return
-        run = await self._launch.run_to_end(migrator.command)
-        if run.code and migrations.is_fault_of_a_migration(run.output()):
-            error = run.failure(f"ended with code {run.code}")
-            error.recovery = "Fix the migration, or set `app.seed` to a command that fills an empty database."
-            raise error
-        if run.code and migrations.applied_any(run.output()):
-            await self._data.make()  # It may have got half-way.
-        elif fingerprint and not migrations.applied_any(run.log.read_text(errors="replace")):
-            note.write_text(fingerprint)
-
     async def _make_and_serve(self, changed: list[str], *, with_new_data: bool) -> None:
         self._builds += with_new_data
         await (self._data.make() if with_new_data else self._data.files.take_edits())
@@ -142,7 +121,7 @@ class Stage(Environment):
         self.stamps = stamps_of(self._data.files.project_files())
         self.lines.restart(changed, with_new_data=with_new_data)
         if with_new_data:
-            await (self._seed() if self.app.seed else self._migrate())
+            await (self._seed() if self.app.seed else migrate(self.app, self.layout, self._data, self._launch))
         self._has_agent = await self._launch.serve()
         if with_new_data:
             await self._data.settle()

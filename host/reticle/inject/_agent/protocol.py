@@ -207,7 +207,7 @@ class Routes(TypedDict):
     routes: list[Route]
 
 
-Fence = Literal["supervisor", "sandbox", "none"]
+Fence = Literal["supervisor", "seatbelt", "none"]
 
 
 class StageSetup(TypedDict):

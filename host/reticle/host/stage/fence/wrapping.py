@@ -8,7 +8,7 @@ from pathlib import Path
 import reticle
 from reticle.host.protocol.stage import Fence, StageSetup
 
-_SANDBOX = Path("/usr/bin/sandbox-exec")
+_SANDBOX_EXEC = Path("/usr/bin/sandbox-exec")
 _SUPERVISE = (
     "import sys; sys.path.append(sys.argv[1]); from reticle.host.stage.fence.supervisor import main;"
     " main(outlasts_command=sys.argv[2] == 'outlast', command=sys.argv[3:])"
@@ -21,10 +21,10 @@ BARE_PYTHON = [sys.executable, "-I", "-S"]
 
 def fence_of_this_system() -> Fence:
     """It is not relied on until it has proved itself."""
-    return "supervisor" if sys.platform == "linux" else "sandbox" if _SANDBOX.exists() else "none"
+    return "supervisor" if sys.platform == "linux" else "seatbelt" if _SANDBOX_EXEC.exists() else "none"
 
 
-def sandbox_profile(writable: Collection[str], ports: Collection[int]) -> str:
+def seatbelt_profile(writable: Collection[str], ports: Collection[int]) -> str:
     """For macOS. A later rule overrides an earlier one."""
     folders = " ".join(f"(subpath {json.dumps(each, ensure_ascii=False)})" for each in writable)
     remotes = " ".join(f'(remote tcp "localhost:{each}")' for each in ports)
@@ -37,7 +37,7 @@ def sandbox_profile(writable: Collection[str], ports: Collection[int]) -> str:
 
 def behind_fence(command: list[str], setup: StageSetup, ports: Collection[int], *, may_detach: bool) -> list[str]:
     """With `may_detach`, it counts as running for as long as anything that it started does."""
-    if setup.fence == "sandbox":
-        return [str(_SANDBOX), "-p", sandbox_profile(setup.writable, ports), *command]
+    if setup.fence == "seatbelt":
+        return [str(_SANDBOX_EXEC), "-p", seatbelt_profile(setup.writable, ports), *command]
     packages = str(Path(reticle.__file__).parents[1])
     return [*BARE_PYTHON, "-c", _SUPERVISE, packages, "outlast" if may_detach else "end", *command]

@@ -203,6 +203,7 @@ def rewritten(text, *, moves_ports=True):
         ("CACHE=redis://localhost:6390/1", None),
         ("EMAIL_HOST = smtp.example.test # ours\nEMAIL_PORT='587'", "EMAIL_HOST = 127.0.0.1 # ours\nEMAIL_PORT=10587"),
         ("API_HOST=localhost\nAPI_PORT=9000", None),
+        ("SMTP_PORT=2600", "SMTP_PORT=12600"),
         ("PORT=8000", "PORT=7000"),
         ("PYTHONPATH=.", f"PYTHONPATH={BOOT}:."),
     ],

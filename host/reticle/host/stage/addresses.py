@@ -24,7 +24,7 @@ _PREFIXES: dict[Protocol, re.Pattern[str]] = {
     "redis": re.compile(r"(.*_)?REDIS_"),
     "postgres": re.compile(r"PG_?|(.*_)?POSTGRES(QL)?_"),
 }
-_HOST_VARIABLE = re.compile(r"(.*?)(HOST|HOSTNAME|SERVER)")
+_HOST_ENDINGS = ("HOST", "HOSTNAME", "SERVER")
 _LINE = re.compile(r"""^(\ufeff?[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*)("[^"]*"|'[^']*'|[^\s#]*)""", re.MULTILINE)
 
 
@@ -71,15 +71,15 @@ class Rewriter:
 
     def _hosts_and_ports(self, variables: Mapping[str, str]) -> dict[str, str]:
         changed: dict[str, str] = {}
-        for name, host in variables.items():
-            prefix = found[1] if (found := _HOST_VARIABLE.fullmatch(name)) else ""
+        for name, port in variables.items():
+            prefix = name.removesuffix("PORT") if name.endswith("PORT") and port.isdecimal() else ""
             protocol = next((each for each, sign in _PREFIXES.items() if sign.fullmatch(prefix)), None)
-            port = variables.get(f"{prefix}PORT", "")
-            is_address = protocol and port.isdecimal() and re.fullmatch(r"[\w.-]+", host)
-            if protocol and is_address:
-                address = Address.of(host, int(port))
-                if instead := self._instead(address, "smtps" if (protocol, port) == ("smtp", "465") else protocol):
-                    changed |= {name: instead.host, f"{prefix}PORT": str(instead.port)}
+            hosts = [prefix + each for each in _HOST_ENDINGS if prefix + each in variables][:1]
+            host = variables[hosts[0]] if hosts else "localhost"
+            if protocol and re.fullmatch(r"[\w.-]+", host):
+                protocol = "smtps" if (protocol, port) == ("smtp", "465") else protocol
+                if instead := self._instead(Address.of(host, int(port)), protocol):
+                    changed |= {name: str(instead.port), **dict.fromkeys(hosts, instead.host)}
         return changed
 
     def variables(self, variables: Mapping[str, str]) -> dict[str, str]:

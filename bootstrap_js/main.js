@@ -4,6 +4,7 @@ import { actedLately } from "./core/acting.js";
 import { connect, link } from "./core/link.js";
 import { guarded, install } from "./core/patch.js";
 import { closedHosts } from "./dom/capture.js";
+import { plain } from "./dom/plain.js";
 import { allRoots } from "./dom/tree.js";
 import { tapReactCommits } from "./frameworks/react.js";
 import { operations } from "./operations.js";
@@ -121,5 +122,5 @@ export function start(options) {
   if (options.via !== "driven") install("imports", tapImports);
   install("react", tapReactCommits);
   placeRejections(() => options.via === "driven" || actedLately());
-  insertionListeners.add((element) => element.querySelector("iframe") || element.localName === "iframe" ? tapRootsIn(element) : undefined);
+  insertionListeners.add((element) => plain(element).querySelector("iframe") || element.localName === "iframe" ? tapRootsIn(element) : undefined);
 }

@@ -169,7 +169,7 @@ declare namespace Wire {
   interface Alarm {
     type: "page.alarm";
     ref?: string | null;
-    kind: "field" | "alert" | "red" | "traceback" | "garbage";
+    kind: "field" | "alert" | "red" | "traceback" | "garbage" | "password";
     text: string;
     field?: string | null;
     role?: string | null;

@@ -24,9 +24,9 @@ let abandon;
 function stateOf(id) {
   const element = id ? plain(attached(id)) : undefined;
   const focused = focusedElement();
-  let value = element?.isContentEditable ? element.innerText : element?.value;
+  let value = plain(element)?.isContentEditable ? element.innerText : element?.value;
   if (element?.selectedOptions) value = [...element.selectedOptions].map((option) => option.value).join("\n");
-  const checked = element?.matches("[type=checkbox], [type=radio]") ? String(element.checked) : element?.getAttribute("aria-checked");
+  const checked = plain(element)?.matches("[type=checkbox], [type=radio]") ? String(element.checked) : plain(element)?.getAttribute("aria-checked");
   return { attached: Boolean(element), focused: focused && idOf(focused), value, checked };
 }
 

@@ -46,8 +46,8 @@ function diverts(label, hit) {
 
 /** Along each of its lines. @param {Element} element @returns {Wire.Point[]} */
 function pointsIn(element) {
-  const offset = offsetOf(element.ownerDocument);
-  const contents = element.ownerDocument.createRange();
+  const offset = offsetOf(plain(element).ownerDocument);
+  const contents = plain(element).ownerDocument.createRange();
   contents.selectNodeContents(element);
   return [...contents.getClientRects(), ...element.getClientRects()].slice(-30).flatMap(({ x, y, width, height }) => {
     const inset = Math.min(4, width / 2);

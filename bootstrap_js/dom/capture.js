@@ -112,8 +112,8 @@ export function unreadRegions({ scope }) {
     foreignFrames: selectIn(roots, "iframe, frame").filter((frame) => !documentIn(frame) && isShown(frame) && frame.clientHeight > 1).length,
     scrollers: elements.filter(scrolls).slice(0, 20).map(measureScroller),
     declaredRows: elements.filter((element) => plain(element).hasAttribute("aria-rowcount")).map((grid) => /** @type {[number, number]} */ ([
-      Number(grid.getAttribute("aria-rowcount")),
-      grid.querySelectorAll("tr, [role=row]").length,
+      Number(plain(grid).getAttribute("aria-rowcount")),
+      plain(grid).querySelectorAll("tr, [role=row]").length,
     ])),
   };
 }
@@ -140,5 +140,5 @@ export function path({ id }) {
 /** The beginning of what a scope shows, to quote in a failure. @param {Wire.Scoped} request */
 export function visibleText({ scope }) {
   const [root] = /** @type {HTMLElement[]} */ (scopeElements(scope));
-  return (root?.innerText ?? "").slice(0, 2000).replace(/\s+/g, " ").trim();
+  return (plain(root)?.innerText ?? "").slice(0, 2000).replace(/\s+/g, " ").trim();
 }

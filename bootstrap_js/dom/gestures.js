@@ -78,7 +78,7 @@ const gestures = {
   /** Returns false if the app cancelled the event. */
   fire: (element, { kind, type, init }) => dispatch(element, kind, type, init),
   hover(element, { init }) {
-    const [left, entered] = [hovered.filter((each) => each.isConnected), lineage(element)];
+    const [left, entered] = [hovered.filter((each) => plain(each).isConnected), lineage(element)];
     hovered = entered;
     if (left[0] === element) return;
     for (const [kind, prefix] of [["PointerEvent", "pointer"], ["MouseEvent", "mouse"]]) {
@@ -93,7 +93,7 @@ const gestures = {
   focus,
   /** What a press does: the nearest element that takes focus gets it, or nothing keeps it. */
   focusNearest(element) {
-    const taker = lineage(element).find((/** @type {any} */ each) => each.tabIndex >= 0 || each.hasAttribute("tabindex") || each.contentEditable === "true");
+    const taker = lineage(element).find((/** @type {any} */ each) => plain(each).tabIndex >= 0 || plain(each).hasAttribute("tabindex") || each.contentEditable === "true");
     return taker ? focus(taker) : blur(focusedElement() ?? element);
   },
   blur,

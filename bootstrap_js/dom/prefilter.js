@@ -28,7 +28,7 @@ function collectGenerating(rules, selectors, nested) {
 function generatingSelector(roots) {
   /** @type {string[]} */
   const selectors = ["q"];
-  for (const root of /** @type {any[]} */ (roots.map((each) => each.getRootNode()))) {
+  for (const root of /** @type {any[]} */ (roots.map((each) => plain(each).getRootNode()))) {
     for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) {
       try {
         collectGenerating(sheet.cssRules, selectors, false);
@@ -48,7 +48,7 @@ export function withNameHint(elements, hint, roots) {
   const wanted = squash(hint);
   // A submit button without a value has a name that only the probe knows.
   const beyondUs = `${generatingSelector(roots)}, [aria-owns], input:is([type=submit i], [type=reset i], [type=image i])`;
-  const wholeRoots = [...new Set(roots.map((root) => /** @type {Document} */ (root.getRootNode())))];
+  const wholeRoots = [...new Set(roots.map((root) => /** @type {Document} */ (plain(root).getRootNode())))];
   const unknowable = new Set(wholeRoots.flatMap((root) => [...root.querySelectorAll(beyondUs)]));
   const hasLabels = wholeRoots.some((root) => root.querySelector("label"));
   let found = 0;

@@ -1,6 +1,7 @@
 // Remembers which fields have held a password, whatever they become.
 
 import { addDraft, forgetDrafts } from "../core/drafts.js";
+import { plain } from "./plain.js";
 import { allRoots } from "./tree.js";
 
 const MAX_REMEMBERED = 100;
@@ -36,7 +37,7 @@ export function heldSecret(field) {
 
 /** @param {ParentNode[]} roots @returns {string[]} the values of their secret fields */
 export function rememberSecrets(roots = allRoots(document)) {
-  const fields = roots.flatMap((root) => [...root.querySelectorAll("input")]).filter((field) => field.value && heldSecret(field));
+  const fields = roots.flatMap((root) => [...plain(root).querySelectorAll("input")]).filter((field) => field.value && heldSecret(field));
   for (const field of fields) if (field.value.length >= SHORTEST_FOLLOWED) holders.set(field.value, new WeakRef(field));
   for (const value of [...holders.keys()].slice(0, -MAX_REMEMBERED)) holders.delete(value);
   return fields.map((field) => field.value);

@@ -17,7 +17,7 @@ function linesOf(holder, hint) {
   let all = "";
   walk(holder, (node) => {
     if (isElement(node)) return styleOf(node).display !== "none";
-    const parent = node.nodeType === Node.TEXT_NODE && parentOf(/** @type {Text} */ (node));
+    const parent = plain(node).nodeType === Node.TEXT_NODE && parentOf(/** @type {Text} */ (node));
     if (parent && isShown(parent)) pieces.push({ node: /** @type {Text} */ (node), start: all.length, end: (all += squash(node.nodeValue ?? "")).length });
     return false;
   });

@@ -45,7 +45,7 @@ export function tints() {
     walk(region, (node) => {
       if (nodes++ > MAX_NODES) return false;
       if (isElement(node)) return node === region || !(regions.has(node) || plain(node).matches(NOT_MESSAGES));
-      const parent = node.parentElement;
+      const parent = plain(node).parentElement;
       // Some kits turn the label red too, and it is not the message.
       if (node.nodeType !== Node.TEXT_NODE || !node.nodeValue?.trim() || !parent || plain(parent).localName === "label") return false;
       const colour = styleOf(parent).color;

@@ -18,7 +18,7 @@ export const isElement = (node) => plain(node).nodeType === Node.ELEMENT_NODE;
 export const RECORDER_BAR = "reticle-recorder";
 
 /** It is ours, and no part of the page. @param {Node} node */
-export const isRecorderBar = (node) => /** @type {Element} */ (node).localName === RECORDER_BAR;
+export const isRecorderBar = (node) => plain(/** @type {Element} */ (node)).localName === RECORDER_BAR;
 
 /** @param {Node} node */
 export const isIgnored = (node) => isRecorderBar(node) || Boolean(ignored && plain(isElement(node) ? node : node.parentElement)?.closest(ignored));

@@ -1,6 +1,7 @@
 // Where each text and value is on screen, so that a picture can leave out the secret ones.
 
 import { idOf } from "./nodes.js";
+import { plain } from "./plain.js";
 import { isElement, offsetOf, styleOf, walk } from "./tree.js";
 
 /** @returns {Wire.Writings} */
@@ -15,7 +16,7 @@ export function writings() {
   }
   const root = document.documentElement;
   walk(root, (/** @type {any} */ node) => {
-    if (node.nodeType === Node.TEXT_NODE && node.data.trim()) {
+    if (plain(node).nodeType === Node.TEXT_NODE && node.data.trim()) {
       const range = node.ownerDocument.createRange();
       range.selectNode(node);
       add(range, node.ownerDocument, node.data);

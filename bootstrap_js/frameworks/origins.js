@@ -3,6 +3,7 @@
 import { guarded } from "../core/patch.js";
 import { serialize } from "../core/serialize.js";
 import { attached } from "../dom/nodes.js";
+import { plain } from "../dom/plain.js";
 import { parentOf } from "../dom/tree.js";
 import { react } from "./react.js";
 import { svelte } from "./svelte.js";
@@ -36,7 +37,7 @@ const ownOrigin = (element) => firstAnswer((adapter) => {
 
 /** @param {Element} element @returns {Source | undefined} */
 function stampOf(element) {
-  const [, file, line, column] = /^(.+?):(\d+)(?::(\d+))?$/.exec(element.getAttribute(STAMP) ?? "") ?? [];
+  const [, file, line, column] = /^(.+?):(\d+)(?::(\d+))?$/.exec(plain(element).getAttribute(STAMP) ?? "") ?? [];
   return file ? { file, line: Number(line), column: column ? Number(column) : undefined } : undefined;
 }
 
@@ -58,7 +59,7 @@ export const identify = ({ ids }) => Promise.all(ids.map((id) => originOf(attach
 
 /** The outermost elements of a component, or without one, all that know their source. @param {Element[]} elements @param {string | null | undefined} component */
 export function withOrigin(elements, component) {
-  if (!component) return elements.filter((element) => element.hasAttribute(STAMP) || ownOrigin(element));
+  if (!component) return elements.filter((element) => plain(element).hasAttribute(STAMP) || ownOrigin(element));
   const depth = (/** @type {Element | null} */ element) => ownOrigin(element)?.componentStack.filter((name) => name === component).length ?? 0;
   return elements.filter((element) => depth(element) > depth(parentOf(element)));
 }

@@ -143,7 +143,7 @@ export function notice(event) {
   const trail = /** @type {any[]} */ (event.composedPath());
   if (trail.some(isRecorderBar)) return onBarEvent(event, tell);
   const [element] = trail;
-  if (!element?.nodeType || !isElement(element)) return USER;
+  if (!plain(element)?.nodeType || !isElement(element)) return USER;
   if (pointing.takes(event, element)) {
     if (event.type === "click") tell("point", { scene: sceneOf(element), action: `a${randomId()}` });
     return null;

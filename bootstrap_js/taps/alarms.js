@@ -1,6 +1,7 @@
 // Finds what may tell a person of a failure, once it is newly shown. The probe decides which really do.
 
 import { emit } from "../core/emit.js";
+import { plain } from "../dom/plain.js";
 import { tints } from "../dom/tints.js";
 import { isElement, isIgnored, isShown, walk } from "../dom/tree.js";
 
@@ -28,12 +29,12 @@ const textOf = (element) => String(/** @type {HTMLElement} */ (element).innerTex
 /** @param {Element | null | undefined} control */
 function labelOf(control) {
   const label = /** @type {HTMLInputElement | undefined} */ (control)?.labels?.[0];
-  return (label && textOf(label).trim().replace(/:$/, "")) || control?.getAttribute("aria-label") || control?.getAttribute("name");
+  return (label && textOf(label).trim().replace(/:$/, "")) || plain(control)?.getAttribute("aria-label") || plain(control)?.getAttribute("name");
 }
 
 /** The only field beside a message. @param {Element} message */
 function fieldNear(message) {
-  const fields = message.parentElement?.querySelectorAll("input:not([type=hidden]), select, textarea");
+  const fields = plain(message.parentElement)?.querySelectorAll("input:not([type=hidden]), select, textarea");
   return fields?.length === 1 ? fields[0] : null;
 }
 
@@ -42,17 +43,19 @@ function messages() {
   /** @type {Map<Element, Omit<Wire.Alarm, "type">>} */
   const found = new Map();
   const candidates = [...document.querySelectorAll(MESSAGES)].slice(0, MAX_CANDIDATES);
-  for (const element of candidates.filter((each) => !each.matches(CONTROLS) && !each.querySelector("input, select, textarea"))) {
+  for (const element of candidates.filter((each) => !plain(each).matches(CONTROLS) && !plain(each).querySelector("input, select, textarea"))) {
     if (!isShown(element) || isIgnored(element)) continue;
     const classes = `${element.getAttribute("class") ?? ""} ${element.getAttribute("data-type") ?? ""}`;
     found.set(element, { kind: "alert", text: textOf(element), role: element.getAttribute("role"), classes, field: labelOf(fieldNear(element)) });
   }
   for (const control of [...document.querySelectorAll("[aria-invalid=true]")].slice(0, MAX_CANDIDATES)) {
     // A description lists its help first and its error last.
-    const id = (control.getAttribute("aria-errormessage") ?? control.getAttribute("aria-describedby") ?? "").split(" ").at(-1);
+    const id = (plain(control).getAttribute("aria-errormessage") ?? plain(control).getAttribute("aria-describedby") ?? "").split(" ").at(-1);
     const message = id ? document.getElementById(id) : null;
     if (message && isShown(message) && !String(id).endsWith("helptext")) found.set(message, { kind: "field", text: textOf(message), field: labelOf(control) });
   }
+  const [password, another] = document.querySelectorAll("input[type=password]");
+  if (password && !another && password.getAttribute("autocomplete") !== "new-password" && isShown(password)) found.set(password, { kind: "password", text: labelOf(password) ?? "password" });
   return [...found];
 }
 
@@ -68,8 +71,8 @@ function oddTexts(roots) {
       const [text, parent] = [node.nodeValue ?? "", node.parentElement];
       const kind = TRACEBACK.test(text) ? "traceback" : GARBAGE.test(text) ? "garbage" : null;
       if (!kind || !parent || NOT_PROSE.has(parent.localName) || !isShown(parent) || isIgnored(parent)) return false;
-      if (kind === "traceback") found.push([node, { kind, text: textOf(parent.closest("pre") ?? parent) }]);
-      else if (!parent.closest("pre, code")) found.push([node, { kind, text: text.slice(0, MAX_CHARS) }]);
+      if (kind === "traceback") found.push([node, { kind, text: textOf(plain(parent).closest("pre") ?? parent) }]);
+      else if (!plain(parent).closest("pre, code")) found.push([node, { kind, text: text.slice(0, MAX_CHARS) }]);
       return false;
     });
   }

@@ -5,6 +5,7 @@ import { current, lead, untraced } from "../core/cause.js";
 import { nextTask } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
+import { plain } from "../dom/plain.js";
 import { parentOf } from "../dom/tree.js";
 import { lastChangeTo } from "./mutations.js";
 
@@ -38,7 +39,7 @@ function hearsEnd(node) {
 function isHeard(animation, element) {
   if (animation.onfinish || listening.has(animation)) return true;
   for (let node = /** @type {Element | null} */ (element); node; node = parentOf(node)) if (hearsEnd(node)) return true;
-  return hearsEnd(element.ownerDocument) || hearsEnd(element.ownerDocument.defaultView);
+  return hearsEnd(plain(element).ownerDocument) || hearsEnd(plain(element).ownerDocument.defaultView);
 }
 
 /** @param {Animation} animation @param {Cause} cause @param {Wire.Scheduling} kind @param {() => Wire.WorkFacts} [facts] */

@@ -5,6 +5,7 @@ import { current, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
 import { brief } from "../dom/brief.js";
+import { plain } from "../dom/plain.js";
 import { allRoots } from "../dom/tree.js";
 import { animatedRoots, seenSooner, starters, tapAnimationEnds } from "./animation-ends.js";
 import { lastChangeTo } from "./mutations.js";
@@ -55,7 +56,7 @@ export function tapAnimations(scope) {
     const cause = current();
     report("anim.start", animation, element, cause);
     starters.set(animation, cause);
-    if (actedLately() && element.isConnected) animatedRoots.add(element.getRootNode());
+    if (actedLately() && plain(element).isConnected) animatedRoots.add(plain(element).getRootNode());
     listen(animation, "finish", (event) => {
       tag(event, cause);
       report("anim.end", animation, element, cause);

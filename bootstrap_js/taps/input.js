@@ -76,7 +76,7 @@ export function tapInput(scope) {
   for (const type of [...PRESS, ...OTHER_INPUT]) listen(scope, type, onInput);
   for (const type of ["input", "click", "submit"]) listen(scope, type, followSecrets);
   watchFieldTypes(scope.document);
-  const idOrNull = (/** @type {any} */ target) => (target?.nodeType === 1 ? idOf(target) : null);
+  const idOrNull = (/** @type {any} */ target) => (plain(target)?.nodeType === 1 ? idOf(target) : null);
   listen(scope, "focusin", (event) => emit("focus.change", { from: idOrNull(event.relatedTarget), to: idOrNull(event.target) }));
   listen(scope, "focusout", (event) => event.relatedTarget || emit("focus.change", { from: idOrNull(event.target), to: null }));
 

@@ -6,6 +6,7 @@ import { emit } from "../core/emit.js";
 import { now } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { brief, shortText } from "../dom/brief.js";
+import { plain } from "../dom/plain.js";
 import { isElement, isIgnored, isRecorderBar, isShown, parentOf, walk } from "../dom/tree.js";
 import { rememberAlarms, reportAlarms } from "./alarms.js";
 import { followLoads } from "./resources.js";
@@ -71,13 +72,13 @@ function summarize(records, closely, room) {
     const target = /** @type {Element} */ (record.target);
     if (record.type === "attributes") {
       const name = /** @type {string} */ (record.attributeName);
-      note("attrs", () => ({ node: brief(target), attr: name, value: target.getAttribute(name)?.slice(0, 500), old: record.oldValue?.slice(0, 500) }));
+      note("attrs", () => ({ node: brief(target), attr: name, value: plain(target).getAttribute(name)?.slice(0, 500), old: record.oldValue?.slice(0, 500) }));
     } else if (record.type === "characterData") {
       if (target.parentElement) noteText(target, target.parentElement, record.oldValue);
     } else {
       for (const node of record.addedNodes) {
         if (isElement(node)) note("added", () => brief(node, closely));
-        else if (node.nodeType === Node.TEXT_NODE && isElement(target)) noteText(node, target, record.removedNodes[0]?.nodeValue);
+        else if (plain(node).nodeType === Node.TEXT_NODE && isElement(target)) noteText(node, target, record.removedNodes[0]?.nodeValue);
       }
       for (const node of record.removedNodes) if (isElement(node)) note("removed", () => brief(node));
     }
@@ -89,7 +90,7 @@ function summarize(records, closely, room) {
 const isRealChange = ({ type, target, attributeName, oldValue, addedNodes, removedNodes }) =>
   !isIgnored(target) &&
   !isRecorderBar(addedNodes[0] ?? removedNodes[0] ?? target) &&
-  (type !== "attributes" || /** @type {Element} */ (target).getAttribute(/** @type {string} */ (attributeName)) !== oldValue);
+  (type !== "attributes" || plain(/** @type {Element} */ (target)).getAttribute(/** @type {string} */ (attributeName)) !== oldValue);
 
 /** @param {MutationRecord[]} all */
 function onMutations(all) {

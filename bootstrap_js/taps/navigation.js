@@ -5,6 +5,7 @@ import { emit } from "../core/emit.js";
 import { nextTask, now } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
+import { plain } from "../dom/plain.js";
 import { reportAlarms } from "./alarms.js";
 import { reportDownload } from "./downloads.js";
 import { followFrame, serverIdOf } from "./frame-loads.js";
@@ -43,7 +44,7 @@ const reportNewTab = (url, cause) => emit("blind-spot", { kind: "new-tab", count
 /** @param {Scope} scope @param {HTMLFormElement} form @param {HTMLElement | null} submitter @param {Event} [event] */
 function onSubmit(scope, form, submitter, event) {
   // Attributes, because a field named "method" or "target" hides the form's property.
-  const setting = (/** @type {string} */ name) => submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name);
+  const setting = (/** @type {string} */ name) => submitter?.getAttribute(`form${name}`) ?? plain(form).getAttribute(name);
   const method = (setting("method") ?? "get").toUpperCase();
   if (method === "DIALOG") return;
   const mine = plan(method);

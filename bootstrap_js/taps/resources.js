@@ -5,6 +5,7 @@ import { current, isOfAction, tag, untraced } from "../core/cause.js";
 import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
+import { plain } from "../dom/plain.js";
 import { followFrame } from "./frame-loads.js";
 import { nextRequestId } from "./request.js";
 
@@ -18,7 +19,7 @@ const loading = new WeakMap();
 
 /** @param {Element} element one that was just inserted or given a new address @param {Cause} cause */
 export function followLoads(element, cause) {
-  const loaders = element.matches(LOADERS) ? [element] : [...element.querySelectorAll(LOADERS)].slice(0, MAX_FOLLOWED);
+  const loaders = plain(element).matches(LOADERS) ? [element] : [...plain(element).querySelectorAll(LOADERS)].slice(0, MAX_FOLLOWED);
   for (const loader of loaders) {
     if (loader.localName === "iframe") {
       // A blank frame has loaded before this is called.

@@ -244,7 +244,7 @@ class InvalidField(TypedDict):
 class Alarm(TypedDict):
     type: Literal["page.alarm"]
     ref: NotRequired[str | None]
-    kind: Literal["field", "alert", "red", "traceback", "garbage"]
+    kind: Literal["field", "alert", "red", "traceback", "garbage", "password"]
     text: str
     field: NotRequired[str | None]
     role: NotRequired[str | None]

@@ -69,6 +69,25 @@ RIGHT = {
 }  # fmt: skip
 
 
+@pytest.mark.parametrize(
+    ("body", "status", "expected"),
+    [
+        ([{"error": {"message": "Taken"}}], 207, SUSPECT),
+        ([{"id": 1}, {"id": 2}], 207, YES),
+        ({"data": {"book": {"userErrors": [{"message": "Taken"}]}}}, 200, SUSPECT),
+        ({"data": {"book": {"userErrors": []}}}, 200, YES),
+        ({"imported": 3, "errors": {"count": 0}}, 200, YES),
+        ({"imported": 3, "errors": {"count": 1}}, 200, FAILED),
+        ([{"message": "No such note"}, 404], 200, SUSPECT),
+        ({"status_code": 403, "detail": "Not yours", "headers": None}, 200, SUSPECT),
+        ({"id": 7, "status_code": 500}, 200, YES),
+        ([{"message": "Saved"}, 201], 200, YES),
+    ],
+)
+def test_a_failure_that_names_no_protocol_is_known_by_its_shape(body, status, expected):
+    assert gist(verdict_on(answered(body, status=status))) == expected
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_what_real_servers_answered(name):
     assert gist(verdict_on(played(SAMPLES[name]))) == RIGHT.get(name, YES)

@@ -26,6 +26,7 @@ SHELL_CLIENT = "shell"
 """All uses of the `call` command are one client."""
 _START_SECONDS = 60
 MAX_CALL_CHARS = 30_000_000
+MAX_CALL_DEPTH = 150
 Progress = Callable[[Json], None]
 
 
@@ -51,6 +52,18 @@ class Answer(NamedTuple):
             "nothing_to_heal",
         )
         return not (self.failed or result.get("verified", "yes") != "yes" or failed_flow or result.get("unverifiable"))
+
+
+def _require_shallow(args: object) -> None:
+    """The host could not read a deeper call, and would take this client for a broken one."""
+    level = [args]
+    for _ in range(MAX_CALL_DEPTH):
+        containers = (
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        )
+        if not (level := list(itertools.chain.from_iterable(containers))):
+            return
+    raise ToolError("invalid_arguments", f"A call may be nested {MAX_CALL_DEPTH} deep.", "Send something simpler.")
 
 
 def _shareable_environment() -> dict[str, str]:
@@ -159,6 +172,7 @@ class HostClient:
         env = {name: value for name, value in os.environ.items() if name.startswith(wanted)} | self.env
         message = {"kind": kind, "id": number, "client": self._name, "tool": tool, "args": args or {}, "env": env}
         try:
+            _require_shallow(args)
             text = json.dumps(message)
             if len(text) > MAX_CALL_CHARS:
                 raise ToolError("invalid_arguments", f"A call may have {MAX_CALL_CHARS:,} characters.", "Send less.")

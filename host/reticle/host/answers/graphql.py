@@ -10,8 +10,12 @@ def read_result(result: dict[str, Any], is_write: bool) -> Word:
     if errors := result.get("errors"):
         has_some = data is not None and any(value is not None for value in data.values())
         return Word("partial" if has_some and not is_write else "failed", message_of(errors))
-    # By convention a mutation refuses its input in its payload, which the spec leaves to the schema.
-    for payload in objects(list(data.values())) if data and is_write else ():
+    return read_payloads(data) if is_write else FINE
+
+
+def read_payloads(data: Any) -> Word:
+    """By convention a mutation refuses its input in its payload, which the spec leaves to the schema."""
+    for payload in objects(list(data.values())) if isinstance(data, dict) else ():
         refusal = payload.get("userErrors") or payload.get("errors")
         is_error_type = str(payload.get("__typename", "")).endswith("Error")
         if refusal or is_error_type or payload.get("ok") is False or payload.get("success") is False:

@@ -7,6 +7,7 @@ from typing import Literal
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.findings import find
 from reticle.host.engine.findings.base import Finding, Tier
+from reticle.host.engine.findings.quiet import caught_words
 from reticle.host.engine.findings.retries import is_under_way
 from reticle.host.engine.outcome import Outcome, listing
 from reticle.host.timeline.outstanding import Outstanding, Patience, outstanding
@@ -14,6 +15,7 @@ from reticle.host.timeline.requests import describe
 from reticle.host.timeline.story import Story
 
 Verified = Literal["yes", "no", "unknown"]
+_EXPLAIN_A_MISS = ("error-shown", "wrong-answer", "exception-swallowed", "never-awaited", "command-failed")
 
 
 @dataclass(frozen=True)
@@ -129,8 +131,10 @@ def _unclean_capture(case: Case) -> str | None:
 def _missed(case: Case) -> str | None:
     if case.outcome.passed:
         return None
-    hint = next((each for each in case.findings if each.kind in ("error-shown", "wrong-answer")), None)
-    return case.outcome.failure_reason + (f"; {hint.counter}" if hint else "")
+    hints = [each.counter for each in case.findings if each.kind in _EXPLAIN_A_MISS]
+    caught = (each for served in case.story.own_served for each in served.handled.caught if not each.only_asks)
+    hints += [f"the server handled {caught_words(each, case.story)}" for each in caught]
+    return "; ".join([case.outcome.failure_reason, *hints[:1]])
 
 
 def _nothing_declared(case: Case) -> str | None:

@@ -15,6 +15,7 @@ from reticle.host.timeline.story import Job, Served, Story
 
 _SHOWN = 5
 _MAX_SQL_CHARS = 1000
+_OF_CAUGHT = {"type", "message", "source", "caught_at"}
 _AS_REPORTED = {
     "method",
     "url",
@@ -51,6 +52,7 @@ def server_side(served: Served, units: dict[str, Served]) -> Json:
     ) | compact(
         id=handled.id,
         causedBy=served.parent and served.parent.id,
+        caught=[each.model_dump(by_alias=True, exclude_none=True, include=_OF_CAUGHT) for each in handled.caught],
         sql=list(map(_statement, queries_of(handled))),
         mail=[each.model_dump(exclude_defaults=True, exclude={"bodies", "cut", "at"}) for each in handled.mail],
         calls=[
@@ -74,10 +76,14 @@ def _brief(lines: list[str]) -> list[str]:
 def server_summary(story: Story) -> Json:
     own = story.own_served
     writes = [write for each in own for write in writes_of(each.handled)]
+    caught = [each for served in own for each in served.handled.caught]
     sent = [*(mail for each in own for mail in each.handled.mail), *unreported_mail(story)]
     return compact(
         statements=sum(len(each.handled.sql) for each in own),
         writes=_brief([f"{each.op} {each.table}" + " (no effect)" * (each.took_effect is False) for each in writes]),
+        caught=_brief(
+            [f"{each.type} from {each.source or 'a library'}, at {each.caught_at or 'no handler'}" for each in caught]
+        ),
         jobs=_brief([f"{job.name} {job.state}" for each in own for job in each.jobs]),
         calls=_brief([describe(request, story) for each in own for _, request in calls_of(each)]),
         mail=_brief([f"{story.redactor.quote(mail.subject, limit=80)} to {', '.join(mail.to)}" for mail in sent]),

@@ -266,8 +266,8 @@ class Alarm(Event):
     """Something newly shown that tells a person that all is not well."""
 
     type: Literal["page.alarm"]
-    kind: Literal["field", "alert", "red", "traceback", "garbage"]
-    """`red` is text among a form's fields that only its colour marks."""
+    kind: Literal["field", "alert", "red", "traceback", "garbage", "password"]
+    """`red` is text among a form's fields that only its colour marks, and `password` the field of a sign-in form."""
     text: str
     field: str | None = None
     role: str | None = None

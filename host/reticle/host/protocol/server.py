@@ -17,6 +17,9 @@ ServerTap = Literal[
 ]
 Sort = Literal["sql", "mail", "call", "job", "any"]
 """Of what a server does."""
+CaughtBy = Literal["name", "blanket", "nobody"]
+"""`blanket` is a handler that takes every exception, and `nobody` a future whose result was not taken."""
+LapseSort = Literal["never awaited", "undefined variable", "command failed"]
 JobEnd = Literal["ok", "failed", "retry", "skipped"]
 
 BACK_END: tuple[Channel, ...] = ("sql", "mail", "call", "job")
@@ -53,6 +56,27 @@ class Raised(Camel):
     at: float = 0
     severe: bool = True
     """False for one that was logged below the error level."""
+
+
+class Caught(Raised):
+    """One that the project's own code caught."""
+
+    bases: list[str] = []
+    """The names of its type's base classes."""
+    caught_at: str | None = None
+    by: CaughtBy
+    only_asks: bool = False
+    """The code that the handler guards only looks something up, converts it or tidies up."""
+    is_deliberate: bool = False
+    """A `raise` in the project's code raised it."""
+
+
+class Lapse(Camel):
+    """Something that went wrong with no exception."""
+
+    sort: LapseSort
+    what: str
+    source: str | None = None
 
 
 class Logged(Camel):
@@ -172,6 +196,8 @@ class Handled(Camel):
     lines: dict[str, list[int]] | None = None
     """Those of the project's that it ran, if they were recorded. Line 0 stands for a template as a whole."""
     exceptions: list[Raised] = []
+    caught: list[Caught] = []
+    lapses: list[Lapse] = []
     logs: list[Logged] = []
     sql: list[Statement] = []
     mail: list[Mail] = []

@@ -1,5 +1,6 @@
 """Which tables to compare, and how little of each will do."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from reticle.host.timeline.sql import Query, is_same_table
@@ -44,8 +45,8 @@ def _hint(writes: list[Query]) -> Hint | None:
     return Hint(tuple(keys), sum(each.rows or 0 for each in writes))
 
 
-def plan_for(tables: dict[str, Table], writes: list[Query] | None) -> Plan:
-    """`writes` is None if not all of them are known."""
+def plan_for(tables: dict[str, Table], writes: list[Query] | None, asked_about: Collection[str | None] = ()) -> Plan:
+    """`writes` is None if not all of them are known. None among `asked_about` stands for every table."""
     plan: Plan = {}
     if writes is None or any(each.op is None or not each.tables for each in writes):
         plan = dict.fromkeys(tables)
@@ -58,4 +59,7 @@ def plan_for(tables: dict[str, Table], writes: list[Query] | None) -> Plan:
                 name, tables, only_inserts=plan[name] is not None and {each.op for each in own} == {"insert"}
             )
         plan |= dict.fromkeys(reached)
+        # The database is the witness for a write that no statement told of.
+        asked = (name for name in tables if any(each is None or is_same_table(each, name) for each in asked_about))
+        plan = dict.fromkeys(asked) | plan
     return {name: hint for name, hint in plan.items() if not tables[name].is_view}

@@ -27,6 +27,8 @@ _BUSY_SECONDS = 2
 # A shadow that is only patched would never learn of a write that no statement told of.
 _PATCHED_SECONDS = 30
 _CASCADES = ("CASCADE", "SET NULL", "SET DEFAULT")
+# The tables in which FTS and R-tree keep their indexes.
+_OF_A_VIRTUAL_TABLE = "content data idx docsize config segments segdir stat node rowid parent".split()
 _ROWID = "_rowid_"
 
 
@@ -70,7 +72,8 @@ def _schema(connection: sqlite3.Connection) -> dict[str, Table]:
         if (
             kind in ("table", "view")
             and name not in virtual
-            and not name.startswith(("sqlite_", *(f"{each}_" for each in virtual)))
+            and not name.startswith("sqlite_")
+            and not any(name == f"{each}_{ending}" for each in virtual for ending in _OF_A_VIRTUAL_TABLE)
         ):
             keyed = (
                 []

@@ -60,12 +60,12 @@ class _Watched:
         except UnreadableError as error:
             await self.fail(error)
 
-    async def read(self, writes: list[Query] | None) -> None:
-        if self.unread or writes == []:
+    async def read(self, writes: list[Query] | None, asked_about: set[str | None]) -> None:
+        if self.unread:
             return
         try:
             version = await self.reader.version()
-            if (asked := (version, plan_for(self.reader.tables, writes))) != self.asked:
+            if (asked := (version, plan_for(self.reader.tables, writes, asked_about))) != self.asked:
                 self.changes, self.asked = await self.reader.changes(asked[1]), asked
         except UnreadableError as error:
             await self.fail(error)
@@ -74,6 +74,8 @@ class _Watched:
 class RowWatch:
     def __init__(self) -> None:
         self._watched: dict[object, _Watched] = {}
+        self.asked_about: set[str | None] = set()
+        """The tables that checks have named since the last mark. None stands for all."""
         self._lock = asyncio.Lock()
         self._idle: asyncio.Task[None] | None = None
 
@@ -114,6 +116,8 @@ class RowWatch:
             await asyncio.gather(*(each.mark(is_explained) for each in (new if only_new else self._watched).values()))
 
     async def mark(self, databases: list[Database], *, is_explained: bool = False, only_new: bool = False) -> None:
+        if not only_new:
+            self.asked_about.clear()
         if databases or self._watched:
             self.close(IDLE_SECONDS)
             # A reader's thread must not be left at work by a call that is cancelled.
@@ -122,12 +126,12 @@ class RowWatch:
     async def _read(self, writes: list[Query] | None) -> None:
         async with self._lock:
             for each in self._watched.values():
-                await each.read(writes)
+                await each.read(writes, self.asked_about)
 
     async def read(self, action: str, writes: list[Query] | None) -> RowsRead:
         """`writes` is None if not all of them are known."""
         self.close(IDLE_SECONDS)
-        if writes != []:
+        if writes != [] or self.asked_about:
             await asyncio.shield(self._read(writes))
         watched = self._watched.values()
         return RowsRead(

@@ -1,6 +1,7 @@
 """Reads the live page, the rows and the stage, and tells a window's story from all that they said."""
 
 from reticle.host.engine.clauses.base import Clause, EventClause
+from reticle.host.engine.clauses.db import DbClause
 from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import ReadPage
 from reticle.host.protocol.readings import PageStatus, Read, Reading, StorageRead
@@ -53,6 +54,9 @@ async def read_story(
     cursors = {each.since for each in predicate.walk() if isinstance(each, EventClause) and each.since is not None}
     activity = tab.activity(window, look)
     wider = {since: tab.story(tab.window_since(since), look.page) for since in cursors}
+    tab.rows.asked_about |= {
+        each.table for each in predicate.walk() if isinstance(each, DbClause) and each.op != "select"
+    }
     await read_rows(tab, activity, window)
     await read_stage(tab, window)
     tab.environment.check()

@@ -104,6 +104,8 @@ class _Attribution:
         owed = None if is_open_ended or None in counts else sum(filter(None, counts))
         source = next(filter(None, (each.source for each in [*reversed(ours), *own.indirect])), None)
         unlisted, is_traced = table.unlisted.get(op, 0), bool(ours or own.indirect)
+        if not ours and not is_open_ended and not (others.direct or others.indirect or self._is_crowded):
+            return Changed(table, op, [], changes, None, unlisted, None, False, [])  # No report explains them.
         if not ours and not is_open_ended:
             return Changed(table, op, [], [], 0, 0, None, True, changes)
         is_shared = bool(theirs) or (self._has_unseen_writer and self._is_crowded)

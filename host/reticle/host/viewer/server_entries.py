@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 
+from reticle.host.engine.findings.quiet import tier_of_caught
 from reticle.host.engine.row_report import is_bookkeeping, row_words, shown_value
 from reticle.host.errors import Json
 from reticle.host.protocol.events import Event, Request
-from reticle.host.protocol.server import Call, Mail, Raised, Statement
+from reticle.host.protocol.server import Call, Caught, Mail, Raised, Statement
 from reticle.host.timeline.calls import calls_of
 from reticle.host.timeline.files import file_words, files_of
 from reticle.host.timeline.mail import unreported_mail
@@ -87,6 +88,17 @@ class ServerEntries:
             facts=[("Message", raised.message), ("Traceback", "\n".join(raised.traceback))],
         )  # fmt: skip
 
+    def _add_caught(self, depth: int, caught: Caught) -> None:
+        facts = [
+            ("Message", caught.message),
+            ("Caught at", caught.caught_at),
+            ("Traceback", "\n".join(caught.traceback)),
+        ]
+        self._lines.add(
+            depth, "raised", f"caught {caught.type}: {caught.message}", self._at(caught.at), source=caught.source,
+            tone="doubt" if tier_of_caught(caught) else "plain", facts=facts,
+        )  # fmt: skip
+
     def _add_job(self, depth: int, job: Job) -> None:
         started, tone = job.started, _JOB_TONES.get(job.state, "doubt")
         words, facts = f"{job.name}: {job.state}", [("Queue", started.queue)]
@@ -108,6 +120,7 @@ class ServerEntries:
             *((call.at, partial(self._add_call, inner, call, request)) for call, request in calls_of(served)),
             *((each.at, partial(self._add_mail, inner, each, self._at(each.at))) for each in handled.mail),
             *((each.at, partial(self._add_raised, inner, each)) for each in handled.exceptions + handled.unsent),
+            *((each.at, partial(self._add_caught, inner, each)) for each in handled.caught),
             *((each.started.at, partial(self._add_job, inner, each)) for each in served.jobs),
         ]
         for is_write, run in groupby(handled.sql, key=lambda each: id(each) in written):

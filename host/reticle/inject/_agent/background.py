@@ -9,6 +9,7 @@ from functools import partial
 from types import FrameType
 from typing import Any, Literal
 
+from reticle.inject._agent.caught import expect_to_be_raised
 from reticle.inject._agent.patching import Guard, Original, wrap
 from reticle.inject._agent.places import HANDED_FROM, asker, calling_line, is_projects
 from reticle.inject._agent.record import CURRENT, Record, current
@@ -83,11 +84,31 @@ def _start_thread(start: Original, thread: threading.Thread) -> Any:
         raise
 
 
+def _is_the_apps(record: Record) -> bool:
+    return is_projects(record.project.root, asker(*_PASS_ON))
+
+
+def _expecting_a_reader(record: Record, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return work(*args, **kwargs)
+    except Exception as error:
+        expect_to_be_raised(record, error, "nobody")
+        raise
+
+
+def _end_task(record: Record, task: Any) -> None:
+    """`gather(return_exceptions=True)` and `wait` take any exception, as a blanket handler does."""
+    if isinstance(task._exception, Exception):
+        expect_to_be_raised(record, task._exception, "blanket")
+    record.release()
+
+
 def _submit(submit: Original, pool: Any, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     record = current()
     if record is None:
         return submit(pool, work, *args, **kwargs)
     line = quietly(calling_line)(record.project.root)
+    work = partial(_expecting_a_reader, record, work) if quietly(_is_the_apps)(record) else work
     future = submit(pool, partial(run_for, record, line, _noting, record, True, work), *args, **kwargs)
     record.hold()
     future.add_done_callback(lambda _future: record.release())
@@ -113,7 +134,7 @@ def _follow_task(record: Record, task: Any, tie: str) -> None:
     record.before_closing.append(partial(_note_if_unhandled, record, task))
     if tie == "hold":
         record.hold()
-        task.add_done_callback(lambda _task: record.release())
+        task.add_done_callback(partial(_end_task, record))
     else:
         record.follow(task, partial(_task_is_busy, record, task))
         task.add_done_callback(record.unfollow)
@@ -160,6 +181,21 @@ async def _in_thread(call: Original, /, *args: Any, **kwargs: Any) -> Any:
 
 def install_asgiref(sync: Any) -> None:
     wrap(sync.SyncToAsync, "__call__", _in_thread)
+
+
+def _spawn_greenlet(spawn: Original, /, *args: Any, **kwargs: Any) -> Any:
+    """The greenlet does not run before its maker yields, so it can still be given other work."""
+    greenlet, record = spawn(*args, **kwargs), current()
+    if record and quietly(_is_the_apps)(record) and (work := getattr(greenlet, "_run", None)):
+        greenlet._run = partial(run_for, record, None, _noting, record, True, _expecting_a_reader, record, work)
+        record.hold()
+        greenlet.rawlink(lambda _ended: record.release())
+    return greenlet
+
+
+def install_gevent(gevent: Any) -> None:
+    for name in ("spawn", "spawn_later"):
+        wrap(gevent, name, _spawn_greenlet)
 
 
 def install() -> None:

@@ -9,9 +9,10 @@ from typing import Any
 
 from reticle.inject._agent import control, jobs, process
 from reticle.inject._agent.handovers import to_process
-from reticle.inject._agent.patching import Guard, Original, argument, before, wrap
+from reticle.inject._agent.lapses import note_lapse
+from reticle.inject._agent.patching import Guard, Original, after, argument, before, wrap
 from reticle.inject._agent.places import asker, calling_line, is_projects, is_pythons_own_enquiry
-from reticle.inject._agent.record import current, fresh_id, wall_ms
+from reticle.inject._agent.record import Record, current, fresh_id, wall_ms
 from reticle.inject._agent.variables import BOOT, STAGE_VARIABLE, UNIT_VARIABLE, with_boot
 
 quietly = Guard("background")
@@ -49,6 +50,25 @@ def _with_agent(env: Any) -> dict[str, str]:
     return {**given, **ours, "PYTHONPATH": with_boot(given.get("PYTHONPATH", ""))}
 
 
+def _note_exit(record: Record, command: Any, code: int | None, line: str | None) -> None:
+    if code and code > 0:
+        words = os.fsdecode(command).split() if isinstance(command, str | bytes | os.PathLike) else command
+        note_lapse(record, "command failed", f"{Path(os.fsdecode(words[0])).name} ended with code {code}", line)
+
+
+@quietly
+def _look_at_its_end(record: Record, child: Any) -> None:
+    if (line := calling_line(record.project.root)) and not is_pythons_own_enquiry():
+        record.before_closing.append(quietly(lambda: _note_exit(record, child.args, child.poll(), line)))
+
+
+@quietly
+def _after_system(status: int, command: Any) -> None:
+    if (record := current()) and status:
+        code = status if os.name == "nt" else os.waitstatus_to_exitcode(status)
+        _note_exit(record, command, code, calling_line(record.project.root))
+
+
 def _open(open_process: Original, /, *args: Any, **kwargs: Any) -> None:
     if control.setup:
         args, kwargs = (
@@ -57,11 +77,12 @@ def _open(open_process: Original, /, *args: Any, **kwargs: Any) -> None:
             else (args, {**kwargs, "env": _with_agent(kwargs.get("env"))})
         )
     plan = _plan(args, kwargs) if current() else None
-    if plan is None:
-        return open_process(*args, **kwargs)  # type: ignore[no-any-return]
     at = wall_ms()
-    open_process(*args, **{**kwargs, "env": plan[1]})
-    return jobs.started("process", plan[1][UNIT_VARIABLE], plan[0], at=at)
+    open_process(*args, **({**kwargs, "env": plan[1]} if plan else kwargs))
+    if plan:
+        jobs.started("process", plan[1][UNIT_VARIABLE], plan[0], at=at)
+    if record := current():
+        _look_at_its_end(record, args[0])
 
 
 def run_as_job(key: str) -> None:
@@ -100,6 +121,7 @@ def install_multiprocessing(module: Any) -> None:
 def install_subprocess(subprocess: Any) -> None:
     wrap(subprocess.Popen, "__init__", _open)
     before(os, "system", to_process)
+    after(os, "system", _after_system)
 
 
 def _restore_variables(*_args: Any) -> None:

@@ -3,11 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.template.base import Node, Template, TextNode
+from django.template.base import Node, Template, TextNode, VariableDoesNotExist, VariableNode
 
 from reticle.inject._agent import lines
-from reticle.inject._agent.patching import Guard, wrap
+from reticle.inject._agent.lapses import note_lapse
+from reticle.inject._agent.patching import Guard, before, wrap
+from reticle.inject._agent.places import asker
+from reticle.inject._agent.record import current
 from reticle.inject._agent.stamping import RENDERS, Piece, Renders, has_tag, piece_of
+
+_FRAMES_TO_NODE = 3
+"""From the look-up that fails, through the variable and its filters."""
+_DEFAULTS = ("default", "default_if_none", "yesno")
 
 
 class _WatchedText(TextNode):
@@ -62,8 +69,23 @@ def _noting_lines(render: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any
     return render_annotated
 
 
+@Guard("templates")
+def _note_undefined(*_details: Any) -> None:
+    """Only where it is written out with no default: `{% if name %}` is how a template asks."""
+    record, frame = current(), asker()
+    for _ in range(_FRAMES_TO_NODE):
+        frame = frame and frame.f_back
+    if record and frame and frame.f_code is VariableNode.render.__code__:
+        node = frame.f_locals["self"]
+        has_default = any(each.__name__ in _DEFAULTS for each, _ in node.filter_expression.filters)
+        name = str(node.filter_expression.var)
+        if not has_default and not name.startswith("block.") and (file := record.file_of(str(node.origin.name))):
+            note_lapse(record, "undefined variable", name, f"{file}:{node.token.lineno}")
+
+
 def install(_module: object) -> None:
     # Django's own test runner watches this method too. Unlike `render`, it also runs for a parent template.
     wrap(Template, "_render", _render)
+    before(VariableDoesNotExist, "__init__", _note_undefined)
     for kind in (Node, TextNode) if lines.is_on else ():
         kind.render_annotated = _noting_lines(kind.render_annotated)  # type: ignore[method-assign, assignment]

@@ -19,6 +19,7 @@ _LIBRARIES = {
     "gradio.queueing": Hook("ui_frameworks:install_gradio", "background", "gradio"),
     "streamlit.error_util": Hook("ui_frameworks:install_streamlit", "sockets", "streamlit"),
     "asgiref.sync": Hook("background:install_asgiref", "background", ""),
+    "gevent": Hook("background:install_gevent", "background", ""),
     "asyncio": Hook("handovers:install_asyncio", "background", ""),
     "queue": Hook("handovers:install_queue", "background", ""),
     "subprocess": Hook("children:install_subprocess", "background", ""),
@@ -72,7 +73,12 @@ _ON_STAGE = {
     "dbm.gnu": Hook("stage.dbm:install", "background", ""),
     "dbm.ndbm": Hook("stage.dbm:install", "background", ""),
 }
-_FOR_UNITS = (Hook("logs:install", "logs", ""), Hook("background:install", "background", ""))
+_FOR_UNITS = (
+    Hook("logs:install", "logs", ""),
+    Hook("background:install", "background", ""),
+    Hook("caught:install", "logs", ""),
+    Hook("lapses:install", "background", ""),
+)
 
 _tried: set[object] = set()
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jinja2 import Environment, Template, pass_context
+from jinja2 import Environment, Template, Undefined, pass_context
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 
 from reticle.inject._agent import lines
-from reticle.inject._agent.patching import Guard, wrap
-from reticle.inject._agent.places import project_file
+from reticle.inject._agent.lapses import note_lapse
+from reticle.inject._agent.patching import Guard, before, wrap
+from reticle.inject._agent.places import asker, project_file
+from reticle.inject._agent.record import current
 from reticle.inject._agent.stamping import RENDERS, has_tag, piece_of
 
 # A statement cannot stand before the others, or would then lie in the branch before them.
@@ -92,7 +94,19 @@ def _render(render: Callable[..., str], /, *args: Any, **kwargs: Any) -> Any:
     return renders.watch(render, *args, **kwargs) if renders else render(*args, **kwargs)
 
 
+@Guard("templates")
+def _note_undefined(undefined: Undefined) -> None:
+    """It is being written out. `if`, `default` and `is defined` do not make it a string."""
+    record, frame = current(), asker("markupsafe", "jinja2.filters", "jinja2.runtime")
+    template = frame and frame.f_globals.get("__jinja_template__")
+    # `{{ "a" if b }}` gives one that has no name.
+    if record and frame and template and undefined._undefined_name and (file := record.file_of(template.filename)):
+        line = template.get_corresponding_lineno(frame.f_lineno)
+        note_lapse(record, "undefined variable", str(undefined._undefined_name), f"{file}:{line}")
+
+
 def install(_jinja: object) -> None:
     wrap(Environment, "get_template", _load)
     wrap(Environment, "select_template", _load)
     wrap(Template, "render", _render)
+    before(Undefined, "__str__", _note_undefined)

@@ -19,6 +19,8 @@ is_on = False
 outside: Ran = set()
 """What ran in no unit, or while a module was imported. Every flow rests on it."""
 called_outside: set[str] = set()
+on_exception: Callable[[FrameType, Any], None] | None = None
+"""It shares the one trace function that there is."""
 _root = Path()
 _own_lines: Callable[[], Ran | None]
 _monitoring: Any = getattr(sys, "monitoring", None)
@@ -63,9 +65,11 @@ def _ran(code: CodeType, line: int) -> None:
     (outside if own is None else own).add((code.co_filename, line))
 
 
-def _on_line(frame: FrameType, event: str, _arg: object) -> Any:
+def _on_line(frame: FrameType, event: str, argument: object) -> Any:
     if event == "line":
         _ran(frame.f_code, frame.f_lineno)
+    elif event == "exception" and on_exception:
+        on_exception(frame, argument)
     return _on_line
 
 

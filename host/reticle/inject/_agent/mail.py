@@ -7,12 +7,14 @@ from typing import Any
 
 from reticle.inject._agent import control
 from reticle.inject._agent.mail_text import describe_mail, read_message
-from reticle.inject._agent.patching import Guard, Original, argument, wrap
+from reticle.inject._agent.patching import Guard, Original, after, argument, before, wrap
 from reticle.inject._agent.places import calling_line
 from reticle.inject._agent.record import current, wall_ms
 
 quietly = Guard("mail")
 _PROVIDERS = ("anymail.", "django_ses", "sendgrid_backend", "postmarker.", "django_mailgun", "sparkpost.")
+_ACCEPTED = (250, 251)
+_RECIPIENTS = "_reticle_recipients"
 _is_sending = ContextVar("reticle_is_sending", default=False)
 _followed_backends: set[type] = set()
 
@@ -73,6 +75,20 @@ async def _sendmail_async(send: Original, /, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
+@quietly
+def _note_recipient(answer: Any, client: Any, /, *args: Any, **kwargs: Any) -> None:
+    if answer[0] in _ACCEPTED:
+        vars(client).setdefault(_RECIPIENTS, []).append(argument(args, kwargs, 0, "recip"))
+
+
+@quietly
+def _note_data(answer: Any, client: Any, /, *args: Any, **kwargs: Any) -> None:
+    """Some libraries take smtplib's steps themselves, and never call `sendmail`."""
+    recipients, raw = vars(client).pop(_RECIPIENTS, []), argument(args, kwargs, 0, "msg")
+    if answer[0] in _ACCEPTED and not _is_sending.get():
+        _note(recipients, *read_message(raw.encode() if isinstance(raw, str) else raw)[1:])
+
+
 def _prepare(step: Original, /, *args: Any, **kwargs: Any) -> Any:
     with _noting_failure():
         return step(*args, **kwargs)
@@ -104,6 +120,9 @@ def install_smtplib(smtplib: Any) -> None:
         smtplib.SMTP._get_socket = lambda client, *_address: _sink(is_tls=hasattr(client, "context"))
         smtplib.LMTP.connect = smtplib.SMTP.connect
     wrap(smtplib.SMTP, "sendmail", _sendmail)
+    after(smtplib.SMTP, "rcpt", _note_recipient)
+    after(smtplib.SMTP, "data", _note_data)
+    before(smtplib.SMTP, "mail", lambda client, *_args, **_kwargs: vars(client).pop(_RECIPIENTS, None))
     for name in ("connect", "login", "starttls"):
         wrap(smtplib.SMTP, name, _prepare)
 

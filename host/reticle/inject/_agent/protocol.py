@@ -52,6 +52,32 @@ class Raised(TypedDict):
     severe: NotRequired[bool]
 
 
+CaughtBy = Literal["name", "blanket", "nobody"]
+
+
+class Caught(TypedDict):
+    type: str
+    message: str
+    source: NotRequired[str | None]
+    traceback: NotRequired[list[str]]
+    at: NotRequired[float]
+    severe: NotRequired[bool]
+    bases: NotRequired[list[str]]
+    caughtAt: NotRequired[str | None]
+    by: CaughtBy
+    onlyAsks: NotRequired[bool]
+    isDeliberate: NotRequired[bool]
+
+
+LapseSort = Literal["never awaited", "undefined variable", "command failed"]
+
+
+class Lapse(TypedDict):
+    sort: LapseSort
+    what: str
+    source: NotRequired[str | None]
+
+
 class Logged(TypedDict):
     level: Literal["warning", "error", "critical"]
     logger: str
@@ -146,6 +172,8 @@ class Handled(TypedDict):
     files: NotRequired[list[str]]
     lines: NotRequired[dict[str, list[int]] | None]
     exceptions: NotRequired[list[Raised]]
+    caught: NotRequired[list[Caught]]
+    lapses: NotRequired[list[Lapse]]
     logs: NotRequired[list[Logged]]
     sql: NotRequired[list[Statement]]
     mail: NotRequired[list[Mail]]

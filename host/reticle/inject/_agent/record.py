@@ -16,12 +16,13 @@ from reticle.inject._agent.places import files_behind, handler_of, project_file
 from reticle.inject._agent.protocol import Handled, Raised, ServerTap, Sort, Unwatched
 from reticle.inject._agent.sql_text import without_sql_values
 
-Room = Literal["read", "write", "warning", "error", "exception", "mail", "call", "job"]
-Field = Literal["exceptions", "logs", "sql", "mail", "unsent", "calls", "started", "unwatched"]
+Room = Literal["read", "write", "warning", "error", "exception", "mail", "call", "job", "caught", "caught by name"]
+Field = Literal["exceptions", "caught", "lapses", "logs", "sql", "mail", "unsent", "calls", "started", "unwatched"]
 MAX_MESSAGE_CHARS = 2000
 # Each kind has room of its own, so that a loop of reads or warnings hides no write or error.
 LIMITS: dict[Room, int] = {
     "read": 1000, "write": 1000, "warning": 100, "error": 100, "exception": 20, "mail": 100, "call": 200, "job": 500,
+    "caught": 100, "caught by name": 20,
 }  # fmt: skip
 _wall_clock = time.time  # An app's tests may replace it.
 
@@ -54,6 +55,9 @@ def was_reported(error: BaseException) -> bool:
 
 
 class Record:
+    on_begin: list[Callable[[], object]] = []
+    """Called in the thread that begins a unit."""
+
     def __init__(self, project: Project, head: Handled) -> None:
         self.project = project
         self.head = head
@@ -73,6 +77,8 @@ class Record:
         self._has_ended = False
         self._lock = threading.RLock()
         installed.install_deferred()
+        for prepare in self.on_begin:
+            prepare()
 
     @property
     def unit(self) -> "Record | None":
@@ -82,7 +88,7 @@ class Record:
     def add(self, field: Field, kind: Room, entry: object) -> None:
         count = self._counts[kind] = self._counts.get(kind, 0) + 1
         if count > LIMITS[kind]:
-            self.cut = True
+            self.cut |= kind != "caught by name"  # No verdict rests on those.
         else:
             self.entries.setdefault(field, []).append(entry)
 
@@ -90,13 +96,15 @@ class Record:
         if (entry := Unwatched(what=what, hides=hides)) not in self.entries.get("unwatched", ()):
             self.add("unwatched", "warning", entry)
 
+    def file_of(self, filename: str) -> str | None:
+        return project_file(self.project.root, filename)
+
+    def has_raised(self, error: BaseException) -> bool:
+        return any(error is each for each in self._errors)
+
     def describe(self, error: BaseException) -> Raised:
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-        own = [
-            (file, line, code.co_name)
-            for code, line in frames
-            if (file := project_file(self.project.root, code.co_filename))
-        ]
+        own = [(file, line, code.co_name) for code, line in frames if (file := self.file_of(code.co_filename))]
         message = "".join(traceback.format_exception_only(error)).partition(":")[2].strip()
         return {
             "type": type(error).__name__,
@@ -106,7 +114,7 @@ class Record:
         }
 
     def raised(self, error: BaseException, *, severe: bool = True) -> None:
-        if severe and any(error is each for each in self._errors):
+        if severe and self.has_raised(error):
             return
         self._errors += [error] if severe else []
         _reported.append((id(error), type(error)))

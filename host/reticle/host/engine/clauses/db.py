@@ -56,10 +56,10 @@ class DbClause(ServerClause):
         return self.table is None or any(is_same_table(self.table, each) for each in query.tables)
 
     def addresses(self, query: Query) -> bool:
-        return query.op is not None and self.op in (None, query.op) and self.is_on_table(query)
+        return query.op in ((self.op,) if self.op else WRITE_OPS) and self.is_on_table(query)
 
     def _queries(self, story: Story, *, counted: bool = True) -> list[Query]:
-        reads = self.op not in WRITE_OPS and not (self.values or self.was)
+        reads = self.op not in WRITE_OPS and not (self.values or self.was)  # Also to confirm the table.
         return [query for handled in reports(story, counted=counted) for query in queries_of(handled, reads=reads)]
 
     def blames(self, story: Story) -> str | None:
@@ -101,9 +101,7 @@ class DbClause(ServerClause):
         return RowSearch(story, self.op, self.table, self.values or {}, self.was or {}, writes)
 
     def _expected(self, story: Story) -> str:
-        thing = (
-            f"{'committed ' * (self.op in WRITE_OPS)}{self.op or ('write' if self.values or self.was else 'statement')}"
-        )
+        thing = f"{'committed ' * (self.op in WRITE_OPS)}{self.op or 'write'}"
         patterns = {"with": self.values, "that was": self.was}
         ending = "".join(f" {word} {pattern_words(each, story.redactor)}" for word, each in patterns.items() if each)
         return amount(self.wanted, f"{thing} on {self.table or 'any table'}{ending}")

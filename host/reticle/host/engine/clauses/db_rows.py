@@ -74,6 +74,8 @@ class RowSearch:
         return sure, maybe
 
     def why_unsure(self) -> str:
+        if any(each.unsure and not each.is_traced for each in self.groups):
+            return "rows of that table changed during the action, and no statement that Reticle saw explains them"
         if any(each.unsure for each in self.groups):
             return "other work wrote to that table meanwhile, and its rows cannot be told from the action's"
         if any(each.unlisted for each in self.groups):

@@ -55,7 +55,7 @@ def _finding(alarm: Alarm, story: Story, required: list[Clause]) -> Finding | No
 
 
 def alarm_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
-    alarms = [seen.event for seen in story.own(Alarm)]
+    alarms = [seen.event for seen in story.own(Alarm) if seen.event.kind != "password"]
     errors = [alarm.text.casefold() for alarm in alarms if alarm.kind in ("field", "alert")]
     # A check that names one of a form's errors expects it to be refused.
     expects_refusal = any(wording in error for wording in wordings(required) for error in errors)

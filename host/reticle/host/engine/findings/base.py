@@ -14,7 +14,8 @@ Kind = Literal[
     "connection-failed", "transient", "route-rendered-nothing", "no-effect", "evidence-lost",
     "wrong-answer", "failure-on-socket", "error-shown", "garbage-shown",
     "job-failed", "job-retried", "call-failed", "mail-not-sent", "stage-refused",
-    "partial-failure", "read-refused", "third-party-failed", "console-error", "repeated-query",
+    "exception-swallowed", "never-awaited", "undefined-variable", "command-failed", "write-changed-nothing",
+    "garbage-stored", "partial-failure", "read-refused", "third-party-failed", "console-error", "repeated-query",
 ]  # fmt: skip
 SUCCEEDED = "the action's requests succeeded"
 

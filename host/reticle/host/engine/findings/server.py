@@ -10,10 +10,11 @@ from reticle.host.engine.clauses.log import LogClause
 from reticle.host.engine.findings.base import Finding, veto_by
 from reticle.host.engine.findings.calls import call_findings, is_declared_callee
 from reticle.host.engine.findings.declared import is_declared_failure
+from reticle.host.engine.findings.quiet import quiet_findings
 from reticle.host.engine.findings.retries import was_made_good
 from reticle.host.engine.outcome import wants_none
 from reticle.host.protocol.events import Request
-from reticle.host.protocol.server import Raised
+from reticle.host.protocol.server import Logged, Raised
 from reticle.host.timeline.requests import has_failed, ignored_by
 from reticle.host.timeline.server_side import name_of
 from reticle.host.timeline.sql import writes_of
@@ -27,15 +28,25 @@ def _words(raised: Raised, story: Story) -> str:
     return f"{raised.type}: {story.redactor.quote(raised.message)}"
 
 
+def _undeclared_errors(served: Served, required: list[Clause]) -> list[Logged]:
+    expected = [clause for clause in required if isinstance(clause, LogClause) and not clause.absent]
+    errors = (record for record in served.handled.logs if record.level != "warning")
+    return [record for record in errors if not any(clause.fits(record) for clause in expected)]
+
+
+def _is_expected_to_fail(served: Served, story: Story, required: list[Clause]) -> bool:
+    request, has_errors = served.request.event, any(each.level != "warning" for each in served.handled.logs)
+    if (has_errors and not _undeclared_errors(served, required)) or is_declared_callee(served, required):
+        return True
+    if not isinstance(request, Request) or served.parent:
+        return False
+    return is_declared_failure(request, required) or (has_failed(request) and was_made_good(request, story))
+
+
 def _errors(served: Served, story: Story, required: list[Clause]) -> Iterator[Finding]:
     event, handled = served.request.event, served.handled
     request = event if isinstance(event, Request) and not served.parent else None
-    expected = [clause for clause in required if isinstance(clause, LogClause) and not clause.absent]
-    errors = [record for record in handled.logs if record.level in ("error", "critical")]
-    undeclared = [record for record in errors if not any(clause.fits(record) for clause in expected)]
-    if (errors and not undeclared) or is_declared_callee(served, required):
-        return
-    if request and (is_declared_failure(request, required) or (has_failed(request) and was_made_good(request, story))):
+    if _is_expected_to_fail(served, story, required):
         return
     tier, place = veto_by(served.request), name_of(served, story)
     if served.parent and not served.attempt_at:
@@ -44,7 +55,7 @@ def _errors(served: Served, story: Story, required: list[Clause]) -> Iterator[Fi
         counter, detail = f"the server raised {_words(raised, story)}", f"at {raised.source or 'a library'}, in {place}"
         yield Finding(tier, "server-error", _DID_ITS_WORK, counter, detail, raised.source)
         return
-    for record in undeclared[:1] if not request or request.ok else []:
+    for record in _undeclared_errors(served, required)[:1] if not request or request.ok else []:
         counter = f"the server logged an error: {story.redactor.quote(record.message)}"
         detail = f"at {record.source or record.logger}, in {place}"
         yield Finding(tier, "server-error", _DID_ITS_WORK, counter, detail, record.source)
@@ -104,6 +115,9 @@ def server_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
         yield from _errors(served, story, required)
         yield from _sql_findings(served, story, required)
         yield from _unsent_mail(served, story)
+    yield from quiet_findings(
+        [each for each in standing if not _is_expected_to_fail(each, story, required)], story, required
+    )
     yield from call_findings(standing, story, required)
     for raised in story.woken:
         counter = f"the server raised {_words(raised, story)}"

@@ -151,6 +151,7 @@ def test_unit_tests_count_while_their_data_is_fresh(tmp_path):
 
 
 ROW = db("insert", "orders")
+BUTTON = clause("element", query={"role": "button"})
 
 
 def any_of(*predicates):
@@ -171,11 +172,31 @@ def any_of(*predicates):
         (net("/api", count=0), net("/api/never", count=0)),
         (clause("not", predicate=text("Error")), clause("not", predicate=text("Error 17"))),
         (ROW, clause("settled")),
+        (BUTTON, BUTTON | {"state": "present"}),
+        (BUTTON | {"state": "enabled"}, BUTTON),
+        (BUTTON | {"state": "hidden"}, BUTTON | {"state": "present"}),
+        (BUTTON | {"state": "present", "absent": True}, BUTTON | {"absent": True}),
+        (text("Saved"), text("Saved") | {"ignoreCase": True}),
+        (text("Error") | {"absent": True, "ignoreCase": True}, text("Error") | {"absent": True}),
     ],
 )
 def test_a_check_may_be_tightened_and_not_loosened(strict, loose):
     strict, loose = (parse_predicate(each).to_json() for each in (strict, loose))
     assert implies(strict, loose) and not implies(loose, strict)
+
+
+@pytest.mark.parametrize(
+    ("old", "more", "is_as_strict"),
+    [
+        (BUTTON, {"state": "hidden"}, False),
+        (BUTTON, {"state": "visible"}, True),
+        (text("Saved"), {"ignoreCase": False}, True),
+        (clause("db", table="orders"), {"op": "select"}, False),
+        (clause("db", table="orders"), {"op": "insert"}, True),
+    ],
+)
+def test_a_new_field_may_turn_a_check_to_something_else(old, more, is_as_strict):
+    assert implies(*(parse_predicate(each).to_json() for each in (old | more, old))) is is_as_strict
 
 
 def flow(expect=ROW, step=None, **more):

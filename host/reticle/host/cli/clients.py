@@ -14,7 +14,7 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.files import write_atomically
 
 SKILL = ".claude/skills/reticle/SKILL.md"
-_HOOK_SECONDS = 600
+HOOK_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Writer:
     def _codex(self, client: Client) -> str:
         table = (
             f'[mcp_servers.reticle]\ncommand = "{self._program(client.root)}"\nargs = ["mcp"]\n'
-            f"startup_timeout_sec = 30\ntool_timeout_sec = {_HOOK_SECONDS}\n"
+            f"startup_timeout_sec = 30\ntool_timeout_sec = {HOOK_SECONDS}\n"
         )
         try:
             text = self._text(client.file)
@@ -103,7 +103,7 @@ class Writer:
         if name == "codex":
             return self._codex(client)
         start = {"command": self._program(client.root), "args": ["mcp"]}
-        entry: Json = {**start, "timeout": 1000 * _HOOK_SECONDS} if name == "gemini" else {"type": "stdio", **start}
+        entry: Json = {**start, "timeout": 1000 * HOOK_SECONDS} if name == "gemini" else {"type": "stdio", **start}
         # An editor may start the server outside the project.
         entry |= {"env": {"RETICLE_PROJECT": client.root}} if name in ("cursor", "vscode") else {}
 
@@ -122,7 +122,7 @@ class Writer:
                 f"No Stop hook is written for {name}. Tell it in AGENTS.md to run `reticle gate` before it says done."
             )
         program = self._program('"$CLAUDE_PROJECT_DIR"' if name == "claude" else ".")
-        hook = {"command": f"{program} gate --hook", "timeout": _HOOK_SECONDS}
+        hook = {"command": f"{program} gate --hook", "timeout": HOOK_SECONDS}
         event, entry = ("Stop", {"hooks": [{"type": "command", **hook}]}) if name == "claude" else ("stop", hook)
 
         def edit(config: Json) -> bool:

@@ -1,18 +1,18 @@
 """The gate: the judgement of a change, with the checks that it gives up and what a person has approved."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reticle._project import Project
 from reticle.host.errors import Json, compact
 from reticle.host.flows.affected import impact_of
 from reticle.host.flows.store import FlowStore
-from reticle.host.gate.judge import MAX_LISTED, ReplayFlows, judge_change
+from reticle.host.gate.judge import ReplayFlows, judge_change
 from reticle.host.gate.memory import Memory, fingerprint, key_of, matters
+from reticle.host.gate.scope import MAX_LISTED, head_of, narrowed, nothing_to_judge
 from reticle.host.gate.weakening import weakenings
 from reticle.host.lines.code import Change, change_since, digests
 from reticle.host.lines.kinds import is_source, is_test, kind_of
 from reticle.host.lines.unit_tests import covered_by_tests
-from reticle.host.lines.unrun import matches
 from reticle.host.settings import Settings
 
 
@@ -47,20 +47,9 @@ class Gate:
 
     async def judge(self) -> Json:
         whole = await change_since(self.project, self.request.since)
-        named = [self.project.relative(each.replace("\\", "/")) or each for each in self.request.files]
-        change = replace(
-            whole,
-            paths=[each for each in whole.paths if not named or each.startswith(".reticle/") or matches(each, named)],
-        )
-        head = {"since": self.request.since or "HEAD", "changedFiles": change.paths[:MAX_LISTED]}
+        change = narrowed(whole, self.request.files)
         if not any(map(matters, change.paths)):
-            return {
-                "status": "pass",
-                "verified": "yes",
-                "because": "nothing has changed that could matter",
-                **head,
-                "flowsRun": [],
-            }
+            return nothing_to_judge(change, self.request.since)
         began = fingerprint(change)
         tested, stale = covered_by_tests(self.project, self.request.coverage)
         weaker = await weakenings(whole, self.settings)
@@ -84,7 +73,7 @@ class Gate:
         return {
             "status": "pass" if has_passed else "fail",
             **result,
-            **head,
+            **head_of(change, self.request.since),
             **compact(
                 weakened=[each for each in weaker if each not in approved],
                 approved=approved,

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from reticle.host.errors import Json, compact
 from reticle.host.flows.affected import Impact
 from reticle.host.flows.suite import Suite
+from reticle.host.gate.scope import MAX_LISTED
 from reticle.host.lines.ran import Lines
 from reticle.host.lines.unrun import Unrun, described
 
-MAX_LISTED = 200
 ReplayFlows = Callable[[list[str]], Awaitable[Suite]]
 
 

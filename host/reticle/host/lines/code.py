@@ -1,6 +1,7 @@
 """The project's files as they are, and as they were at a git ref."""
 
 import asyncio
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -69,19 +70,23 @@ class Change:
         return None
 
 
+def own_name(project: Project, file: str) -> str:
+    """From the project's folder, also for a file that lies beside it."""
+    with suppress(ValueError):  # It is on another drive.
+        return Path(os.path.relpath(project.root / file.replace("\\", "/"), project.root)).as_posix()
+    return file
+
+
 async def change_since(project: Project, ref: str | None, files: Iterable[str] = ()) -> Change:
     """Named files are the whole change, unless a ref is given too."""
-    named = {project.relative(file.replace("\\", "/")) or file for file in files}
+    named = {own_name(project, file) for file in files}
     try:
         base = await base_of(project, ref or "HEAD")
-        differing = set(await changed_since(project, base))
+        differing = await changed_since(project, base)
     except ToolError:
         if ref or not named:
             raise
         return Change(project, sorted(named), undiffed=named)
-    change = Change(project, sorted(named | differing if ref or not named else named), base, undiffed=named - differing)
-    tracked = await paths_from(project, "ls-tree", "-r", "--name-only", base) if differing else []
-    for path in differing.intersection(change.paths, tracked):
-        if (data := await change.at_base(path)) is not None:
-            change.before[path] = data
-    return change
+    paths = sorted(named.union(differing) if ref or not named else named)
+    before = {path: old for path in paths if (old := differing.get(path)) is not None}
+    return Change(project, paths, base, before, undiffed=named.difference(differing))

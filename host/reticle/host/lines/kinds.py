@@ -10,7 +10,7 @@ _TEMPLATE = re.compile(r"\.(jinja2?|j2)$|(^|/)(\w*templates|jinja2)/.*\.(html?|t
 _FOREIGN = re.compile(r"\.(go|rs|rb|erb|php|java|kt|exs?|cs)$", re.IGNORECASE)
 _INERT = re.compile(
     r"(\.(md|rst|log|pyc|sqlite3?|db|gitignore)|-journal|-wal|-shm|license|(^|/)\.(coverage.*|mcp\.json))$"
-    r"|^\.(reticle|claude|cursor|vscode|codex|gemini|github)/",
+    r"|(^|/)\.(reticle|claude|cursor|vscode|codex|gemini|github)/",
     re.IGNORECASE,
 )
 _TEST = re.compile(
@@ -37,6 +37,11 @@ def is_source(path: str) -> bool:
 
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
+
+
+def is_outside(path: str) -> bool:
+    """In the repository, and not in the project's folder."""
+    return path.startswith("../")
 
 
 def is_migration(path: str) -> bool:

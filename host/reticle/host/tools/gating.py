@@ -6,6 +6,7 @@ from reticle.host.errors import Json
 from reticle.host.flows.runs import keep_gate
 from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.gate import Gate, GateRequest
+from reticle.host.gate.scope import doubt_of_folder
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
 from reticle.host.tools.runner import run_flows, runner_on_stage
@@ -17,6 +18,17 @@ class GateArgs(Strict):
     coverage: str | None = Field(None, description="coverage.py's data file")
     parallel: int = Field(1, ge=1, le=MAX_PARALLEL)
     confirm_dangerous: bool = False
+
+
+class AgentsGateArgs(GateArgs):
+    folder: str | None = Field(None, description="where you work, if the repository has several worktrees")
+
+
+async def gate_for_agent(call: Call, args: AgentsGateArgs) -> Json:
+    project = call.workspace.project
+    if doubt := await doubt_of_folder(project, args.since, args.folder):
+        return {"status": "fail", "verified": "unknown", "because": doubt, "folder": str(project.root), "flowsRun": []}
+    return await run_gate(call, args)
 
 
 async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accepts_coverage: bool = False) -> Json:

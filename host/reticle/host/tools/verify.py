@@ -14,7 +14,7 @@ from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
 from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
-from reticle.host.tools.gating import GateArgs, run_gate
+from reticle.host.tools.gating import AgentsGateArgs, gate_for_agent
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
 from reticle.host.tools.runner import RunArgs, run_flows, runner_for, stage_field
@@ -98,8 +98,8 @@ async def _change(call: Call, args: ChangeArgs) -> Json:
 
 
 @VERIFY.action("gate")
-async def _gate(call: Call, args: GateArgs) -> Json:
-    return await run_gate(call, args)
+async def _gate(call: Call, args: AgentsGateArgs) -> Json:
+    return await gate_for_agent(call, args)
 
 
 @VERIFY.action("affected")

@@ -435,6 +435,7 @@ declare namespace Wire {
     because: string;
     neverRan: Array<NeverRan>;
     weakened: Array<string>;
+    removed: Array<string>;
   }
   interface RunView {
     excerpts?: Record<string, Excerpt>;

@@ -14,6 +14,7 @@ from reticle.host.gate.strictness import implies
 from reticle.host.gate.weakening import weakenings
 from reticle.host.lines import scripts
 from reticle.host.lines.code import Change, change_since
+from reticle.host.lines.evidence import Evidence
 from reticle.host.lines.python_code import MODULE, changed_blocks, outline
 from reticle.host.lines.ran import Ran
 from reticle.host.lines.unit_tests import covered_by_tests
@@ -41,7 +42,7 @@ def unrun(tmp_path, name, old, new, ran=(), **more):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_bytes(new.encode())
     change = Change(Project(tmp_path), [name], "HEAD", {name: old.encode()})
-    return sorted(Unrun(change, [Ran(checked={name: set(ran)})], **more).lines().get(name, ()))
+    return sorted(Unrun(change, Evidence([Ran(checked={name: set(ran)})]), **more).find().missing.get(name, ()))
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ class LineWatch:
     _in_page: Lines = field(default_factory=dict)
     _runnable: Lines = field(default_factory=dict)
     _checked: Lines | None = None
+    _used: set[str] = field(default_factory=set)
     _reads_scripts: bool = False
 
     async def start(self) -> None:
@@ -60,11 +61,12 @@ class LineWatch:
                 add(self._runnable, script.places if script else {})
 
     async def _so_far(self) -> Lines:
-        on_server = self.environment.lines.so_far()
+        on_server = union(self.environment.lines.ran.own)
         await self._take_scripts()
         return union(on_server, self._in_page)
 
     async def after_last_check(self) -> None:
+        self._used = set(self.environment.lines.ran.used)
         self._checked = await self._so_far()
 
     async def finish(self) -> Ran:
@@ -75,6 +77,7 @@ class LineWatch:
             seen,
             own=own,
             checked=own if self._checked is None else self._checked,
+            used=set(seen.used) if self._checked is None else self._used,
             runnable=self._runnable,
             is_whole=seen.is_whole and self.environment.records_lines,
             has_agent=self.environment.has_agent,

@@ -8,7 +8,7 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.strength import ASSERTS_NOTHING, asserts_something
 from reticle.host.footprints.compare import Difference
 from reticle.host.footprints.model import Footprint
-from reticle.host.lines.ran import Ran
+from reticle.host.lines.ran import Lines, Ran
 from reticle.host.protocol.pictures import Picture
 from reticle.host.protocol.viewer import StepView
 from reticle.host.session.verify import Verdict
@@ -117,6 +117,7 @@ class Played:
     """The method and path of each first-party request that its steps caused."""
     mock_hits: int = 0
     ran: Ran | None = None
+    ran_before_failing: Lines = field(default_factory=dict)
     is_traced: bool = False
     footprint: Footprint | None = None
     changes: list[Difference] = field(default_factory=list)

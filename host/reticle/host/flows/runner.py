@@ -73,6 +73,7 @@ class Runner:
     needed: set[str] = field(default_factory=set)
     """The flows whose browser state is worth keeping."""
     footprints: Literal["compare", "record", "leave"] = "leave"
+    keeps_lines: bool = True
     """They hold only where each flow starts from the same data, and are left alone elsewhere."""
     unique: str = field(default_factory=fresh_unique)
 
@@ -126,6 +127,7 @@ class Runner:
             await self._play_in(page.tab, played, self.address_in(environment), watch)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
+                played.ran_before_failing = environment.lines.so_far()
                 with suppress(ToolError):
                     played.screenshot = await page.screenshot()
                 return
@@ -145,7 +147,7 @@ class Runner:
             return await self._play_in(self.tab, played, self.address_in(environment))
         actor = Actor(self._state_after(before, played.flow.needs), [*faults, *self.mocks])
         environment.calls.rules, environment.calls.hits = actor.mocks, 0
-        keeps_lines = environment.records_lines and not actor.mocks and self.path == "/"
+        keeps_lines = self.keeps_lines and environment.records_lines and not actor.mocks and self.path == "/"
         code = await self._code_of(environment) if keeps_lines else {}
         await self._play_as(actor, environment, played)
         played.mock_hits += environment.calls.hits
@@ -191,7 +193,7 @@ class Runner:
                 await self._needs.keep(environment, before | {flow.name: played})
             if accepted is not None and played.footprint is not None:
                 await self._compare(environment, played, accepted, played.footprint)
-        if played.status != "ok" and not faults and environment.is_disposable:
+        if played.status != "ok" and not faults and environment.is_disposable and self.keeps_lines:
             LineStore(self.project).forget(flow.name)  # No edit may pass over a flow that fails.
 
     async def play_in_chain(self, flow: Flow, chain: Chain | None, faults: Rules = ()) -> Played:

@@ -6,8 +6,10 @@ from reticle._project import Project
 from reticle.host.errors import Json, compact
 from reticle.host.flows.affected import impact_of
 from reticle.host.flows.store import FlowStore
+from reticle.host.footprints.store import FootprintStore
 from reticle.host.gate.judge import ReplayFlows, judge_change
 from reticle.host.gate.memory import Memory, fingerprint, key_of, matters
+from reticle.host.gate.put_back import ReplayWith, drop_shown_removals
 from reticle.host.gate.scope import MAX_LISTED, head_of, narrowed, nothing_to_judge
 from reticle.host.gate.weakening import weakenings
 from reticle.host.lines.code import Change, change_since, digests
@@ -31,6 +33,7 @@ class Gate:
     settings: Settings
     request: GateRequest
     replay: ReplayFlows
+    replay_with: ReplayWith
 
     def __post_init__(self) -> None:
         self._memory = Memory(self.project)
@@ -58,9 +61,11 @@ class Gate:
         ]
         impact = await impact_of(change, trusts_sources=False)
         judgement = await judge_change(impact, self.replay, self.settings.gate.ignore, tested)
-        for path, digest in digests(self.project.root, list(judgement.missing)).items():
-            if self._is_approved(key_of(path, digest), self.request.accepts_coverage):
+        now = digests(self.project.root, judgement.unproved_files)
+        for path in judgement.unproved_files:
+            if self._is_approved(key_of(path, now.get(path, whole.base)), self.request.accepts_coverage):
                 judgement.excuse(path)
+        await drop_shown_removals(judgement, self.replay_with)
         is_weaker = len(weaker) > len(approved)
         own_problems = {
             "it gives up checks, which a person must approve": is_weaker,
@@ -68,7 +73,8 @@ class Gate:
             "the files changed while the gate ran; run it again": fingerprint(change) != began,
         }
         result = judgement.to_json([words for words, holds in own_problems.items() if holds], is_refuted=is_weaker)
-        has_passed, unrun, missing = result["verified"] == "yes", judgement.unrun, judgement.missing
+        has_passed, unrun = result["verified"] == "yes", judgement.unrun
+        footprints = FootprintStore(self.project)
         self._memory.save(passed=began if has_passed else "", approving=self._approving)
         return {
             "status": "pass" if has_passed else "fail",
@@ -81,6 +87,7 @@ class Gate:
                 excused=[f"{path}:{line}" for path, lines in unrun.excused.items() for line in sorted(lines)][
                     :MAX_LISTED
                 ],
-                staleCoverage=[each for each in stale if each in missing],
+                staleCoverage=[each for each in stale if each in unrun.missing],
+                withoutFootprint=[each for each in impact.affected if not footprints.path(each).exists()],
             ),
         }

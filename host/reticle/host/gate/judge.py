@@ -1,14 +1,24 @@
 """The one judge of a change: do the flows that it affects pass, and did they run its lines?"""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import PurePosixPath
 
 from reticle.host.errors import Json, compact
 from reticle.host.flows.affected import Impact
+from reticle.host.flows.results import Played
 from reticle.host.flows.suite import Suite
 from reticle.host.gate.scope import MAX_LISTED
+from reticle.host.lines.evidence import Evidence, has_any
+from reticle.host.lines.kinds import FLOW_FILES, is_source
 from reticle.host.lines.ran import Lines
-from reticle.host.lines.unrun import Unrun, described
+from reticle.host.lines.store import LineStore
+from reticle.host.lines.text_code import decode
+from reticle.host.lines.unrun import Unrun, nearest_flow
 
 ReplayFlows = Callable[[list[str]], Awaitable[Suite]]
 
@@ -22,42 +32,119 @@ class Judgement:
     impact: Impact
     suite: Suite | None
     unrun: Unrun
-    missing: Lines
-    """The changed lines that never ran, and are not excused."""
+
+    @property
+    def unproved_files(self) -> list[str]:
+        return sorted({*self.unrun.missing, *(each.path for each in self.unrun.removed)})
 
     def excuse(self, path: str) -> None:
-        self.unrun.excused.setdefault(path, set()).update(self.missing.pop(path))
+        unrun = self.unrun
+        lines = {*unrun.missing.pop(path, ()), *(each.line for each in unrun.removed if each.path == path)}
+        unrun.excused.setdefault(path, set()).update(lines)
+        unrun.removed = [each for each in unrun.removed if each.path != path]
+
+    @property
+    def _played(self) -> list[Played]:
+        return self.suite.played if self.suite else []
 
     @property
     def problems(self) -> list[str]:
         problems = []
         if self.suite and self.suite.status != "pass":
-            problems.append(f"{_plural(sum(not each.passed for each in self.suite.played), 'flow')} did not pass")
-        if self.missing:
-            count = sum(map(len, self.missing.values()))
+            problems.append(f"{_plural(sum(not each.passed for each in self._played), 'flow')} did not pass")
+        if count := sum(map(len, self.unrun.missing.values())):
             problems.append(f"{_plural(count, 'changed line')} never ran in a flow that passed")
+        if count := len(self.unrun.removed):
+            problems.append(f"no flow shows what {_plural(count, 'removal')} changed")
         return problems
 
-    def _never_ran(self) -> list[Json]:
-        fresh = {each.flow.name: each.ran.own for each in (self.suite.played if self.suite else ()) if each.ran}
-        stored = {name: entry.own for name, entry in self.impact.lines.items()}
-        by_flow = {name: {path: list(lines) for path, lines in own.items()} for name, own in (stored | fresh).items()}
-        return described(self.unrun, self.missing, by_flow)[:MAX_LISTED]
+    def _failed_with(self, path: str, line: int) -> str | None:
+        """A flow that ran the line, and did not pass."""
+        for each in self._played:
+            if not each.passed and has_any(each.ran.own if each.ran else each.ran_before_failing, path, [line]):
+                return each.flow.name
+        return None
+
+    @cached_property
+    def _lines_by_flow(self) -> dict[str, Mapping[str, Iterable[int]]]:
+        stored: dict[str, Mapping[str, Iterable[int]]] = {name: each.own for name, each in self.impact.lines.items()}
+        return stored | {each.flow.name: each.ran.own for each in self._played if each.ran}
+
+    def _described(self, path: str, line: int, code: str, **told: str | None) -> Json:
+        nearest = nearest_flow(path, line, self._lines_by_flow)
+        return {
+            "file": path,
+            "line": line,
+            "source": f"{path}:{line}",
+            "code": code,
+            **compact(nearestFlow=nearest, **told),
+        }
+
+    def _never_ran(self) -> Iterator[Json]:
+        for path, lines in sorted(self.unrun.missing.items()):
+            rows = decode(self.impact.change.now(path) or b"").split("\n")
+            for line in sorted(lines):
+                code = "".join(rows[line - 1 : line]).strip()[:100]
+                failed = None if has_any(self.unrun.evidence.ran, path, [line]) else self._failed_with(path, line)
+                why = f"it ran in the flow {failed}, which did not pass" if failed else self.unrun.why(path, line)
+                yield self._described(path, line, code, why=why, failedFlow=failed)
+
+    def _not_judged(self) -> list[str]:
+        """The changed files that no flow ran, and that none was replayed for."""
+        change, loaded = self.impact.change, self.unrun.evidence.loaded
+        others = [each for each in change.paths if not each.startswith(".reticle/") and each not in loaded]
+        return [
+            each
+            for each in others
+            if each not in self.unproved_files
+            and (each in self.unrun.passed_over or not (self.suite and is_source(each)))
+        ]
+
+    def _proof(self) -> str:
+        flows = f"{_plural(len(self.impact.affected), 'affected flow')} passed"
+        if self.suite and not self.suite.has_lines:
+            return flows
+        if self.unrun.needed:
+            return f"{flows}, and {_plural(self.unrun.needed, 'changed line')} ran"
+        if self.unrun.excused:
+            return f"{flows}, and all of the changed lines are excused"
+        return f"{flows}, and the change adds no line of the app's that could run"
 
     def to_json(self, more_problems: list[str], *, is_refuted: bool = False) -> Json:
         """A caller may hold more against the change. A flow that could not run proves nothing against it."""
         suite, problems = self.suite, [*self.problems, *more_problems]
         has_broken = suite and any(not each.could_not_run for each in suite.failed)
-        proof = f"{_plural(len(self.impact.affected), 'affected flow')} passed"
-        if not suite or suite.has_lines:
-            proof += f", and {_plural(self.unrun.needed, 'changed line')} ran"
+        removed = [self._described(each.path, each.line, each.code, why=each.why) for each in self.unrun.removed]
         return {
             "verified": "no" if has_broken or is_refuted else "unknown" if problems else "yes",
-            "because": "; ".join(problems) or proof,
+            "because": "; ".join(problems) or self._proof(),
             "changedFiles": self.impact.change.paths[:MAX_LISTED],
             "flowsRun": self.impact.affected,
-            **compact(stage=suite and suite.stage, suite=suite and suite.to_json(), neverRan=self._never_ran()),
+            **compact(
+                stage=suite and suite.stage,
+                suite=suite and suite.to_json(),
+                neverRan=list(islice(self._never_ran(), MAX_LISTED)),
+                removed=removed[:MAX_LISTED],
+                notJudged=self._not_judged()[:MAX_LISTED],
+            ),
         }
+
+
+def _evidence(impact: Impact, passed: list[Played], tested: Lines) -> Evidence:
+    change, store = impact.change, LineStore(impact.change.project)
+    deleted = (each for each in change.before if each.startswith(FLOW_FILES) and change.now(each) is None)
+    # A flow that ran a removed line speaks for it only if it still passes, or if a person lets it go too.
+    witnesses = {*(each.flow.name for each in passed), *(PurePosixPath(each).stem for each in deleted)}
+
+    @cache
+    def before(text: bytes) -> list[set[int]]:
+        return [lines for name, lines in store.ran_in(text).items() if name in witnesses]
+
+    loaded = set[str]()
+    for entry in impact.lines.values():
+        with suppress(OSError):
+            loaded.update(store.digests(entry.files))
+    return Evidence([each.ran for each in passed if each.ran], tested, loaded, before)
 
 
 async def judge_change(
@@ -65,9 +152,11 @@ async def judge_change(
 ) -> Judgement:
     """`tested` are the lines that unit tests ran."""
     suite = await replay(impact.affected) if impact.affected else None
-    passed = [each.ran for each in (suite.played if suite else ()) if each.passed and each.ran]
-    unrun = Unrun(impact.change, passed, ignore, tested=tested or {}, excused={})
-    return Judgement(impact, suite, unrun, unrun.lines() if not suite or suite.has_lines else {})
+    passed = [each for each in (suite.played if suite else ()) if each.passed]
+    unrun = Unrun(impact.change, _evidence(impact, passed, tested or {}), ignore)
+    if not suite or suite.has_lines:
+        await asyncio.to_thread(unrun.find)
+    return Judgement(impact, suite, unrun)
 
 
 def _why_unproved(judgement: Judgement) -> list[str]:

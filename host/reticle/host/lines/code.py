@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reticle._project import Project
 from reticle.host.errors import ToolError
-from reticle.host.git import base_of, changed_since, git_bytes, paths_from
+from reticle.host.git import base_of, changed_since, files_in, git_bytes, paths_from
 from reticle.host.lines.kinds import is_source
 
 Code = dict[str, str]
@@ -61,6 +61,9 @@ class Change:
     undiffed: set[str] = field(default_factory=set)
     """Named by the caller, with no difference to read."""
 
+    tracked: list[str] = field(default_factory=list)
+    """All of the repository's files."""
+
     def now(self, path: str) -> bytes | None:
         return read(self.project.root, path)
 
@@ -89,4 +92,4 @@ async def change_since(project: Project, ref: str | None, files: Iterable[str] =
         return Change(project, sorted(named), undiffed=named)
     paths = sorted(named.union(differing) if ref or not named else named)
     before = {path: old for path in paths if (old := differing.get(path)) is not None}
-    return Change(project, paths, base, before, undiffed=named.difference(differing))
+    return Change(project, paths, base, before, named.difference(differing), await files_in(project) if before else [])

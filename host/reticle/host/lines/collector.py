@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from reticle.host.lines.ran import Lines, Ran, add, union
+from reticle.host.lines.ran import Lines, Ran, add
 from reticle.host.protocol.server import Handled, Process
 
 
@@ -17,10 +17,12 @@ class LineCollector:
             self.ran.is_whole &= message.lines is not None or message.stray
             add(self.ran.own, message.lines or {})
             add(self.ran.ever, message.lines or {})
-            message.lines = None
+            self.ran.used.update(message.used)
+            message.lines, message.used = None, []
         elif started := message.started:
             add(self.ran.seed if started.is_seed else self.ran.start_up, started.lines)
             self._seed_called.update(started.called * started.is_seed)
+            self.ran.settings.update(() if started.is_seed else started.settings)
             message.started = None
 
     def made_the_data(self, files: list[str]) -> bool:
@@ -35,7 +37,8 @@ class LineCollector:
         self.ran, self._seed_called = Ran(seed=seed), set() if with_new_data else self._seed_called
 
     def begin_flow(self) -> None:
-        self.ran.own, self.ran.is_whole = {}, True
+        self.ran.own, self.ran.used, self.ran.is_whole = {}, set(), True
 
     def so_far(self) -> Lines:
-        return union(self.ran.own)
+        """Whole lines, without their parts."""
+        return {file: {each for each in lines if each >= 0} for file, lines in self.ran.own.items()}

@@ -43,7 +43,7 @@ def functions_in(root: Path, file: str, ran: set[int]) -> list[Unreached]:
         if found := file.endswith(".py") and not is_beside_the_app(file) and outline((root / file).read_bytes()):
             by_scope: dict[str, list[range]] = {}
             for each in found.statements:
-                if each.scope and not each.is_excused:
+                if each.scope and not each.is_excused and not each.is_silent:
                     by_scope.setdefault(each.scope[1:], []).append(each.lines)
             missed = {name: [each[0] for each in own if ran.isdisjoint(each)] for name, own in by_scope.items()}
             return [

@@ -3,11 +3,11 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import cast
 
 MODULE = ""
 """The block of all that runs at import."""
@@ -15,17 +15,46 @@ NO_COVER = re.compile(rb"pragma:?\s*no\s*cover", re.IGNORECASE)
 _BODIES = ("body", "handlers", "cases", "orelse", "finalbody")
 _NEVER_IN_AN_APP = re.compile(r"""__name__ == ['"]__main__['"]|(\w+\.)?TYPE_CHECKING""")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Statement:
     """Of a compound one, only its head."""
 
     scope: str
+    depth: str
+    """The kinds of block that it lies in, within its scope."""
     text: str
     lines: range
     is_excused: bool
     is_cached: bool
+    is_in_function: bool
+    node: ast.AST
+    head: ast.AST
+    """The node without its bodies."""
+    parent: "Statement | None"
+    siblings: list[ast.AST]
+
+    @property
+    def defines(self) -> str | None:
+        return self.node.name if isinstance(self.node, DEFINITIONS) else None
+
+    @property
+    def is_silent(self) -> bool:
+        """It leaves no line behind when its function runs."""
+        return isinstance(self.node, ast.Global | ast.Nonlocal)
+
+    @property
+    def ancestors(self) -> "list[Statement]":
+        """From the inside out."""
+        return [self.parent, *self.parent.ancestors] if self.parent else []
+
+    @property
+    def binds(self) -> set[str]:
+        if isinstance(self.node, ast.Import | ast.ImportFrom):
+            return {(each.asname or each.name).partition(".")[0] for each in self.node.names}
+        return {self.defines} if self.defines else stored_in(self.head)
 
 
 @dataclass(frozen=True)
@@ -35,6 +64,22 @@ class _Place:
     depth: str = ""
     is_excused: bool = False
     is_cached: bool = False
+    is_in_function: bool = False
+
+
+def stored_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c`, and for a call of it."""
+    if isinstance(node, ast.Call):
+        return last_name(node.func)
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {last_name(each) for each in ast.walk(node)} - {""}
 
 
 def _is_idle(node: ast.AST) -> bool:
@@ -50,7 +95,7 @@ def _start(node: ast.AST) -> int:
     return min(int(getattr(each, "lineno", 0)) for each in heads)
 
 
-def _head(node: ast.AST) -> tuple[str, range]:
+def _head(node: ast.AST) -> tuple[ast.AST, range]:
     head = copy(node)
     for name, _ in _bodies(node):
         setattr(head, name, [])
@@ -59,7 +104,7 @@ def _head(node: ast.AST) -> tuple[str, range]:
             each.kind = None
     parts = [each for each in ast.walk(head) if each is not head or not _bodies(node)]
     last = max([int(getattr(node, "lineno", 0)), *(getattr(each, "end_lineno", 0) for each in parts)])
-    return ast.dump(head), range(_start(node), last + 1)
+    return head, range(_start(node), last + 1)
 
 
 def _signature(function: ast.AST) -> str:
@@ -77,6 +122,7 @@ def _signature(function: ast.AST) -> str:
 @dataclass
 class Outline:
     rows: list[bytes]
+    tree: ast.Module
     blocks: dict[str, list[str]] = field(default_factory=dict)
     """Each block's own statements. A block is named by the way to it, which holds while the blocks around it do."""
     block_lines: dict[str, set[int]] = field(default_factory=dict)
@@ -102,26 +148,39 @@ class Outline:
             )
         elif isinstance(node, ast.If) and _NEVER_IN_AN_APP.fullmatch(ast.unparse(node.test)):
             is_excused = True
-        return _Place(block, scope, "" if scope != outer.scope else f"{outer.depth}{name[0]}", is_excused, is_cached)
+        depth = "" if scope != outer.scope else f"{outer.depth}{name[0]}"
+        return _Place(block, scope, depth, is_excused, is_cached, is_function or outer.is_in_function)
 
-    def read(self, body: list[ast.AST], place: _Place) -> None:
+    def read(self, body: list[ast.AST], place: _Place, parent: Statement | None = None) -> None:
         for at, node in enumerate(each for each in body if not _is_idle(each)):
-            text, lines = _head(node)
+            head, lines = _head(node)
+            text, statement = ast.dump(head), parent
             self.blocks.setdefault(place.block, []).append(
                 f"{place.scope} {place.depth} {text} {[name for name, _ in _bodies(node)]}"
             )
             self.block_lines.setdefault(place.block, set()).update(lines)
             is_excused = place.is_excused or self._says_no_cover(lines)
-            is_declaration = isinstance(node, ast.AnnAssign) and not node.value
-            if not is_declaration and not isinstance(node, ast.Global | ast.Nonlocal | ast.Try | ast.TryStar):
-                self.statements.append(
-                    Statement(place.scope, f"{place.depth} {text}", lines, is_excused, place.is_cached)
-                )
+            # In a class, a bare annotation may be a field.
+            is_hint = isinstance(node, ast.AnnAssign) and not node.value and (place.is_in_function or not place.scope)
+            if not is_hint and not isinstance(node, ast.Try | ast.TryStar):
+                facts = (is_excused, place.is_cached, place.is_in_function)
+                statement = Statement(place.scope, place.depth, text, lines, *facts, node, head, parent, body)
+                self.statements.append(statement)
             for name, inner in _bodies(node):
                 within = self._inner(node, name, inner, place, at, is_excused)
                 if isinstance(node, _FUNCTIONS):
                     self.blocks.setdefault(within.block, []).append(_signature(node))
-                self.read(inner, within)
+                self.read(inner, within, statement)
+
+    @cached_property
+    def _children(self) -> dict[Statement | None, list[Statement]]:
+        children: dict[Statement | None, list[Statement]] = {}
+        for each in self.statements:
+            children.setdefault(each.parent, []).append(each)
+        return children
+
+    def within(self, outer: Statement) -> list[Statement]:
+        return [each for child in self._children.get(outer, ()) for each in (child, *self.within(child))]
 
     def blocks_with(self, lines: set[int]) -> set[str]:
         """A block that ran has the blocks around it run too, even where their lines left no trace."""
@@ -132,17 +191,24 @@ class Outline:
         }
 
 
+def parse(source: bytes) -> ast.Module | None:
+    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+    return None
+
+
+def outline_of(tree: ast.Module, source: bytes) -> Outline:
+    found = Outline(source.splitlines(), tree)
+    found.read(cast("list[ast.AST]", tree.body), _Place())
+    return found
+
+
 @lru_cache(maxsize=256)
 def outline(source: bytes) -> Outline | None:
     """None if it does not parse."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-        found = Outline(source.splitlines())
-        found.read(list(tree.body), _Place())
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-    return found
+    with suppress(RecursionError):
+        return outline_of(tree, source) if (tree := parse(source)) else None
+    return None
 
 
 def changed_blocks(old: bytes, new: bytes) -> set[str]:
@@ -150,19 +216,3 @@ def changed_blocks(old: bytes, new: bytes) -> set[str]:
     if not before or not after:
         return {MODULE}
     return {name for name in before.blocks | after.blocks if before.blocks.get(name) != after.blocks.get(name)}
-
-
-def _by_scope(found: Outline | None) -> dict[str, list[Statement]]:
-    scopes: dict[str, list[Statement]] = {}
-    for each in found.statements if found else ():
-        scopes.setdefault(each.scope, []).append(each)
-    return scopes
-
-
-def changed_statements(old: bytes, new: Outline) -> Iterator[Statement]:
-    before = _by_scope(outline(old))
-    for scope, statements in _by_scope(new).items():
-        earlier = [each.text for each in before.get(scope, ())]
-        matcher = SequenceMatcher(None, earlier, [each.text for each in statements], autojunk=False)
-        for change, _, _, first, last in matcher.get_opcodes():
-            yield from statements[first:last] if change != "equal" else ()

@@ -30,6 +30,15 @@ class Ran:
     """In any unit since the app started, which is where a cached function ran."""
     runnable: Lines = field(default_factory=dict)
     """Of the scripts that its pages loaded, the lines that were compiled to something."""
+    used: set[str] = field(default_factory=set)
+    """The routes and classes that its units used, before its last check was over."""
+    settings: set[str] = field(default_factory=set)
     is_whole: bool = True
     has_agent: bool = False
     """Without one, its server may run JavaScript unseen."""
+
+    @property
+    def routes(self) -> Lines:
+        """The lines that declare the routes which it took."""
+        places = (each.rpartition(":") for each in self.used)
+        return union(*({file: [int(line)]} for file, _, line in places if line.isdecimal()))

@@ -84,14 +84,31 @@ class LineStore:
                 if not (self._folder / "kept" / digest_of(_as_bytes(code))).exists():
                     self._prune()
                 shared = union(dict(ran.start_up), dict(ran.seed))
-                files = {path: self._put_file(path, stamps) for path in {*shared, *ran.own}}
+                files = {path: self._put_file(path, stamps) for path in {*shared, *ran.own, *ran.routes}}
                 tables = {"code": code, "files": files, "shared": shared}
                 names = {key: self._put_table(table) for key, table in tables.items()}  # type: ignore[arg-type]
                 own = {path: sorted(lines) for path, lines in ran.own.items()}
                 entry = Entry.model_validate({"flow": flow, "own": own, "has_agent": ran.has_agent, **names})
                 (self._folder / f"{name}.json").write_text(entry.model_dump_json(), encoding="utf-8")
+                for path, lines in union(ran.checked, ran.routes).items():
+                    self._remember(name, files[path], lines)
             except (OSError, RuntimeError) as error:
                 logging.warning("The lines of %s were not kept: %s", name, error)
+
+    def _history(self, digest: str) -> Lines:
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            return union(json.loads((self._folder / "ran" / digest).read_bytes()))
+        return {}
+
+    def _remember(self, name: str, digest: str, lines: set[int]) -> None:
+        """An entry gives way to the next replay's, and what a removed line did must outlast that."""
+        if (history := self._history(digest)).get(name) != lines:
+            (self._folder / "ran").mkdir(exist_ok=True)
+            (self._folder / "ran" / digest).write_bytes(_as_bytes(history | {name: lines}))
+
+    def ran_in(self, text: bytes) -> Lines:
+        """By flow, the lines that it ran when a file last had this text. Git may have changed its line endings."""
+        return self._history(digest_of(text)) or self._history(digest_of(text.replace(b"\n", b"\r\n")))
 
     def forget(self, name: str) -> None:
         with suppress(OSError):
@@ -115,3 +132,6 @@ class LineStore:
             }
             for file in (each for each in kept if each.name not in used):
                 file.unlink()
+            for file in sorted(self._folder.glob("ran/*"), key=lambda each: each.stat().st_mtime)[:-_PRUNE_FROM]:
+                if file.name not in used:
+                    file.unlink()

@@ -1,8 +1,11 @@
 """Scripts and templates as words, so that a new comment or layout changes no line."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import groupby
 
 from reticle.host.lines.kinds import Kind
 
@@ -23,6 +26,10 @@ _TEMPLATE = re.compile(
 _IDLE_SCRIPT = re.compile(
     r"\W*((else|try|finally|default)\W*)?|\s*(export\s+)?(import\s+)?(type|interface|declare)\s+[\w{].*"
 )
+_USE_SERVER = re.compile(r"""\A(\s|//.*\n|/\*(?s:.*?)\*/)*["']use server["']""")
+_STATEMENT = re.compile(r"\s*((await|return|throw)\s|(const|let|var)\s.*=|(if|for|while)\s*\(|\w+(\.\w+)+\()")
+# In a script's words, and in a template's.
+_BRANCHES = (re.compile(r"\b(if \(|throw |catch )"), re.compile(r"\{%[-+]?(if|for)"))
 _MOST_WORDS = 4000
 
 
@@ -54,6 +61,10 @@ def _by_line(words: list[tuple[str, int]]) -> list[list[tuple[str, int]]]:
     return rows
 
 
+def runs_code(row: str) -> bool:
+    return not _IDLE_SCRIPT.fullmatch(row)
+
+
 def changed_lines(old: bytes, new: bytes, kind: Kind) -> set[int]:
     """Of the new text. Lines are compared first, and then the words of those that differ."""
     before, after = (_by_line(_words(each, kind)) for each in (old, new))
@@ -64,7 +75,55 @@ def changed_lines(old: bytes, new: bytes, kind: Kind) -> set[int]:
             # Where words only went, the line that lost them has changed, if it is still there.
             lines.update(line for _, line in came[first:last] or came[max(first - 1, 0) : first + 1][:1])
     rows = decode(new).split("\n")
-    return {each for each in lines if each and (kind == "template" or not _IDLE_SCRIPT.fullmatch(rows[each - 1]))}
+    return {each for each in lines if each and (kind == "template" or runs_code(rows[each - 1]))}
+
+
+def changed_declarations(old: bytes, new: bytes) -> set[int]:
+    """The lines of a template's changed tags that leave no line behind, such as `extends` and `elif`."""
+    before, after = ([each for each in _TEMPLATE.finditer(decode(text)) if each["idle"]] for text in (old, new))
+    edits = _edits(*(["".join(each[0].split()) for each in side] for side in (before, after)))
+    places = (after[min(first, len(after) - 1)].start() if after else 0 for _, _, first, _ in edits)
+    return {decode(new).count("\n", 0, each) + 1 for each in places}
+
+
+def left_out_by_bundler(new: bytes, compiled: set[int]) -> set[int]:
+    """The lines of statements that were compiled to nothing for the page, as a server function's are. Types are not."""
+    rows, lines = decode(new).split("\n"), set[int]()
+    if _USE_SERVER.search(decode(new)):
+        return set(range(1, len(rows) + 1))
+    for is_compiled, stretch in groupby(range(1, len(rows) + 1), key=compiled.__contains__):
+        own = list(stretch)
+        if not is_compiled and any(_STATEMENT.match(rows[each - 1]) for each in own):
+            lines.update(own)
+    return lines
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Lines of the old text that are gone, or that have lost a condition."""
+
+    lines: list[int]
+    has_branch: bool
+    beside: list[int]
+    """The lines of the new text that run whenever its place is passed."""
+
+
+def cuts(old: bytes, new: bytes, kind: Kind) -> Iterator[Cut]:
+    before, after = (_by_line(_words(each, kind)) for each in (old, new))
+    was, now = ([" ".join(word for word, _ in row) for row in each] for each in (before, after))
+    branch, edits = _BRANCHES[kind == "template"], _edits(was, now)
+    came = " ".join(row for _, _, c, d in edits for row in now[c:d])
+    lost_branches = sum(len(branch.findall(" ".join(was[a:b]))) for a, b, _, _ in edits) > len(branch.findall(came))
+    for a, b, c, d in edits:
+        # Words that are still there, in another place or another layout, were not cut.
+        went = [at for at in range(a, b) if before[at][0][1] and was[at] not in came and re.search(r"\w", was[at])]
+        branches = [at for at in went if lost_branches and branch.search(was[at])]
+        if went and c == d:
+            above = [c - 1] if c and not branch.search(now[c - 1]) else []
+            beside = [after[at][0][1] for at in (*above, c) if at < len(after)]
+            yield Cut([before[at][0][1] for at in went], bool(branches), list(filter(None, beside)))
+        elif len(branch.findall(" ".join(was[a:b]))) > len(branch.findall(" ".join(now[c:d]))) and branches:
+            yield Cut([before[at][0][1] for at in branches], True, [])
 
 
 def lines_near_edits(old: bytes, new: bytes) -> set[int]:

@@ -194,7 +194,10 @@ class Handled(Camel):
     templates: list[str] = []
     files: list[str] = []
     lines: dict[str, list[int]] | None = None
-    """Those of the project's that it ran, if they were recorded. Line 0 stands for a template as a whole."""
+    """Those of the project's that it ran, if they were recorded. Line 0 stands for a template as a whole, and a
+    negative one for a part of a Python statement."""
+    used: list[str] = []
+    """The routes that it took, as "file:line", and the classes that a framework used for it, as "file:Name"."""
     exceptions: list[Raised] = []
     caught: list[Caught] = []
     lapses: list[Lapse] = []
@@ -242,6 +245,8 @@ class StartUp(Camel):
     called: list[str]
     """The files of which a function ran."""
     is_seed: bool
+    settings: list[str] = []
+    """Those that a request has read, or that a library built the app from."""
 
 
 class Process(Camel):

@@ -82,6 +82,7 @@ class GateView(Camel):
     because: str
     never_ran: list[NeverRan]
     weakened: list[str]
+    removed: list[str]
 
 
 class Material(Camel):

@@ -1,5 +1,6 @@
 """The gate's result in words, and as GitHub's annotations."""
 
+import posixpath
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -8,11 +9,17 @@ from reticle.host.footprints.words import diff_lines
 from reticle.host.reports.words import printable
 
 APPROVAL = "If that is meant, a person approves it with `reticle gate --approve`."
+REMOVAL = (
+    "put it back, or record a flow that would fail with it in place; "
+    "if no flow can, a person accepts it with `reticle gate --accept-coverage`"
+)
 _ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 
 
 def advice_for(line: Json) -> str:
     flow = line.get("nearestFlow")
+    if "failedFlow" in line:
+        return f"{line['why']}; make it pass"
     how = f"extend the flow {flow}, or record another" if flow else "record a flow that takes it"
     return f"{line['why']}; {how}" if "why" in line else how
 
@@ -44,6 +51,8 @@ def _sections(result: Json, approval: str) -> Iterator[tuple[str, list[str]]]:
         f"{each} has changed since its unit tests ran; run them again" for each in result.get("staleCoverage", [])
     ]
     yield "Changed lines that never ran", lines
+    removed = [f"{each['source']}  {each['code']}  ({each['why']})" for each in result.get("removed", [])]
+    yield "Removed, and no flow shows the difference", [*removed, f"  next: {REMOVAL}"] if removed else []
     weakened = [each["what"] for each in result.get("weakened", [])]
     yield "Weaker than before", weakened + [approval] * bool(weakened)
 
@@ -54,6 +63,11 @@ def gate_lines(result: Json) -> list[str]:
         ("Approved", [each["what"] for each in result.get("approved", [])]),
         ("Footprints that the change rewrites", result.get("changedFootprints", [])),
         ("Lines that never ran, and are excused", [", ".join(result["excused"])] if "excused" in result else []),
+        ("Changed files that no flow ran, or was replayed for", result.get("notJudged", [])),
+        (
+            "Flows with no footprint, so only their checks were judged (`reticle accept` makes one, or says why not)",
+            result.get("withoutFootprint", []),
+        ),
     ]
     return [
         printable(line)
@@ -75,7 +89,7 @@ def short_reason(result: Json, most: int = 8) -> str:
 def _command(level: str, message: str, source: str | None, prefix: str) -> str:
     """https://docs.github.com/en/actions/reference/workflows-and-actions/workflow-commands"""
     file, _, line = (source or "").partition(":")
-    name = (prefix + file).translate(str.maketrans(_ESCAPES | {":": "%3A", ",": "%2C"}))
+    name = posixpath.normpath(prefix + file).translate(str.maketrans(_ESCAPES | {":": "%3A", ",": "%2C"}))
     place = f",file={name}" * bool(file) + f",line={line.partition(':')[0]}" * line[:1].isdecimal()
     return printable(f"::{level} {f'{place},title=Reticle'[1:]}::{message.translate(str.maketrans(_ESCAPES))}")
 
@@ -88,6 +102,8 @@ def annotations(result: Json, prefix: str) -> Iterator[str]:
         yield _command(
             "error", f"This line never ran in a flow that passed: {advice_for(each)}.", each["source"], prefix
         )
+    for each in result.get("removed", []):
+        yield _command("error", f"`{each['code']}` was removed, and {each['why']}: {REMOVAL}.", each["source"], prefix)
     for each in result.get("weakened", []):
         yield _command("error", f"{each['what']}. {APPROVAL}", each["file"], prefix)
     for file in result.get("changedFootprints", []):

@@ -97,7 +97,8 @@ def _gate(gate: Json) -> GateView:
         NeverRan(source=each["source"], code=each["code"], advice=advice_for(each)) for each in gate.get("neverRan", [])
     ]
     weakened = [each["what"] for each in gate.get("weakened", [])]
-    return GateView(status=gate["status"], because=gate["because"], never_ran=lines, weakened=weakened)
+    removed = [f"{each['source']}  {each['code']}  ({each['why']})" for each in gate.get("removed", [])]
+    return GateView(status=gate["status"], because=gate["because"], never_ran=lines, weakened=weakened, removed=removed)
 
 
 def view_of(run: Json, folder: Path | None, root: Path) -> RunView:

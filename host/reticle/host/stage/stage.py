@@ -1,6 +1,7 @@
 """One stage's life."""
 
 import asyncio
+import os
 import secrets
 import time
 from collections.abc import Mapping
@@ -92,6 +93,11 @@ class Stage(Environment):
     @property
     def records_lines(self) -> bool:
         return self._environ.get(LINES_VARIABLE) != "off"
+
+    def replace_files(self, texts: Mapping[str, bytes]) -> None:
+        """In its copy alone, from its next start."""
+        names = (os.path.relpath(self.code / path, self.layout.repository).replace(os.sep, "/") for path in texts)
+        self._data.files.repository.replaced = dict(zip(names, texts.values(), strict=True))
 
     async def _watch_new_copy(self) -> None:
         """The action that first opens a database has its rows read too."""

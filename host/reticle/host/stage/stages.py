@@ -33,6 +33,8 @@ class ClientStages:
     """It does not use the one that `reticle up` keeps."""
     spare: "dict[Stage, asyncio.Task[None]]" = field(default_factory=dict)
     """Those that a replay has given back, each with its end."""
+    replaced: Mapping[str, bytes] = field(default_factory=dict)
+    """Other texts for some of the project's files, which its stages run instead."""
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -63,6 +65,7 @@ class Stages:
             shutil.rmtree(self._project.folder / "stage", ignore_errors=True)  # What a killed host left.
         slot = next(each for each in itertools.count(1) if all(stage.slot != each for stage in self._all))
         stage: Stage = module.Stage(self._project, app, slot, client.environ, self._tabs)
+        stage.replace_files(client.replaced)
         self._all.append(stage)
         self._tabs.environments.stages.append(stage)
         try:

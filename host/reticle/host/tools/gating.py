@@ -3,13 +3,15 @@
 from pydantic import Field
 
 from reticle.host.errors import Json
+from reticle.host.flows.results import Played
 from reticle.host.flows.runs import keep_gate
 from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.gate import Gate, GateRequest
 from reticle.host.gate.scope import doubt_of_folder
 from reticle.host.protocol.model import Strict
+from reticle.host.stage.stages import ClientStages, StagePool
 from reticle.host.tools.call import Call
-from reticle.host.tools.runner import run_flows, runner_on_stage
+from reticle.host.tools.runner import comparing, run_flows, runner_on_stage, stage_runner
 
 
 class GateArgs(Strict):
@@ -42,8 +44,21 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
         suites.append(await run_flows(call, runner, chosen, args.parallel))
         return suites[-1]
 
+    async def replay_with(files: dict[str, bytes], names: list[str]) -> list[Played]:
+        """On a stage of its own, which no later replay gets."""
+        stages = ClientStages(call.client.stages.environ, replaced=files)
+        runner = comparing(stage_runner(call, ""))
+        runner.pool, runner.confirm_dangerous = StagePool(workspace.stages, stages), args.confirm_dangerous
+        runner.keeps_lines = False
+        flows = select(workspace.flows, only=names).flows
+        runner.needed |= {name for flow in flows for name in flow.needs}
+        try:
+            return [await runner.play_once(flow) for flow in flows]
+        finally:
+            await workspace.stages.end(stages)
+
     request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage)
-    result = await Gate(workspace.project, workspace.settings, request, replay).judge()
+    result = await Gate(workspace.project, workspace.settings, request, replay, replay_with).judge()
     if suites or result["status"] != "pass":
         keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
         workspace.feed.run_ended()

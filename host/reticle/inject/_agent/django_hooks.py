@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from reticle.inject._agent import declarations
 from reticle.inject._agent.patching import Guard, after
 from reticle.inject._agent.record import current
 
@@ -24,3 +25,4 @@ def _note_view(match: Any, *_args: Any) -> None:
 def install(handlers: Any) -> None:
     sys.modules["django.core.signals"].got_request_exception.connect(_note_exception)
     after(handlers.BaseHandler, "resolve_request", _note_view)
+    declarations.install_requests(handlers)

@@ -1,14 +1,17 @@
 """Records which of the project's lines run, and in which unit. It is on only on a stage."""
 
 import atexit
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterable
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from reticle.inject._agent import parts
 from reticle.inject._agent.places import project_file
 
 Ran = set[tuple[str, int]]
@@ -21,7 +24,9 @@ outside: Ran = set()
 called_outside: set[str] = set()
 on_exception: Callable[[FrameType, Any], None] | None = None
 """It shares the one trace function that there is."""
-_root = Path()
+_root = _repository = Path()
+_entrances: dict[int, parts.Entrances] = {}
+"""By a code object's id, since hashing one is slow."""
 _own_lines: Callable[[], Ran | None]
 _monitoring: Any = getattr(sys, "monitoring", None)
 
@@ -36,12 +41,21 @@ class _Tracers(dict[str, Any]):
 
     def __missing__(self, filename: str) -> Any:
         self[filename] = None  # The question itself calls functions.
-        if filename.endswith(".py") and project_file(_root, filename):
+        if filename.endswith(".py") and name_of(filename):
             self[filename] = _on_line
+            if not parts.ARE_SEEN:
+                outside.add((filename, parts.UNSEEN))
         return self[filename]
 
 
 _importing, _tracers = _Importing(), _Tracers()
+
+
+@cache
+def name_of(filename: str) -> str | None:
+    """From the project's folder, for any file of the repository that is no library's."""
+    within = project_file(_repository, filename)
+    return within and Path(os.path.relpath(_repository / within, _root)).as_posix()
 
 
 def note(filename: str, numbers: Iterable[int]) -> None:
@@ -55,21 +69,41 @@ def text_lines(first: int, text: str) -> list[int]:
 
 
 def is_projects(filename: str) -> bool:
-    return is_on and bool(project_file(_root, filename))
+    return is_on and bool(name_of(filename))
 
 
-def _ran(code: CodeType, line: int) -> None:
+def is_in_unit() -> bool:
+    return not _importing.depth and _own_lines() is not None
+
+
+def _ran(code: CodeType, line: int) -> Ran:
+    ran = None if _importing.depth else _own_lines()
+    if ran is None:
+        ran = outside
+        if code.co_flags & _IS_FUNCTION and code.co_name[0] != "<":
+            called_outside.add(code.co_filename)
+    ran.add((code.co_filename, line))
+    return ran
+
+
+def _on_instruction(code: CodeType, offset: int) -> Any:
+    if not (marks := id(code) in _entrances and _entrances[id(code)].by_offset.get(offset)):
+        return _monitoring and _monitoring.DISABLE
     own = None if _importing.depth else _own_lines()
-    if own is None and code.co_flags & _IS_FUNCTION and code.co_name[0] != "<":
-        called_outside.add(code.co_filename)
-    (outside if own is None else own).add((code.co_filename, line))
+    (outside if own is None else own).update(marks)
+    return None
 
 
-def _on_line(frame: FrameType, event: str, argument: object) -> Any:
+def _on_line(frame: FrameType, event: str, _arg: object) -> Any:
     if event == "line":
-        _ran(frame.f_code, frame.f_lineno)
-    elif event == "exception" and on_exception:
-        on_exception(frame, argument)
+        code, line = frame.f_code, frame.f_lineno
+        ran = _ran(code, line)
+        entrances = _entrances.get(id(code)) or _entrances.setdefault(id(code), parts.Entrances(code))
+        if entrances.by_line:
+            # An event for each instruction is slow, so it is asked for only while a part of this line is still unseen.
+            frame.f_trace_opcodes = line in entrances.by_line and not entrances.by_line[line] <= ran
+    elif event == "opcode":
+        _on_instruction(frame.f_code, frame.f_lasti)
     return _on_line
 
 
@@ -79,7 +113,9 @@ def _on_call(frame: FrameType, _event: str, _arg: object) -> Any:
 
 def _on_start(code: CodeType, _offset: int) -> Any:
     if _tracers[code.co_filename]:
-        _monitoring.set_local_events(_tool_id(), code, _monitoring.events.LINE)
+        _entrances[id(code)] = entrances = parts.Entrances(code)
+        in_parts = _monitoring.events.INSTRUCTION if entrances.by_offset else 0
+        _monitoring.set_local_events(_tool_id(), code, _monitoring.events.LINE | in_parts)
     return _monitoring.DISABLE
 
 
@@ -115,18 +151,19 @@ def _exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
 def by_file(ran: Ran) -> dict[str, list[int]]:
     files: dict[str, list[int]] = {}
     for filename, line in list(ran):
-        if file := project_file(_root, filename):
+        if file := name_of(filename):
             files.setdefault(file, []).append(line)
     return files
 
 
-def start(root: Path, own_lines: Callable[[], Ran | None], report: Callable[[], object]) -> None:
-    global is_on, _root, _own_lines
-    _root, _own_lines = root, own_lines
+def start(root: Path, repository: Path, own_lines: Callable[[], Ran | None], report: Callable[[], object]) -> None:
+    global is_on, _root, _repository, _own_lines
+    _root, _repository, _own_lines = root, repository if root.is_relative_to(repository) else root, own_lines
     if _monitoring:
         _monitoring.use_tool_id(tool := _tool_id(), "reticle")
         _monitoring.register_callback(tool, _monitoring.events.PY_START, _on_start)
         _monitoring.register_callback(tool, _monitoring.events.LINE, _ran)
+        _monitoring.register_callback(tool, _monitoring.events.INSTRUCTION, _on_instruction)
         _monitoring.set_events(tool, _monitoring.events.PY_START)
     elif sys.gettrace() is None:
         threading.settrace(_on_call)

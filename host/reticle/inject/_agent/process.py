@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from reticle._project import Project
-from reticle.inject._agent import control, imports, installed, lines
+from reticle.inject._agent import control, imports, installed, lines, uses
 from reticle.inject._agent.places import project_file
 from reticle.inject._agent.protocol import Catalog, Database, Process, Queue, Socket, Sort, StartUp, Unwatched
 from reticle.inject._agent.unwatched import unwatched_libraries
@@ -89,7 +89,7 @@ def describe(root: Path) -> Process:
     """The same object, as long as nothing has changed."""
     global _described, _code
     of_code = (root, len(sys.modules), imports.last_read_at, len(installed.working), len(installed.failed))
-    counts = tuple(map(len, (works, _blind_spots, _readable, lines.outside)))
+    counts = tuple(map(len, (works, _blind_spots, _readable, lines.outside, uses.settings)))
     version = (of_code, identity(), serves, tuple(sockets), counts)
     if _described and _described[0] == version:
         return _described[1]
@@ -108,9 +108,12 @@ def describe(root: Path) -> Process:
         loaded=_code[1],
     )
     if lines.is_on:
-        called = filter(None, (project_file(root, each) for each in list(lines.called_outside)))
+        called = filter(None, map(lines.name_of, list(lines.called_outside)))
         is_seed = os.environ.get(LINES_VARIABLE) == "seed"
-        described["started"] = StartUp(lines=lines.by_file(lines.outside), called=list(called), isSeed=is_seed)
+        described["started"] = started = StartUp(
+            lines=lines.by_file(lines.outside), called=list(called), isSeed=is_seed
+        )
+        started["settings"] = sorted(uses.settings)
     _described = (version, described)
     return described
 

@@ -171,6 +171,7 @@ class Handled(TypedDict):
     templates: NotRequired[list[str]]
     files: NotRequired[list[str]]
     lines: NotRequired[dict[str, list[int]] | None]
+    used: NotRequired[list[str]]
     exceptions: NotRequired[list[Raised]]
     caught: NotRequired[list[Caught]]
     lapses: NotRequired[list[Lapse]]
@@ -200,6 +201,7 @@ class StartUp(TypedDict):
     lines: dict[str, list[int]]
     called: list[str]
     isSeed: bool
+    settings: NotRequired[list[str]]
 
 
 class Process(TypedDict):

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import Any, Literal, Protocol
 
 from reticle._project import Project
-from reticle.inject._agent import installed, lines
+from reticle.inject._agent import installed, lines, uses
 from reticle.inject._agent.link import link_to
 from reticle.inject._agent.places import files_behind, handler_of, project_file
 from reticle.inject._agent.protocol import Handled, Raised, ServerTap, Sort, Unwatched
@@ -64,6 +64,7 @@ class Record:
         head["began"] = wall_ms()
         self.view: Any = None
         self.lines: lines.Ran | None = set() if lines.is_recording() else None
+        self.used: set[str] = set()
         self.inline_jobs = 0
         self.cut = self.has_responded = False
         self.before_closing: list[Callable[[], object]] = []
@@ -186,6 +187,7 @@ class Record:
         report["files"] = sorted({each.rpartition(":")[0] for each in sources if each} | files_behind(root, module))
         if self.lines is not None:
             report["lines"] = lines.by_file(self.lines)
+            report["used"] = sorted(self.used.union(uses.of_view(self.view)))
         report["failedTaps"] = sorted(self.failed_taps)
         report["cut"], report["open"], report["lingers"] = self.cut, state == "open", state == "lingers"
         return report

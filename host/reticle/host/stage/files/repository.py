@@ -39,6 +39,7 @@ class RepositoryCopy:
         self._source: Watcher | None = None
         self._built: set[str] = set()
         self._unsynced: set[str] = set()
+        self.replaced: dict[str, bytes] = {}
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -123,6 +124,12 @@ class RepositoryCopy:
                 text = Path(source).read_bytes().decode(errors="surrogateescape")
                 remove(target := f"{self.folder}/{name}")
                 Path(target).write_bytes(rewrite_env(text).encode(errors="surrogateescape"))
+        for name, data in self.replaced.items():
+            self._copy(name)
+            # A link may lead out of the copy, to the developer's own file.
+            if (file := Path(self.folder, name)).resolve().is_relative_to(Path(self.folder).resolve()):
+                file.unlink(missing_ok=True)
+                file.write_bytes(data)
         self._copy_built()
         self.history.as_ours(lambda _name: True)
 

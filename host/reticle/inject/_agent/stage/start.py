@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from reticle.inject._agent import control, lines, process
 from reticle.inject._agent.link import link_to
@@ -26,4 +27,5 @@ def start() -> None:
         sys.addaudithook(guard.audit_hook(is_fenced=control.setup["fence"] != "none"))
     if os.environ.get(LINES_VARIABLE) != "off":
         with suppress(Exception):  # Its units then say that they have no lines.
-            lines.start(process.project().root, _own_lines, lambda: link_to(process.project()).flush())
+            root, repository = process.project().root, Path(control.setup["folder"]).resolve()
+            lines.start(root, repository, _own_lines, lambda: link_to(process.project()).flush())

@@ -177,6 +177,13 @@ def test_a_removal_can_be_put_back_alone(tmp_path, old, new):
     assert removal.put_back() == {"views.py": HARMLESS["code formatted anew"][1](other).encode()}
 
 
+@pytest.mark.parametrize(("name", "blocks"), [("signals", True), ("json", False)])
+def test_an_import_may_be_there_for_its_effects(tmp_path, name, blocks):
+    rest = {"signals.py": "x = 1"}
+    unrun = judged(tmp_path, {"app.py": f"import {name}\ny = 1"} | rest, {"app.py": "y = 1"} | rest, [])
+    assert held(unrun) == [f"- import {name}"] * blocks
+
+
 def test_an_import_that_is_still_needed_cannot_go(tmp_path):
     assert held(edit(tmp_path, "import os\n", "")) == ["raise ValueError(os.name)"]
 

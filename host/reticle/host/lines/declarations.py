@@ -225,6 +225,10 @@ class Declarations:
             return None
         return self._unused(path, statement, self._used)
 
+    def unused_of_removed(self, path: str, old: Statement) -> str | None:
+        """Its line numbers are the old text's, so they say nothing."""
+        return self._unused(path, old, self._used)
+
     def is_entry_used(self, path: str, statement: Statement, entry: ast.AST) -> bool:
         return self._in_request(path, statement) or self._entry_counts(path, entry, self._used)
 

@@ -54,6 +54,9 @@ class Mentions:
         texts = ((path, self._change.now(path)) for path in paths if not is_test(path) and not is_migration(path))
         return {path: text for path, text in texts if text and b"\0" not in text[:1000]}
 
+    def modules_named(self, name: str) -> set[str]:
+        return {path for path in self._texts if path.endswith(".py") and module_of(path) == name}
+
     def anywhere(self, word: str) -> bool:
         return any(has_word(text, word) for text in self._texts.values())
 

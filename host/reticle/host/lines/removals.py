@@ -196,6 +196,8 @@ class Removals:
         path, names = self.change.file_of[old].path, old.binds
         if isinstance(old.node, ast.Import | ast.ImportFrom):
             return None
+        if isinstance(old.node, ast.Raise | ast.Assert):
+            return GUARD
         if not old.scope and names and all(is_unused(self.mentions, path, each, old.node, None) for each in names):
             return None
         configures = {each for each in names if old.scope or is_setting(path, each)}
@@ -203,8 +205,18 @@ class Removals:
             return f"{GUARD}: {min(lost)}"
         if any(map(is_route, entries_of(old))) or names == {"__all__"}:
             return None
-        if unused := self.declarations.unused(path, old):
+        if unused := self.declarations.unused_of_removed(path, old):
             return f"no request used {unused}"
+        file = next(new for was, new in self.change.files.values() if was is self.change.file_of[old])
+        return None if file.path in self.evidence.ran or not file.source else NEVER_RAN
+
+    def _of_import(self, old: Statement, node: ast.Import | ast.ImportFrom) -> str | None:
+        """One whose name nothing read was there for what its module does, such as connecting signals."""
+        read = names_in(self.change.file_of[old].outline.tree)
+        for alias in (each for each in node.names if (each.asname or each.name).rpartition(".")[2] not in read):
+            files = self.mentions.modules_named(alias.name.rpartition(".")[2])
+            if files and files.isdisjoint(self.evidence.ran):
+                return f"the app no longer loads {min(files)}"
         return None
 
     def _is_dead(self, old: Statement) -> bool:
@@ -245,6 +257,8 @@ class Removals:
             return None if any(map(is_route, entries_of(old))) else self._of_edited(old, new)
         if old.defines:
             return self._of_definition(old, old.defines)
+        if isinstance(old.node, ast.Import | ast.ImportFrom):
+            return self._of_import(old, old.node)
         if old.is_in_function:
             return self._of_statement(old)
         inside = [each for each in (old, *self._within(old)) if each not in self.change.successor]

@@ -24,6 +24,12 @@ def is_unused(mentions: Mentions, path: str, name: str, node: ast.AST, owner: as
     """Whether nothing asks for what `node` bound by that name: no code of the project's, and no framework."""
     if _BY_CONVENTION.fullmatch(name) or is_setting(path, name):
         return False
+    if any(
+        last_name(each).endswith(("AppConfig", "Model"))
+        for each in getattr(node, "bases", ())
+        if last_name(each) != "BaseModel"
+    ):
+        return False  # Django finds these by their base.
     if isinstance(owner, ast.ClassDef):
         is_called_by_name = bool(owner.bases or owner.decorator_list) or not isinstance(node, DEFINITIONS)
         return (name.startswith("_") or not is_called_by_name) and not mentions.anywhere(name)

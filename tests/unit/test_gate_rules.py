@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -17,10 +19,12 @@ from reticle.host.lines.code import Change, change_since
 from reticle.host.lines.evidence import Evidence
 from reticle.host.lines.python_code import MODULE, changed_blocks, outline
 from reticle.host.lines.ran import Ran
+from reticle.host.lines.text_parts import WHOLE
 from reticle.host.lines.unit_tests import covered_by_tests
 from reticle.host.lines.unrun import Unrun, matches
 from reticle.host.reports.gate import annotations
 from reticle.host.settings import load_settings
+from reticle.inject._agent.branches import mark
 from tests.support.agent import all_of, clause, db, net, text
 from tests.support.kiosk import commit_all, git
 
@@ -133,7 +137,50 @@ def test_a_bundles_coverage_is_told_in_its_sources_lines():
         {"sections": [{"offset": {"line": 0, "column": 0}, "map": source_map}]},
     )
     ranges = [{"startOffset": 0, "endOffset": 17, "count": 1}, {"startOffset": 8, "endOffset": 12, "count": 0}]
-    assert script.lines_run([{"ranges": ranges}]) == {"http://localhost/src/a.ts": {1, 4}}
+    ran, _ = script.lines_run([{"ranges": ranges}])
+    assert ran == {"http://localhost/src/a.ts": {1, 4, mark(1, WHOLE), mark(4, WHOLE)}}
+
+
+@pytest.mark.parametrize(("old", "needed"), [('"Yes"', []), ("show", []), ('"No"', [1])])
+def test_a_scripts_changed_part_must_run(tmp_path, old, needed):
+    new = 'show(ok ? "Yes" : "No");'
+    ranges = [{"startOffset": 0, "endOffset": 24, "count": 1}, {"startOffset": 16, "endOffset": 22, "count": 0}]
+    ran, runnable = scripts.parse("a.js", new, None).lines_run([{"ranges": ranges}])
+    (tmp_path / "a.js").write_text(new)
+    change = Change(Project(tmp_path), ["a.js"], "HEAD", {"a.js": new.replace(old, "other").encode()})
+    found = Unrun(change, Evidence([Ran(checked=ran, runnable=runnable)])).find()
+    assert sorted(found.missing.get("a.js", ())) == needed
+
+
+BRANCHES = "<p>Start\nA {% if yes %}B{% else %}C {{ c }}{% endif %} D {% for each in rows %}E\nF{% endfor %} G</p>\n"
+RENDER = """
+import json, sys
+from pathlib import Path
+from reticle.inject._agent import hooks, lines
+own = set()
+lines.start(Path.cwd(), Path.cwd(), lambda: own, lambda: None)
+hooks.start()
+if sys.argv[1] == "jinja":
+    from jinja2 import Environment, FileSystemLoader
+    Environment(loader=FileSystemLoader(Path("templates").resolve())).get_template("a.html").render(yes=True)
+else:
+    from django.conf import settings
+    from django.template import Engine
+    settings.configure()
+    Engine(dirs=["templates"], debug=sys.argv[1] == "debug").render_to_string("a.html", {"yes": True})
+print(json.dumps(lines.by_file(own)["templates/a.html"]))
+"""
+
+
+@pytest.mark.parametrize("engine", ["jinja", "django", "debug"])
+def test_a_templates_changed_part_must_run(tmp_path, engine):
+    unrun(tmp_path, "templates/a.html", "", BRANCHES)
+    ran = json.loads(subprocess.check_output([sys.executable, "-c", RENDER, engine], cwd=tmp_path))
+    parts = ["A", "yes", "B", "C", "{{ c }}", "D", "E", "F", "G"]
+    blocked = [
+        each for each in parts if unrun(tmp_path, "templates/a.html", BRANCHES.replace(each, "x"), BRANCHES, ran)
+    ]
+    assert blocked == ["C", "{{ c }}", "E", "F"]
 
 
 def test_unit_tests_count_while_their_data_is_fresh(tmp_path):

@@ -57,8 +57,9 @@ class LineWatch:
             # An inline script has its page's address, which must not be asked for again.
             if SCRIPT.search(urlsplit(url).path) and not _NOT_THE_APP.search(url):
                 script = await self._script(url) if self._is_served_here(url) else None
-                add(self._in_page, script.lines_run(covered["functions"]) if script else {})
-                add(self._runnable, script.places if script else {})
+                ran, runnable = script.lines_run(covered["functions"]) if script else ({}, {})
+                add(self._in_page, ran)
+                add(self._runnable, runnable)
 
     async def _so_far(self) -> Lines:
         on_server = union(self.environment.lines.ran.own)

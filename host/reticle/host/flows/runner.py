@@ -28,6 +28,7 @@ from reticle.host.footprints.masks import Masks
 from reticle.host.footprints.model import Footprint
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.lines.code import Code, code_now
+from reticle.host.lines.ran import union
 from reticle.host.lines.store import LineStore
 from reticle.host.mocks import Rules
 from reticle.host.redaction import Redactor
@@ -127,7 +128,7 @@ class Runner:
             await self._play_in(page.tab, played, self.address_in(environment), watch)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
-                played.ran_before_failing = environment.lines.so_far()
+                played.ran_before_failing = union(environment.lines.ran.own, environment.lines.ran.start_up)
                 with suppress(ToolError):
                     played.screenshot = await page.screenshot()
                 return

@@ -61,7 +61,8 @@ class Judgement:
     def _failed_with(self, path: str, line: int) -> str | None:
         """A flow that ran the line, and did not pass."""
         for each in self._played:
-            if not each.passed and has_any(each.ran.own if each.ran else each.ran_before_failing, path, [line]):
+            ran = (each.ran.own, each.ran.start_up) if each.ran else (each.ran_before_failing,)
+            if not each.passed and any(has_any(lines, path, [line]) for lines in ran):
                 return each.flow.name
         return None
 

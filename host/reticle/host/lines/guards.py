@@ -9,7 +9,7 @@ from reticle.host.lines.python_code import last_name, names_in
 from reticle.host.lines.renames import PASSIVE_DECORATORS
 
 _GUARD = re.compile(
-    r"(^|_)(login|perm(ission)?|auth|authenticat\w+|authori[sz]\w+|csrf|staff|superuser|required?|ensure|check|verify"
+    r"(^|_)(login|can|perm(ission)?|auth|authenticat\w+|authori[sz]\w+|csrf|staff|superuser|required?|ensure|check|verify"
     r"|validat(e|or)|guard|protect|forbid|deny|allowed|passes|throttle|secur(e|ity)|escape|sanitize)s?(_|$)"
 )
 _FILTERS = ("filter", "exclude", "filter_by", "where", "get_object_or_404", "get_list_or_404")
@@ -49,6 +49,8 @@ def guards_in(head: ast.AST) -> set[str]:
         found.update(filter(is_guards_name, map(_spelt, [*listed, node] if isinstance(node, ast.Call) else listed)))
         if isinstance(node, ast.Call) and last_name(node) in ("Depends", "Security"):
             found.update(name for name in map(last_name, node.args) if is_guards_name(name) or "user" in name)
+        if isinstance(node, ast.keyword) and is_guards_name(node.arg or ""):
+            found.add(node.arg or "")
         if isinstance(node, ast.If | ast.IfExp):
             found.update(filter(is_guards_name, names_in(node.test)))
     return found

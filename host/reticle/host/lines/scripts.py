@@ -12,30 +12,45 @@ from urllib.parse import unquote, urljoin, urlsplit
 from reticle.host.errors import Json
 from reticle.host.lines.ran import Lines
 from reticle.host.lines.source_maps import mappings
+from reticle.host.lines.text_parts import WHOLE
+from reticle.inject._agent.branches import mark
 
 _MAP_URL = re.compile(r"//[#@] sourceMappingURL=(\S+)\s*$")
 _FETCH_SECONDS = 20
+_WORD = re.compile(r"""\w+|["'`]""")
+Places = dict[int, list[tuple[int, int]]]
+"""By line, each column that has code, with the offset of that code. Offsets count UTF-16 units, as V8 does."""
 
 
 @dataclass(frozen=True)
 class Script:
     size: int
-    places: dict[str, dict[int, int]]
-    """By source and line, the offset where that line's code begins. Offsets count UTF-16 units, as V8 does."""
+    places: dict[str, Places]
+    """By source."""
 
-    def lines_run(self, functions: list[Json]) -> Lines:
+    def lines_run(self, functions: list[Json]) -> tuple[Lines, Lines]:
+        """What ran, and what could have. A line of which only some ran has a mark for each column with code."""
         ranges = [each for function in functions for each in function["ranges"]]
+        could = {source: set(lines) for source, lines in self.places.items()}
         if any(each["endOffset"] > self.size for each in ranges):
-            return {}  # It is not the text that ran.
+            return {}, could  # It is not the text that ran.
         ran = bytearray(self.size + 1)
         for each in sorted(ranges, key=lambda each: (each["startOffset"], -each["endOffset"])):
             ran[each["startOffset"] : each["endOffset"]] = bytes([each["count"] > 0]) * (
                 each["endOffset"] - each["startOffset"]
             )
-        return {
-            source: {line for line, at in lines.items() if ran[min(at, self.size)]}
-            for source, lines in self.places.items()
-        }
+        did: Lines = {source: set() for source in self.places}
+        for source, lines in self.places.items():
+            for line, columns in lines.items():
+                own = [column for column, at in columns if ran[min(at, self.size)]]
+                if own and ran[min(columns[0][1], self.size)]:
+                    did[source].add(line)
+                if len(own) == len(columns):
+                    did[source].add(mark(line, WHOLE))
+                elif own:
+                    did[source].update(mark(line, min(each, WHOLE - 1)) for each in own)
+                    could[source].update(mark(line, min(each, WHOLE - 1)) for each, _ in columns)
+        return did, could
 
 
 def _fetch(url: str) -> str:
@@ -66,15 +81,22 @@ def _units(text: str) -> int:
 def parse(url: str, text: str, source_map: Json | None) -> Script:
     rows = text.split("\n")
     starts = [0, *accumulate(_units(each) + 1 for each in rows)]
-    places: dict[str, dict[int, int]] = {}
+    places: dict[str, Places] = {}
     for each in mappings(source_map) if source_map else ():
         source = each.source if "://" in each.source else urljoin(url, each.source)
         # The brace in `} else if (` ends the branch before it.
         if each.line < len(rows) and rows[each.line][each.column : each.column + 1] not in " \t})];,":
-            places.setdefault(source, {}).setdefault(each.source_line + 1, starts[each.line] + each.column)
+            places.setdefault(source, {}).setdefault(each.source_line + 1, []).append(
+                (each.source_column, starts[each.line] + each.column)
+            )
     if not source_map:
-        words = ((at, re.search(r"\w", row)) for at, row in enumerate(rows))
-        places[url] = {at + 1: starts[at] + _units(rows[at][: word.start()]) for at, word in words if word}
+        # Further columns cannot be told apart, which spares the long lines of a minified file.
+        words = ((at, row, list(_WORD.finditer(row, 0, WHOLE))) for at, row in enumerate(rows))
+        places[url] = {
+            at + 1: [(each.start(), starts[at] + _units(row[: each.start()])) for each in found]
+            for at, row, found in words
+            if found
+        }
     return Script(starts[-1], places)
 
 

@@ -16,6 +16,7 @@ class Mapping(NamedTuple):
     column: int
     source: str
     source_line: int
+    source_column: int
 
 
 def _numbers(segment: str) -> Iterator[int]:
@@ -42,11 +43,11 @@ def mappings(source_map: Json) -> Iterator[Mapping]:
     sources = _sources(source_map) if "sources" in source_map else []
     if all("node_modules" in each for each in sources):
         return
-    source = source_line = 0
+    source = source_line = source_column = 0
     for line, row in enumerate(source_map["mappings"].split(";")):
         column = 0
         for across, *rest in (list(_numbers(each)) for each in row.split(",") if each):
             column += across
             if rest:
-                source, source_line = source + rest[0], source_line + rest[1]
-                yield Mapping(line, column, sources[source], source_line)
+                source, source_line, source_column = source + rest[0], source_line + rest[1], source_column + rest[2]
+                yield Mapping(line, column, sources[source], source_line, source_column)

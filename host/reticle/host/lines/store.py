@@ -87,11 +87,11 @@ class LineStore:
                 files = {path: self._put_file(path, stamps) for path in {*shared, *ran.own, *ran.routes}}
                 tables = {"code": code, "files": files, "shared": shared}
                 names = {key: self._put_table(table) for key, table in tables.items()}  # type: ignore[arg-type]
-                own = {path: sorted(lines) for path, lines in ran.own.items()}
+                own = {path: sorted(each for each in lines if each >= 0) for path, lines in ran.own.items()}
                 entry = Entry.model_validate({"flow": flow, "own": own, "has_agent": ran.has_agent, **names})
                 (self._folder / f"{name}.json").write_text(entry.model_dump_json(), encoding="utf-8")
                 for path, lines in union(ran.checked, ran.routes).items():
-                    self._remember(name, files[path], lines)
+                    self._remember(name, files[path], {each for each in lines if each >= 0})
             except (OSError, RuntimeError) as error:
                 logging.warning("The lines of %s were not kept: %s", name, error)
 

@@ -19,6 +19,7 @@ from reticle.host.lines.python_code import NO_COVER, Statement
 from reticle.host.lines.ran import Lines
 from reticle.host.lines.removals import Removal, Removals
 from reticle.host.lines.text_code import changed_declarations, changed_lines, decode, left_out_by_bundler
+from reticle.host.lines.text_parts import unrun_stretch, unrun_words
 from reticle.host.lines.text_removals import text_removals
 from reticle.inject._agent.parts import UNSEEN
 
@@ -111,11 +112,20 @@ class Unrun:
     def _text(self, path: str, versions: Versions, kind: Kind) -> Iterator[_Need]:
         lines, rows = changed_lines(versions.old, versions.new, kind), decode(versions.new).split("\n")
         ran, compiled = self.evidence.ran.get(path, set()), self.evidence.runnable.get(path)
+        gone = sorted(set(decode(versions.old).split("\n")).difference(rows))
         left_out = set() if compiled is None else left_out_by_bundler(versions.new, compiled)
         for line in lines if compiled is None else lines & (compiled | left_out):
             is_excused = bool(NO_COVER.search(rows[line - 1].encode()))
-            why = "the page's script was built without it; lines that only Node runs are not seen"
-            yield _Need(path, line, line in ran - left_out, is_excused, why if line in left_out else None)
+            row, why = rows[line - 1], None
+            if line in left_out:
+                why = "the page's script was built without it; lines that only Node runs are not seen"
+            elif line in ran and (
+                part := unrun_stretch(line, row, gone, ran)
+                if kind == "template"
+                else unrun_words(line, row, gone, ran, compiled or set())
+            ):
+                why = f"the line ran, but its part `{part[:80]}` did not"
+            yield _Need(path, line, line in ran and not why, is_excused, why)
         if kind == "template" and versions.new and not lines:
             for line in changed_declarations(versions.old, versions.new):
                 is_met = bool(ran & {line + 1}) if "elif" in rows[line - 1] else bool(ran)

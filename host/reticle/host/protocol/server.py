@@ -195,7 +195,7 @@ class Handled(Camel):
     files: list[str] = []
     lines: dict[str, list[int]] | None = None
     """Those of the project's that it ran, if they were recorded. Line 0 stands for a template as a whole, and a
-    negative one for a part of a Python statement."""
+    negative one for a part of a line."""
     used: list[str] = []
     """The routes that it took, as "file:line", and the classes that a framework used for it, as "file:Name"."""
     exceptions: list[Raised] = []

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.template.base import Node, Template, TextNode, VariableDoesNotExist, VariableNode
+from django.template.base import DebugLexer, Lexer, Node, Template, TextNode, VariableDoesNotExist, VariableNode
 
-from reticle.inject._agent import lines
+from reticle.inject._agent import branches, lines
 from reticle.inject._agent.lapses import note_lapse
-from reticle.inject._agent.patching import Guard, before, wrap
+from reticle.inject._agent.patching import Guard, after, before, wrap
 from reticle.inject._agent.places import asker
 from reticle.inject._agent.record import current
 from reticle.inject._agent.stamping import RENDERS, Piece, Renders, has_tag, piece_of
@@ -53,7 +53,16 @@ def _place_of(node: Any) -> tuple[str, list[int]] | None:
     origin, token = getattr(node, "origin", None), getattr(node, "token", None)
     if not (origin and token and origin.template_name and lines.is_projects(str(origin.name))):
         return None
-    return origin.name, lines.text_lines(token.lineno, node.s) if isinstance(node, TextNode) else [token.lineno]
+    own = lines.text_lines(token.lineno, node.s) if isinstance(node, TextNode) else [token.lineno]
+    return origin.name, branches.with_marks(origin.name, own, token.lineno, getattr(token, "_reticle_stretch", 0))
+
+
+@Guard("templates")
+def _note_stretches(tokens: list[Any], _lexer: object) -> None:
+    stretches = branches.Stretches()
+    for token in tokens:
+        words = token.contents.split(None, 1) if token.token_type.name == "BLOCK" else ()
+        token._reticle_stretch = stretches.place(token.lineno, *words[:1])
 
 
 def _noting_lines(render: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -87,5 +96,7 @@ def install(_module: object) -> None:
     # Django's own test runner watches this method too. Unlike `render`, it also runs for a parent template.
     wrap(Template, "_render", _render)
     before(VariableDoesNotExist, "__init__", _note_undefined)
+    for lexer in (Lexer, DebugLexer) if lines.is_on else ():
+        after(lexer, "tokenize", _note_stretches)
     for kind in (Node, TextNode) if lines.is_on else ():
         kind.render_annotated = _noting_lines(kind.render_annotated)  # type: ignore[method-assign, assignment]

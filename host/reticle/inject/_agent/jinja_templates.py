@@ -7,7 +7,7 @@ from jinja2 import Environment, Template, Undefined, pass_context
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 
-from reticle.inject._agent import lines
+from reticle.inject._agent import branches, lines
 from reticle.inject._agent.lapses import note_lapse
 from reticle.inject._agent.patching import Guard, before, wrap
 from reticle.inject._agent.places import asker, project_file
@@ -27,8 +27,8 @@ def _wrote(_context: object, filename: str, first_line: int, text: str) -> bool:
 
 
 @pass_context
-def _ran(_context: object, filename: str, first_line: int, text: str) -> bool:
-    lines.note(filename, lines.text_lines(first_line, text))
+def _ran(_context: object, filename: str, _first_line: int, numbers: str) -> bool:
+    lines.note(filename, map(int, numbers.split()))
     return False
 
 
@@ -55,11 +55,14 @@ class _Watching(Extension):
     def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
         in_translation, previous = False, ""
         counted = stream.filename if stream.filename and lines.is_projects(stream.filename) else None
+        stretches = branches.Stretches()
         for token in stream:
+            nth = stretches.place(token.lineno, stream.current.value if token.type == "block_begin" else "")
             is_statement = token.type == "block_begin" and stream.current.value in _RUN
             is_output = token.type == "variable_begin" or (token.type == "data" and token.value.strip())
             if counted and (is_statement or is_output) and not in_translation:
-                yield from _mark(counted, token, "reticle_ran")
+                own = branches.with_marks(counted, lines.text_lines(token.lineno, token.value), token.lineno, nth)
+                yield from _mark(counted, token._replace(value=" ".join(map(str, own))), "reticle_ran")
             if previous == "block_begin" and token.value in ("trans", "endtrans"):
                 in_translation = token.value == "trans"  # It allows no statement inside.
             if token.type == "data" and stream.filename and not in_translation and has_tag(token.value):

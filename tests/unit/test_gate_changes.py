@@ -135,6 +135,7 @@ AS_GUEST = "user.is_staff = False; show()"
         ("not user.is_staff", "not user", SHOW, "if not user.is_staff:"),
         ("@login_required\n", "", SHOW, "@login_required def show(count=1):"),
         ("    check_owner(user)\n", "", SHOW, "check_owner(user)"),
+        ("check_owner(user)", "check_owner(user, can_edit=True)", None, None),
         ("owner=user, ", "", SHOW, "notes = Note.objects.filter(owner=user, hidden=False)"),
         ("owner=user, hidden=False)", "owner_id=user.id).filter(hidden=False)", None, None),
         (FOR_STAFF, '    log.info("staff")\n', SHOW, 'if user.is_staff: log.info("staff")'),
@@ -175,6 +176,13 @@ def test_a_removal_can_be_put_back_alone(tmp_path, old, new):
     other = VIEWS.replace("price = 2", "price = 3")
     [removal] = judged(tmp_path, {"views.py": VIEWS}, {"views.py": other.replace(old, new)}, []).removed
     assert removal.put_back() == {"views.py": HARMLESS["code formatted anew"][1](other).encode()}
+
+
+def test_a_guard_may_be_an_argument(tmp_path):
+    old = {"views.py": VIEWS.replace("@login_required", "@login_required(can_edit=True)")}
+    new = {"views.py": VIEWS.replace("@login_required", "@login_required()")}
+    [removal] = judged(tmp_path, old, new, [replay(new, SHOW)]).removed
+    assert removal.why.endswith("can_edit")
 
 
 @pytest.mark.parametrize(("name", "blocks"), [("signals", True), ("json", False)])

@@ -11,7 +11,8 @@ import pytest
 from reticle._project import Project
 from reticle.host.cli.stop_hook import stop_hook
 from reticle.host.errors import ToolError
-from reticle.host.gate.scope import doubt_of_folder, narrowed
+from reticle.host.gate.memory import matters
+from reticle.host.gate.scope import doubt_of_folder, narrowed, nothing_to_judge
 from reticle.host.lines.code import change_since
 from tests.support.kiosk import commit_all, git
 
@@ -64,6 +65,13 @@ def test_a_name_must_stand_for_a_file(tmp_path):
         assert narrowed(change, [name]).paths == paths
     with pytest.raises(ToolError, match=r"shop/view\.py is not there"):
         narrowed(change, ["shop/views.py", "shop/view.py"])
+
+
+def test_a_document_is_listed_and_a_template_in_prose_matters(tmp_path):
+    commit_all(tmp_path)
+    write(tmp_path, {"README.md": "Hi"})
+    assert nothing_to_judge(change_in(tmp_path), None)["notJudged"] == ["README.md"]
+    assert matters("shop/templates/receipt.md") and not matters(".github/templates/bug.md")
 
 
 def test_newer_work_in_another_worktree_puts_the_folder_in_doubt(tmp_path):

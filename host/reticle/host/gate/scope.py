@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reticle._project import Project
-from reticle.host.errors import Json, ToolError
+from reticle.host.errors import Json, ToolError, compact
 from reticle.host.gate.memory import matters
 from reticle.host.git import other_worktrees
 from reticle.host.lines.code import Change, change_since, own_name
@@ -66,4 +66,5 @@ def head_of(change: Change, since: str | None) -> Json:
 
 def nothing_to_judge(change: Change, since: str | None) -> Json:
     verdict = {"status": "pass", "verified": "yes", "because": "nothing has changed that could matter"}
-    return verdict | head_of(change, since) | {"flowsRun": []}
+    others = [each for each in change.paths if not matters(each) and not each.startswith(".reticle/")]
+    return verdict | head_of(change, since) | {"flowsRun": [], **compact(notJudged=others[:MAX_LISTED])}

@@ -7,6 +7,7 @@ Kind = Literal["python", "template", "script", "foreign", "other"]
 FLOW_FILES = (".reticle/flows/", ".reticle/footprints/")
 SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\.(jinja2?|j2)$|(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|svg|eml|csv)$", re.IGNORECASE)
+_PROSE_TEMPLATE = re.compile(r"^(?!\.\w).*\btemplates/.*\.(md|rst)$")
 _FOREIGN = re.compile(r"\.(go|rs|rb|erb|php|java|kt|exs?|cs)$", re.IGNORECASE)
 _INERT = re.compile(
     r"(\.(md|rst|log|pyc|sqlite3?|db|gitignore)|-journal|-wal|-shm|license|(^|/)\.(coverage.*|mcp\.json))$"
@@ -32,7 +33,7 @@ def kind_of(path: str) -> Kind:
 
 def is_source(path: str) -> bool:
     """Whether a change to this file can change what the app does."""
-    return path == ".reticle/config.toml" or not _INERT.search(path)
+    return path == ".reticle/config.toml" or not _INERT.search(path) or bool(_PROSE_TEMPLATE.search(path))
 
 
 def is_test(path: str) -> bool:

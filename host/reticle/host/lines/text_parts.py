@@ -5,7 +5,7 @@ from difflib import SequenceMatcher, get_close_matches
 
 from reticle.inject._agent.branches import BRANCH_TAG, mark
 
-_WORD = re.compile(r"""\w+|"[^"]*"|'[^']*'|\S""")
+_WORD = re.compile(r"""\w+|"[^"]*"|'[^']*'|[^\s{}()\[\];,]""")
 _SHOWS_NOTHING = re.compile(r"\{#.*?#\}|\{%[-+]?\s*(end\w+|block|load|extends)\b.*?%\}|\s")
 WHOLE = 999
 """The column whose mark says that all of a script's line ran."""

@@ -55,11 +55,12 @@ def test_a_removed_guard_needs_a_flow_that_would_fail_with_it(own):
     guard = ("pages.py", '    if "staff" not in request.GET:\n        raise PermissionDenied\n', "")
     with edited(own.root, guard, ("pages.py", "from django.core.exceptions import PermissionDenied\n", "")):
         record_on_stage(own, "staff", Journey("/", [(link("Office"), text("Nothing taken"))]))
-        (own.root / ".reticle/footprints/staff.txt").unlink()
         result = own.verify(action="gate")
         assert [each["code"] for each in result["removed"]] == ['if "staff" not in request.GET: raise PermissionDenied']
-        assert (result["verified"], result["withoutFootprint"]) == ("unknown", ["staff"])
+        assert result["verified"] == "unknown"
         record_on_stage(own, "guest", Journey("/", [(link("Takings"), text("Nothing taken"))]))
-        assert own.verify(action="gate")["status"] == "pass"
+        (own.root / ".reticle/footprints/guest.txt").unlink()
+        result = own.verify(action="gate")
+        assert (result["status"], result["withoutFootprint"]) == ("pass", ["guest"])
     for name in ("staff", "guest"):
         own.flow(action="delete", flowName=name)

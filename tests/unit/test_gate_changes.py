@@ -12,6 +12,7 @@ from reticle.host.lines.code import Change
 from reticle.host.lines.evidence import Evidence
 from reticle.host.lines.ran import Ran
 from reticle.host.lines.unrun import Unrun
+from reticle.inject._agent.branches import mark
 from tests.bench.mutants import HARMLESS
 from tests.support.servers import ROOT
 from tests.support.services import python_of
@@ -302,6 +303,19 @@ def test_what_a_template_or_a_script_loses(tmp_path, name, old, new, ran, before
         tmp_path, {name: text}, {name: text.replace(old, new)}, [Ran(checked={name: set(ran)})], [set(before)]
     )
     assert held(unrun) == ([blocks] if blocks else [])
+
+
+SHOWN, SKIPPED = {2, mark(2, 0), mark(2, 1)}, {2, mark(2, 0)}
+
+
+@pytest.mark.parametrize(
+    ("left", "before", "blocks"),
+    [("", [SKIPPED], True), ("", [SHOWN], False), ("Purge\n", [SHOWN], True), ("Purge\n", [SHOWN, SKIPPED], False)],
+)
+def test_a_branch_within_one_line_of_a_template(tmp_path, left, before, blocks):
+    name, old = "templates/a.html", "<p>\n{% if staff %}Purge{% endif %}\n</p>"
+    unrun = judged(tmp_path, {name: old}, {name: f"<p>\n{left}</p>"}, [Ran(checked={name: {1, 2, 3}})], before)
+    assert [each.put_back() for each in unrun.removed] == [{name: old.encode()}] * blocks
 
 
 @pytest.mark.parametrize(

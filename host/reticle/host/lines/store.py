@@ -91,7 +91,7 @@ class LineStore:
                 entry = Entry.model_validate({"flow": flow, "own": own, "has_agent": ran.has_agent, **names})
                 (self._folder / f"{name}.json").write_text(entry.model_dump_json(), encoding="utf-8")
                 for path, lines in union(ran.checked, ran.routes).items():
-                    self._remember(name, files[path], {each for each in lines if each >= 0})
+                    self._remember(name, files[path], lines)
             except (OSError, RuntimeError) as error:
                 logging.warning("The lines of %s were not kept: %s", name, error)
 

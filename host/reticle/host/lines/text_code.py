@@ -106,6 +106,13 @@ class Cut:
     has_branch: bool
     beside: list[int]
     """The lines of the new text that run whenever its place is passed."""
+    is_partial: bool = False
+    """Something still stands in its place."""
+
+
+def only_loses_words(old: bytes, new: bytes, kind: Kind) -> bool:
+    left = (word for word, _ in _words(old, kind))
+    return all(word in left for word, _ in _words(new, kind))
 
 
 def cuts(old: bytes, new: bytes, kind: Kind) -> Iterator[Cut]:
@@ -123,7 +130,7 @@ def cuts(old: bytes, new: bytes, kind: Kind) -> Iterator[Cut]:
             beside = [after[at][0][1] for at in (*above, c) if at < len(after)]
             yield Cut([before[at][0][1] for at in went], bool(branches), list(filter(None, beside)))
         elif len(branch.findall(" ".join(was[a:b]))) > len(branch.findall(" ".join(now[c:d]))) and branches:
-            yield Cut([before[at][0][1] for at in branches], True, [])
+            yield Cut([before[at][0][1] for at in branches], True, [], is_partial=True)
 
 
 def lines_near_edits(old: bytes, new: bytes) -> set[int]:

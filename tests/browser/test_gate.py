@@ -11,7 +11,7 @@ from reticle._project import Project
 from reticle.host.lines.store import LineStore
 from tests.support.agent import agent_in, cli, click, fill, text
 from tests.support.journeys import SECRETS, Journey, record_on_stage
-from tests.support.kiosk import commit_all, edited, kiosk
+from tests.support.kiosk import commit_all, edited, gate, kiosk
 from tests.support.servers import PYTHON, copy_app
 from tests.support.services import python_of
 
@@ -23,11 +23,6 @@ def own(tmp_path_factory):
     with kiosk(tmp_path_factory.mktemp("kiosk").resolve()) as agent:
         commit_all(agent.root)
         yield agent
-
-
-def gate(own, *edits):
-    with edited(own.root, *edits):
-        return own.verify(action="gate")
 
 
 def never_ran(result):

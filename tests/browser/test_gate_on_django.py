@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.agent import agent_in, text
 from tests.support.journeys import Journey, link, record_on_stage
-from tests.support.kiosk import commit_all, edited
+from tests.support.kiosk import commit_all, edited, gate
 from tests.support.servers import PYTHON, copy_app
 
 SETTINGS = f"""[app]
@@ -22,11 +22,6 @@ def own(tmp_path_factory):
         record_on_stage(agent, "buy", Journey("/", [(link("Buy"), text("It costs 120"))]))
         commit_all(repository)
         yield agent
-
-
-def gate(own, *edits):
-    with edited(own.root, *edits):
-        return own.verify(action="gate")
 
 
 def test_a_start_up_line_counts_only_if_a_request_used_it(own):

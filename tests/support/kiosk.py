@@ -72,6 +72,11 @@ def edited(root, *edits):
             (root / file).unlink(missing_ok=True) if data is None else (root / file).write_bytes(data)
 
 
+def gate(own, *edits):
+    with edited(own.root, *edits):
+        return own.verify(action="gate")
+
+
 def git(root, *arguments):
     who = ["-c", "user.name=Tests", "-c", "user.email=tests@example.test"]
     subprocess.run(["git", *who, *arguments], cwd=root, check=True, stdout=subprocess.DEVNULL)

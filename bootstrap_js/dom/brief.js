@@ -8,7 +8,7 @@ import { isElement, isShown, styleOf, walk } from "./tree.js";
 const MAX_CHARS = 200;
 const MAX_NODES = 60;
 const NOT_TEXT = new Set(["script", "style", "template", "noscript", "textarea"]);
-const ATTRIBUTES = ["role", "type", "href", "id", "name", "alt", "title", "autocomplete", "aria-label", "data-testid"];
+const ATTRIBUTES = ["role", "type", "href", "id", "name", "alt", "title", "autocomplete", "aria-label", "data-testid", "placeholder"];
 
 /** @param {Node} root @param {boolean} shownOnly */
 export function shortText(root, shownOnly) {
@@ -29,5 +29,8 @@ export function shortText(root, shownOnly) {
 export function brief(element, shownOnly = false) {
   const attrs = Object.fromEntries(ATTRIBUTES.filter((name) => plain(element).hasAttribute(name)).map((name) => [name, String(plain(element).getAttribute(name)).slice(0, MAX_CHARS)]));
   if (element.localName === "input" && heldSecret(element)) attrs.type = "password";
+  // A label may say that a field holds a secret, and a brief has no other elements.
+  const label = /** @type {HTMLInputElement} */ (plain(element)).labels?.[0];
+  if (label) attrs.label = shortText(label, false);
   return { id: idOf(element), tag: plain(element).localName, attrs, text: shortText(element, shownOnly), shown: shownOnly };
 }

@@ -96,6 +96,16 @@ def test_the_save_names_a_destructive_step(agent, show, name, args):
     assert agent.flow_save(flowName="risky").get("destructive", {}).get("steps") == ([0] if args else None)
 
 
+def test_a_recording_with_no_steps_replaces_no_flow(agent, show):
+    show(SAVE)
+    agent.record(action="start", recordingName="kept")
+    agent.proved(click("Save"), net("/api/save"))
+    agent.flow_save(flowName="kept")
+    agent.record(action="start", recordingName="kept")
+    assert agent.refusal("flow_save", flowName="kept")["code"] == "flow_no_recording"
+    assert len(agent.flow(action="load", flowName="kept")["steps"]) == 1
+
+
 @pytest.mark.parametrize(
     ("status", "asked", "expected"),
     [(200, "Saved", (2, None, 0)), (200, "Stored", (1, None, 1)), (500, "Stored", (2, "draft", 0))],

@@ -1,10 +1,13 @@
 """A secret stays masked, whatever its field becomes."""
 
+import re
+
 import pytest
 from PIL import Image
 
-from tests.support.agent import click, fill, text
+from tests.support.agent import agent_in, click, fill, text
 from tests.support.corpus import write_page
+from tests.support.own_browser import chromium_path
 
 FIELDS = "<input aria-label=Phrase id=f type=password value=%s><input aria-label=Name value=Ada-Lovelace>"
 REVEALS = {
@@ -44,6 +47,22 @@ def test_no_beginning_of_a_typed_password_is_logged(root, either, kind, masked):
     assert "Welcome" in agent.look()["tree"]
 
 
+@pytest.mark.parametrize(
+    ("label", "is_secret"),
+    [
+        *((each, True) for each in ("OpenAI key", "Passphrase *", "PIN", "Recovery code (8 letters)")),
+        *((each, False) for each in ("Token name", "Project key", "Note (never your password)")),
+    ],
+)
+def test_a_plain_field_is_secret_if_its_label_says_so(agent, show, root, label, is_secret):
+    typed = f"violet-{len(label)}-{label[:2]}"
+    show(f"<label for=f>{label}</label><input id=f oninput=\"setAttribute('value', value)\">")
+    agent.record(action="start", recordingName="labelled")
+    said = [agent.act(**fill(label, typed)), agent.look(), agent.flow_save(flowName="labelled"), agent.observe()]
+    kept = (root / ".reticle/flows/labelled.json").read_text()
+    assert (typed in str(said), typed in kept) == (not is_secret, not is_secret)
+
+
 def test_a_check_still_sees_the_secret(agent, show):
     show(revealing("written out", "''"))
     agent.act(**fill("Phrase", "c0rrect-h0rse"))
@@ -61,3 +80,16 @@ def test_a_picture_tells_nothing_of_a_revealed_password(agent, show, how, area):
 
     first = picture("AAAA-1111")
     assert (first == picture("zzzz-9999"), first == picture("AAAA-1111", "Bo")) == (True, False)
+
+
+def test_the_driven_browser_asks_nobody_but_the_app(tmp_path, root, pages):
+    log, browser = tmp_path / "net.json", tmp_path / "browser"
+    only_local = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+    browser.write_text(f'#!/bin/sh\nexec {chromium_path()} --log-net-log={log} "{only_local}" "$@"\n')
+    browser.chmod(0o755)
+    form = "<form><input name=email><input name=address><input name=city><button>Go</button></form>"
+    with agent_in(tmp_path, RETICLE_BROWSER=str(browser)) as agent:
+        agent.open(pages + write_page(root, form))
+        agent.act(**click("Go"))
+    asked = set(re.findall(r'"url":"https?://([^/:"]+)', log.read_text()))
+    assert asked and asked <= {"localhost", "127.0.0.1"}

@@ -1,5 +1,6 @@
 import pytest
 
+from reticle.host.engine.row_report import shown_value
 from reticle.host.redaction import MASK, Redactor
 
 
@@ -9,6 +10,10 @@ from reticle.host.redaction import MASK, Redactor
         '{"user":{"Pass-Word":"%s"}}', '{"accessToken":"%s', "a=1&api_key=%s&b=2", "http://ada:%s@localhost/", "/x#id_token=%s",
         "/reset/%s/", "/next?to=%%2Fa%%3Ftoken%%3D%s", "Authorization: Bearer %s", '<input type="hidden" name="csrfmiddlewaretoken" value="%s">',
         "sk_live_%s", "ghp_%s", "eyJ%s.a.b",
+        "sk-proj-%s", "sk-ant-api03-%s", "sk-%s", "github_pat_%s", "glpat-%s", "SG.%s.abcdefgh", "hf_%s", "whsec_%s",
+        "https://hooks.slack.com/services/T01/B02/%s", "https://discord.com/api/webhooks/123456789012345678/%s",
+        "-----BEGIN RSA PRIVATE KEY-----\n%s", "passphrase=%s", "totp_seed=%s", "recoveryCode=%s", "openai_key=%s", "pin=%s",
+        '{"name": "smtp_password", "value": "%s"}',
     ],
 )  # fmt: skip
 def test_a_secret_is_masked(template):
@@ -17,8 +22,12 @@ def test_a_secret_is_masked(template):
 
 
 @pytest.mark.parametrize(
-    "text", ['{"tokens_used":5,"author":"Ada"}', "/reset/done/", "Enter your password", "designer=1&inside=2"]
-)
+    "text",
+    [
+        '{"tokens_used":5,"author":"Ada"}', "/reset/done/", "Enter your password", "designer=1&inside=2", "pinned=1&sort_key=a",
+        "npm_config_registry", "sk-folding-cube", "task-1234567890123456789012", '{"name": "site_title", "value": "Shop"}',
+    ],
+)  # fmt: skip
 def test_ordinary_text_is_left(text):
     assert Redactor().text(text) == text
 
@@ -28,6 +37,21 @@ def test_settings_add_and_allow_keys():
         {"userIban": "a", "signature": "b", "sid": "c"}
     )
     assert shown == {"userIban": MASK, "signature": "b", "sid": MASK}
+
+
+@pytest.mark.parametrize(
+    ("row", "column", "shown"),
+    [
+        ({"totp_seed": "JBSWY3DP"}, "totp_seed", MASK),
+        ({"name": "smtp_password", "value": "hunter2"}, "value", MASK),
+        ({"option_name": "MAIL.API_KEY", "option_value": "hunter2"}, "option_value", MASK),
+        ({"name": "smtp_password", "value": "hunter2"}, "name", '"smtp_password"'),
+        ({"name": "smtp_host", "value": "mail"}, "value", '"mail"'),
+        ({"name": "How to pick a password", "content": "Long"}, "content", '"Long"'),
+    ],
+)
+def test_a_row_shows_no_secret(row, column, shown):
+    assert shown_value("settings", column, row, Redactor()) == shown
 
 
 def test_masking_comes_before_the_cut():

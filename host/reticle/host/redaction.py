@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
 from reticle.host.known_secrets import SHORTEST, KnownSecrets
 from reticle.host.own_paths import OwnPaths
+from reticle.host.secret_shapes import SHAPES
 
 MASK = "[REDACTED]"
 
@@ -16,12 +18,10 @@ _SENSITIVE = (
     r"pass_?(word|wd|code)|secret|authorization|session_?id|(api|access|private)_?key|credit_?card|card_?number"
     r"|(access|refresh|auth|bearer|api|id|session|csrf|client|middleware)_?token"
     r"|(^|_)(token|sid|pwd|jwt|cookie|cvv|cvc|ssn)\d*(_|$)|(^|_)(signature|sig|credential)$"
+    r"|pass_?phrase|mnemonic|(recovery|backup|seed)_?(codes?|phrase)|(otp|mfa|2fa)_?(seed|key)|(^|_)pin(_?code)?$"
+    r"|(^|_)(open_?ai|anthropic|stripe|aws|send_?grid|mailgun|licen[cs]e|encryption|signing|master|recovery|auth)_?key"
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
-_SHAPES = re.compile(
-    r"\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}|\b[sr]k_(?:live|test)_\w{6,}|\bAKIA[0-9A-Z]{12,}|\bgh[pousr]_\w{16,}"
-    r"|\bxox[baprs]-[\w-]{8,}|\bya29\.[\w.-]{10,}|(?<=\b[Bb]earer )[\w.~+/=-]{16,}|(?<=\bBasic )[\w+/=]{16,}"
-)
 _USER_INFO = re.compile(r"(?<=://)[^/\s@\"']{1,300}(?=@)")
 _SIGNED_PATH = re.compile(
     r"(/(?:reset|verify|verification|confirm|activate|invite|magic|magiclink|token|key|oauth|unsubscribe|password)"
@@ -38,6 +38,7 @@ _HTML_FIELD = re.compile(r"<(?:input|meta)\b[^<>]{0,1000}>?", re.IGNORECASE)
 _HTML_NAME = re.compile(r"""\b(?:name|id|type)=["']?([\w.-]+)""")
 _HTML_VALUE = re.compile(r"""\b(value|content)=("[^"]*"?|'[^']*'?|[^\s>]+)""")
 _NAMING_FIELDS = ("key", "path", "attr")
+_JSON_SETTING = re.compile(rf"""(\\?["'])(?:name|key)\1\s*:\s*\1({_NAME})\1\s*,\s*\1value\1\s*:\s*""")
 _VALUE_FIELDS = ("value", "old", "new", "from", "to", "equals")
 # Our own results have these keys, and what they hold is no secret.
 _OWN_VALUES = {
@@ -99,6 +100,10 @@ class Redactor:
             self._known_keys[name] = bool(added or (self._sensitive.search(key) and not self._allowed.search(key)))
         return self._known_keys[name]
 
+    def names_secret(self, value: Any) -> bool:
+        """Whether a value is the name of a secret setting, such as `smtp_password`, and not a title or sentence."""
+        return isinstance(value, str) and bool(re.fullmatch(_NAME, value)) and self.is_sensitive(value)
+
     def learn(self, secret: str, *, typed: bool = False) -> None:
         """Mask this value wherever it turns up. One so short or common that it is ordinary text is left."""
         ordinary = secret.isalpha() and (len(secret) < 6 or bool(re.fullmatch(_SENSITIVE, secret.lower())))
@@ -120,7 +125,7 @@ class Redactor:
         return "".join(pieces) + text[done:]
 
     def _json_spans(self, text: str) -> Iterable[tuple[int, int, str]]:
-        for key in _JSON_KEY.finditer(text):
+        for key in chain(_JSON_KEY.finditer(text), _JSON_SETTING.finditer(text)):
             if not self.is_sensitive(key[2]):
                 continue
             masked = f"{key[1]}{MASK}{key[1]}"
@@ -161,7 +166,7 @@ class Redactor:
     def text(self, text: str) -> str:
         if len(text) < 4:
             return text
-        text = _SHAPES.sub(MASK, self.without_known(self.paths.in_text(text)))
+        text = SHAPES.sub(MASK, self.without_known(self.paths.in_text(text)))
         if "/" in text:
             text = _SIGNED_PATH.sub(rf"\1{MASK}", _USER_INFO.sub(MASK, text))
         if "<" in text:
@@ -184,6 +189,7 @@ class Redactor:
             return value
         names = (value.get(field) for field in _NAMING_FIELDS)
         of_sensitive = any(isinstance(name, str) and self.is_sensitive(name) for name in names)
+        of_sensitive = of_sensitive or self.names_secret(value.get("name"))
         return {
             key if _OWN_KEY.fullmatch(key) else self.without_known(key): self._member(key, item, of_sensitive)
             for key, item in value.items()

@@ -14,7 +14,7 @@ from reticle._origins import is_allowed, origin_of
 from reticle._scripts import ROUTE, script
 from reticle.host.browser.config import BrowserConfig
 from reticle.host.browser.executable import browser_to_run
-from reticle.host.browser.features import headless_flags
+from reticle.host.browser.features import NO_CALLS_HOME, headless_flags
 from reticle.host.browser.page import DrivenPage, browser_errors
 from reticle.host.browser.proxy import proxy_settings
 from reticle.host.browser.watchdog import Watchdog
@@ -55,7 +55,7 @@ class Chromium:
         # A worker that we serve counts as public, and would need the local-network permission to reach the host.
         # Exempting the host's port instead leaves the app's own permissions as they are.
         flags = ["--disable-quic", f"--ip-address-space-overrides=127.0.0.1:{config.page_config()['port']}=public"]
-        flags += [] if headed else headless_flags()
+        flags += [*NO_CALLS_HOME, *([] if headed else headless_flags())]
         try:
             browser = await playwright.chromium.launch(executable_path=path, headless=not headed, args=flags)
         except Error as error:

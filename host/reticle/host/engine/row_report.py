@@ -17,6 +17,8 @@ _BOOKKEEPING = re.compile(r"django_(session|admin_log|celery_\w+|tasks_\w+)|cele
 # Where a key is the secret itself, its column's name does not say so.
 _KEEPS_SECRETS = re.compile(r"session|token|secret|otp|api_?key|credential", re.IGNORECASE)
 _OPAQUE = re.compile(r"[\w:.+/=$-]{16,}")
+_SETTING_NAME = re.compile(r"(\w*_)?(name|key|setting|option|variable|param(eter)?|slug)", re.IGNORECASE)
+_SETTING_VALUE = re.compile(r"\w*(val(ue)?|data|content)(_\w+)?", re.IGNORECASE)
 _BLOB = re.compile(r"\\x([0-9a-f]{2})*")
 
 
@@ -24,7 +26,15 @@ def table_name(qualified: str) -> str:
     return qualified.removeprefix("public.")
 
 
-def shown_value(table: str, column: str, value: Any, redactor: Redactor, limit: int = _MAX_VALUE_CHARS) -> str:
+def _is_secret_setting(column: str, row: dict[str, Any], redactor: Redactor) -> bool:
+    names = (value for each, value in row.items() if _SETTING_NAME.fullmatch(each))
+    return bool(_SETTING_VALUE.fullmatch(column)) and any(map(redactor.names_secret, names))
+
+
+def shown_value(table: str, column: str, row: dict[str, Any], redactor: Redactor, limit: int = _MAX_VALUE_CHARS) -> str:
+    value = row.get(column)
+    if value not in (None, "") and _is_secret_setting(column, row, redactor):
+        return MASK
     if isinstance(value, str) and _KEEPS_SECRETS.search(table) and _OPAQUE.fullmatch(value):
         return MASK
     if isinstance(value, str) and _BLOB.fullmatch(value) and not redactor.is_sensitive(column):
@@ -41,7 +51,7 @@ def row_words(group: Changed, change: Change, redactor: Redactor, first: Iterabl
     table, row, wanted = group.table, change.row, list(first)
 
     def shown(column: str, of: dict[str, Any] = row) -> str:
-        value = shown_value(table.table, column, of.get(column), redactor)
+        value = shown_value(table.table, column, of, redactor)
         return value.replace("<", "<over ", 1) if column in change.cut and value.startswith("<") else value
 
     if change.old is None or change.new is None:

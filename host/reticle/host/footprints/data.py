@@ -84,7 +84,7 @@ def address(url: str, origin: str, masks: Masks) -> str:
 def _cells(table: str, row: dict[str, Any], columns: list[str], masks: Masks) -> dict[str, str]:
     cells: dict[str, str] = {}
     for column in columns:
-        shown = shown_value(table, column, row.get(column), masks.redactor)
+        shown = shown_value(table, column, row, masks.redactor)
         if shown == MASK and not masks.redactor.is_sensitive(column):
             cells[column] = SECRET
         elif shown.startswith("<"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reticle.host.errors import Json, compact
+from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.model import Flow
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.store import check_name
@@ -30,9 +30,14 @@ def flow_of(recording: Recording, name: str, labels: Sequence[str] = (), needs: 
 
 
 async def keep_flow(call: Call, recording: Recording, flow: Flow, *, footprint: bool = True) -> Json:
+    if not flow.steps:
+        advice = "Start the recording first, then act in the page, then save. No flow was written or replaced."
+        raise ToolError(
+            "flow_no_recording", f"The recording of {flow.name!r} has no steps.", advice, leftOut=recording.left_out
+        )
     kept_as = call.workspace.flows.save(flow)
     recording.is_saved, recording.needs = True, flow.needs
-    is_staged = footprint and recording.is_on_stage and flow.steps and flow.status != "draft"
+    is_staged = footprint and recording.is_on_stage and flow.status != "draft"
     written = (
         await first_footprint(call, flow, recording.secret_variables.values, is_new=not kept_as) if is_staged else None
     )
@@ -40,7 +45,6 @@ async def keep_flow(call: Call, recording: Recording, flow: Flow, *, footprint: 
         "name": flow.name,
         "stepCount": len(flow.steps),
         "degraded": sum(step.degraded for step in flow.leaves()),
-        "empty": not flow.steps,
         "assertions": assertions(flow),
         **compact(
             variables=variables_in(flow.to_json()),

@@ -40,7 +40,7 @@ class ServerEntries:
         table, redactor = group.table.table, self._story.redactor
 
         def cell(row: Json | None, column: str) -> str | None:
-            return None if row is None else shown_value(table, column, row.get(column), redactor, _MAX_VALUE)
+            return None if row is None else shown_value(table, column, row, redactor, _MAX_VALUE)
 
         changes = [*group.own, *group.unsure]
         for change in [] if is_bookkeeping(table) else changes[:_MAX_ROWS]:

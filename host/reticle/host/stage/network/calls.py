@@ -18,8 +18,7 @@ _READS = ("GET", "HEAD", "OPTIONS")
 _TELEMETRY = re.compile(
     r"(.*\.)?(sentry\.io|posthog\.com|google-analytics\.com|analytics\.google\.com|segment\.(io|com)|mixpanel\.com"
     r"|amplitude\.com|plausible\.io|datadoghq\.\w+|honeycomb\.io|nr-data\.net|newrelic\.com|rollbar\.com|bugsnag\.com"
-    r"|logfire-\w+\.pydantic\.dev|telemetry\.\w+\.\w+|checkpoint\.prisma\.io|api\.gradio\.app|vercel-insights\.com"
-    r"|content-autofill\.googleapis\.com)"
+    r"|logfire-\w+\.pydantic\.dev|telemetry\.\w+\.\w+|checkpoint\.prisma\.io|api\.gradio\.app|vercel-insights\.com)"
 )
 
 

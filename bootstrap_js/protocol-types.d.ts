@@ -437,7 +437,21 @@ declare namespace Wire {
     weakened: Array<string>;
     removed: Array<string>;
   }
+  interface CrashView {
+    because: string;
+    url: string;
+    source?: string | null;
+    steps?: Array<string>;
+  }
+  interface CrawlView {
+    status: string;
+    summary: string;
+    notes?: Array<string>;
+    crashes?: Array<CrashView>;
+    sections?: Array<[string, Array<string>]>;
+  }
   interface RunView {
+    at?: number;
     excerpts?: Record<string, Excerpt>;
     blobs?: Record<string, string>;
     root: string;
@@ -447,8 +461,10 @@ declare namespace Wire {
     notes?: Array<string>;
     flows?: Array<FlowView>;
     gate?: GateView | null;
+    crawl?: CrawlView | null;
   }
   interface News {
+    at?: number;
     excerpts?: Record<string, Excerpt>;
     blobs?: Record<string, string>;
     run?: RunView | null;

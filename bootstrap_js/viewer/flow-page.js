@@ -2,10 +2,10 @@
 
 import { make } from "../dom/make.js";
 import { acceptAdvice, difference } from "./changes.js";
-import { badge, duration, list, sentence, toneOf, withCode } from "./parts.js";
+import { badge, duration, lead, list, sentence, toneOf, withCode } from "./parts.js";
 import { pictures } from "./pictures.js";
 import { source } from "./source.js";
-import { changesAt, linkTo, statusOf, tellingStep } from "./state.js";
+import { changesAt, linkTo, state, statusOf, tellingStep } from "./state.js";
 import { waterfall } from "./waterfall.js";
 
 /** @param {Wire.FlowView} flow @param {Wire.StepView | undefined} step */
@@ -16,7 +16,7 @@ function cause(flow, step) {
     return make(`p cause ${toneOf(flow.status)}`, {}, "The cause is at ", make("a", { href: linkTo(flow.name, telling.key) }, telling.title), ".");
   }
   const isTold = step && (flow.changes || (step.reason && flow.reason.includes(step.reason)));
-  return !isTold && make(`div cause ${toneOf(flow.status)}`, {}, make("p lead", {}, sentence(flow.reason)), source(flow.source), flow.advice && make("p", {}, withCode(flow.advice)));
+  return !isTold && make(`div cause ${toneOf(flow.status)}`, {}, lead(flow.reason), source(flow.source), flow.advice && make("p", {}, withCode(flow.advice)));
 }
 
 /** @param {Wire.FlowView} flow @param {Wire.StepView} step */
@@ -25,7 +25,8 @@ function verdict(flow, step) {
   const isCause = toneOf(step.status) !== "plain" && step.status !== "yes" && step === tellingStep(flow);
   return make(`div cause ${toneOf(statusOf(flow, step))}`, {},
     changes.length > 0 && [make("p lead", {}, "It differs from its accepted footprint."), changes.map(difference), acceptAdvice([flow.name])],
-    make(changes.length ? "p soft" : "p lead", {}, sentence(step.reason ?? "")),
+    changes.length ? make("p soft", {}, sentence(step.reason ?? "")) : lead(step.reason ?? ""),
+    source(state.news.get(step)?.source),
     isCause && [source(flow.source), flow.advice && make("p", {}, withCode(flow.advice))],
     step.check && make("details", {}, make("summary", {}, "The check"), make("code check", {}, step.check)));
 }

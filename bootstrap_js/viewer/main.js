@@ -2,33 +2,48 @@
 
 import { make } from "../dom/make.js";
 import { changesPage } from "./changes.js";
+import { crawlPage } from "./crawl-page.js";
 import { flowPage } from "./flow-page.js";
 import { gatePage } from "./gate-page.js";
 import { badge, list } from "./parts.js";
 import { drawSidebar, focusSearch, keepingFocus, sidebar } from "./sidebar.js";
 import { editorChoice } from "./source.js";
-import { CHANGES, chosen, GATE, state } from "./state.js";
+import { CHANGES, chosen, CRAWL, GATE, state, statusOfTab } from "./state.js";
 
 const MAX_LIVE_STEPS = 100;
 const NOTHING_YET = "Verdicts appear here as an agent gets them, and so does each run of reticle verify.";
 const header = make("header");
 const main = make("main", { tabindex: -1 });
 const connection = make("span soft", { role: "status" });
+const toNewest = make("a", { href: "#", hidden: true }, "Follow the newest");
 /** @type {unknown} */
 let shown;
 
 function drawHeader() {
   const { status, summary, about = [] } = state.run;
   document.title = `Reticle: ${summary}`;
-  header.replaceChildren(badge(status), make("h1", {}, summary), make("span soft about", {}, about.join(" · ")), connection, editorChoice(drawMain));
+  header.replaceChildren(badge(status), make("h1", {}, summary), make("span soft about", {}, about.join(" · ")), connection, toNewest, editorChoice(drawMain));
+}
+
+const lostPage = () => [
+  make("h2", { tabindex: -1 }, "Not in this run"),
+  make("p", {}, "This run has no ", make("code", {}, location.hash), ". The link may be from another run. ", make("a", { href: "#" }, "Go to the newest result"), "."),
+];
+
+/** @param {string} page */
+function pageNamed(page) {
+  const { gate, crawl } = state.run;
+  return page === GATE && gate ? gatePage(gate) : page === CRAWL && crawl ? crawlPage(crawl) : page === CHANGES && changesPage();
 }
 
 function drawMain() {
-  const { page, flow, step } = chosen();
-  const { gate, notes, status } = state.run;
-  const content = page === GATE && gate ? gatePage(gate) : page === CHANGES ? changesPage() : flow && flowPage(flow, step);
+  const { page, flow, step, isLost } = chosen();
+  const { notes, status } = state.run;
+  state.excerpts = ((step && state.news.get(step)) ?? state.run).excerpts ?? {};
+  toNewest.hidden = !location.hash || !connection.textContent;
+  const content = isLost ? lostPage() : page ? pageNamed(page) : flow && flowPage(flow, step);
   shown = step ?? flow;
-  main.replaceChildren(make("div", {}, notes && make("div cause doubt", {}, list(notes)), content || (status === "waiting" && make("p lead", {}, NOTHING_YET))));
+  main.replaceChildren(make("div", {}, notes && make(status === "fail" && !state.run.flows ? "div cause bad" : "div cause doubt", {}, list(notes)), content || (status === "waiting" && make("p lead", {}, NOTHING_YET))));
 }
 
 function onNavigation() {
@@ -41,18 +56,18 @@ function onNavigation() {
 }
 
 /** @param {Wire.News} news */
-function addVerdict({ tab, step, source }) {
+function addVerdict(news) {
+  const { tab, step } = news;
   if (!step) return;
+  state.news.set(step, news);
   const name = `Live in tab ${tab}`;
   const steps = [...(state.live.find((each) => each.name === name)?.steps ?? []), step].slice(-MAX_LIVE_STEPS);
-  state.live = [{ name, status: step.status, steps, source }, ...state.live.filter((each) => each.name !== name)];
+  state.live = [{ name, status: statusOfTab(steps), steps }, ...state.live.filter((each) => each.name !== name)];
 }
 
 /** @param {Wire.News} news */
 function take(news) {
-  const material = news.run ?? news;
-  Object.assign(state.excerpts, material.excerpts);
-  Object.assign(state.blobs, material.blobs);
+  Object.assign(state.blobs, (news.run ?? news).blobs);
   if (news.run) {
     state.run = news.run;
     drawHeader();

@@ -25,8 +25,17 @@ export const duration = (ms) => (!ms ? "" : ms >= 1000 ? `${(ms / 1000).toFixed(
 /** @param {string} text */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
 
+/** What follows the first line is a program's output, such as a traceback. @param {string} text */
+function withOutput(text) {
+  const [first, ...rest] = text.trim().split("\n");
+  return [sentence(first), rest.length > 0 && make("samp output", {}, rest.join("\n"))];
+}
+
+/** @param {string} text */
+export const lead = (text) => make("p lead", {}, withOutput(text));
+
 /** @param {string[] | undefined} lines */
-export const list = (lines) => Boolean(lines?.length) && make("ul", {}, lines?.map((line) => make("li", {}, sentence(line))));
+export const list = (lines) => Boolean(lines?.length) && make("ul", {}, lines?.map((line) => make("li", {}, withOutput(line))));
 
 /** @param {string} text a command, for the person to run */
 export function command(text) {

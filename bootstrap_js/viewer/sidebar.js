@@ -3,7 +3,7 @@
 import { make } from "../dom/make.js";
 import { changedFlows } from "./changes.js";
 import { duration, sign, toneOf } from "./parts.js";
-import { allFlows, CHANGES, chosen, GATE, linkTo, state, statusOf } from "./state.js";
+import { allFlows, CHANGES, chosen, CRAWL, GATE, linkTo, state, statusOf } from "./state.js";
 
 const FILTERS = { "": "All", bad: "Failed", moved: "Changed", doubt: "Unknown", good: "Passed" };
 const search = /** @type {HTMLInputElement} */ (make("input", { type: "search", placeholder: "Search flows, steps, tables, files", "aria-label": "Search", input: drawSidebar }));
@@ -12,8 +12,18 @@ const flows = make("ul flows");
 const count = make("p soft", { role: "status" });
 let filter = "";
 
-export const sidebar = make("nav", { "aria-label": "Flows" }, search, filters, flows, count);
+export const sidebar = make("nav", { "aria-label": "Flows", keydown: onKey }, search, filters, flows, count);
 export const focusSearch = () => search.focus();
+
+/** The arrows go through the search box and its matches, and Enter in the box opens the first. @param {any} event */
+function onKey(event) {
+  const stops = [search, .../** @type {NodeListOf<HTMLElement>} */ (flows.querySelectorAll(".flow > a"))];
+  const [at, by] = [stops.indexOf(event.target), { ArrowDown: 1, ArrowUp: -1 }[String(event.key)]];
+  if (at === 0 && event.key === "Enter") stops[1]?.click();
+  if (at < 0 || !by) return;
+  event.preventDefault();
+  stops[at + by]?.focus();
+}
 
 /** @param {Wire.FlowView} flow */
 function isWanted(flow) {
@@ -51,9 +61,10 @@ export function keepingFocus(draw) {
 
 export function drawSidebar() {
   const now = chosen();
-  const { gate } = state.run;
+  const { gate, crawl } = state.run;
   const pages = [
     gate && make("li", {}, link(linkTo(GATE), gate.status, "The gate", now.page === GATE && "page")),
+    crawl && make("li", {}, link(linkTo(CRAWL), crawl.status, "The crawl", now.page === CRAWL && "page")),
     changedFlows().length > 1 && make("li", {}, link(linkTo(CHANGES), "changed", "What changed", now.page === CHANGES && "page")),
   ];
   const wanted = allFlows().filter(isWanted);

@@ -1,14 +1,22 @@
 // What the viewer knows, and where in it the address points.
 
-/** @type {{run: Wire.RunView, live: Wire.FlowView[], excerpts: Record<string, Wire.Excerpt>, blobs: Record<string, string>}} */
-export const state = { run: { root: "", status: "waiting", summary: "Connecting…" }, live: [], excerpts: {}, blobs: {} };
+/**
+ * `news` is what each live step came with, and `excerpts` are those of the page that is shown.
+ * @type {{run: Wire.RunView, live: Wire.FlowView[], news: WeakMap<Wire.StepView, Wire.News>, excerpts: Record<string, Wire.Excerpt>, blobs: Record<string, string>}}
+ */
+export const state = { run: { root: "", status: "waiting", summary: "Connecting…" }, live: [], news: new WeakMap(), excerpts: {}, blobs: {} };
 
 /** No flow's name holds a colon. */
 export const GATE = ":gate";
+export const CRAWL = ":crawl";
 export const CHANGES = ":changes";
 const BAD = new Set(["no", "error", "drift", "unknown"]);
 
-export const allFlows = () => [...state.live, ...(state.run.flows ?? [])];
+/** @param {Wire.FlowView} tab */
+const isNewerThanRun = ({ steps = [] }) => (state.news.get(steps[steps.length - 1])?.at ?? 0) > (state.run.at ?? 0);
+const newerThanRun = () => state.live.filter(isNewerThanRun);
+
+export const allFlows = () => [...newerThanRun(), ...(state.run.flows ?? []), ...state.live.filter((tab) => !isNewerThanRun(tab))];
 
 /** @param {string} flow @param {string} [step] */
 export const linkTo = (flow, step) => `#${[flow, step].filter(Boolean).map((part) => encodeURIComponent(String(part).replaceAll(" ", "-"))).join("/")}`;
@@ -27,13 +35,28 @@ export function tellingStep(flow) {
   return steps.find((step) => BAD.has(step.status)) ?? changed ?? steps.findLast((step) => step.status === "yes") ?? steps.at(-1);
 }
 
-/** With no address, it is the newest verdict, else the first failure. @returns {{page?: string, flow?: Wire.FlowView, step?: Wire.StepView}} */
+/** A verdict stands until the same action and check come again. @param {Wire.StepView[]} steps of a live tab */
+export function statusOfTab(steps) {
+  const standing = [...new Map(steps.map((step) => [`${step.title} ${step.check}`, step.status])).values()];
+  return ["no", "unknown"].find((status) => standing.includes(status)) ?? "yes";
+}
+
+/** @typedef {{page?: string, flow?: Wire.FlowView, step?: Wire.StepView, isLost?: boolean}} Choice */
+
+/** The newest verdict or, if the run is newer, its first failure. @returns {Choice} */
+function newest() {
+  const { gate, crawl, flows: [first] = [] } = state.run;
+  const flow = newerThanRun()[0] ?? (crawl?.crashes || ((gate || crawl) && (first?.status ?? "ok") === "ok") ? undefined : first);
+  return flow ? { flow, step: tellingStep(flow) } : { page: gate ? GATE : crawl && CRAWL };
+}
+
+/** @returns {Choice} */
 export function chosen() {
-  const [start] = location.hash.split("/");
-  const page = [state.run.gate && GATE, CHANGES].find((name) => name && linkTo(name) === start);
+  if (!location.hash) return newest();
+  const [start, named] = location.hash.split("/");
+  const page = [state.run.gate && GATE, state.run.crawl && CRAWL, CHANGES].find((name) => name && linkTo(name) === start);
   if (page) return { page };
-  const named = allFlows().find(({ name }) => linkTo(name) === start);
-  const flow = named ?? allFlows()[0];
-  if (!named && !state.live.length && state.run.gate && (flow?.status ?? "ok") === "ok") return { page: GATE };
-  return { flow, step: flow && (flow.steps?.find(({ key }) => linkTo(flow.name, key) === location.hash) ?? tellingStep(flow)) };
+  const flow = allFlows().find(({ name }) => linkTo(name) === start);
+  const step = flow && (named ? flow.steps?.find(({ key }) => linkTo(flow.name, key) === location.hash) : tellingStep(flow));
+  return flow && (step || !named) ? { flow, step } : { isLost: true };
 }

@@ -4,10 +4,12 @@ import json
 import subprocess
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.agent import cli
 from tests.support.servers import PYTHON, copy_app, serving
 from tests.support.shop import line_of
+from tests.support.viewer import axe_violations, last_report
 
 
 @pytest.fixture
@@ -44,7 +46,7 @@ def test_a_healthy_app_gets_a_suite_and_no_report(book):
     assert any("/gone -> 404" in each for each in result["warnings"])
 
 
-def test_each_crash_is_reported_once_with_its_line_and_steps(book):
+def test_each_crash_is_reported_once_with_its_line_and_steps(book, peer):
     run, result = crawl(book, CRASHES="1")
     found = {each["source"]: each for each in result["findings"]}
     zero, unlinked = (line_of(book, "app.py", words) for words in ("90 //", '"Report "'))
@@ -52,10 +54,18 @@ def test_each_crash_is_reported_once_with_its_line_and_steps(book):
     assert found[unlinked]["steps"] == ["go to /report"] and found[zero]["url"] == "/new"
     assert found[zero]["steps"][-2:] == ['fill textbox "Crowd" with "0"', 'click button "Save"']
     assert run.stderr.count("ZeroDivisionError") == 1
+    peer.goto(last_report(book))
+    expect(peer.locator("h1")).to_contain_text("The crawl found 2 crashes")
+    expect(peer.locator(".cause.bad", has_text="ZeroDivisionError").locator("mark")).to_contain_text("90 //")
+    assert axe_violations(peer) == []
 
 
-def test_against_a_url_it_sends_no_form(book):
+def test_against_a_url_it_sends_no_form(book, peer):
     with serving(PYTHON, "app.py", "{port}", cwd=book) as url:
         run, result = crawl(book, url)
     assert (run.returncode, result["pages"], result["forms"]) == (0, 3, 0), run.stderr
     assert any("--submit-forms" in each["why"] for each in result["notReached"])
+    peer.goto(last_report(book))
+    expect(peer.locator("header .badge")).to_have_text("passed")
+    expect(peer.locator("main")).to_contain_text("It had tried all that it found.")
+    expect(peer.locator("section", has_text="Not reached")).to_contain_text("--submit-forms")

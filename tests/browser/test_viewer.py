@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from tests.support.agent import agent_in, cli, click, fill, text
 from tests.support.corpus import corpus_pages, write_page
-from tests.support.journeys import SECRETS
+from tests.support.journeys import SECRETS, link
 from tests.support.kiosk import commit_all, edited, kiosk
 from tests.support.servers import PYTHON
 from tests.support.shop import PASSWORD, line_of
@@ -76,6 +76,27 @@ def test_a_passing_step_shows_its_way_from_the_click_to_the_rows(own, reports, p
     expect(after.locator("[role=status]")).to_contain_text("Saved as")
     mark, button = page.locator(".target").bounding_box(), before.locator("#order").bounding_box()
     assert abs(mark["x"] - button["x"]) < 2 and abs(mark["y"] - button["y"]) < 2
+
+
+def test_a_load_does_not_list_what_later_steps_caused(reports, page):
+    page.goto(reports["pass"].as_uri() + "#order/step-0")
+    assert {kind for _, kind in lines(page)} & {"request", "row", "job", "mail"} == {"request"}
+
+
+@pytest.mark.parametrize("address", ["#refund", "#order/step-9"])
+def test_a_dead_link_shows_no_other_step(reports, page, address):
+    page.goto(reports["pass"].as_uri() + address)
+    expect(page.locator("h2")).to_have_text("Not in this run")
+
+
+def test_enter_and_the_arrows_lead_from_the_search_to_its_matches(reports, page):
+    page.goto(reports["crash"].as_uri())
+    page.keyboard.type("/users\n")
+    expect(page.locator("h2")).to_have_text("join")
+    page.get_by_role("searchbox").fill("")
+    for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("h2")).to_have_text("order")
 
 
 def test_a_failure_opens_on_its_cause_with_no_click(own, reports, page):
@@ -198,7 +219,52 @@ def test_show_opens_the_last_run_and_follows_an_agent(own, shown, peer):
     with edited(own.root, CRASH):
         cli(own.root, "verify", **SECRETS)
     expect(peer.locator("h1")).to_have_text("1 of 2 flows passed")
+    expect(peer.locator(".cause.bad")).to_contain_text("no such table")
     peer.goto("about:blank")
+
+
+def test_a_live_no_stays_as_it_was_once_the_code_is_fixed(own, shown, peer):
+    peer.goto(shown)
+    expect(peer.get_by_text("● Live")).to_be_visible()
+    with edited(own.root, ("app.py", "    charge(total)\n", "    charge(totl)\n")):
+        own.lease(action="acquire", url="/")
+        assert own.prove(click("Order"), text("Saved"))["verified"] == "no"
+    peer.reload()
+    expect(peer.locator(".cause.bad mark")).to_contain_text("charge(totl)")
+    assert len(drawn(peer)) == 2
+    peer.locator(".flow > a").last.click()
+    own.navigate(url="/")
+    own.proved(link("Join"), text("Join now"))
+    peer.get_by_role("link", name="Follow the newest").click()
+    expect(peer.locator(".cause.good")).to_contain_text("Join now")
+    expect(peer.locator(".flow > a").first.get_by_role("img")).to_have_accessible_name("no")
+    peer.goto("about:blank")
+
+
+def test_it_shows_the_last_commands_result_also_where_no_flow_ran(own, shown, peer):
+    peer.goto(shown)
+    with edited(own.root, ("app.py", "def charge(", "def charge(:")):
+        assert cli(own.root, "verify", **SECRETS).returncode == 1
+        expect(peer.locator(".cause.bad .output")).to_contain_text("SyntaxError")
+        assert cli(own.root, "gate", **SECRETS).returncode == 1
+    expect(peer.locator("header .badge")).to_have_text("failed")
+    assert cli(own.root, "gate", **SECRETS).returncode == 0
+    expect(peer.locator("header .badge")).to_have_text("passed")
+    peer.goto("about:blank")
+
+
+@pytest.mark.parametrize("name", ["Save", "Delete"])
+def test_a_live_picture_has_the_pages_style(tmp_path, peer, name):
+    (tmp_path / "look.css").write_text("h1 { color: rgb(200, 0, 0) }")
+    body = f"<link rel=stylesheet href=look.css><h1>Cart</h1><form action=#done><button>{name}</button></form>"
+    with corpus_pages(tmp_path) as url, agent_in(tmp_path) as own:
+        peer.goto(own.client.call(kind="viewer").value()["url"])
+        expect(peer.get_by_text("● Live")).to_be_visible()
+        own.open(url + write_page(tmp_path, body))
+        own.prove(click(name, confirmDangerous=True), text("Cart"))
+        for picture in drawn(peer):
+            expect(picture.locator("h1")).to_have_css("color", "rgb(200, 0, 0)")
+        peer.goto("about:blank")
 
 
 def test_the_viewer_needs_its_token_and_its_own_origin(own, shown):

@@ -2,7 +2,14 @@
 
 from playwright.sync_api import expect
 
+from tests.support.agent import cli
 from tests.support.servers import APPS
+
+
+def last_report(root):
+    report = root / ".reticle" / "last.html"
+    assert cli(root, "show", "--html", report).returncode == 0
+    return report.as_uri()
 
 
 def drawn(page):

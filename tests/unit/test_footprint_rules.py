@@ -10,7 +10,7 @@ from reticle.host.footprints.compare import compare
 from reticle.host.footprints.data import address, shape_of, values_of
 from reticle.host.footprints.effects import effects_of
 from reticle.host.footprints.ignoring import Ignoring
-from reticle.host.footprints.lines import line
+from reticle.host.footprints.lines import line, listed_rows, shortened
 from reticle.host.footprints.masks import Masks, masked
 from reticle.host.footprints.merge import merge
 from reticle.host.footprints.model import Footprint, Line, Section, as_text, parse
@@ -35,6 +35,26 @@ def masks(today=MONDAY, typed=""):
 
 def footprint(*texts):
     return Footprint(start=Section("start", lines=list(map(line, texts))))
+
+
+def stock(changed=None):
+    return [line(f"row stock id={at} {{qty: 5 -> {9 if at == changed else 4}}}") for at in range(14)]
+
+
+def with_lines(lines):
+    return Footprint(start=Section("start", lines=lines))
+
+
+def test_one_of_many_rows_is_named():
+    stored = parse(as_text(with_lines(listed_rows(stock(), "row stock"))))
+    [found] = compare(stored, with_lines(listed_rows(stock(changed=12), "row stock")))
+    assert (found.was.text, found.now.text) == ("row stock id=12 {qty: 5 -> 4}", "row stock id=12 {qty: 5 -> 9}")
+
+
+@pytest.mark.parametrize(("changed", "differences"), [(None, 0), (12, 1)])
+def test_rows_that_an_older_footprint_summed_up_are_still_compared(changed, differences):
+    stored = parse(as_text(with_lines(shortened(stock(), "row stock", most=10))).replace("format 2", "format 1"))
+    assert len(compare(stored, with_lines(listed_rows(stock(changed), "row stock")))) == differences
 
 
 def differs(was, now, *, is_data=False):

@@ -1,20 +1,30 @@
 """The command gate, for people, CI and an agent's Stop hook."""
 
 import asyncio
+import json
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from reticle._project import Project
 from reticle.host.cli.output import print_json
 from reticle.host.cli.stop_hook import stop_hook
-from reticle.host.errors import Json
+from reticle.host.errors import Json, ToolError
 from reticle.host.gate.memory import Memory, fingerprint, matters
 from reticle.host.gate.scope import narrowed, nothing_to_judge
 from reticle.host.git import git
 from reticle.host.lines.code import change_since
+
+
+def _last_run_was_a_failed_gate(project: Project) -> bool:
+    """A hook runs at each stop, and must not push real runs out of the store with passes that judged nothing."""
+    with suppress(OSError, ValueError, LookupError):
+        newest = max(project.folder.glob("runs/*/run.json"))
+        return bool(json.loads(newest.with_name("gate.json").read_bytes())["status"] != "pass")
+    return False
 
 
 def _judge(project: Project, options: Namespace, progress: Callable[[Json], None] | None) -> Json:
@@ -23,7 +33,13 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
     change = narrowed(asyncio.run(change_since(project, options.since)), files, "usage")
     is_known = options.hook and fingerprint(change) == Memory(project).passed
     if is_known or not any(map(matters, change.paths)):
-        return nothing_to_judge(change, options.since)
+        result = nothing_to_judge(change, options.since)
+        if project.folder.is_dir() and (not options.hook or _last_run_was_a_failed_gate(project)):
+            from reticle.host.flows.runs import keep_gate
+            from reticle.host.redaction import Redactor
+
+            keep_gate(project, Redactor(), result, None)
+        return result
     from reticle.host.client import HostClient
 
     client = HostClient(project)
@@ -37,7 +53,14 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
         "acceptCoverage": options.accept_coverage,
     }
     with client:
-        return client.call("_gate", args, progress, kind="private").value()
+        try:
+            return client.call("_gate", args, progress, kind="private").value()
+        except ToolError as error:
+            if error.code != "usage":
+                from reticle.host.flows.runs import keep_failure
+
+                keep_failure(project, error)
+            raise
 
 
 def _in_the_originals_words(project: Project, result: Json) -> Json:

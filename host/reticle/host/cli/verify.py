@@ -114,6 +114,11 @@ def verify(project: Project, options: Namespace) -> int:
                 "verdict": {"status": "fail", "reasons": [error.explained]},
             }
     folder = run.pop("folder", None)
+    if not folder or "crawl" in run or "explore" in run:
+        from reticle.host.flows.runs import keep_outcome
+
+        kept = keep_outcome(project, run, folder)
+        folder = kept if run["flows"] or "crawl" in run else None
     terminal.summary(run, folder)
     if options.json:
         print_json(run)

@@ -35,6 +35,7 @@ _SEARCHES_AT_LEAST = 0.4
 """Of the budget."""
 _PROGRESS_MS = 3000
 _TRY_SECONDS = 45
+_MAX_PAGES_LISTED = 200
 _MAX_LISTED = 15
 CRASH_FLOWS = "_crashFlows"
 """For the command line alone."""
@@ -237,6 +238,8 @@ class Crawl:
             "seconds": round(self._spent),
             "findings": [each.to_json() for each in crashes],
             "savedFlows": self.saved,
+            "stopped": "It had tried all that it found." if is_whole else "Its time was up.",
+            "reached": sorted(search.pages)[:_MAX_PAGES_LISTED],
             **compact(
                 stage=runner.pool.isolation,
                 viewLines=self._views[1] and {"ran": self._views[0], "total": self._views[1]},

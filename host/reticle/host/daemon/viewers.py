@@ -1,7 +1,9 @@
 """Serves the viewer, and tells it of each verdict and run."""
 
 import asyncio
+from contextlib import suppress
 from http import HTTPStatus
+from pathlib import Path
 
 from websockets.asyncio.server import ServerConnection
 from websockets.datastructures import Headers
@@ -14,6 +16,8 @@ from reticle.host.reports.html import as_data, viewer_page
 from reticle.host.reports.view import stored_view
 from reticle.host.viewer.feed import Inbox
 from reticle.host.workspace import Workspace
+
+_LOOK_SECONDS = 0.3
 
 
 def page_response() -> Response:
@@ -29,9 +33,24 @@ def _last_run(project: Project) -> News:
     return News(run=next(filter(None, views), none))
 
 
+def _newest_files(project: Project) -> list[tuple[Path, int]]:
+    with suppress(OSError):  # A file that is being written has another name for a moment.
+        return [(each, each.stat().st_mtime_ns) for last in runs.folders(project)[-1:] for each in last.glob("*.json")]
+    return []
+
+
 async def _deliver(connection: ServerConnection, inbox: Inbox, project: Project) -> None:
+    """The folder of runs is watched, because a command may keep one with no host."""
+    sent = None
     while True:
-        await connection.send(as_data(await inbox.get() or await asyncio.to_thread(_last_run, project)))
+        if (files := _newest_files(project)) != sent:
+            sent = files
+            await connection.send(as_data(await asyncio.to_thread(_last_run, project)))
+        try:
+            news = await asyncio.wait_for(inbox.get(), _LOOK_SECONDS)
+        except TimeoutError:
+            continue
+        await connection.send(as_data(news))
 
 
 async def follow(workspace: Workspace, connection: ServerConnection) -> None:

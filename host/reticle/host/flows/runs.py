@@ -71,12 +71,23 @@ def trace_of(project: Project, redactor: Redactor, played: list[Played], album: 
 def keep_gate(project: Project, redactor: Redactor, result: Json, folder: str | None) -> str | None:
     """Beside the run of its flows, or as a run of its own."""
     verdict = {"status": result["status"], "reasons": [result["because"]]}
-    if folder := folder or keep(project, describe({"durationMs": 0, "url": None}, [], verdict), []):
+    if folder := folder or keep_outcome(project, {"verdict": verdict}):
         around = _around(project, redactor, [each["source"] for each in result.get("neverRan", [])])
         told = redactor.scrub({key: value for key, value in result.items() if key != "suite"})
         with suppress(ToolError):
             write_atomically(Path(folder, GATE), json.dumps({"version": 1, **told, "excerpts": around}))
     return folder
+
+
+def keep_outcome(project: Project, run: Json, folder: str | None = None) -> str | None:
+    """For a command that came to more than its flows' results, or to none. The viewer shows the newest run."""
+    head = describe({"durationMs": 0}, [], run["verdict"]) | ({"runId": Path(folder).name} if folder else {})
+    run = run | {"url": run.get("url") and Redactor().text(run["url"])}
+    return keep(project, head | {key: value for key, value in run.items() if key != "suite"}, [])
+
+
+def keep_failure(project: Project, error: ToolError) -> None:
+    keep_outcome(project, {"verdict": {"status": "fail", "reasons": [error.explained]}})
 
 
 def folders(project: Project) -> list[Path]:

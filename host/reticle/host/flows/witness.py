@@ -10,6 +10,7 @@ from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict
 from reticle.host.timeline.causes import Window
+from reticle.host.timeline.story import Story
 from reticle.host.viewer.album import Album
 from reticle.host.viewer.camera import picture_of
 from reticle.host.viewer.steps import step_view
@@ -26,6 +27,8 @@ class _Move:
     before: Picture | None = None
     control: str | None = None
     verdict: Verdict | None = None
+    story: Story | None = None
+    """Of a load, as it stood when the next step began. With no input to go by, all that comes later is a load's."""
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Witness:
     _moves: list[_Move] = field(default_factory=list)
 
     def begin(self, key: str, kind: str, title: str, row: Row | None) -> None:
+        if self._moves and (last := self._moves[-1]).window and not last.window.holds_action:
+            last.story = self.tab.story(last.window)
         self._moves.append(_Move(key, kind, title, row))
 
     async def look(self) -> None:
@@ -56,7 +61,7 @@ class Witness:
         row = move.row if is_last and move.row and move.row.status != "ok" else None
         verdict, window = row.verdict if row and row.verdict and not row.verdict.is_yes else move.verdict, move.window
         if window and not row:  # What an action caused goes under its own step, however late it came.
-            story = self.tab.story(window)
+            story = move.story or self.tab.story(window)
         else:
             story = verdict.case.story if verdict else self.tab.story(window or Window(self.tab.cursor(), []))
         began = window.actions[0].began if window and window.actions else story.started_at or move.began

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from reticle.host.errors import Json, compact
+from reticle.host.footprints.lines import summed_up_like
 from reticle.host.footprints.masks import SECRET, VARIES, pattern_of
 from reticle.host.footprints.model import Footprint, Line, Section
 
@@ -122,6 +123,7 @@ def _masked_like(was: Line, now: Line) -> Line:
 
 
 def _differences(stored: Section, seen: Section, stored_format: int) -> Iterator[Difference]:
+    seen = replace(seen, lines=summed_up_like(stored.lines, seen.lines))
     pairs = match(stored.lines, seen.lines)
     # A query that no longer repeats has harmed nobody.
     gone = [

@@ -10,7 +10,7 @@ from reticle._origins import origin_of
 from reticle.host.answers.base import parse_body
 from reticle.host.engine.row_report import is_bookkeeping, shown_value, table_name
 from reticle.host.footprints.ignoring import Ignoring
-from reticle.host.footprints.lines import counted, line, shortened
+from reticle.host.footprints.lines import counted, line, listed_rows
 from reticle.host.footprints.masks import SECRET, Masks, digest, masked
 from reticle.host.footprints.model import Line
 from reticle.host.protocol.rows import Change
@@ -20,7 +20,6 @@ from reticle.host.timeline.story import Changed, Story
 _MAX_CELLS = 40
 _MAX_DEPTH = 4
 _MAX_KEYS = 20
-_MOST_ROWS = 10
 _TIMES = ('"<time>"', '"<date>"', "<time>")
 
 
@@ -123,4 +122,4 @@ def row_lines(story: Story, masks: Masks, ignoring: Ignoring) -> Iterator[Line]:
         if group.unlisted and lines:  # Which of them are listed is chance.
             yield line(f"{lead} {len(lines) + group.unlisted} {group.op}s", group.source)
         else:
-            yield from shortened(counted(lines), lead, most=_MOST_ROWS)
+            yield from listed_rows(counted(lines), lead)

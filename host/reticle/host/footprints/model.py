@@ -1,4 +1,4 @@
-"""A footprint and its text. Format 2 adds files, and the mail that only the stage saw."""
+"""A footprint and its text. Format 2 adds files and the mail that only the stage saw, and lists more rows."""
 
 import re
 from dataclasses import dataclass, field
@@ -28,6 +28,8 @@ class Line:
     """A pattern for the stored lines that mean the same."""
     since_format: int = field(default=1, compare=False)
     """Of a replay's line: the first format that could have listed it."""
+    summary: "Line | None" = field(default=None, compare=False)
+    """Of a replay's line: the one that stands for it and its neighbours in a footprint of format 1."""
 
     @property
     def kind(self) -> str:

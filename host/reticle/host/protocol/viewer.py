@@ -85,9 +85,26 @@ class GateView(Camel):
     removed: list[str]
 
 
+class CrashView(Camel):
+    because: str
+    url: str
+    source: str | None = None
+    steps: list[str] = []
+
+
+class CrawlView(Camel):
+    status: str
+    summary: str
+    notes: list[str] = []
+    crashes: list[CrashView] = []
+    sections: list[tuple[str, list[str]]] = []
+
+
 class Material(Camel):
     """What steps refer to."""
 
+    at: float = 0
+    """When the run or the verdict ended, in seconds of the host's calendar."""
     excerpts: dict[str, Excerpt] = {}
     blobs: dict[str, str] = {}
     """Deflated, in base64."""
@@ -101,6 +118,7 @@ class RunView(Material):
     notes: list[str] = []
     flows: list[FlowView] = []
     gate: GateView | None = None
+    crawl: CrawlView | None = None
 
 
 class News(Material):

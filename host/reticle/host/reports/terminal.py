@@ -9,6 +9,8 @@ from reticle.host.footprints.words import diff_lines
 from reticle.host.reports.words import (
     accept_advice,
     changes_in,
+    crawl_sections,
+    crawl_summary,
     explanation,
     outcome,
     printable,
@@ -55,23 +57,10 @@ class Terminal:
             self.note(finding["because"], self._word("no"))
 
     def _crawled(self, result: Json) -> None:
-        lines = result.get("viewLines")
-        share = f", and {lines['ran']} of the {lines['total']} statements in the views" if lines else ""
-        self.note(
-            f"The crawl reached {result['pages']} pages and {result['forms']} forms{share}, in {result['seconds']} s.",
-            "\n",
-        )
-        sections = {
-            "Saved": [", ".join(result["savedFlows"]) or "nothing new"],
-            "Not kept": [f"{each['flow']}: {each['reason']}" for each in result.get("notKept", [])],
-            "Not reached": [f"{each['what']}: {each['why']}" for each in result.get("notReached", [])],
-            "Never ran": result.get("neverRan", []),
-            "Warnings": result.get("warnings", []),
-        }
-        for line in (
-            line for title, own in sections.items() if own for line in (f"{title}:", *(f"  {each}" for each in own))
-        ):
-            self.note(line)
+        self.note(crawl_summary(result), "\n")
+        for title, lines in crawl_sections(result).items():
+            for line in (f"{title}:", *(f"  {each}" for each in lines)):
+                self.note(line)
         if "note" in result:
             self.note(result["note"])
         for finding in result["findings"]:

@@ -8,9 +8,17 @@ from pathlib import Path
 
 from reticle.host.errors import Json
 from reticle.host.flows.runs import GATE, TRACE
-from reticle.host.protocol.viewer import Entry, FlowView, GateView, NeverRan, RunView, StepView
+from reticle.host.protocol.viewer import CrashView, CrawlView, Entry, FlowView, GateView, NeverRan, RunView, StepView
 from reticle.host.reports.gate import advice_for
-from reticle.host.reports.words import explanation, outcome, stage_line, warning_lines
+from reticle.host.reports.words import (
+    crawl_sections,
+    crawl_summary,
+    explanation,
+    for_a_person,
+    outcome,
+    stage_line,
+    warning_lines,
+)
 
 _SCREENSHOT_BYTES = 3_000_000
 _ORDER = ("error", "drift", "changed", "unknown", "ok")
@@ -78,7 +86,7 @@ def _flow(flow: Json, traced: list[Json]) -> FlowView:
         ms=flow["durationMs"],
         reason="" if flow["passed"] else explanation(flow)[0],
         source=decision.get("whereInSource"),
-        advice="" if flow["passed"] else decision.get("nextAction", ""),
+        advice="" if flow["passed"] else for_a_person(decision.get("nextAction", "")),
         steps=steps,
         changes=flow.get("changed", []),
         warnings=warning_lines(flow),
@@ -101,6 +109,30 @@ def _gate(gate: Json) -> GateView:
     return GateView(status=gate["status"], because=gate["because"], never_ran=lines, weakened=weakened, removed=removed)
 
 
+def _crawl(crawl: Json) -> CrawlView:
+    sections = {"Reached": crawl.get("reached", []), **crawl_sections(crawl)}
+    return CrawlView(
+        status=crawl["status"],
+        summary=crawl_summary(crawl),
+        notes=list(filter(None, [crawl.get("stopped"), crawl.get("note")])),
+        crashes=[
+            CrashView(because=each["because"], url=each["url"], source=each.get("source"), steps=each["steps"])
+            for each in crawl["findings"]
+        ],
+        sections=[(title, lines) for title, lines in sections.items() if lines],
+    )
+
+
+def _summary(run: Json, gate: Json) -> str:
+    flows, crashes = run["flows"], len(run.get("crawl", {}).get("findings", []))
+    counted = f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed" if flows else "no flow ran"
+    if crashes:
+        return f"The crawl found {crashes} crash{'es' * (crashes > 1)}; {counted}"
+    if gate and gate["status"] != "pass":
+        return f"The gate did not pass; {counted}"
+    return counted.capitalize()
+
+
 def view_of(run: Json, folder: Path | None, root: Path) -> RunView:
     trace, gate, flows = _beside(folder, TRACE), _beside(folder, GATE), run["flows"]
     views = [_flow(each, trace.get("steps", {}).get(each["name"], [])) for each in flows]
@@ -108,16 +140,21 @@ def view_of(run: Json, folder: Path | None, root: Path) -> RunView:
     if folder:
         _add_screenshots(views, folder)
     when = f"{datetime.fromtimestamp(run['createdAt'] / 1000):%Y-%m-%d %H:%M}" if "createdAt" in run else ""
-    notes = run["verdict"]["reasons"] if all(each["passed"] for each in flows) and not gate else []
+    crawl = _crawl(run["crawl"]) if "crawl" in run else None
+    has_page = gate or not all(each["passed"] for each in flows)
+    on_crawl_page = {each.because for each in crawl.crashes} if crawl else set()
+    notes = [] if has_page else [each for each in run["verdict"]["reasons"] if each not in on_crawl_page]
     left_out = [f"Left out: {each['flow']} ({each['reason']})" for each in run.get("leftOut", [])]
     return RunView(
         root=root.as_posix(),
         status=gate.get("status") or run["verdict"]["status"],
-        summary=f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed" if flows else "No flow ran",
+        at=run.get("createdAt", 0) / 1000,
+        summary=_summary(run, gate),
         about=list(filter(None, [run["url"], when, run.get("commit", "")[:10], stage_line(run)])),
         notes=[*notes, *filter(None, [run.get("note")]), *left_out],
         flows=views,
         gate=_gate(gate) if gate else None,
+        crawl=crawl,
         excerpts=trace.get("excerpts", {}) | gate.get("excerpts", {}),
         blobs=trace.get("blobs", {}),
     )

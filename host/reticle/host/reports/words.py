@@ -6,6 +6,7 @@ from reticle.host.errors import Json
 from reticle.host.footprints.words import diff_lines, grouped
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_TOOL_CALL = re.compile(r'\breticle_(\w+) (\{"[^{}]*\})')
 
 
 def printable(text: object) -> str:
@@ -51,9 +52,31 @@ def explanation(flow: Json) -> list[str]:
         "control: ": step.get("source"),
         "nearest: ": step.get("drift", {}).get("nearest"),
         "not reached: ": not flow.get("couldNotRun") and "; ".join(flow.get("notReached", [])),
-        "next: ": decision.get("nextAction"),
+        "next: ": for_a_person(decision.get("nextAction", "")),
     }
     return [printable(f"{label}{text}") for label, text in lines.items() if text]
+
+
+def crawl_summary(crawl: Json) -> str:
+    lines = crawl.get("viewLines")
+    share = f", and {lines['ran']} of the {lines['total']} statements in the views" if lines else ""
+    return f"The crawl reached {crawl['pages']} pages and {crawl['forms']} forms{share}, in {crawl['seconds']} s."
+
+
+def crawl_sections(crawl: Json) -> dict[str, list[str]]:
+    sections = {
+        "Saved": [", ".join(crawl["savedFlows"]) or "nothing new"],
+        "Not kept": [f"{each['flow']}: {each['reason']}" for each in crawl.get("notKept", [])],
+        "Not reached": [f"{each['what']}: {each['why']}" for each in crawl.get("notReached", [])],
+        "Never ran": crawl.get("neverRan", []),
+        "Warnings": crawl.get("warnings", []),
+    }
+    return {title: lines for title, lines in sections.items() if lines}
+
+
+def for_a_person(advice: str) -> str:
+    """A call of a tool, as the command that makes it."""
+    return _TOOL_CALL.sub(r"`reticle call \1 '\2'`", advice)
 
 
 def stage_line(result: Json) -> str | None:

@@ -59,7 +59,5 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
 
     request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage)
     result = await Gate(workspace.project, workspace.settings, request, replay, replay_with).judge()
-    if suites or result["status"] != "pass":
-        keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
-        workspace.feed.run_ended()
+    keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
     return result

@@ -88,9 +88,7 @@ def comparing(runner: Runner) -> Runner:
 
 async def run_flows(call: Call, runner: Runner | None, chosen: Selection, parallel: int) -> Suite:
     runner = comparing(runner) if runner and chosen.is_saved else runner
-    suite = await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)
-    call.workspace.feed.run_ended()
-    return suite
+    return await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)
 
 
 def no_app() -> ToolError:

@@ -8,6 +8,7 @@ from reticle.host.errors import Json
 from reticle.host.flows.affected import affected_by
 from reticle.host.flows.heal import heal
 from reticle.host.flows.mutate import mutate
+from reticle.host.flows.runs import keep_outcome
 from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.judge import change_result, judge_change
 from reticle.host.protocol.model import Strict
@@ -117,7 +118,10 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
     is_whole_app = args.model_fields_set & {"budget", "login", "seed", "submit_forms", "url"}
     if is_whole_app or (call.workspace.stages.app and not await call.find_tab(args.session_id)):
         result = await crawl_app(call, args)
-        return {key: value for key, value in result.items() if not key.startswith("_")}
+        told = {key: value for key, value in result.items() if not key.startswith("_")}
+        verdict = {"status": told["status"], "reasons": [each["because"] for each in told["findings"]]}
+        keep_outcome(call.workspace.project, call.workspace.redactor.scrub({"verdict": verdict, "crawl": told}))
+        return {key: value for key, value in told.items() if key != "reached"}
     tab = await call.tab(args.session_id)
     async with tab.lock:
         options, workspace = (

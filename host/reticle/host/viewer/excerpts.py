@@ -1,5 +1,6 @@
 """The source around a `file:line`, as it was when the run ended."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -24,14 +25,23 @@ def places_in(step: StepView) -> Iterator[str | None]:
     yield from (entry.source for entry in step.entries)
 
 
-def excerpts(project: Project, redactor: Redactor, places: Iterable[str | None]) -> dict[str, Excerpt]:
+def excerpts(
+    project: Project, redactor: Redactor, places: Iterable[str | None], at: float = math.inf
+) -> dict[str, Excerpt]:
+    """A file that was written after `at` is not the one that ran, and is left out."""
+
     @cache
     def lines_of(name: str) -> list[str]:
         """A page can name any file as its source, so only code within the project is read."""
         with suppress(OSError, ValueError):
             path = (project.root / name).resolve()
             is_code = kind_of(path.as_posix()) != "other" or path.suffix.lower() in (".html", ".htm")
-            if is_code and project.relative(path) and path.stat().st_size <= _MAX_FILE_BYTES:
+            if (
+                is_code
+                and project.relative(path)
+                and (stat := path.stat()).st_size <= _MAX_FILE_BYTES
+                and stat.st_mtime <= at
+            ):
                 return path.read_text(encoding="utf-8-sig", errors="replace").rstrip().split("\n")
         return []
 

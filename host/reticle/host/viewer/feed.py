@@ -1,6 +1,7 @@
-"""Live verdicts and finished runs, for the viewers that follow this host."""
+"""Live verdicts, for the viewers that follow this host."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,8 +20,7 @@ from reticle.host.viewer.steps import step_view
 
 _KEPT = 20
 _MAX_UNREAD = 200
-Inbox = asyncio.Queue[News | None]
-"""None says that a run has ended."""
+Inbox = asyncio.Queue[News]
 
 
 class Feed:
@@ -28,7 +28,7 @@ class Feed:
         self._project = project
         self._inboxes: list[Inbox] = []
         self._latest: deque[Callable[[], News]] = deque(maxlen=_KEPT)
-        """They are put into words only if someone comes to look."""
+        """A yes is put into words only if someone comes to look."""
         self._count = 0
 
     @property
@@ -39,23 +39,20 @@ class Feed:
     @contextmanager
     def following(self) -> Iterator[Inbox]:
         inbox = Inbox(_MAX_UNREAD)
-        for news in [None, *(tell() for tell in self._latest)]:
-            inbox.put_nowait(news)
+        for tell in self._latest:
+            inbox.put_nowait(tell())
         self._inboxes.append(inbox)
         try:
             yield inbox
         finally:
             self._inboxes.remove(inbox)
 
-    def _post(self, news: News | None) -> None:
+    def _post(self, news: News) -> None:
         for inbox in self._inboxes:
             if not inbox.full():
                 inbox.put_nowait(news)
 
-    def run_ended(self) -> None:
-        self._post(None)
-
-    def _news(self, number: int, tab: str, verdict: Verdict, performed: Performed | None) -> News:
+    def _news(self, number: int, at: float, tab: str, verdict: Verdict, performed: Performed | None) -> News:
         story, kind, title = verdict.case.story, "assert", "assert"
         if performed:
             element, kind = performed.prepared.element, performed.intent.action
@@ -66,16 +63,20 @@ class Feed:
         )
         step.ms = round(story.now - began) if began else 0
         source = None if verdict.is_yes else server_source(verdict.case)
-        around = excerpts(self._project, story.redactor, [source, *places_in(step)])
-        return News(tab=tab, step=step, source=source, excerpts=around)
+        around = excerpts(self._project, story.redactor, [source, *places_in(step)], at)
+        return News(at=at, tab=tab, step=step, source=source, excerpts=around)
 
     async def judged(self, tab: Tab, verdict: Verdict, performed: Performed | None = None) -> None:
         self._count += 1
-        self._latest.append(tell := partial(self._news, self._count, tab.id, verdict, performed))
+        tell = partial(self._news, self._count, time.time(), tab.id, verdict, performed)
+        if verdict.is_yes and not self._inboxes:
+            self._latest.append(tell)
+            return
+        news = tell()  # Now, since the code is about to be fixed.
+        self._latest.append(lambda: news)
         if self._inboxes:
             album = Album(tab.context.redactor)
             pictures = [album.receive(performed.prepared.picture if performed else None), await picture_of(tab, album)]
-            news = tell()
             assert news.step
             news.step.before, news.step.after = album.keep(pictures, has_passed=False)
             news.blobs = album.blobs

@@ -60,7 +60,7 @@ function motionsOf(element) {
   return plain(element).ownerDocument.getAnimations().flatMap((animation) => {
     const effect = /** @type {KeyframeEffect} */ (animation.effect);
     if (animation.playState !== "running" || !effect.target || effect.pseudoElement || !contains(effect.target, element)) return [];
-    return { properties: effect.getKeyframes().flatMap(Object.keys), endless: effect.getComputedTiming().endTime === Infinity };
+    return { properties: effect.getKeyframes().flatMap((frame) => Object.keys(frame)), endless: effect.getComputedTiming().endTime === Infinity };
   });
 }
 

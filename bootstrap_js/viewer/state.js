@@ -47,7 +47,7 @@ export function statusOfTab(steps) {
 function newest() {
   const { gate, crawl, flows: [first] = [] } = state.run;
   const flow = newerThanRun()[0] ?? (crawl?.crashes || ((gate || crawl) && (first?.status ?? "ok") === "ok") ? undefined : first);
-  return flow ? { flow, step: tellingStep(flow) } : { page: gate ? GATE : crawl && CRAWL };
+  return flow ? { flow, step: tellingStep(flow) } : { page: gate ? GATE : crawl ? CRAWL : undefined };
 }
 
 /** @returns {Choice} */

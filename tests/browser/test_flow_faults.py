@@ -96,6 +96,25 @@ def test_the_save_names_a_destructive_step(agent, show, name, args):
     assert agent.flow_save(flowName="risky").get("destructive", {}).get("steps") == ([0] if args else None)
 
 
+def test_ignore_excuses_what_a_script_at_that_address_throws(root, agent, show):
+    (root / "theme.js").write_text("addEventListener('click', () => null.open)")
+    show(f"{SAVE}<script src=theme.js></script>")
+    assert agent.prove(click("Save"), net("/api/save"))["verified"] == "no"
+    (settings := root / ".reticle" / "config.toml").write_text('ignore = ["theme.js"]')
+    try:
+        assert "excused by `ignore`: theme.js" in str(agent.proved(click("Save"), net("/api/save")))
+    finally:
+        settings.unlink()
+
+
+def test_a_moving_control_is_pressed_though_a_library_has_replaced_object_keys(agent, show):
+    show(
+        f"{SAVE}<style>@keyframes in {{ from {{ opacity: 0.5 }} }} button {{ animation: in 60s }}</style><script>"
+        "const keys = Object.keys; Object.keys = (of, each) => (each && each.call(of), keys(of))</script>"
+    )
+    agent.proved(click("Save"), net("/api/save"))
+
+
 def test_a_recording_with_no_steps_replaces_no_flow(agent, show):
     show(SAVE)
     agent.record(action="start", recordingName="kept")

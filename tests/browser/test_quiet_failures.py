@@ -112,3 +112,15 @@ def test_a_form_whose_fields_hide_its_own_properties_works(agent, show):
     agent.record(action="start", recordingName="fields")
     agent.act(target={"label": "parentNode"}, action="fill", args={"value": "a"})
     agent.proved(click("Save"), SAVED)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "status"),
+    [("anmelden", "notizen", "ok"), ("leiste", "leiste", "ok"), ("notizen", "anmelden", "unknown")],
+)
+def test_only_a_new_password_field_on_the_next_page_is_a_login_page(agent, server, start, end, status):
+    agent.record(action="start", recordingName=(name := f"to-{end}"))
+    agent.open(f"{server}/{start}?to={end}")
+    agent.prove(click("Save"), net("/enter/", method="POST"))
+    agent.flow_save(flowName=name)
+    assert agent.flow_replay(flowName=name)["status"] == status

@@ -65,6 +65,19 @@ def test_the_app_never_runs_older_code_or_settings_than_the_files(root):
     assert seen == ["old4", "new4", "new5"]
 
 
+def test_a_server_whose_workers_cannot_boot_shows_why(root):
+    write(root, {"shop.py": "import no_such_library"})
+    with staged(root, start=f"{PYTHON} -m gunicorn -w 2 -b 127.0.0.1:{{port}} shop:app") as page:
+        assert "No module named 'no_such_library'" in page()
+
+
+def test_trust_is_never_offered_for_the_projects_own_files(root):
+    write(root, {"where.txt": f"{root}/media.txt"})
+    with staged(root, "open(open('where.txt').read(), 'w')") as page:
+        said = page()
+    assert "your own file" in said and "app.trust" not in said and not (root / "media.txt").exists()
+
+
 FINDER = """import importlib.util, sys
 class Finder:
     @classmethod

@@ -57,6 +57,10 @@ FACTORY = "from flask import Flask\ndef create_app():\n    return Flask(__name__
             {"start": "python -m flask --app blog run --port {port}", "database": "sqlite:///instance/blog.sqlite"},
         ),
         (
+            {"cli.py": "def made():\n    return Flask(__name__)", "web.py": "def create_app():\n    return made()"},
+            {"start": "python -m flask --app web run --port {port}"},
+        ),
+        (
             {"back end/api/__init__.py": "", "back end/api/main.py": "api: FastAPI = FastAPI()"},
             {"start": "cd 'back end' && python -m uvicorn api.main:api --port {port}"},
         ),

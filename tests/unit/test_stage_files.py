@@ -99,6 +99,16 @@ def test_an_edit_reaches_the_copy_and_the_developers_data_does_not(staged, edit,
     assert is_copied or not (staged.copy / name).exists() or (staged.copy / name).read_text() == PROJECT[name]
 
 
+@pytest.mark.parametrize("name", ["local_settings.py", "shop.CONF"])
+def test_a_whole_path_into_the_project_leads_to_the_copy(staged, name):
+    text = 'MEDIA = "{0}/media"; OTHER = "{1}-old/media"'
+    write(staged.own, {name: text.format(staged.own, staged.own)})
+    for _ in range(2):
+        staged.start()
+        assert (staged.copy / name).read_text() == text.format(staged.copy, staged.own)
+    assert (staged.own / name).read_text() == text.format(staged.own, staged.own)
+
+
 def test_a_package_that_was_removed_can_no_longer_be_imported(staged):
     shutil.rmtree(staged.own / "shop")
     assert staged("edits") == ["shop/prices.yaml"]

@@ -14,7 +14,7 @@ from pathlib import Path
 import gevent
 from django.conf import settings
 from django.template import Context, Engine
-from flask import Flask, jsonify, redirect, render_template
+from flask import Flask, jsonify, redirect, render_template, request
 from page import PAGE
 
 HERE = Path(__file__).parent
@@ -163,8 +163,14 @@ def signed_out(bug):
 
 @app.get("/<name>")
 def landing(name):
-    field = '<label>Kennwort <input type="password"></label>' if name == "anmelden" else ""
-    return f'<!doctype html><link rel="icon" href="data:,"><h1>{name}</h1>{field}'
+    field = '<label>Kennwort <input type="password"></label>' if name in ("anmelden", "leiste") else ""
+    form = f'<form method="post" action="/enter/{request.args.get("to")}"><button>Save</button></form>'
+    return f'<!doctype html><link rel="icon" href="data:,"><h1>{name}</h1>{field}{form * ("to" in request.args)}'
+
+
+@app.post("/enter/<name>")
+def enter(name):
+    return redirect(f"/{name}", 303)
 
 
 @app.get("/form/<twin>")

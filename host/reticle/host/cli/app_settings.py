@@ -96,6 +96,10 @@ def _made_in(texts: dict[Path, str], classes: str) -> tuple[Path, str, str] | No
         factory = _FACTORY.search(text) if re.search(rf"\b({classes})\(", text) else None
         if found := re.search(_MADE.format(classes), text, re.MULTILINE) or factory:
             return (*_module_of(path), found[1] + "()" * (found is factory))
+    if any(re.search(rf"\b({classes})\(", text) for text in texts.values()):  # The factory has a helper make it.
+        for path, text in texts.items():
+            if factory := _FACTORY.search(text):
+                return (*_module_of(path), f"{factory[1]}()")
     return None
 
 

@@ -12,10 +12,19 @@ from reticle.host.cli.frameworks import set_up_lines, uses_vite
 from reticle.host.errors import ToolError
 from reticle.host.vite import write_loader
 
+_NO_APP = """No command that starts the app was found. So that Reticle can run it on a copy of its data, add yours to
+.reticle/config.toml:
+    [app]
+    start = "COMMAND --port {port}"
+
+To watch a server that you start yourself:"""
+
 
 def init(project: Project, options: Namespace) -> int:
     if staged := write_app(project, dry_run=options.dry_run):
         print("\n".join(staged), end="\n\nTo watch a server that you start yourself:\n")
+    else:
+        print(_NO_APP, end="\n\n")
     print("\n".join(set_up_lines(project.root)), end="\n\n")
     in_use = [name for name, client in CLIENTS.items() if any((project.root / sign).exists() for sign in client.signs)]
     writer, clients = Writer(project.root, options.dry_run), list(dict.fromkeys(options.client or in_use or ["claude"]))

@@ -238,7 +238,7 @@ class Crawl:
             "seconds": round(self._spent),
             "findings": [each.to_json() for each in crashes],
             "savedFlows": self.saved,
-            "stopped": "It had tried all that it found." if is_whole else "Its time was up.",
+            "isWhole": is_whole,
             "reached": sorted(search.pages)[:_MAX_PAGES_LISTED],
             **compact(
                 stage=runner.pool.isolation,

@@ -299,6 +299,14 @@ class Replay:
     async def _thrown_at(self, case: Case) -> str | None:
         return await thrown_at(case.story, case.findings, self.tab.context.sources)
 
+    async def _judge_whole(self) -> Case:
+        window = self.tab.window_since(self._starts[0])
+        whole = self._look_for_vetoes(window, None, self._declared).case
+        if not any(each.kind == "work-pending" for each in whole.findings):
+            return whole
+        await await_requests(self.tab, window, _UNCHECKED_MS)  # Such as a poll that began after the last check.
+        return self._look_for_vetoes(window, None, self._declared).case
+
     async def run(self, played: Played) -> None:
         opened_at = self.tab.cursor()
         await self._open(played)
@@ -320,7 +328,7 @@ class Replay:
                 return
         if not self._starts:
             return
-        whole = self._look_for_vetoes(self.tab.window_since(self._starts[0]), None, self._declared).case
+        whole = await self._judge_whole()
         against: list[Json] = [finding.to_json() for finding in whole.findings if finding.tier != "warning"]
         played.cross_step, played.cross_status = (
             against,

@@ -160,7 +160,9 @@ class Played:
             said = "; ".join(f"{word} `{each.text[:300]}`" for word, each in sides.items() if each)
             said = f"`{first.now.text[:300]}` has moved" if first.now and first.is_reordered else said
             return f"its footprint differs at {first.section.key}: {said}" + f" (and {more} more)" * bool(more)
-        return self.unmet or "; ".join(each["counter"] for each in self.cross_step)
+        return self.unmet or "; ".join(
+            each["counter"] + f" ({each.get('detail')})" * ("detail" in each) for each in self.cross_step
+        )
 
     def warnings(self) -> list[Json]:
         """Each once, with the first step that met it. Those of the start page have no step."""

@@ -34,7 +34,9 @@ class LineCollector:
         seed: Lines = (
             {} if with_new_data else {file: lines for file, lines in self.ran.seed.items() if file not in changed}
         )
-        self.ran, self._seed_called = Ran(seed=seed), set() if with_new_data else self._seed_called
+        # A reset may restart the same code, and a crawl's count must outlast that.
+        ever = {} if changed else self.ran.ever
+        self.ran, self._seed_called = Ran(seed=seed, ever=ever), set() if with_new_data else self._seed_called
 
     def begin_flow(self) -> None:
         self.ran.own, self.ran.used, self.ran.is_whole = {}, set(), True

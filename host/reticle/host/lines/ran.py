@@ -27,7 +27,7 @@ class Ran:
     start_up: Lines = field(default_factory=dict)
     seed: Lines = field(default_factory=dict)
     ever: Lines = field(default_factory=dict)
-    """In any unit since the app started, which is where a cached function ran."""
+    """In any unit since the code last changed, which is where a cached function ran."""
     runnable: Lines = field(default_factory=dict)
     """Of the scripts that its pages loaded, the lines that were compiled to something."""
     used: set[str] = field(default_factory=set)

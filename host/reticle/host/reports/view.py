@@ -114,7 +114,7 @@ def _crawl(crawl: Json) -> CrawlView:
     return CrawlView(
         status=crawl["status"],
         summary=crawl_summary(crawl),
-        notes=list(filter(None, [crawl.get("stopped"), crawl.get("note")])),
+        notes=list(filter(None, ["It had tried all that it found." * crawl["isWhole"], crawl.get("note")])),
         crashes=[
             CrashView(because=each["because"], url=each["url"], source=each.get("source"), steps=each["steps"])
             for each in crawl["findings"]

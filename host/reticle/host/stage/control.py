@@ -38,6 +38,21 @@ def unfenced_refusal(running: Running, why_unfenced: str) -> Stopped:
     )
 
 
+def _advice_on_write(path: Path, repository: Path) -> str:
+    """What is trusted can be destroyed, so it never offers the project, or a folder that other programs share."""
+    if path.is_relative_to(repository):
+        inside = path.relative_to(repository).as_posix()
+        return f"That is your own file, not the stage's copy. Have the app find {inside} from the project's folder."
+    advice = "The stage writes only in its own copy of the project. Give the app a relative path, or one under $TMPDIR"
+    is_shared = len(path.parts) <= 3 or any(each.is_relative_to(path.parent) for each in (repository, Path.home()))
+    if is_shared and not path.is_file():
+        return f"{advice}, with `app.env`."
+    entry = path if path.is_file() else path.parent
+    return (
+        f'{advice}, with `app.env`, or add "{entry}" to `app.trust` if the stage may change and delete what is there.'
+    )
+
+
 class ControlServer:
     def __init__(self, data: Data, gateway: Gateway, trust: Trust, on_stopped: Callable[[Stopped], None]) -> None:
         self.token = secrets.token_hex(16)
@@ -58,10 +73,7 @@ class ControlServer:
         what = f"a write to {writing.real_path}"
         if _OPTIONAL_WRITE.search(writing.real_path):
             return Ruling(refusal=f"{what}.", lasts=True)
-        advice = (
-            "The stage writes only in its own copy of the project. Give the app a path within the project or under"
-            f' $TMPDIR, with `app.env`, or add "{Path(writing.real_path).parent}" to `app.trust` if it may be written.'
-        )
+        advice = _advice_on_write(Path(writing.real_path), Path(self._data.files.repository.original))
         return self._stop(Stopped(sort="file", what=what, advice=advice))
 
     async def _rule(self, question: Question) -> Ruling:

@@ -15,14 +15,15 @@ from reticle.host.stage.commands import Command, Commands, listening_at
 SEED_SECONDS = 600
 START_SECONDS = 120
 _UNKNOWN_WORKER_SECONDS = 5
+_ENDING_SECONDS = 2
 _QUEUES = {
     "celery": r"\bcelery\b.*\bworker\b", "rq": r"\brq(\.cli)? .*worker|\brqworker", "huey": r"huey_consumer|run_huey",
     "dramatiq": r"dramatiq", "django.tasks": r"db_worker",
 }  # fmt: skip
 
 
-def _ask_for_page(port: int) -> bool:
-    """So that an app which sets itself up only when it must has done so. Says whether an agent answered."""
+def _ask_for_page(port: int) -> bool | None:
+    """So that an app which sets itself up only when it must has done so. Says whether an agent answered, if any did."""
     if host := listening_at(port):
         with (
             suppress(OSError, http.client.HTTPException),
@@ -31,7 +32,7 @@ def _ask_for_page(port: int) -> bool:
             line.request("GET", "/", headers={"Host": f"localhost:{port}", "Accept": "text/html"})
             (answer := line.getresponse()).read(1000)
             return SERVER_TIMING_NAME in answer.getheader("Server-Timing", "")
-    return False
+    return None
 
 
 @dataclass
@@ -96,5 +97,6 @@ class Launch:
         asking = asyncio.gather(*(asyncio.to_thread(_ask_for_page, port) for port in self.ports))
         while not (await asyncio.wait([asking], timeout=0.1))[0]:
             self.check()
-        await self._until(lambda: True, 0)
+        # A server with workers listens before they start, and ends a moment after they have failed to.
+        await self._until(lambda: asking.result()[0] is not None, _ENDING_SECONDS)
         return any(asking.result())

@@ -59,6 +59,8 @@ def _telling(story: Story) -> Iterator[Seen[Event]]:
     for seen in filter(story.counts, story.events):
         if id(seen.event) in finished or id(seen.event) in leads_on:
             yield seen
+        elif isinstance(seen.event, Alarm) and seen.event.kind == "password":
+            continue
         elif kind := _KINDS.get(seen.event.type):
             counts[kind] = counts.get(kind, 0) + 1
             if counts[kind] <= _MAX_OF_A_KIND:

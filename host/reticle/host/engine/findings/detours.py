@@ -1,6 +1,7 @@
 """Answers with a good status that are not the one that was asked for."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from urllib.parse import urljoin, urlsplit
@@ -52,9 +53,16 @@ def _asks_for_password(request: Request, story: Story, required: list[Clause]) -
     if request.initiator != "document":
         fields = _PASSWORD_FIELD.findall(request.response_body or "") if "html" in (request.content_type or "") else []
         return bool(request.final_url) and len(fields) == 1 and "new-password" not in fields[0]
-    alarms = (seen.event for seen in story.own(Alarm) if seen.event.kind == "password")
-    is_looked_at = any(isinstance(each, ShownClause) and not each.absent for each in required)
-    return not is_looked_at and any(each.text not in story.old_alarms for each in alarms)
+    if any(isinstance(each, ShownClause) and not each.absent for each in required):
+        return False
+    loads = [seen.event for seen in story.requests if seen.event.initiator == "document"]
+    pages = sorted(each.t for each in loads if not 300 <= (each.status or 0) < 400)
+    left_from = max((each for each in pages if each < request.t), default=0)
+    left_again = min([each for each in pages if each >= request.t][1:], default=math.inf)
+    alarms = [seen.event for seen in story.own(Alarm) if seen.event.kind == "password"]
+    # One that the last page had too, as in a navigation bar, is no news.
+    before = {each.text for each in alarms if left_from < each.t < request.t} | story.old_alarms
+    return any(request.t < each.t < left_again and each.text not in before for each in alarms)
 
 
 def _expects_login(target: str, required: list[Clause]) -> bool:

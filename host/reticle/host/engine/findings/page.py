@@ -28,6 +28,8 @@ def error_findings(story: Story, required: list[Clause]) -> Iterator[Finding]:
                 message,
                 "this needs real input: use reticle_lease",
             )
+        elif log.type == "error.uncaught" and (excuse := ignored_by(log.source or "", story)):
+            yield excused(message, excuse)
         elif log.type == "error.uncaught":
             place = f"{short_url(log.source, story)}:{log.line}" if log.source else ""
             yield Finding(veto_by(seen), "uncaught-error", "the page's code ran to its end", message, place)

@@ -1,6 +1,7 @@
 """The stage's copy of the repository. It is kept between starts, so that only what differs is copied again."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from reticle.host.stage.files.watcher import Watcher
 from reticle.host.stage.layout import Layout
 
 MAX_FILES = 500_000
+_SETTINGS_SUFFIXES = (".py", ".conf", ".cfg", ".ini", ".toml", ".yaml", ".yml", ".json")
+_MAX_SETTINGS_BYTES = 200_000
 
 
 def repository_of(project_root: Path) -> Path:
@@ -40,6 +43,7 @@ class RepositoryCopy:
         self._built: set[str] = set()
         self._unsynced: set[str] = set()
         self.replaced: dict[str, bytes] = {}
+        self._rewritten: set[str] = set()
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -114,11 +118,27 @@ class RepositoryCopy:
             self._copy(name)
         for name in databases:
             copy_database(f"{self.original}/{name}", f"{self.folder}/{name}")
-        self._finish([name for name in self.entries if "env" in name], rewrite_env)
+        self._finish([*names, *(name for name in self.entries if "env" in name)], rewrite_env)
+
+    def _lead_paths_to_copy(self, name: str) -> None:
+        """For settings that name a folder of the project by its whole path."""
+        entry = self.entries.get(name)
+        self._rewritten.discard(name)
+        # A short path, such as /app, may as well be a URL's.
+        if not entry or entry.kind != "file" or entry.size > _MAX_SETTINGS_BYTES or self.original.count("/") < 2:
+            return
+        with suppress(OSError):
+            text, original = (file := Path(self.folder, name)).read_bytes(), os.fsencode(self.original)
+            if original in text:
+                whole = rb"(?<![\w.-])" + re.escape(original) + rb"(?![\w.-])"
+                file.write_bytes(re.sub(whole, lambda _: os.fsencode(self.folder), text))
+                self._rewritten.add(name)
 
     def _finish(self, names: list[str], rewrite_env: Callable[[str], str]) -> None:
         assert self.history
-        for name in filter(is_env_file, names):
+        for name in {each for each in names if each.lower().endswith(_SETTINGS_SUFFIXES)}:
+            self._lead_paths_to_copy(name)
+        for name in filter(is_env_file, set(names)):
             source = os.path.realpath(f"{self.original}/{name}")
             with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
                 text = Path(source).read_bytes().decode(errors="surrogateescape")
@@ -135,7 +155,8 @@ class RepositoryCopy:
 
     def _original_of(self, name: str) -> Version:
         assert self.history
-        if is_env_file(name) and name in self.entries:  # The developer's own leads to their services.
+        # The developer's own leads to their services or files.
+        if (is_env_file(name) or name in self._rewritten) and name in self.entries:
             return Version(self.history.entries.get(name), "")
         return Version(self.entries.get(name), f"{self.original}/{name}")
 

@@ -156,6 +156,13 @@ def test_pending_django_migrations_are_applied_to_the_copy(root):
     assert (root / "db.sqlite3").read_bytes() == own
 
 
+def test_a_django_app_with_no_database_starts(root):
+    settings = "SECRET_KEY = 'x'\nDEBUG = True\nROOT_URLCONF = __name__\nurlpatterns = []"
+    write(root, {"bare.py": settings})
+    with staged(root, start=f"{PYTHON} -m django runserver --settings bare --noreload {{port}}") as page:
+        assert "The install worked" in page()
+
+
 ALEMBIC = {
     "alembic.ini": "[alembic]\nscript_location = alembic\n[loggers]\nkeys = root\n",
     "alembic/env.py": """import logging, sqlalchemy

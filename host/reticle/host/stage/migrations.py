@@ -25,7 +25,8 @@ _RUNNER = re.compile(
 )
 _APPLIED = re.compile(r"Applying |Running upgrade")
 _FAULT_OF_A_MIGRATION = re.compile(
-    r"Applying |Running upgrade|Conflicting migrations|Multiple head|/(migrations|versions)/\w+\.py"
+    r"Applying |Running upgrade|Conflicting migrations|Multiple head|NodeNotFound"
+    r"|(?<!django/db)/(migrations|versions)/\w+\.py"
 )
 _UNVERSIONED = re.compile(r"already exists|duplicate column|InconsistentMigrationHistory")
 

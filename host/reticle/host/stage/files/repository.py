@@ -136,8 +136,6 @@ class RepositoryCopy:
 
     def _finish(self, names: list[str], rewrite_env: Callable[[str], str]) -> None:
         assert self.history
-        for name in {each for each in names if each.lower().endswith(_SETTINGS_SUFFIXES)}:
-            self._lead_paths_to_copy(name)
         for name in filter(is_env_file, set(names)):
             source = os.path.realpath(f"{self.original}/{name}")
             with suppress(FileNotFoundError, IsADirectoryError, PermissionError):
@@ -150,6 +148,8 @@ class RepositoryCopy:
             if (file := Path(self.folder, name)).resolve().is_relative_to(Path(self.folder).resolve()):
                 file.unlink(missing_ok=True)
                 file.write_bytes(data)
+        for name in {each for each in (*names, *self.replaced) if each.lower().endswith(_SETTINGS_SUFFIXES)}:
+            self._lead_paths_to_copy(name)
         self._copy_built()
         self.history.as_ours(lambda _name: True)
 

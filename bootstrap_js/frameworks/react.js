@@ -5,10 +5,13 @@ import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
 import { later } from "../core/natives.js";
 import { SHOWN, serialize } from "../core/serialize.js";
+import { begin } from "../core/work.js";
 import { builtInStores } from "../state/stores.js";
 import { originalSource, withTrueLine } from "./sourcemaps.js";
 
 const { guard } = guarded("react");
+const SERVER_RENDERED = ["__next_f", "__NEXT_DATA__", "__reactRouterContext", "__remixContext"];
+const HYDRATION_MS = 5000;
 
 const MAX_LEVELS = 200;
 const MAX_OWNERS = 12;
@@ -88,7 +91,27 @@ export const react = {
   },
 };
 
+/**
+ * A page that the server rendered looks ready before React has compared it with its own, which may throw.
+ * @returns {(root: any) => void} to be told of each commit
+ */
+function awaitHydration() {
+  let [isHydrated, done] = [false, () => {}];
+  document.addEventListener("DOMContentLoaded", () => {
+    if (isHydrated || !SERVER_RENDERED.some((name) => name in window)) return;
+    done = begin({ ...current(), traced: true }, "api");
+    later(done, HYDRATION_MS);
+  });
+  return ({ containerInfo }) => {
+    // A development overlay has a root of its own.
+    if (isHydrated || (containerInfo !== document && containerInfo.id !== "__next")) return;
+    isHydrated = true;
+    later(done, FRAME_MS);
+  };
+}
+
 export function tapReactCommits() {
+  const noteCommit = awaitHydration();
   const scope = /** @type {Scope} */ (window);
   const renderers = new Map();
   const hook = (scope.__REACT_DEVTOOLS_GLOBAL_HOOK__ ??= {
@@ -102,6 +125,7 @@ export function tapReactCommits() {
   let [total, reported] = [0, 0];
   /** @param {any} root */
   function count(root) {
+    noteCommit(root);
     reactRoots[root.current.child ? "add" : "delete"](root);
     builtInStores.set("__reticle_renders", { read: () => ({ commits: total }) });
     if (total++ > reported) return;

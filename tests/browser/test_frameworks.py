@@ -119,6 +119,28 @@ def test_next_through_the_proxy(root, agent):
             assert agent.assert_(action="wait", predicate=text("Total 2"), timeout_ms=30_000)["pass"]
 
 
+MISMATCH = """"use client";
+if (typeof window !== "undefined") await new Promise((resolve) => setTimeout(resolve, 2500)); // As on a slow machine.
+export default function Page() {
+  return <main><h1>Orders</h1><p>{typeof window === "undefined" ? "server" : "%s"}</p></main>;
+}"""
+
+
+def test_a_check_waits_until_next_has_hydrated_the_page(root, agent):
+    folder = copy_app("next", root / "hydrating")
+    for name in ("server", "client"):
+        (folder / "app" / name).mkdir()
+        (folder / "app" / name / "page.jsx").write_text(MISMATCH % name)
+    command = ["node", "node_modules/next/dist/bin/next", "dev", "-H", "127.0.0.1", "-p", "{port}"]
+
+    def is_yes(name):
+        agent.open(f"{url}/{name}")
+        return agent.assert_(predicate=text("Orders"))["verified"] == "yes"
+
+    with serving(*command, cwd=folder, NEXT_TELEMETRY_DISABLED="1") as url:
+        assert [is_yes(name) for name in ["client", "server"] * 2] == [False, True] * 2
+
+
 @pytest.fixture(scope="module")
 def python_apps(root):
     return copy_app("python", root / "api")

@@ -115,7 +115,8 @@ class Developer:
             "redis": self.redis_url, "redis_socket": socket_file, "redis_password": "own-password",
             "redis_pid": running.process.pid, "store": self.store, "store_port": store_port, "smtp_port": smtp.port,
         }  # fmt: skip
-        (self.root / "services.json").write_text(json.dumps(own))
+        # Escaped, or the stage would lead the project's path to the copy, and the fence would not be tried.
+        (self.root / "services.json").write_text(json.dumps(own).replace("/", "\\/"))
 
     def _make_files(self):
         for each in (self.outside, self.root / "uploads", self.home / ".notes"):

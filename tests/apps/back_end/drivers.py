@@ -38,7 +38,7 @@ def through(connection, what, mark="%s"):
         if what == "many":
             cursor.executemany(f"insert into orders (text) values ({mark})", [("a",), ("b",), ("c",)])
         for sql in SCRIPTS.get(what, []):
-            with contextlib.suppress(Exception):
+            with contextlib.suppress(connection.IntegrityError):
                 cursor.execute(sql)  # the statement
                 cursor.fetchone() if cursor.description else None
         if what == "copy" and hasattr(cursor, "copy_from"):
@@ -58,7 +58,8 @@ async def through_async(connection, what, mark="%s"):
         await cursor.executemany(f"insert into orders (text) values ({mark})", [("a",), ("b",), ("c",)])
     for sql in SCRIPTS.get(what, []):
         with contextlib.suppress(Exception):
-            await (await connection.execute(sql)).fetchone()  # the statement
+            cursor = await connection.execute(sql)  # the statement
+            await cursor.fetchone() if cursor.description else None
     if what == "copy":
         async with connection.cursor().copy("copy orders (text) from stdin") as copy:
             await copy.write("a\nb\nc\n")

@@ -5,6 +5,7 @@ import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import { loadPyodide } from "pyodide";
 import { bootProbe } from "../workers/boot.js";
 import { HostLink, admit, forget, hostOf } from "../workers/router.js";
+import { repeatFirstLoads } from "./first-load.js";
 import { watchHops } from "./hops.js";
 
 const NATIVE_HOST = "dev.reticle.host";
@@ -89,5 +90,6 @@ chrome.runtime.onConnect.addListener((/** @type {any} */ port) => {
   showBadges();
 });
 chrome.tabs.onRemoved.addListener((/** @type {number} */ tabId) => [pages, owners].forEach((byTab) => byTab.delete(tabId)));
+chrome.runtime.onInstalled.addListener(repeatFirstLoads);
 chrome.action.setBadgeText({ text: "off" });
 watchHops((tab, hop) => hostOf(pages.get(tab) ?? "")?.send(JSON.stringify(hop)));

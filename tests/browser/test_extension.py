@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from reticle._scripts import ASSETS
 from tests.apps.corpus.cases import ALL
 from tests.support.agent import agent_in, cli, click, text
 from tests.support.corpus import judge_case, twins, write_page
@@ -125,3 +126,9 @@ def test_a_project_that_lists_an_origin_gets_its_tabs(root, agent, pages, profil
     for project in (tmp_path, root):
         cli(project, "extension", "uninstall")
     assert list((profile / "NativeMessagingHosts").iterdir()) == []
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_a_new_profile_loads_the_address_that_it_was_started_with(tmp_path, strict, attempt):
+    with own_chromium(f"{strict}?{attempt}", f"--load-extension={ASSETS}", profile=tmp_path):
+        assert wait_for(lambda: "T" in [each["title"] for each in json.loads(devtools(tmp_path, "list"))])

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from reticle.host.errors import ToolError
 from reticle.host.stage.keeper import OWNER_VARIABLE, end_processes, processes_of
 
 _TAIL_LINES = 25
+_EXCEPTION = re.compile(r"^[\w.]+(Error|Exception): .{1,300}", re.MULTILINE)
+_SEARCHED_BYTES = 200_000
 _TAIL_BYTES = 3000
 
 
@@ -58,7 +61,10 @@ class Command:
 
     def last_words(self) -> str:
         lines = self.output().splitlines()[-_TAIL_LINES:]
-        return "The end of its output:\n" + "\n".join(lines) if lines else "It printed nothing."
+        ending = "The end of its output:\n" + "\n".join(lines) if lines else "It printed nothing."
+        # A server with workers ends in a traceback of its own, long after the one that says why.
+        first = _EXCEPTION.search(self.log.read_bytes()[-_SEARCHED_BYTES:].decode(errors="replace"))
+        return f"Its first error: {first[0]}\n{ending}" if first and first[0].strip() not in ending else ending
 
     def failure(self, what: str) -> ToolError:
         return ToolError(

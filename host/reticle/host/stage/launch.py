@@ -16,6 +16,7 @@ SEED_SECONDS = 600
 START_SECONDS = 120
 _UNKNOWN_WORKER_SECONDS = 5
 _ENDING_SECONDS = 2
+_RELOAD_SECONDS = 10
 _QUEUES = {
     "celery": r"\bcelery\b.*\bworker\b", "rq": r"\brq(\.cli)? .*worker|\brqworker", "huey": r"huey_consumer|run_huey",
     "dramatiq": r"dramatiq", "django.tasks": r"db_worker",
@@ -99,4 +100,6 @@ class Launch:
             self.check()
         # A server with workers listens before they start, and ends a moment after they have failed to.
         await self._until(lambda: asking.result()[0] is not None, _ENDING_SECONDS)
+        if not await self._until(lambda: listening_at(self.ports[0]), _RELOAD_SECONDS):
+            raise server.failure("stopped listening on {port}")
         return any(asking.result())

@@ -106,7 +106,7 @@ def keep(project: Project, run: Json, played: list[Played], trace: Json | None =
             write_atomically(folder / TRACE, json.dumps(trace, separators=(",", ":")))
         write_atomically(folder / "run.json", as_text(run))
     except ToolError as error:
-        logging.warning("%s", error)
+        logging.getLogger(__name__).warning("%s", error)
         return None
     for old in sorted(filter(Path.is_dir, folder.parent.iterdir()))[:-KEPT_RUNS]:
         shutil.rmtree(old, ignore_errors=True)

@@ -94,7 +94,7 @@ def _on_instruction(code: CodeType, offset: int) -> Any:
     return None
 
 
-def _on_line(frame: FrameType, event: str, _arg: object) -> Any:
+def _on_line(frame: FrameType, event: str, argument: object) -> Any:
     if event == "line":
         code, line = frame.f_code, frame.f_lineno
         ran = _ran(code, line)
@@ -104,6 +104,8 @@ def _on_line(frame: FrameType, event: str, _arg: object) -> Any:
             frame.f_trace_opcodes = line in entrances.by_line and not entrances.by_line[line] <= ran
     elif event == "opcode":
         _on_instruction(frame.f_code, frame.f_lasti)
+    elif event == "exception" and on_exception:
+        on_exception(frame, argument)
     return _on_line
 
 

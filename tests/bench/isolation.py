@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import time
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -132,8 +133,27 @@ def request(root, port):
         row(f"A request on the stage, beside one with none of our code ({name})", ours, bare, 1.1)
 
 
+UNRECORDED = """
+import sys
+sys.modules["reticle.inject._agent.caught"]._passes_through = lambda frame, error: None
+sys.modules["reticle.inject._agent.lines"].on_exception = None
+"""
+
+
+def exceptions(root, _port):
+    with ExitStack() as stack:
+        pages = []
+        for name, more in (("recorded", ""), ("unrecorded", UNRECORDED)):
+            project = todo_project(root / name, None)
+            (project / "site_settings.py").write_text((project / "site_settings.py").read_text() + AS_ADA + more)
+            url = stack.enter_context(agent_in(project)).client.call("_up", kind="private").value()["url"]
+            pages.append(timed(partial(asyncio.to_thread, fetch, f"{url}1/garden/")))
+        times = asyncio.run(medians(300, *pages))
+    row("A request on the stage, beside one whose caught exceptions are not recorded", *times, 1.05)
+
+
 def run(root, options):
     heading()
     with postgres() as port:
-        for part in [each for each in (start, reset, request) if options.only in each.__name__]:
+        for part in [each for each in (start, reset, request, exceptions) if options.only in each.__name__]:
             part(root, port)

@@ -150,7 +150,7 @@ def test_the_hook_blocks_on_the_changes_fault_and_never_on_ours(own, tmp_path):
     assert hook(tmp_path, {}).returncode == 0
 
 
-def test_a_python_with_sys_monitoring_gives_the_same_lines(own, tmp_path):
+def test_a_python_with_sys_monitoring_gives_the_same_lines_and_caught_exceptions(own, tmp_path):
     subprocess.run([python_of("3.13"), "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     # The app's libraries are pure Python, so it can borrow ours.
     (next(tmp_path.glob("env/lib/*/site-packages")) / "ours.pth").write_text(sysconfig.get_path("purelib"))
@@ -160,6 +160,10 @@ def test_a_python_with_sys_monitoring_gives_the_same_lines(own, tmp_path):
         old_lines, new_lines = (LineStore(Project(each.root)).load("order").own for each in (own, newer))
         assert new_lines == old_lines and {"app.py", "jobs.py"} <= new_lines.keys()
         assert never_ran(gate(newer, BRANCH)) == [("app.py", "total = cents", "order")]
+        swallowing = "    try:\n        charge(totl)\n    except Exception:\n        pass\n"
+        with edited(newer.root, ("app.py", "    charge(total)\n", swallowing)):
+            newer.navigate(url="/")
+            assert "swallowed NameError" in newer.prove(click("Order"), text("Saved"))["because"]
 
 
 def test_compiled_scripts_are_gated_through_their_source_maps(tmp_path):

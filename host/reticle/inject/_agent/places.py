@@ -34,7 +34,7 @@ HANDED_FROM: ContextVar[str | None] = ContextVar("reticle_handed_from", default=
 def project_file(root: Path, filename: str) -> str | None:
     if filename.startswith(_NOT_THE_APP) or "site-packages" in filename:
         return None
-    if filename.endswith((".pyx", ".pxi")) and not os.path.exists(filename):  # Cython names them as it built them.
+    if filename.endswith((".pyx", ".pxi")) and not Path(filename).exists():  # Cython names them as it built them.
         return None
     return Project(root).relative(Path(filename).resolve())
 

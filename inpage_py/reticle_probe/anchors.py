@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from reticle_probe import page
 from reticle_probe.asking import Json, Steps, compact
@@ -17,6 +18,7 @@ from reticle_probe.text import normalize, text_of
 
 _MAX_TEXT = 120
 _GENERATED_ID = re.compile(r"\d{2}|:")
+_FIELD_NAME = re.compile(r"[\w.\[\]-]+")
 _SCOPE_ROLES = (
     "dialog",
     "alertdialog",
@@ -90,10 +92,18 @@ def css_path(steps: list[PathStep]) -> str:
     return " > ".join(parts)
 
 
+def _by_field_name(node: Node) -> Iterator[Json]:
+    """Unlike its place in the tree, the name under which a field is sent outlasts new markup."""
+    name = node.attr("name")
+    if node.tag in ("input", "textarea", "select") and _FIELD_NAME.fullmatch(name) and not _GENERATED_ID.search(name):
+        yield {"css": f'{node.tag}[name="{name}"]'}
+
+
 def anchor_for(document: Document, node: Node, component: str | None) -> Steps[Json]:
     """The first locator that finds this element and no other."""
     row = enclosing_row(node)
-    for locator in _locators(node, (yield from fetch([row.id] if row else [])), component):
+    locators = _locators(node, (yield from fetch([row.id] if row else [])), component)
+    for locator in chain(locators, _by_field_name(node)):
         if _is_only(node, (yield from locate(document, locator)).nodes):
             return locator
     return {"css": css_path((yield from page.path(id=node.id)))}

@@ -115,6 +115,15 @@ def test_a_moving_control_is_pressed_though_a_library_has_replaced_object_keys(a
     agent.proved(click("Save"), net("/api/save"))
 
 
+def test_a_field_with_no_label_is_found_again_by_its_name(agent, show):
+    show("<div><textarea name=title></textarea></div><div><textarea name=note-body></textarea></div>")
+    agent.record(action="start", recordingName="unlabelled")
+    agent.act(target={"css": "[name=note-body]"}, action="fill", args={"value": "Tea"})
+    agent.flow_save(flowName="unlabelled")
+    [step] = agent.flow(action="load", flowName="unlabelled")["steps"]
+    assert 'textarea[name="note-body"]' in step["anchor"].values()
+
+
 def test_a_recording_with_no_steps_replaces_no_flow(agent, show):
     show(SAVE)
     agent.record(action="start", recordingName="kept")

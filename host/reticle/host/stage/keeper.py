@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 OWNER_VARIABLE = "RETICLE_STAGE_OWNER"
 """The stage's id, and then which part of it the process is."""
+_REAPING_SECONDS = 1
 
 
 def processes_of(owner: str, groups: Collection[int]) -> "list[psutil.Process]":
@@ -36,6 +37,14 @@ def processes_of(owner: str, groups: Collection[int]) -> "list[psutil.Process]":
     return found
 
 
+def _kill(processes: "list[psutil.Process]") -> None:
+    import psutil
+
+    for each in processes:
+        with suppress(psutil.Error):
+            each.kill()
+
+
 def end_processes(owner: str, groups: Collection[int]) -> None:
     """With no grace: its data is thrown away, and a worker would first finish its job."""
     import psutil
@@ -43,9 +52,14 @@ def end_processes(owner: str, groups: Collection[int]) -> None:
     for _ in range(100):
         if not (found := processes_of(owner, groups)):
             return
-        for each in reversed(found):  # A supervisor goes last, so that no orphan gets away from it.
-            with suppress(psutil.Error):
-                each.kill()
+        # A supervisor goes last, so that it reaps the rest. In a container nothing else may, and a tool
+        # that keeps a lock takes an unreaped process for a running one.
+        descendants = [each for each in reversed(found) if each.pid not in groups]
+        _kill(descendants)
+        deadline = time.monotonic() + _REAPING_SECONDS
+        while any(psutil.pid_exists(each.pid) for each in descendants) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        _kill([each for each in found if each.pid in groups])
         time.sleep(0.01)
 
 

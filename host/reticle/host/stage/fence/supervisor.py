@@ -7,6 +7,7 @@ import ctypes
 import os
 import signal
 import sys
+import time
 from _socket import SCM_RIGHTS, SOL_SOCKET, socket, socketpair
 from _thread import start_new_thread
 from collections.abc import Callable
@@ -20,6 +21,7 @@ _NO_FENCE = 125
 _SHARED_MEMORY = "/dev/shm"
 """Processes make their locks there, so the host is asked about each write, by its name."""
 _ADOPT_ORPHANS = 36
+_REAPING_SECONDS = 1
 
 
 def _run_fenced(command: list[str], to_supervisor: socket) -> None:
@@ -61,6 +63,15 @@ def _serve_or_end(listener: seccomp.Listener) -> None:
         os._exit(_NO_FENCE)
 
 
+def _reap_the_dying() -> None:
+    """A stage's processes are killed together, and a large one is the last to end."""
+    deadline = time.monotonic() + _REAPING_SECONDS
+    with suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                time.sleep(0.002)
+
+
 def main(*, outlasts_command: bool, command: list[str]) -> None:
     ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
     near, far = socketpair()
@@ -74,5 +85,7 @@ def main(*, outlasts_command: bool, command: list[str]) -> None:
             pid, status = os.wait()
             code = os.waitstatus_to_exitcode(status)
             if pid == child and (code or not outlasts_command):
+                if code:
+                    _reap_the_dying()
                 os._exit(code if code >= 0 else 128 - code)
     os._exit(0)

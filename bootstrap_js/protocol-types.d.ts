@@ -175,6 +175,7 @@ declare namespace Wire {
     role?: string | null;
     classes?: string;
     colour?: string;
+    prompt?: string;
   }
   type Spot = "new-tab" | "css-hover" | "download" | "untapped-worker" | "page-load" | "frame-load" | "frame-write";
   interface BlindSpot {
@@ -486,7 +487,7 @@ declare namespace Wire {
     origins: Array<string>;
     afterFrame: boolean;
   }
-  type Scheduling = "timer" | "interval" | "frozen timer" | "text timer" | "refresh timer" | "frame" | "request" | "animation" | "awaited animation" | "view transition" | "api" | "frame load" | "storage" | "message" | "window message" | "navigation" | "hash change" | "page load" | "resource" | "script" | "connection" | "socket answer" | "standing timer" | "worker";
+  type Scheduling = "timer" | "interval" | "frozen timer" | "text timer" | "refresh timer" | "frame" | "request" | "animation" | "awaited animation" | "view transition" | "api" | "frame load" | "storage" | "message" | "window message" | "navigation" | "hash change" | "page load" | "resource" | "script" | "connection" | "socket answer" | "standing timer" | "worker" | "hydration";
   interface Scheduled {
     id?: string;
     api?: string;
@@ -495,6 +496,8 @@ declare namespace Wire {
     isHeard?: boolean;
     lastOpacity?: string;
     hasText?: boolean;
+    hasRuntime?: boolean;
+    isTakenOver?: boolean;
     kind: Scheduling;
     trail: Trail;
     dueMs: number;
@@ -804,6 +807,8 @@ declare namespace Wire {
     isHeard?: boolean;
     lastOpacity?: string;
     hasText?: boolean;
+    hasRuntime?: boolean;
+    isTakenOver?: boolean;
   }
   type Soon<T> = T | Promise<T>;
   interface EventsByType {

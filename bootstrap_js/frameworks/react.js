@@ -5,13 +5,11 @@ import { emit } from "../core/emit.js";
 import { guarded } from "../core/patch.js";
 import { later } from "../core/natives.js";
 import { SHOWN, serialize } from "../core/serialize.js";
-import { begin } from "../core/work.js";
 import { builtInStores } from "../state/stores.js";
+import { awaitHydration } from "./hydration.js";
 import { originalSource, withTrueLine } from "./sourcemaps.js";
 
 const { guard } = guarded("react");
-const SERVER_RENDERED = ["__next_f", "__NEXT_DATA__", "__reactRouterContext", "__remixContext"];
-const HYDRATION_MS = 5000;
 
 const MAX_LEVELS = 200;
 const MAX_OWNERS = 12;
@@ -91,27 +89,7 @@ export const react = {
   },
 };
 
-/**
- * A page that the server rendered looks ready before React has compared it with its own, which may throw.
- * @returns {(root: any) => void} to be told of each commit
- */
-function awaitHydration() {
-  let [isHydrated, done] = [false, () => {}];
-  document.addEventListener("DOMContentLoaded", () => {
-    if (isHydrated || !SERVER_RENDERED.some((name) => name in window)) return;
-    done = begin({ ...current(), traced: true }, "api");
-    later(done, HYDRATION_MS);
-  });
-  return ({ containerInfo }) => {
-    // A development overlay has a root of its own.
-    if (isHydrated || (containerInfo !== document && containerInfo.id !== "__next")) return;
-    isHydrated = true;
-    later(done, FRAME_MS);
-  };
-}
-
 export function tapReactCommits() {
-  const noteCommit = awaitHydration();
   const scope = /** @type {Scope} */ (window);
   const renderers = new Map();
   const hook = (scope.__REACT_DEVTOOLS_GLOBAL_HOOK__ ??= {
@@ -121,6 +99,7 @@ export function tapReactCommits() {
     onCommitFiberRoot() {},
     onCommitFiberUnmount() {},
   });
+  const noteCommit = awaitHydration(() => hook.renderers?.size > 0);
   const theirs = hook.onCommitFiberRoot;
   let [total, reported] = [0, 0];
   /** @param {any} root */

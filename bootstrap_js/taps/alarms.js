@@ -32,6 +32,13 @@ function labelOf(control) {
   return (label && textOf(label).trim().replace(/:$/, "")) || plain(control)?.getAttribute("aria-label") || plain(control)?.getAttribute("name");
 }
 
+/** @param {Element} field */
+function promptOf(field) {
+  const headings = [...document.querySelectorAll("h1, h2, h3")].filter((each) => !each.closest("body > header, nav"));
+  const above = headings.findLast((each) => each.compareDocumentPosition(field) & Node.DOCUMENT_POSITION_FOLLOWING);
+  return [above, field.closest("form")].map((each) => (each ? textOf(plain(each)) : "")).join("\n");
+}
+
 /** The only field beside a message. @param {Element} message */
 function fieldNear(message) {
   const fields = plain(message.parentElement)?.querySelectorAll("input:not([type=hidden]), select, textarea");
@@ -55,7 +62,7 @@ function messages() {
     if (message && isShown(message) && !String(id).endsWith("helptext")) found.set(message, { kind: "field", text: textOf(message), field: labelOf(control) });
   }
   const [password, another] = document.querySelectorAll("input[type=password]");
-  if (password && !another && password.getAttribute("autocomplete") !== "new-password" && isShown(password)) found.set(password, { kind: "password", text: labelOf(password) ?? "password" });
+  if (password && !another && password.getAttribute("autocomplete") !== "new-password" && isShown(password)) found.set(password, { kind: "password", text: labelOf(password) ?? "password", prompt: promptOf(password) });
   return [...found];
 }
 

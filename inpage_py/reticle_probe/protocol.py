@@ -250,6 +250,7 @@ class Alarm(TypedDict):
     role: NotRequired[str | None]
     classes: NotRequired[str]
     colour: NotRequired[str]
+    prompt: NotRequired[str]
 
 
 Spot = Literal["new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write"]
@@ -755,6 +756,7 @@ Scheduling = Literal[
     "socket answer",
     "standing timer",
     "worker",
+    "hydration",
 ]
 
 
@@ -766,6 +768,8 @@ class Scheduled(TypedDict):
     isHeard: NotRequired[bool]
     lastOpacity: NotRequired[str]
     hasText: NotRequired[bool]
+    hasRuntime: NotRequired[bool]
+    isTakenOver: NotRequired[bool]
     kind: Scheduling
     trail: Trail
     dueMs: float
@@ -1307,6 +1311,7 @@ WorkKind = Literal[
     "socket answer",
     "worker",
     "standing timer",
+    "hydration",
 ]
 
 

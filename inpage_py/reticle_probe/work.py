@@ -37,6 +37,7 @@ _PATIENCE: dict[Scheduling, tuple[WorkKind, float]] = {
     "socket answer": ("socket answer", 1000),
     "standing timer": ("standing timer", FOR_EVER),
     "worker": ("worker", FOR_EVER),
+    "hydration": ("hydration", FOR_EVER),
 }
 
 # These may wait for a person, a device or an outside service. The browser surely ends any other job.
@@ -55,6 +56,8 @@ _MAY_NEVER_END = frozenset(
 _OPEN_ENDED_MS = 1000
 # Such a frame is most often an acknowledgement or a heartbeat, which gets no answer.
 _STRAY_FRAME_MS = 300
+# A page that names none of its framework's scripts is meant to stay as the server rendered it.
+_NO_RUNTIME_MS = 1000
 
 
 def _patience(work: Scheduled) -> tuple[WorkKind, float]:
@@ -63,6 +66,8 @@ def _patience(work: Scheduled) -> tuple[WorkKind, float]:
         return "task", FOR_EVER  # A body may be an endless stream, and its request is followed anyway.
     if work["kind"] == "socket answer" and not work["trail"]["traced"]:
         return "socket answer", _STRAY_FRAME_MS
+    if work["kind"] == "hydration" and not work.get("hasRuntime"):
+        return "task", _NO_RUNTIME_MS
     return ("task", _OPEN_ENDED_MS) if api in _MAY_NEVER_END else _PATIENCE[work["kind"]]
 
 
@@ -70,7 +75,7 @@ def _matters(work: Scheduled) -> bool:
     if work["kind"] == "animation":
         fades_text_out = work.get("lastOpacity") == "0" and work.get("hasText")
         return bool(work.get("isHeard") or fades_text_out)
-    return work.get("idleTicks", 0) < IDLE_TICKS
+    return work.get("idleTicks", 0) < IDLE_TICKS and not work.get("isTakenOver")
 
 
 def _listed(work: Scheduled) -> Work | None:

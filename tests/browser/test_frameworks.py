@@ -141,6 +141,20 @@ def test_a_check_waits_until_next_has_hydrated_the_page(root, agent):
         assert [is_yes(name) for name in ["client", "server"] * 2] == [False, True] * 2
 
 
+@pytest.mark.parametrize(
+    ("page", "verified"),
+    [
+        pytest.param('<script type="text/plain" src="/_next/main.js"></script>', "unknown", id="not yet"),
+        pytest.param('<script type="text/plain" src="/_next/main.js"></script><script>__next.__k = {}</script>', "yes", id="by Preact"),
+        pytest.param("", "yes", id="never, on purpose"),
+    ],
+)  # fmt: skip
+def test_a_page_that_is_still_to_be_hydrated_proves_nothing(agent, show, page, verified):
+    show(f'<div id="__next"><h1>Orders</h1></div><script>__NEXT_DATA__ = {{}}</script>{page}')
+    verdict = agent.assert_(predicate=text("Orders"))
+    assert (verdict["verified"], "hydrated" in verdict["because"]) == (verified, verified == "unknown"), verdict
+
+
 @pytest.fixture(scope="module")
 def python_apps(root):
     return copy_app("python", root / "api")

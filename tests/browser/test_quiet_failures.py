@@ -6,7 +6,7 @@ import pytest
 
 from tests.apps.corpus.verdicts import PROVED, doubted, missed, unknown
 from tests.support import services
-from tests.support.agent import click, db, net
+from tests.support.agent import click, db, net, text
 from tests.support.back_end import watched
 from tests.support.developer import write_app_settings
 from tests.support.server_corpus import RECEIPT, SAVED
@@ -124,3 +124,9 @@ def test_only_a_new_password_field_on_the_next_page_is_a_login_page(agent, serve
     agent.prove(click("Save"), net("/enter/", method="POST"))
     agent.flow_save(flowName=name)
     assert agent.flow_replay(flowName=name)["status"] == status
+
+
+@pytest.mark.parametrize(("sought", "verified"), [("Zutritt", "yes"), ("Notizen", "unknown")])
+def test_a_text_that_the_login_page_only_happens_to_show_proves_nothing(agent, server, sought, verified):
+    agent.open(f"{server}/start?to=tor")
+    assert agent.prove(click("Save"), text(sought))["verified"] == verified

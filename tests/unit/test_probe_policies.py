@@ -42,6 +42,10 @@ def listed(kind, due_ms=0, by=None, **facts):
     ("work", "expected"),
     [
         ({"kind": "timer", "due_ms": -9000}, ["timer"]),
+        ({"kind": "hydration", "hasRuntime": True, "due_ms": -60_000}, ["hydration"]),
+        ({"kind": "hydration", "hasRuntime": True, "isTakenOver": True}, []),
+        ({"kind": "hydration", "due_ms": -900}, ["task"]),
+        ({"kind": "hydration", "due_ms": -1100}, []),
         ({"kind": "resource", "due_ms": -900}, ["resource"]),
         ({"kind": "resource", "due_ms": -1100}, []),
         ({"kind": "api", "api": "SubtleCrypto.digest", "due_ms": -9000}, ["browser job"]),

@@ -21,6 +21,7 @@ def saved(via="driven"):
         pytest.param([work("frame")], 1610, ("yes",), id="a frame, up to the horizon"),
         pytest.param([work("frame", chain=OWN_LOOP)], 1610, ("yes",), id="its own loop, up to the horizon"),
         pytest.param([work("browser job")], 4000, ("unknown", "work-pending"), id="a job, up to the limit"),
+        pytest.param([work("hydration")], 4000, ("unknown", "work-pending"), id="hydration, up to the limit"),
         pytest.param([work("browser job", chain=UNTRACED)], 1610, ("yes",), id="another's job, up to the horizon"),
     ],
 )

@@ -168,6 +168,17 @@ def landing(name):
     return f'<!doctype html><link rel="icon" href="data:,"><h1>{name}</h1>{field}{form * ("to" in request.args)}'
 
 
+@app.post("/enter/tor")
+def turned_away():
+    return redirect("/tor?weiter=/start", 303)
+
+
+@app.get("/tor")
+def gateway():
+    form = '<h1>Zutritt</h1><form><label>Kennwort <input type="password"></label></form>'
+    return f'<!doctype html><link rel="icon" href="data:,"><header><h1>Notizen</h1></header>{form}'
+
+
 @app.post("/enter/<name>")
 def enter(name):
     return redirect(f"/{name}", 303)

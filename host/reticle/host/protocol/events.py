@@ -273,6 +273,8 @@ class Alarm(Event):
     role: str | None = None
     classes: str = ""
     colour: str = ""
+    prompt: str = ""
+    """The words of a password field's form, and of the heading above it."""
 
 
 class Dialog(Event):

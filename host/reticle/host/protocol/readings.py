@@ -108,8 +108,8 @@ class Work(Chain):
 
     @property
     def is_own_job(self) -> bool:
-        """Whether its origin handed it to the browser, which will surely end it."""
-        return self.kind == "browser job" and self.traced
+        """Whether its origin handed it to the browser, which will surely end it, or to React."""
+        return self.kind in ("browser job", "hydration") and self.traced
 
 
 class PageStatus(Camel):

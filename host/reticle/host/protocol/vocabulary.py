@@ -81,7 +81,7 @@ Region = Literal["closed-shadow-root", "cross-origin-frame", "virtual-list", "ht
 WorkKind = Literal[
     "timer", "frozen timer", "refresh timer", "frame", "request", "animation", "browser job", "task", "frame load",
     "storage", "message", "navigation", "page load", "resource", "script", "connection", "socket answer", "worker",
-    "standing timer",
+    "standing timer", "hydration",
 ]  # fmt: skip
 
 Via = Literal["middleware", "driven", "extension"]

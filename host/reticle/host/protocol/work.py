@@ -9,6 +9,7 @@ Scheduling = Literal[
     "timer", "interval", "frozen timer", "text timer", "refresh timer", "frame", "request", "animation",
     "awaited animation", "view transition", "api", "frame load", "storage", "message", "window message", "navigation",
     "hash change", "page load", "resource", "script", "connection", "socket answer", "standing timer", "worker",
+    "hydration",
 ]  # fmt: skip
 
 
@@ -24,6 +25,10 @@ class WorkFacts(Camel):
     """The app listens for an animation's end."""
     last_opacity: str = ""
     has_text: bool = False
+    has_runtime: bool = False
+    """React has loaded, or the page names the scripts that bring it."""
+    is_taken_over: bool = False
+    """The page was hydrated, though no commit was told of."""
 
 
 class Scheduled(WorkFacts):

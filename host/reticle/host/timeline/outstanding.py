@@ -13,8 +13,8 @@ BUSY = "a promise that was given to reticle.busy"
 _GRACE_MS = 250
 # A request that is older than this is taken for a long poll, which nothing queues behind.
 _QUEUE_MS = 1000
-# A check of a page that has just loaded waits this long for React to take it over, also if it has no time of its own.
-_HYDRATION_MS = 5000
+# A check of a page that has just loaded waits this long for its start-up, also if it has no time of its own.
+_START_UP_MS = 5000
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,8 @@ def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outst
                 found.append(Outstanding("a standing timer", horizon + _GRACE_MS, unsettles=False))
             continue
         if work.is_own_job:
-            until = limit if story.holds_action else max(limit, patience.deadline + _HYDRATION_MS)
-            found.append(Outstanding(f"a {work.kind}", until))
+            until = limit if story.holds_action else max(limit, patience.deadline + _START_UP_MS)
+            found.append(Outstanding("React's hydration" if work.kind == "hydration" else f"a {work.kind}", until))
             continue
         is_timer = work.kind.endswith("timer") and work.due_ms > 0
         due_soon = (

@@ -43,8 +43,12 @@ def find(predicate: Clause, story: Story, outcome: Outcome, declared: Sequence[C
                 "doubt", "transient", "the result stays on the page", f"{outcome.undone} was shown, then taken away"
             )
         )
-    if outcome.passed and any(work.is_own_job for work in story.page.pending):
-        counter = "the browser is still at work that the action awaits"
+    if outcome.passed and (jobs := {work.kind for work in story.page.pending if work.is_own_job}):
+        counter = (
+            "React has not hydrated the page yet"
+            if "hydration" in jobs
+            else "the browser is still at work that the action awaits"
+        )
         found.append(Finding("doubt", "work-pending", "the action ran to its end", counter, "raise timeout_ms"))
     if outcome.passed:
         found += credit_findings(predicate, story)

@@ -1,21 +1,20 @@
 """Answers with a good status that are not the one that was asked for."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from urllib.parse import urljoin, urlsplit
 
 from reticle.host.answers.base import objects, parse_body
 from reticle.host.engine.clauses.base import Clause
-from reticle.host.engine.clauses.live import ShownClause
 from reticle.host.engine.clauses.net import NetClause
 from reticle.host.engine.clauses.route import RouteClause
 from reticle.host.engine.findings.base import SUCCEEDED, Finding
 from reticle.host.engine.findings.declared import declares_body, wordings
+from reticle.host.engine.findings.password_pages import is_unexpected_password_page
 from reticle.host.engine.findings.retries import retries_of
 from reticle.host.engine.findings.returned_forms import returned_form
-from reticle.host.protocol.events import Alarm, Request
+from reticle.host.protocol.events import Request
 from reticle.host.timeline.outcomes import word_on
 from reticle.host.timeline.requests import body_excerpt, describe, is_write, short_url
 from reticle.host.timeline.story import Seen, Story
@@ -27,7 +26,6 @@ _ABOUT_AN_ACCOUNT = re.compile(
     re.IGNORECASE,
 )
 _LOGIN_WORDS = re.compile(r"log(ged)? ?(in|out)|sign(ed)? ?(in|out)|password")
-_PASSWORD_FIELD = re.compile(r"""<input\b[^>]*\btype=["']?password[^>]*""", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"\ufeff?\s*<(!doctype html|html)", re.IGNORECASE)
 
 
@@ -48,23 +46,6 @@ def _is_login(url: str | None) -> bool:
     return bool(url and _LOGIN.search(urlsplit(url).path))
 
 
-def _asks_for_password(request: Request, story: Story, required: list[Clause]) -> bool:
-    """The page that it was sent on to, in whatever language. A check of what that page shows expects it."""
-    if request.initiator != "document":
-        fields = _PASSWORD_FIELD.findall(request.response_body or "") if "html" in (request.content_type or "") else []
-        return bool(request.final_url) and len(fields) == 1 and "new-password" not in fields[0]
-    if any(isinstance(each, ShownClause) and not each.absent for each in required):
-        return False
-    loads = [seen.event for seen in story.requests if seen.event.initiator == "document"]
-    pages = sorted(each.t for each in loads if not 300 <= (each.status or 0) < 400)
-    left_from = max((each for each in pages if each < request.t), default=0)
-    left_again = min([each for each in pages if each >= request.t][1:], default=math.inf)
-    alarms = [seen.event for seen in story.own(Alarm) if seen.event.kind == "password"]
-    # One that the last page had too, as in a navigation bar, is no news.
-    before = {each.text for each in alarms if left_from < each.t < request.t} | story.old_alarms
-    return any(request.t < each.t < left_again and each.text not in before for each in alarms)
-
-
 def _expects_login(target: str, required: list[Clause]) -> bool:
     return any(map(_LOGIN_WORDS.search, wordings(required))) or any(
         (isinstance(each, RouteClause) and bool(each.pathname or each.contains) and each.fits(target))
@@ -77,7 +58,7 @@ def _sent_to_login(seen: Seen[Request], story: Story, required: list[Clause]) ->
     request, target = seen.event, _redirect_of(seen.event, story)
     if (
         not target
-        or not (_is_login(target) or _asks_for_password(request, story, required))
+        or not (_is_login(target) or is_unexpected_password_page(request, target, story, required))
         or _ABOUT_AN_ACCOUNT.search(request.path)
         or _expects_login(target, required)
     ):

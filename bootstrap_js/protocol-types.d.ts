@@ -177,7 +177,7 @@ declare namespace Wire {
     colour?: string;
     prompt?: string;
   }
-  type Spot = "new-tab" | "css-hover" | "download" | "untapped-worker" | "page-load" | "frame-load" | "frame-write";
+  type Spot = "new-tab" | "css-hover" | "download" | "untapped-worker" | "page-load" | "frame-load" | "frame-write" | "frame-status";
   interface BlindSpot {
     type: "blind-spot";
     ref?: string | null;

@@ -2,6 +2,7 @@
 
 import { current, known, tag } from "../core/cause.js";
 import { emit } from "../core/emit.js";
+import { now } from "../core/natives.js";
 import { guarded } from "../core/patch.js";
 import { begin } from "../core/work.js";
 import { nextRequestId } from "./request.js";
@@ -9,7 +10,7 @@ import { SERVER_TIMING_NAME } from "../protocol.js";
 
 const { listen } = guarded("frames");
 
-/** @type {WeakMap<Element, {cause: Cause, method: string, done: () => void}>} */
+/** @type {WeakMap<Element, {cause: Cause, method: string, began: number, done: () => void}>} */
 const loading = new WeakMap();
 
 /** @param {Element} frame @param {Cause} cause @param {string} method */
@@ -18,7 +19,13 @@ export function followFrame(frame, cause, method = "GET") {
   earlier?.done();
   // A new `src` is told of twice, and the browser's word on it may carry no cause.
   const best = earlier?.cause.origin === cause.origin && !known() ? earlier.cause : cause;
-  loading.set(frame, { cause: best, method, done: begin(best, "frame load") });
+  loading.set(frame, { cause: best, method, began: now(), done: begin(best, "frame load") });
+}
+
+/** A frame that is sandboxed, refused or of another origin cannot be read, but its page may have timed it. @param {any} frame @param {number} began */
+function timingFromOutside(frame, began) {
+  const entry = frame.ownerDocument.defaultView.performance.getEntriesByName(frame.src).at(-1);
+  return entry?.responseEnd >= began ? entry : undefined;
 }
 
 /** @param {EventTarget} root */
@@ -31,7 +38,10 @@ export function tapFrameLoads(root) {
     load?.done();
     if (load) tag(event, load.cause);
     /** @type {PerformanceNavigationTiming | undefined} */
-    const entry = frame.contentDocument && frame.contentWindow.performance.getEntriesByType("navigation")[0];
+    const entry = frame.contentDocument ? frame.contentWindow.performance.getEntriesByType("navigation")[0] : load && timingFromOutside(frame, load.began);
+    if (load && !frame.contentDocument && !entry?.responseStatus && frame.src.startsWith("http")) {
+      emit("blind-spot", { kind: "frame-status", count: 1, url: frame.src }, load.cause);
+    }
     if (!entry?.responseStatus || !entry.name.startsWith("http")) return;
     const method = entry.redirectCount ? "GET" : (load?.method ?? "GET");
     const answer = { status: entry.responseStatus, serverId: serverIdOf(entry) };

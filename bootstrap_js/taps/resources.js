@@ -11,7 +11,7 @@ import { nextRequestId } from "./request.js";
 
 const { after, listen } = guarded("resources");
 
-const LOADERS = "script[src], link[rel=stylesheet], img[src]:not([loading=lazy]), iframe[src]:not([loading=lazy])";
+const LOADERS = "script[src], link[rel=stylesheet], link[rel=modulepreload], img[src]:not([loading=lazy]), iframe[src]:not([loading=lazy])";
 const MAX_FOLLOWED = 20;
 
 /** @type {WeakMap<Element, {cause: Cause, done: () => void}>} */

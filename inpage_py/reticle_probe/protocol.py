@@ -253,7 +253,9 @@ class Alarm(TypedDict):
     prompt: NotRequired[str]
 
 
-Spot = Literal["new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write"]
+Spot = Literal[
+    "new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write", "frame-status"
+]
 
 
 class BlindSpot(TypedDict):

@@ -1,6 +1,7 @@
 """Python, the database or the framework knows that something went wrong, and the page says Saved."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -130,3 +131,15 @@ def test_only_a_new_password_field_on_the_next_page_is_a_login_page(agent, serve
 def test_a_text_that_the_login_page_only_happens_to_show_proves_nothing(agent, server, sought, verified):
     agent.open(f"{server}/start?to=tor")
     assert agent.prove(click("Save"), text(sought))["verified"] == verified
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="sys.monitoring has room for several tools")
+def test_a_handler_that_another_tracer_hides_is_a_gap(agent, server, root):
+    tracing = (
+        "import runpy, threading; threading.settrace(lambda *_: None); runpy.run_path('quiet.py', None, '__main__')"
+    )
+    (root / "traced.py").write_text(tracing)
+    with watched("traced.py", "{port}", cwd=root) as url:
+        hidden, without_handler = judge(agent, url, "blanket", "bug"), judge(agent, url, "only_reads", "ok")
+    assert (hidden["verified"], without_handler["verified"]) == ("unknown", "yes"), without_handler
+    assert "hides what the handler at quiet.py:" in hidden["because"]

@@ -236,3 +236,23 @@ def test_a_budget_alone_proves_no_consequence(kind):
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize(
+    ("sql", "dialect", "verified"),
+    [
+        ("select place_order(?, ?)", "postgres", "unknown"),
+        ("SELECT * FROM shop.place_order(?)", "postgres", "unknown"),
+        ("update carts set total = check_out(id)", "mysql", "unknown"),
+        ("select count(*), lower(name), now(), last_insert_id() from carts where id in (?, ?)", "mysql", "yes"),
+        (
+            "select set_config(?, ?, false), pg_advisory_lock(?), jsonb_build_object(?, id) from carts",
+            "postgres",
+            "yes",
+        ),
+        ("select django_date_trunc(?, made) from carts", "sqlite", "yes"),
+    ],
+)
+def test_a_stored_function_may_have_written_where_rows_are_not_read(sql, dialect, verified):
+    script = posted(sql=[{"sql": sql, "dialect": dialect, "rows": 1, "committed": True}]).read()
+    assert script.verdict(all_of(SAVED, db("insert", "orders", count=0)))["verified"] == verified

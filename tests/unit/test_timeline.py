@@ -172,3 +172,16 @@ def test_a_tab_is_forgotten_once_it_cannot_come_back(via, ending, kept_for):
     assert bool(timelines.by_id) == bool(kept_for)
     timelines.advance(at + kept_for + 1)
     assert not any(table for table in vars(timelines).values() if isinstance(table, dict))
+
+
+@pytest.mark.parametrize(
+    ("via", "url", "answer"),
+    [
+        ("middleware", "http://localhost:9000/panel", ("unknown", "evidence-lost")),
+        ("middleware", "https://video.example.test/", ("yes",)),
+        ("driven", "http://localhost:9000/panel", ("yes",)),
+    ],
+)
+def test_a_frame_of_the_apps_whose_status_nobody_saw_is_a_gap(via, url, answer):
+    script = Script(via).says(signal()).says({"type": "blind-spot", "kind": "frame-status", "count": 1, "url": url})
+    assert gist(script.read().verdict(SAVED)) == answer

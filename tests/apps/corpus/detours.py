@@ -70,6 +70,7 @@ CASES = [
         Case("form-into-a-frame-500", html=FRAMED, broken=vetoed("request-failed")),
         Case("frame-page-500", f"{SAY}; $one('iframe').src = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe></iframe>', broken=vetoed("request-failed")),
         Case("new-frame-page-500", f"{SAY}; document.body.append(Object.assign(document.createElement('iframe'), {{src: api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 1100}})}}))", broken=vetoed("request-failed")),
+        Case("sandboxed-frame-page-500", f"{SAY}; $one('iframe').src = api('panel', {{html: 'Panel', status: BUG ? 500 : 200}})", html='<button id="go">Save</button><iframe sandbox></iframe>', broken=vetoed("request-failed")),
         Case("frame-moves-to-a-500", f"{SAY}; frames[0].location = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe src="/api/first?html=First"></iframe>', broken=vetoed("request-failed")),
         Case("blank-frame-moves-to-a-500", f"{SAY}; frames[0].location = api('panel', {{html: 'Panel', status: BUG ? 500 : 200, delay: 200}})", html='<button id="go">Save</button><iframe></iframe>', broken=vetoed("request-failed")),
         Case("event-source-500", f"{SAY}; new EventSource(BUG ? api('feed', {{status: 500}}) : '/events')", broken=doubted("connection-failed")),

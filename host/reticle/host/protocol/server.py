@@ -15,8 +15,8 @@ Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "process"]
 ServerTap = Literal[
     "logs", "mail", "background", "django", "flask", "sql", "templates", "calls", "jobs", "sockets", "requests"
 ]
-Sort = Literal["sql", "mail", "call", "job", "any"]
-"""Of what a server does."""
+Sort = Literal["sql", "mail", "call", "job", "any", "error"]
+"""Of what a server does. `any` is each of those before it."""
 CaughtBy = Literal["name", "blanket", "nobody"]
 """`blanket` is a handler that takes every exception, and `nobody` a future whose result was not taken."""
 LapseSort = Literal["never awaited", "undefined variable", "command failed"]

@@ -72,7 +72,9 @@ TAP_COVERS: dict[Tap, tuple[Channel, ...]] = {
     "probe": EVERYTHING,
 }
 
-Spot = Literal["new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write"]
+Spot = Literal[
+    "new-tab", "css-hover", "download", "untapped-worker", "page-load", "frame-load", "frame-write", "frame-status"
+]
 """A place that no tap can see into."""
 
 Region = Literal["closed-shadow-root", "cross-origin-frame", "virtual-list", "http-only"]

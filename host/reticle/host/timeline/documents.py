@@ -49,6 +49,10 @@ def _follow_navigation(timeline: Timeline, document: Document, event: Navigation
             timeline.loading = False
 
 
+def _browser_sees(spot: BlindSpot, timeline: Timeline) -> bool:
+    return (spot.kind == "download" and timeline.is_driven) or (spot.kind == "frame-status" and timeline.sees_loads)
+
+
 def receive(timeline: Timeline, document: Document, report: Numbered) -> None:
     if report.seq <= document.seq:
         return  # It came twice: by the socket, and handed over by the next document.
@@ -64,7 +68,7 @@ def receive(timeline: Timeline, document: Document, report: Numbered) -> None:
         elif isinstance(event, Request) and event.initiator == "document" and timeline.sees_loads:
             timeline.causes.frame_loaded(event.url, event.origin, event.traced)
             continue  # The browser tells more of it.
-        elif isinstance(event, BlindSpot) and event.kind == "download" and timeline.is_driven:
+        elif isinstance(event, BlindSpot) and _browser_sees(event, timeline):
             continue
         timeline.record(event)
         if isinstance(event, Download):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reticle.host.protocol.events import BlindSpot, Dropped, Event, Garbled, Lost, Request, TapFailure
 from reticle.host.protocol.server import BACK_END, SERVER_TAP_COVERS, Handled, Process, Unwatched
 from reticle.host.protocol.vocabulary import CONSOLE, EVERYTHING, TAP_COVERS, Channel, Spot
-from reticle.host.timeline.requests import describe, is_write
+from reticle.host.timeline.requests import describe, is_the_apps, is_write
 from reticle.host.timeline.story import Gap, Story
 from reticle.host.timeline.timeline import Document
 
@@ -17,6 +17,7 @@ _SPOTS: dict[Spot, tuple[str, tuple[Channel, ...]]] = {
     "page-load": ("a page load's method or redirects were not seen", ("load",)),
     "frame-load": ("a frame's page load may not have been seen whole", ("load",)),
     "frame-write": ("the answer to a form in a frame was not seen", ("net",)),
+    "frame-status": ("the status of a frame's page needs a driven tab (reticle_lease)", ("net",)),
 }
 
 
@@ -48,8 +49,15 @@ def _frame_writes_were_answered(story: Story) -> bool:
     return 0 < sent <= sum(each.initiator == "document" and each.method != "GET" for each in answers)
 
 
+def _is_a_strangers_frame(event: Event, story: Story) -> bool:
+    """Its failure would be no more than a warning."""
+    return isinstance(event, BlindSpot) and event.kind == "frame-status" and not is_the_apps(event.url or "", story)
+
+
 def _of_the_page(story: Story, documents: list[Document]) -> Iterator[Gap]:
-    events = [seen.event for seen in story.events if story.counts(seen)]
+    events = [
+        each.event for each in story.events if story.counts(each) and not _is_a_strangers_frame(each.event, story)
+    ]
     if _frame_writes_were_answered(story):
         events = [each for each in events if not (isinstance(each, BlindSpot) and each.kind == "frame-write")]
     standing = (failure for document in documents for failure in document.failed_taps.values())

@@ -58,6 +58,10 @@ def ignored_by(url: str, story: Story) -> str | None:
     return next((part for part in story.ignore if part in url or part in unquote(url)), None)
 
 
+def is_the_apps(url: str, story: Story) -> bool:
+    return not ignored_by(url, story) and is_allowed(url, [origin_of(story.page.url)])
+
+
 def is_first_party(request: Request, story: Story, is_named: Named = lambda _request: False) -> bool:
     """Whether it is the app's own, or one that the check names."""
     if request.initiator == "beacon" or ignored_by(request.url, story):

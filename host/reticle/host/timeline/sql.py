@@ -77,3 +77,12 @@ def queries_of(handled: Handled, *, reads: bool = True) -> Iterator[Query]:
 
 def writes_of(handled: Handled) -> list[Query]:
     return [query for query in queries_of(handled, reads=False) if query.op]
+
+
+def stored_functions(handled: Handled) -> Iterator[tuple[str, Statement]]:
+    """SQLite has none: a function there is the app's own Python, whose statements are seen."""
+    for statement in (each for each in handled.sql if each.dialect != "sqlite"):
+        from reticle.host.timeline.sql_syntax import stored_function_in
+
+        if name := stored_function_in(statement.sql, statement.dialect):
+            yield name, statement

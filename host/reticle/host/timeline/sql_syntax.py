@@ -26,6 +26,15 @@ _PLAIN_SPELLINGS = (
     (re.compile(r"^truncate (?!table )", re.IGNORECASE), "TRUNCATE TABLE "),
     (re.compile(r"^(copy [^(].*? from) .*", re.IGNORECASE), r"\1 STDIN"),
 )
+# Those that sqlglot has no class for.
+_BUILT_IN = re.compile(
+    r"(pg|jsonb?|array|regexp|ts|st|uuid|inet6?|current|txid|has|make|date|time|utc|unix|to)_\w+"
+    r"|\w+_(to_\w+|timestamp|lock|similarity|description)|(next|curr|last|set)val|set_config|setweight|similarity"
+    r"|unaccent|now|age|timezone|version|database|last_insert_id|found_rows|row_count|format_type|cardinality|row"
+    r"|field|find_in_set|weekday|adddate|subdate|addtime|timediff|sysdate|octet_length|btrim|hashtext|quote_\w+",
+    re.IGNORECASE,
+)
+_UNREADABLE = (SqlglotError, RecursionError, AttributeError, ValueError, KeyError)
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _OPS: dict[type, Operation] = {exp.Insert: "insert", exp.Update: "update", exp.Delete: "delete"}
 
@@ -123,16 +132,36 @@ def _of_tree(tree: Any) -> list[Effect]:
     return list(_of_query(tree)) if isinstance(tree, (*_WRITES, exp.Query, exp.Values)) else [Effect(None)]
 
 
+def _spellings(sql: str) -> Iterator[str]:
+    """The values were taken out, and some places take only a text, others only a number."""
+    for text in (sql.replace("?", "'1'"), sql.replace("?", "1"), sql.replace("?", "(1)"), sql):
+        yield text.replace("%%", "%")
+
+
 def _of_one(sql: str, dialect: Dialect) -> list[Effect]:
     if _CHANGES_NO_ROW.match(sql):
         return []
     for spelling, plain in _PLAIN_SPELLINGS:
         sql = spelling.sub(plain, sql)
-    # The values were taken out, and some places take only a text, others only a number.
-    for text in (sql.replace("?", "'1'"), sql.replace("?", "1"), sql.replace("?", "(1)"), sql):
-        with suppress(SqlglotError, RecursionError, AttributeError, ValueError, KeyError):
-            return _of_tree(sqlglot.parse_one(text.replace("%%", "%"), read=None if dialect == "other" else dialect))
+    for text in _spellings(sql):
+        with suppress(*_UNREADABLE):
+            return _of_tree(sqlglot.parse_one(text, read=None if dialect == "other" else dialect))
     return [Effect(None)]
+
+
+@lru_cache(maxsize=4096)
+def stored_function_in(sql: str, dialect: Dialect) -> str | None:
+    """One that it calls, and that is not known as the database's own. It may write to any table."""
+    if "(" not in sql or _CHANGES_NO_ROW.match(sql):
+        return None
+    for text in _spellings(sql):
+        with suppress(*_UNREADABLE):
+            tree = sqlglot.parse_one(text, read=None if dialect == "other" else dialect)
+            return next(
+                (each.name for each in tree.find_all(exp.Anonymous) if not _BUILT_IN.fullmatch(each.name)), None
+            )
+    called = re.match(r"select (?:\* from )?(?:\w+\.)?(\w+)\(", sql, re.IGNORECASE)
+    return called[1] if called and not _BUILT_IN.fullmatch(called[1]) else None
 
 
 @lru_cache(maxsize=4096)

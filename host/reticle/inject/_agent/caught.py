@@ -3,6 +3,7 @@
 import sys
 import threading
 import traceback
+from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -101,10 +102,45 @@ def _on_raise(code: CodeType, _offset: int, error: BaseException) -> None:
         _passes_through(sys._getframe(1), error)
 
 
-def _trace_this_thread() -> None:
+def _is_traced() -> bool:
     """A debugger or coverage.py may have taken the one trace function that there is."""
+    return sys.gettrace() is _on_call or lines.is_recording()
+
+
+@lru_cache(maxsize=4096)
+def _wide_handler_in(code: CodeType, filename: str) -> int | None:
+    from reticle.inject._agent.handlers import source_of
+
+    return source_of(filename).wide_handler_around({line for _, _, line in code.co_lines() if line})
+
+
+def _note_unseen(record: Record, catcher: str) -> None:
+    advice = "run the server without it, or on Python 3.12 or newer"
+    record.blind_to(f"a debugger or coverage tool hides what {catcher} caught; {advice}", "error")
+
+
+@quietly
+def _note_untraced_call(code: CodeType) -> None:
+    if (record := current()) and not _is_traced() and (line := _wide_handler_in(code, code.co_filename)):
+        _note_unseen(record, f"the handler at {record.file_of(code.co_filename)}:{line}")
+
+
+def _on_profiled(frame: FrameType, event: str, _argument: object) -> None:
+    """A profile function hears of no exception, but tells which code could have swallowed one."""
+    if event == "call" and _is_projects[frame.f_code.co_filename]:
+        _note_untraced_call(frame.f_code)
+
+
+def _watch_this_thread(record: Record) -> None:
     if sys.gettrace() is None:
         sys.settrace(_on_call)
+    if _is_traced():
+        return
+    if sys.getprofile() in (None, _on_profiled):
+        sys.setprofile(_on_profiled)
+        threading.setprofile(threading.getprofile() or _on_profiled)
+    else:
+        _note_unseen(record, "the app")
 
 
 def install() -> None:
@@ -113,8 +149,9 @@ def install() -> None:
         _monitoring.use_tool_id(tool, "reticle exceptions")
         _monitoring.register_callback(tool, _monitoring.events.RAISE, _on_raise)
         _monitoring.set_events(tool, _monitoring.events.RAISE)
-    elif lines.is_on:
+        return
+    Record.on_begin.append(_watch_this_thread)
+    if lines.is_on:
         lines.on_exception = _on_traced_exception
     elif sys.gettrace() is None:
         threading.settrace(_on_call)
-        Record.on_begin.append(_trace_this_thread)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 _MISSING: Any = object()
 _BLANKETS = (Exception, BaseException)
+_TAKES_MISTAKES = re.compile(r"(Base)?Exception|(Database|Operational|Programming|SQLAlchemy|Postgres)?Error")
 # Code that only calls these is asking a question or tidying up, and a failure is one of its answers.
 _ASKS = re.compile(
     r"int|float|str|bool|len|list|dict|set|tuple|next|iter|min|max|round|abs|getattr|isinstance|Decimal|UUID|Path|_"
@@ -79,6 +80,14 @@ class Source:
                 lines = range(body[0].lineno, (body[-1].end_lineno or body[-1].lineno) + 1)
                 self._blocks.append(Block(lines, handlers, _only_asks(body)))
         self._blocks.sort(key=lambda each: len(each.lines))  # The innermost first.
+
+    def wide_handler_around(self, lines: set[int]) -> int | None:
+        """The line of one that could swallow a mistake, or a bad statement, in the function that has these lines."""
+        for handler in (each for block in self._blocks if not lines.isdisjoint(block.lines) for each in block.handlers):
+            is_wide = not handler.types or any(_TAKES_MISTAKES.fullmatch(_name_of(each)) for each in handler.types)
+            if is_wide and handler.line in lines and not isinstance(handler.ending, ast.Raise):
+                return handler.line
+        return None
 
     def catch_of(self, error: BaseException, line: int, function_line: int, names: dict[str, Any]) -> Catch | None:
         """In the function that begins at `function_line`. None if the exception leaves it, or becomes another."""

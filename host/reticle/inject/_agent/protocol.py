@@ -137,7 +137,7 @@ class Started(TypedDict):
     source: NotRequired[str | None]
 
 
-Sort = Literal["sql", "mail", "call", "job", "any"]
+Sort = Literal["sql", "mail", "call", "job", "any", "error"]
 
 
 class Unwatched(TypedDict):

@@ -55,7 +55,7 @@ def was_reported(error: BaseException) -> bool:
 
 
 class Record:
-    on_begin: list[Callable[[], object]] = []
+    on_begin: list[Callable[["Record"], object]] = []
     """Called in the thread that begins a unit."""
 
     def __init__(self, project: Project, head: Handled) -> None:
@@ -79,7 +79,7 @@ class Record:
         self._lock = threading.RLock()
         installed.install_deferred()
         for prepare in self.on_begin:
-            prepare()
+            prepare(self)
 
     @property
     def unit(self) -> "Record | None":

@@ -16,7 +16,7 @@ from reticle.host.engine.outcome import Outcome, amount, inconclusive, listing, 
 from reticle.host.engine.row_matching import check_columns
 from reticle.host.engine.row_report import is_bookkeeping, pattern_words
 from reticle.host.errors import Json, compact
-from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, queries_of, writes_of
+from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, queries_of, stored_functions, writes_of
 from reticle.host.timeline.story import Story
 
 _RUNS_OTHERS = re.compile(r"(call|do|exec|execute)\b", re.IGNORECASE)
@@ -88,6 +88,15 @@ class DbClause(ServerClause):
                 return f"Reticle cannot tell what `{statement.sql[:60]}` did, at {statement.source or 'a library'}"
         return None
 
+    def _hidden_in_a_function(self, search: RowSearch) -> str | None:
+        """Only the rows tell what a stored function wrote."""
+        if self.op == "select" or not search.unread():
+            return None
+        for name, statement in (each for handled in reports(search.story) for each in stored_functions(handled)):
+            place = statement.source or "a library"
+            return f"Reticle cannot tell what the function {name}() wrote, at {place}, since the rows are not read"
+        return None
+
     def _doubt_of_table(self, story: Story, queries: list[Query]) -> str | None:
         if self.is_confirmed(story):
             return None
@@ -142,7 +151,7 @@ class DbClause(ServerClause):
             traced=found[0].is_traced if found else not search.is_whole,
         )
 
-    def _judge_statements(self, story: Story, queries: list[Query]) -> Outcome:
+    def _judge_statements(self, story: Story, search: RowSearch, queries: list[Query]) -> Outcome:
         addressed = list(filter(self.addresses, queries))
         found = [each for each in addressed if each.took_effect]
         total = _total(found)
@@ -159,7 +168,7 @@ class DbClause(ServerClause):
         return tally(
             total,
             self.wanted,
-            gap=self.gap(story) or self._unread(queries),
+            gap=self.gap(story) or self._unread(queries) or self._hidden_in_a_function(search),
             cumulative=not story.awaited,
             grade=self.grade,
             evidence=first and compact(op=first.op, table=first.table, count=total, source=first.source),
@@ -187,7 +196,7 @@ class DbClause(ServerClause):
         search = self._search(story, queries)
         if self.values or self.was or self._rows_say_more(search, queries):
             return self._judge_rows(story, search, queries)
-        return self.marked(self._judge_statements(story, queries), story)
+        return self.marked(self._judge_statements(story, search, queries), story)
 
     def evaluate(self, story: Story, negated: bool = False) -> Outcome:
         outcome = self.judge(story)

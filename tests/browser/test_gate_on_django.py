@@ -59,3 +59,9 @@ def test_a_removed_guard_needs_a_flow_that_would_fail_with_it(own):
         assert (result["status"], result["withoutFootprint"]) == ("pass", ["guest"])
     for name in ("staff", "guest"):
         own.flow(action="delete", flowName=name)
+
+
+def test_a_document_that_the_app_shows_is_replayed_for(own):
+    record_on_stage(own, "terms", Journey("/", [(link("Terms"), text("No refunds"))]))
+    commit_all(own.root.parent)
+    assert gate(own, ("terms.md", "No refunds", "Nothing"))["verified"] == "no"

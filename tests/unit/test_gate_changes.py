@@ -369,3 +369,76 @@ def test_a_changed_line_needs_its_changed_part_to_run(tmp_path, version):
             unrun = judged(tmp_path, old, {"views.py": PARTS}, [Ran(own=own, checked=own, start_up=start_up)])
             is_seen = version != "3.10" or part == '"none"'
             assert (not unrun.missing) is (is_seen and nth == taken_by), (part, nth)
+
+
+HELPERS = """def mine(note):
+    if note.owner != note.owner:
+        raise PermissionError
+def load(note):
+    mine(note)
+    return note
+def fetch(note):
+    return Note.objects.filter(owner=user)
+def sane(note):
+    if not note.title:
+        raise ValueError
+    return note
+def touch(note):
+    log.info("touched")
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost"),
+    [
+        ("mine(note)", "", "mine"),
+        ("sane(note)", "", "sane"),
+        ("note = load(note)", "", "load"),
+        ("note = load(note)", "note = Note.objects.first()", "load"),
+        ("note = fetch(note)", "note = Note.objects.all()", "fetch"),
+        ("Note.first_or_404(owner=user)", "", "first_or_404"),
+        ("touch(note)", "", None),
+        ("note = sane(note)", "", None),
+        ("mine(note)", "load(note)", None),
+        ("mine(note)", "if note.owner != note.owner: raise PermissionError", None),
+    ],
+)
+def test_a_call_is_a_guard_if_its_callee_turns_a_caller_away(tmp_path, old, new, lost):
+    view = "def show(note=Note):\n    {}\n    return note\n"
+    was, now = ({"helpers.py": HELPERS, "views.py": view.format(each)} for each in (old, new))
+    unrun = judged(tmp_path, was, now, [replay(now, SHOW)], [replay(was, SHOW).own["views.py"]])
+    assert [each.why.rpartition(": ")[2] for each in unrun.removed] == ([lost] if lost else [])
+
+
+@pytest.mark.parametrize(("option", "blocks"), [("list_display", True), ("search_fields", False)])
+def test_an_admins_option_counts_only_if_a_request_used_it(tmp_path, option, blocks):
+    used = {"views.py:Archive", "views.py:Archive?search_fields", f"views.py:Archive.{option}"}
+    unrun = edit(tmp_path, 'search_fields = ["title"]', 'search_fields = ["titel"]', used=used)
+    assert held(unrun) == ['search_fields = ["titel"]'] * blocks
+
+
+ADMIN = """
+from pathlib import Path
+from types import SimpleNamespace
+import django, django.conf
+from django.contrib.admin import AdminSite, options
+from reticle.inject._agent import django_admin, lines, record
+django.conf.settings.configure(INSTALLED_APPS=["django.contrib.contenttypes"])
+django.setup()
+from django.contrib.contenttypes.models import ContentType
+lines.is_on, lines.name_of = True, lambda file: file == __file__ and "admin.py"
+django_admin.install(options)
+class Types(options.ModelAdmin):
+    search_fields = ["model"]
+for term in ("", "a"):
+    record.CURRENT.set(SimpleNamespace(unit=(unit := SimpleNamespace(used=set()))))
+    Types(ContentType, AdminSite()).get_search_results(None, ContentType.objects.all(), term)
+    print(*sorted(each for each in unit.used if "search_fields" in each))
+"""
+
+
+def test_the_agent_notes_an_admins_search_only_with_a_term(tmp_path):
+    (script := tmp_path / "admin.py").write_text(ADMIN)
+    said = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    followed = "admin.py:Types?search_fields"
+    assert said.stdout.splitlines() == [followed, f"admin.py:Types.search_fields {followed}"], said.stderr

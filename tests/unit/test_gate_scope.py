@@ -11,9 +11,10 @@ import pytest
 from reticle._project import Project
 from reticle.host.cli.stop_hook import stop_hook
 from reticle.host.errors import ToolError
-from reticle.host.gate.memory import matters
+from reticle.host.gate.memory import paths_that_matter
 from reticle.host.gate.scope import doubt_of_folder, narrowed, nothing_to_judge
 from reticle.host.lines.code import change_since
+from reticle.host.lines.kinds import is_source
 from tests.support.kiosk import commit_all, git
 
 
@@ -71,7 +72,7 @@ def test_a_document_is_listed_and_a_template_in_prose_matters(tmp_path):
     commit_all(tmp_path)
     write(tmp_path, {"README.md": "Hi"})
     assert nothing_to_judge(change_in(tmp_path), None)["notJudged"] == ["README.md"]
-    assert matters("shop/templates/receipt.md") and not matters(".github/templates/bug.md")
+    assert is_source("shop/templates/receipt.md") and not is_source(".github/templates/bug.md")
 
 
 def test_newer_work_in_another_worktree_puts_the_folder_in_doubt(tmp_path):
@@ -140,3 +141,20 @@ def test_the_hook_keeps_a_deadline_of_its_own(stop, monkeypatch):
     code, said = stop(lambda _project: ended.wait())
     ended.set()
     assert code == 0 and "took over 0.01 seconds" in said["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ({"app.py": 'open(HERE / "legal/terms.md")'}, ["legal/terms.md"]),
+        ({"app.py": "open(f'help/{slug}.md')"}, ["help/start.md", "legal/terms.md"]),
+        ({"app.js": "import.meta.glob(`./help/*.md`)"}, ["help/start.md", "legal/terms.md"]),
+        ({"app.py": 'about = open("README.md")'}, ["README.md"]),
+        ({"app.py": "# See `README.md`", "setup.py": 'open("README.md")', "tests/test_docs.py": 'glob("*.md")'}, []),
+    ],
+)
+def test_a_document_that_the_app_reads_is_replayed_for(tmp_path, code, shown):
+    write(tmp_path, code)
+    commit_all(tmp_path)
+    write(tmp_path, dict.fromkeys(["README.md", "help/start.md", "legal/terms.md", ".github/bug.md"], "# Words"))
+    assert paths_that_matter(change_in(tmp_path)) == shown

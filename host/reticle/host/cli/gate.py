@@ -13,17 +13,17 @@ from reticle._project import Project
 from reticle.host.cli.output import print_json
 from reticle.host.cli.stop_hook import stop_hook
 from reticle.host.errors import Json, ToolError
-from reticle.host.gate.memory import Memory, fingerprint, matters
+from reticle.host.gate.memory import Memory, fingerprint, paths_that_matter
 from reticle.host.gate.scope import narrowed, nothing_to_judge
 from reticle.host.git import git
 from reticle.host.lines.code import change_since
+from reticle.host.run_folders import GATE, folders
 
 
 def _last_run_was_a_failed_gate(project: Project) -> bool:
     """A hook runs at each stop, and must not push real runs out of the store with passes that judged nothing."""
     with suppress(OSError, ValueError, LookupError):
-        newest = max(project.folder.glob("runs/*/run.json"))
-        return bool(json.loads(newest.with_name("gate.json").read_bytes())["status"] != "pass")
+        return bool(json.loads((folders(project)[-1] / GATE).read_bytes())["status"] != "pass")
     return False
 
 
@@ -32,7 +32,7 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
     files = [str(Path(each).resolve()) for each in options.files]
     change = narrowed(asyncio.run(change_since(project, options.since)), files, "usage")
     is_known = options.hook and fingerprint(change) == Memory(project).passed
-    if is_known or not any(map(matters, change.paths)):
+    if is_known or not paths_that_matter(change):
         result = nothing_to_judge(change, options.since)
         if project.folder.is_dir() and (not options.hook or _last_run_was_a_failed_gate(project)):
             from reticle.host.flows.runs import keep_gate
@@ -57,9 +57,9 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
             return client.call("_gate", args, progress, kind="private").value()
         except ToolError as error:
             if error.code != "usage":
-                from reticle.host.flows.runs import keep_failure
+                from reticle.host.flows.runs import failure, keep_outcome
 
-                keep_failure(project, error)
+                keep_outcome(project, failure(error))
             raise
 
 

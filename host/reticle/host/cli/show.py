@@ -11,10 +11,10 @@ from reticle._project import Project
 from reticle.host.client import HostClient
 from reticle.host.errors import ToolError
 from reticle.host.files import write_atomically
+from reticle.host.run_folders import folders
 
 
 def _write(project: Project, options: Namespace) -> int:
-    from reticle.host.flows.runs import folders
     from reticle.host.reports.html import viewer_page
     from reticle.host.reports.view import stored_view
 

@@ -107,12 +107,10 @@ def verify(project: Project, options: Namespace) -> int:
         except ToolError as error:
             if error.code == "usage":
                 raise
+            from reticle.host.flows.runs import failure
+
             # The reports are written all the same, or CI would show those of an earlier run.
-            run = {
-                "url": options.url or "a stage",
-                "flows": [],
-                "verdict": {"status": "fail", "reasons": [error.explained]},
-            }
+            run = {"url": options.url or "a stage", **failure(error)}
     folder = run.pop("folder", None)
     if not folder or "crawl" in run or "explore" in run:
         from reticle.host.flows.runs import keep_outcome

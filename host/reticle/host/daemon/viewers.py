@@ -10,10 +10,10 @@ from websockets.datastructures import Headers
 from websockets.http11 import Response
 
 from reticle._project import Project
-from reticle.host.flows import runs
 from reticle.host.protocol.viewer import News, RunView
 from reticle.host.reports.html import as_data, viewer_page
 from reticle.host.reports.view import stored_view
+from reticle.host.run_folders import folders
 from reticle.host.viewer.feed import Inbox
 from reticle.host.workspace import Workspace
 
@@ -28,14 +28,14 @@ def page_response() -> Response:
 
 
 def _last_run(project: Project) -> News:
-    views = (stored_view(folder, project.root) for folder in reversed(runs.folders(project)))
+    views = (stored_view(folder, project.root) for folder in reversed(folders(project)))
     none = RunView(root=project.root.as_posix(), status="waiting", summary="No run yet")
     return News(run=next(filter(None, views), none))
 
 
 def _newest_files(project: Project) -> list[tuple[Path, int]]:
     with suppress(OSError):  # A file that is being written has another name for a moment.
-        return [(each, each.stat().st_mtime_ns) for last in runs.folders(project)[-1:] for each in last.glob("*.json")]
+        return [(each, each.stat().st_mtime_ns) for last in folders(project)[-1:] for each in last.glob("*.json")]
     return []
 
 

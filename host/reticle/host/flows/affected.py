@@ -10,7 +10,7 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.store import FlowStore
 from reticle.host.lines.code import Change, change_since, code_now
-from reticle.host.lines.kinds import FLOW_FILES, is_source, kind_of
+from reticle.host.lines.kinds import FLOW_FILES, kind_of
 from reticle.host.lines.store import Entry, LineStore
 from reticle.host.lines.touched import Reach, is_only_reworded
 from reticle.host.stage.files.stamps import code_stamps
@@ -56,7 +56,9 @@ async def impact_of(change: Change, *, trusts_sources: bool = True) -> Impact:
     }
     sources = {name: set[str]().union(*(used.get(each, ()) for each in chain)) for name, chain in chains.items()}
     run = {path for each in used.values() for path in each}
-    changed = [path for path in change.paths if (is_source(path) or path in run) and not is_only_reworded(change, path)]
+    changed = [
+        path for path in change.paths if (change.is_source(path) or path in run) and not is_only_reworded(change, path)
+    ]
     edited = {PurePosixPath(path).stem for path in change.paths if path.startswith(FLOW_FILES)}
     tied = [name for name in chains if sources[name].intersection(changed)]
     unknown = [name for name in chains if not sources[name]]

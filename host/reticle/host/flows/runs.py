@@ -17,14 +17,13 @@ from reticle.host.flows.store import as_text
 from reticle.host.git import changed_since, git
 from reticle.host.lines.kinds import is_source
 from reticle.host.redaction import Redactor
+from reticle.host.run_folders import GATE, RUN, TRACE, folder_of
 from reticle.host.viewer.album import Album
 from reticle.host.viewer.excerpts import excerpts, places_in
 
 SCHEMA_VERSION = 1
 KEPT_RUNS = 50
 KEPT_TRACES = 10
-TRACE = "trace.json"
-GATE = "gate.json"
 FLAKY_AFTER = 5
 _REMEMBERED_OUTCOMES = 20
 
@@ -86,25 +85,21 @@ def keep_outcome(project: Project, run: Json, folder: str | None = None) -> str 
     return keep(project, head | {key: value for key, value in run.items() if key != "suite"}, [])
 
 
-def keep_failure(project: Project, error: ToolError) -> None:
-    keep_outcome(project, {"verdict": {"status": "fail", "reasons": [error.explained]}})
-
-
-def folders(project: Project) -> list[Path]:
-    """Oldest first."""
-    return sorted(each.parent for each in project.folder.glob("runs/*/run.json"))
+def failure(error: ToolError) -> Json:
+    """The run of a command that could play no flow."""
+    return {"flows": [], "verdict": {"status": "fail", "reasons": [error.explained]}}
 
 
 def keep(project: Project, run: Json, played: list[Played], trace: Json | None = None) -> str | None:
     """Returns the run's folder. A full disk must not cost the verdict."""
-    folder = project.folder / "runs" / run["runId"]
+    folder = folder_of(project, run["runId"])
     try:
         for each in played:
             if each.screenshot:
                 write_atomically(folder / f"{each.flow.name}.png", each.screenshot)
         if trace:
             write_atomically(folder / TRACE, json.dumps(trace, separators=(",", ":")))
-        write_atomically(folder / "run.json", as_text(run))
+        write_atomically(folder / RUN, as_text(run))
     except ToolError as error:
         logging.getLogger(__name__).warning("%s", error)
         return None

@@ -8,12 +8,12 @@ from reticle.host.flows.affected import impact_of
 from reticle.host.flows.store import FlowStore
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.gate.judge import ReplayFlows, judge_change
-from reticle.host.gate.memory import Memory, fingerprint, key_of, matters
+from reticle.host.gate.memory import Memory, fingerprint, key_of, paths_that_matter
 from reticle.host.gate.put_back import ReplayWith, drop_shown_removals
 from reticle.host.gate.scope import MAX_LISTED, head_of, narrowed, nothing_to_judge
 from reticle.host.gate.weakening import weakenings
 from reticle.host.lines.code import Change, change_since, digests
-from reticle.host.lines.kinds import is_source, is_test, kind_of
+from reticle.host.lines.kinds import is_test, kind_of
 from reticle.host.lines.unit_tests import covered_by_tests
 from reticle.host.settings import Settings
 
@@ -45,13 +45,15 @@ class Gate:
 
     def _is_unwatched(self, change: Change) -> bool:
         """A change with no lines to run, such as a style sheet, is proved by flows alone."""
-        unmapped = [each for each in change.paths if is_source(each) and not is_test(each) and kind_of(each) == "other"]
+        unmapped = [
+            each for each in change.paths if change.is_source(each) and not is_test(each) and kind_of(each) == "other"
+        ]
         return any(not each.startswith(".reticle/") for each in unmapped) and not FlowStore(self.project).files()
 
     async def judge(self) -> Json:
         whole = await change_since(self.project, self.request.since)
         change = narrowed(whole, self.request.files)
-        if not any(map(matters, change.paths)):
+        if not paths_that_matter(change):
             return nothing_to_judge(change, self.request.since)
         began = fingerprint(change)
         tested, stale = covered_by_tests(self.project, self.request.coverage)

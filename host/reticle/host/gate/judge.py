@@ -14,7 +14,7 @@ from reticle.host.flows.results import Played
 from reticle.host.flows.suite import Suite
 from reticle.host.gate.scope import MAX_LISTED
 from reticle.host.lines.evidence import Evidence, has_any
-from reticle.host.lines.kinds import FLOW_FILES, is_source
+from reticle.host.lines.kinds import FLOW_FILES
 from reticle.host.lines.ran import Lines
 from reticle.host.lines.store import LineStore
 from reticle.host.lines.text_code import decode
@@ -98,7 +98,7 @@ class Judgement:
             each
             for each in others
             if each not in self.unproved_files
-            and (each in self.unrun.passed_over or not (self.suite and is_source(each)))
+            and (each in self.unrun.passed_over or not (self.suite and change.is_source(each)))
         ]
 
     def _proof(self) -> str:

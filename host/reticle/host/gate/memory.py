@@ -9,13 +9,13 @@ from reticle._project import Project
 from reticle.host.errors import ToolError
 from reticle.host.files import write_atomically
 from reticle.host.lines.code import Change, digests
-from reticle.host.lines.kinds import FLOW_FILES, is_source
+from reticle.host.lines.kinds import FLOW_FILES
 
 _MOST_APPROVALS = 2000
 
 
-def matters(path: str) -> bool:
-    return is_source(path) or path.startswith(FLOW_FILES)
+def paths_that_matter(change: Change) -> list[str]:
+    return [each for each in change.paths if change.is_source(each) or each.startswith(FLOW_FILES)]
 
 
 def key_of(*parts: object) -> str:
@@ -23,7 +23,7 @@ def key_of(*parts: object) -> str:
 
 
 def fingerprint(change: Change) -> str:
-    paths = list(filter(matters, change.paths))
+    paths = paths_that_matter(change)
     return key_of(change.base, paths, digests(change.project.root, paths))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reticle._project import Project
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.gate.memory import matters
+from reticle.host.gate.memory import paths_that_matter
 from reticle.host.git import other_worktrees
 from reticle.host.lines.code import Change, change_since, own_name
 from reticle.host.lines.unrun import matches
@@ -31,7 +31,7 @@ def narrowed(change: Change, files: list[str], code: str = "invalid_arguments") 
 
 def _last_edit(change: Change) -> float:
     """For a file that is gone, its folder tells the time."""
-    files = (change.project.root / each for each in change.paths if matters(each))
+    files = (change.project.root / each for each in paths_that_matter(change))
     there = (next(each for each in (file, *file.parents) if each.exists()) for file in files)
     return max((each.stat().st_mtime for each in there), default=0)
 
@@ -66,5 +66,5 @@ def head_of(change: Change, since: str | None) -> Json:
 
 def nothing_to_judge(change: Change, since: str | None) -> Json:
     verdict = {"status": "pass", "verified": "yes", "because": "nothing has changed that could matter"}
-    others = [each for each in change.paths if not matters(each) and not each.startswith(".reticle/")]
+    others = [each for each in change.paths if not change.is_source(each) and not each.startswith(".reticle/")]
     return verdict | head_of(change, since) | {"flowsRun": [], **compact(notJudged=others[:MAX_LISTED])}

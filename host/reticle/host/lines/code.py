@@ -11,6 +11,7 @@ from pathlib import Path
 from reticle._project import Project
 from reticle.host.errors import ToolError
 from reticle.host.git import base_of, changed_since, files_in, git_bytes, paths_from
+from reticle.host.lines.documents import shown_documents
 from reticle.host.lines.kinds import is_source
 
 Code = dict[str, str]
@@ -63,6 +64,11 @@ class Change:
 
     tracked: list[str] = field(default_factory=list)
     """All of the repository's files."""
+    documents: set[str] = field(default_factory=set)
+    """Of the paths, the documents that the app may show."""
+
+    def is_source(self, path: str) -> bool:
+        return is_source(path) or path in self.documents
 
     def now(self, path: str) -> bytes | None:
         return read(self.project.root, path)
@@ -92,4 +98,5 @@ async def change_since(project: Project, ref: str | None, files: Iterable[str] =
         return Change(project, sorted(named), undiffed=named)
     paths = sorted(named.union(differing) if ref or not named else named)
     before = {path: old for path in paths if (old := differing.get(path)) is not None}
-    return Change(project, paths, base, before, named.difference(differing), await files_in(project) if before else [])
+    tracked, documents = await files_in(project) if before else [], await shown_documents(project, paths)
+    return Change(project, paths, base, before, named.difference(differing), tracked, documents)

@@ -182,7 +182,12 @@ class Declarations:
         if owner := _class_of(statement):
             is_app = any(last_name(each).endswith("AppConfig") for each in getattr(owner.node, "bases", ()))
             is_used = is_app or (path, owner.defines) in used or not settings.isdisjoint(statement.binds)
-            return None if is_used else f"the class {owner.defines}"
+            if not is_used:
+                return f"the class {owner.defines}"
+            # The agent marks with `?` each option that it follows, and with `.` each that was used.
+            followed = (name for name in statement.binds if (path, f"{owner.defines}?{name}") in used)
+            options = (f"{owner.defines}.{name}" for name in followed if statement.parent is owner)
+            return min((each for each in options if (path, each) not in used), default=None)
         if key := _config_key(node):
             return None if key in settings else f"the setting {key}"
         if (names := _variables(statement)) and not any(map(is_route, ast.walk(statement.head))):

@@ -10,7 +10,7 @@ from reticle.host.lines.renames import PASSIVE_DECORATORS
 
 _GUARD = re.compile(
     r"(^|_)(login|can|perm(ission)?|auth|authenticat\w+|authori[sz]\w+|csrf|staff|superuser|required?|ensure|check|verify"
-    r"|validat(e|or)|guard|protect|forbid|deny|allowed|passes|throttle|secur(e|ity)|escape|sanitize)s?(_|$)"
+    r"|validat(e|or)|guard|protect|forbid|deny|allowed|passes|throttle|secur(e|ity)|escape|sanitize|assert|raise_(for|if|unless|exception)|full_clean)s?(_|$)"
 )
 _FILTERS = ("filter", "exclude", "filter_by", "where", "get_object_or_404", "get_list_or_404")
 _ROUTING = re.compile(r"route|api_route|get|post|put|patch|delete|csrf_exempt|as_view|include|cache_page")
@@ -44,6 +44,8 @@ def _wrappers(node: ast.AST) -> Iterator[str]:
 def guards_in(head: ast.AST) -> set[str]:
     """By name."""
     found = set(_wrappers(head))
+    if isinstance(head, ast.Expr) and last_name(head.value).endswith("_or_404"):
+        found.add(last_name(head.value))
     for node in ast.walk(head):
         listed = [*getattr(node, "elts", ()), *getattr(node, "bases", ())]
         found.update(filter(is_guards_name, map(_spelt, [*listed, node] if isinstance(node, ast.Call) else listed)))

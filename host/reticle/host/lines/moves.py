@@ -49,20 +49,26 @@ class Mentions:
         self._change = change
 
     @cached_property
-    def _texts(self) -> dict[str, bytes]:
+    def texts(self) -> dict[str, bytes]:
         paths = filter(is_source, {*self._change.tracked, *self._change.paths, ".reticle/config.toml"})
         texts = ((path, self._change.now(path)) for path in paths if not is_test(path) and not is_migration(path))
         return {path: text for path, text in texts if text and b"\0" not in text[:1000]}
 
+    @cached_property
+    def old_texts(self) -> dict[str, bytes]:
+        """As they were at the base."""
+        kept = {path: text for path, text in self.texts.items() if path not in self._change.paths}
+        return kept | {path: text for path, text in self._change.before.items() if not is_test(path)}
+
     def modules_named(self, name: str) -> set[str]:
-        return {path for path in self._texts if path.endswith(".py") and module_of(path) == name}
+        return {path for path in self.texts if path.endswith(".py") and module_of(path) == name}
 
     def anywhere(self, word: str) -> bool:
-        return any(has_word(text, word) for text in self._texts.values())
+        return any(has_word(text, word) for text in self.texts.values())
 
     def of_global(self, path: str, name: str) -> bool:
         """Another file reaches a module's name only by naming the module too."""
         return any(
             has_word(text, name) and (other == path or has_word(text, module_of(path)))
-            for other, text in self._texts.items()
+            for other, text in self.texts.items()
         )

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from reticle.host.lines.declarations import Declarations, entries_of, is_route
 from reticle.host.lines.evidence import Evidence, has_any
@@ -12,6 +12,7 @@ from reticle.host.lines.guards import filters_in, guards_in, is_guards_name
 from reticle.host.lines.moves import Mentions
 from reticle.host.lines.python_change import File, PythonChange, is_exit
 from reticle.host.lines.python_code import Statement, names_in
+from reticle.host.lines.refusals import Refusals
 from reticle.host.lines.renames import is_registered, is_setting, is_unused
 
 GUARD = "no flow ever tripped this guard"
@@ -151,10 +152,27 @@ class Removals:
                 undo = partial(self._replaced, old, heirs[0][0], route, heirs[0][1])
                 yield Removal(file.path, route.lineno, code, f"{GUARD}: {min(lost)}", undo)
 
+    @cached_property
+    def _refusals(self) -> tuple[Refusals, Refusals]:
+        return Refusals(self.mentions.old_texts), Refusals(self.mentions.texts)
+
+    def _lost_callees(self, old: Statement, heirs: list[Statement]) -> set[str]:
+        """The functions that it no longer calls, and that turned a caller away as nothing in their place does."""
+        named, file_of = set[str]().union(*(names_in(each.head) for each in heirs)), self.change.file_of
+        if not old.is_in_function or old.defines or names_in(old.head) <= named:
+            return set()
+        then, now = self._refusals
+        lost = {
+            name: each for name, each in then.by_callee(file_of[old].path, old).items() if each and name not in named
+        }
+        kept = now.made_by((file_of[each].path, each) for each in heirs) if lost else set()
+        return {name for name, refusals in lost.items() if not refusals <= kept}
+
     def _lost_guards(self, old: Statement) -> set[str]:
         new = self.change.successor.get(old)
         heirs = [new] if new and old.defines else self.change.added_for(old)
         lost = guards_in(old.head).difference(*(guards_in(each.head) | names_in(each.head) for each in heirs))
+        lost |= self._lost_callees(old, heirs)
         # A whole query may go like any other statement, unless it narrowed an earlier one.
         narrows = isinstance(old.node, ast.Assign) and not old.binds.isdisjoint(names_in(old.node.value))
         if new or narrows or old in self.change.rewritten:

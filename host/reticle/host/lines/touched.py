@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from reticle.host.lines.code import Change, Code, digest_of
-from reticle.host.lines.kinds import is_migration, is_outside, is_source, is_test, kind_of
+from reticle.host.lines.kinds import is_migration, is_outside, is_test, kind_of
 from reticle.host.lines.python_code import MODULE, changed_blocks, outline
 from reticle.host.lines.store import Entry, LineStore
 from reticle.host.lines.text_code import lines_near_edits
@@ -53,7 +53,7 @@ class Reach:
         return bool(versions)
 
     def _in_another_file(self, entry: Entry, path: str) -> bool:
-        if not is_source(path) or is_test(path):
+        if not self.change.is_source(path) or is_test(path):
             return False
         if is_outside(path) and kind_of(path) == "python" and path in self.change.before and entry.has_agent:
             return self._text_now(path) is None

@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 
 from reticle.host.errors import Json
-from reticle.host.flows.runs import GATE, TRACE
 from reticle.host.protocol.viewer import CrashView, CrawlView, Entry, FlowView, GateView, NeverRan, RunView, StepView
 from reticle.host.reports.gate import advice_for
 from reticle.host.reports.words import (
@@ -19,6 +18,7 @@ from reticle.host.reports.words import (
     stage_line,
     warning_lines,
 )
+from reticle.host.run_folders import GATE, RUN, TRACE
 
 _SCREENSHOT_BYTES = 3_000_000
 _ORDER = ("error", "drift", "changed", "unknown", "ok")
@@ -163,5 +163,5 @@ def view_of(run: Json, folder: Path | None, root: Path) -> RunView:
 def stored_view(folder: Path, root: Path) -> RunView | None:
     """None if its record is damaged."""
     with suppress(KeyError, TypeError, ValueError):
-        return view_of(_beside(folder, "run.json"), folder, root)
+        return view_of(_beside(folder, RUN), folder, root)
     return None

@@ -18,6 +18,7 @@ _LIBRARIES = {
     "django.urls.resolvers": Hook("declarations:install_routes", "django", ""),
     "django.db.models.sql.compiler": Hook("declarations:install_models", "django", ""),
     "django.conf": Hook("declarations:install_settings", "django", ""),
+    "django.contrib.admin.options": Hook("django_admin:install", "django", ""),
     "flask.config": Hook("declarations:install_config", "flask", ""),
     "flask": Hook("flask_hooks:install", "flask", "flask"),
     "gradio.queueing": Hook("ui_frameworks:install_gradio", "background", "gradio"),

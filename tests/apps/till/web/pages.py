@@ -1,5 +1,7 @@
 """A Django app with a module beside its project's folder, and pages that have no line of their own to run."""
 
+from pathlib import Path
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.urls import path
@@ -10,12 +12,16 @@ HEAD = '<!doctype html><link rel="icon" href="data:,"><title>Till</title>'
 
 
 def home(request):
-    links = {"Buy": "/buy/", "Takings": "/takings/", "Office": "/takings/?staff"}
+    links = {"Buy": "/buy/", "Takings": "/takings/", "Office": "/takings/?staff", "Terms": "/terms/"}
     return HttpResponse(HEAD + " ".join(f'<a href="{url}">{name}</a>' for name, url in links.items()))
 
 
 def price(request):
     return HttpResponse(f"{HEAD}<p>It costs {with_tax(100)}</p>")
+
+
+def terms(request):
+    return HttpResponse(HEAD + Path("terms.md").read_text())
 
 
 def takings(request):
@@ -37,5 +43,6 @@ urlpatterns = [
     path("buy/", Buy.as_view()),
     path("price/", price),
     path("takings/", takings),
+    path("terms/", terms),
     path("help/", Help.as_view()),
 ]

@@ -270,3 +270,16 @@ def test_vite_runs_on_a_stage_and_leaves_the_project_as_it_was(root):
         assert page.agent.open("/react.html")["stage"] == "sealed"
         assert page.agent.act(**click("Add"))["result"]["source"]["file"] == "src/Counter.jsx"
     assert (hashes_under(root), sorted((APPS / "node_modules").iterdir())) == before
+
+
+def test_no_process_outlasts_its_stage_even_as_a_zombie(root):
+    code = """import os, subprocess
+large = "import time; held = b'x' * 100_000_000; print(flush=True); time.sleep(600)"
+children = [subprocess.Popen([sys.executable, "-c", large], stdout=-1, start_new_session=own) for own in (False, True)]
+[each.stdout.readline() for each in children]
+answer = lambda _: " ".join(map(str, [os.getpid(), *(each.pid for each in children)]))"""
+    with staged(root, code) as page:
+        pids = list(map(int, page().split()))
+        (root / "app.py").write_text(SERVE.format("answer = lambda _: 'new'"))
+        assert page() == "new"
+        assert len(pids) == 3 and not any(map(psutil.pid_exists, pids))

@@ -11,6 +11,7 @@ from reticle.inject._agent.patching import Guard, after, before, wrap
 from reticle.inject._agent.places import asker
 from reticle.inject._agent.record import current
 from reticle.inject._agent.stamping import RENDERS, Piece, Renders, has_tag, piece_of
+from reticle.inject._agent.undefined import CONTEXT, Miss, is_mistake
 
 _FRAMES_TO_NODE = 3
 """From the look-up that fails, through the variable and its filters."""
@@ -79,17 +80,20 @@ def _noting_lines(render: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any
 
 
 @Guard("templates")
-def _note_undefined(*_details: Any) -> None:
+def _note_undefined(_error: object, _message: str, params: Any = None) -> None:
     """Only where it is written out with no default: `{% if name %}` is how a template asks."""
     record, frame = current(), asker()
     for _ in range(_FRAMES_TO_NODE):
         frame = frame and frame.f_back
-    if record and frame and frame.f_code is VariableNode.render.__code__:
+    if record and frame and params and frame.f_code is VariableNode.render.__code__:
         node = frame.f_locals["self"]
         has_default = any(each.__name__ in _DEFAULTS for each, _ in node.filter_expression.filters)
         name = str(node.filter_expression.var)
         if not has_default and not name.startswith("block.") and (file := record.file_of(str(node.origin.name))):
-            note_lapse(record, "undefined variable", name, f"{file}:{node.token.lineno}")
+            (part, owner), context = params, frame.f_locals["context"]
+            miss = Miss(part, CONTEXT if owner is context else owner, node.origin.name, node.token.lineno)
+            if is_mistake(miss, (each for layer in context.dicts if isinstance(layer, dict) for each in layer)):
+                note_lapse(record, "undefined variable", name, f"{file}:{miss.line}")
 
 
 def install(_module: object) -> None:

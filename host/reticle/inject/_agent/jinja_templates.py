@@ -6,6 +6,8 @@ from typing import Any
 from jinja2 import Environment, Template, Undefined, pass_context
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
+from jinja2.runtime import Context
+from jinja2.utils import missing
 
 from reticle.inject._agent import branches, lines
 from reticle.inject._agent.lapses import note_lapse
@@ -13,6 +15,7 @@ from reticle.inject._agent.patching import Guard, before, wrap
 from reticle.inject._agent.places import asker, project_file
 from reticle.inject._agent.record import current
 from reticle.inject._agent.stamping import RENDERS, has_tag, piece_of
+from reticle.inject._agent.undefined import CONTEXT, Miss, is_mistake
 
 # A statement cannot stand before the others, or would then lie in the branch before them.
 _RUN = ("if", "for", "include", "set", "with", "call", "filter", "do", "trans", "autoescape")
@@ -104,8 +107,12 @@ def _note_undefined(undefined: Undefined) -> None:
     template = frame and frame.f_globals.get("__jinja_template__")
     # `{{ "a" if b }}` gives one that has no name.
     if record and frame and template and undefined._undefined_name and (file := record.file_of(template.filename)):
+        owner = CONTEXT if undefined._undefined_obj is missing else undefined._undefined_obj
         line = template.get_corresponding_lineno(frame.f_lineno)
-        note_lapse(record, "undefined variable", str(undefined._undefined_name), f"{file}:{line}")
+        miss = Miss(str(undefined._undefined_name), owner, template.filename, line)
+        context = frame.f_locals.get("context")
+        if is_mistake(miss, context.get_all() if isinstance(context, Context) else ()):
+            note_lapse(record, "undefined variable", miss.name, f"{file}:{line}")
 
 
 def install(_jinja: object) -> None:

@@ -58,6 +58,9 @@ class Project:
     def prepare_for_uploads(self) -> None:
         _keep_folder(self.prepare() / ".gitignore", b"uploads", (b"!uploads/", b"!uploads/**"))
 
+    def prepare_for_seed(self) -> None:
+        _keep_folder(self.prepare() / ".gitignore", b"seed/", (b"!seed/", b"!seed/**"))
+
     def prepare_for_vite(self) -> None:
         _keep_folder(self.prepare() / ".gitignore", b"vite.mjs", (b"!vite.mjs", b"!vite.d.mts"))
 

@@ -12,7 +12,8 @@ import pytest
 from reticle.host.errors import ToolError
 from reticle.host.rows import postgres as row_reader
 from reticle.host.rows.pairing import UnreadableError
-from reticle.host.stage.postgres import health, programs
+from reticle.host.stage.kept.dumps import read_dump
+from reticle.host.stage.postgres import health, kept, programs
 from reticle.host.stage.postgres.copy import MOST_ROWS_MOVED
 from reticle.host.stage.postgres.servers import name_prefix
 from tests.support import postgres, services
@@ -222,3 +223,45 @@ def test_nothing_waits_for_a_frozen_server(server, tmp_path, monkeypatch):
         monkeypatch.undo()
         stage.wait(stage.servers.prepare())
         assert copies_for(server, tmp_path) == [(stage.servers.databases[0].name,)]
+
+
+KEPT = r"""create schema "my shop"; create type mood as enum ('glad', 'sad');
+    create table "my shop".notes (id int generated always as identity primary key, text text, data bytea, tags int[],
+        mood mood, about jsonb, at timestamptz, size float8, is_new bool, twice int generated always as (id * 2) stored);
+    insert into "my shop".notes (text, data, tags, mood, about, at, size, is_new)
+        values (E'a\tb\n\\N é', '\x00ff', array[1, 2], 'sad', '[1]', '2020-01-02', 0.1, true), (null, '', null, null, 'null', null, 'nan', false);
+    create table uses (note int references "my shop".notes) partition by list (note);
+    create table first_uses partition of uses for values in (1); insert into uses values (1);
+    create materialized view counts as select count(*) from uses;
+    create function refuse() returns trigger language plpgsql as $$ begin raise 'No'; end $$;
+    create trigger closed before insert on first_uses for each row execute function refuse();
+    create table hidden as select 1 as id; alter table hidden enable row level security, force row level security"""
+
+
+@pytest.mark.parametrize("user", ["postgres", "app"])
+def test_kept_data_comes_back_whole_whatever_became_of_the_original(server, tmp_path, user):
+    name, file = original(server, KEPT, options=f"owner {user}", user=user), tmp_path / "shop.jsonl"
+    queries = [
+        'select n::text from "my shop".notes n',
+        "table uses",
+        "table counts",
+        "select nextval('\"my shop\".notes_id_seq')",
+    ]
+    with staged(tmp_path, server.port, database(server, name, user)) as stage:
+        stage.wait(kept.write_dump(stage.servers.copies[name], name, file))
+        before = [stage.run(name, each, user=user) for each in queries]
+    server.run("postgres", f"drop database {name} with (force)")
+
+    def fill(own):
+        return kept.load_dump(file, read_dump(file), own)
+
+    with staged(tmp_path, server.port, database(server, name, user), filler=fill) as stage:
+        assert [stage.run(name, each, user=user) for each in queries] == before
+        assert stage.run(name, "alter table hidden disable row level security", "table hidden", user=user) == [(1,)]
+    file.write_text(file.read_text() + '{"sql": "drop database postgres"}')
+    with (
+        pytest.raises(ToolError, match="did not take it"),
+        staged(tmp_path, server.port, database(server, name, user), filler=fill),
+    ):
+        pass
+    assert not copies_for(server, tmp_path)

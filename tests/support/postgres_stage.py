@@ -26,7 +26,7 @@ def database(server, name, user="postgres", **more):
 
 
 class StagedPostgres:
-    def __init__(self, root, named, is_empty):
+    def __init__(self, root, named, is_empty, filler):
         self.stopped, self.loop, self._tasks, self._root = [], asyncio.new_event_loop(), set(), root
         self.servers = PostgresServers(
             named,
@@ -35,6 +35,7 @@ class StagedPostgres:
             certificate=self._certificate,
             on_stopped=lambda each: self.stopped.append(each.what),
             on_copy=lambda: asyncio.sleep(0),
+            filler=lambda _database: filler,
         )
         self.port = 0
 
@@ -93,8 +94,8 @@ class StagedPostgres:
 
 
 @contextmanager
-def staged(root, port, *named, is_empty=False):
-    stage = StagedPostgres(root, list(named), is_empty)
+def staged(root, port, *named, is_empty=False, filler=None):
+    stage = StagedPostgres(root, list(named), is_empty, filler)
     (thread := threading.Thread(target=stage.loop.run_forever)).start()
     try:
         stage.port = stage.lead_to(Address("localhost", port))

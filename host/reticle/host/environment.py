@@ -76,11 +76,6 @@ class Environment(ABC):
 
     @property
     @abstractmethod
-    def copies_user_data(self) -> bool:
-        """It began with a copy of the user's databases, so what a flow sees changes when they do."""
-
-    @property
-    @abstractmethod
     def databases(self) -> list[Database]: ...
 
     @property
@@ -127,5 +122,8 @@ class EnvironmentPool(Protocol):
 
     async def prepare(self) -> None:
         """Before each run of flows. Raises ToolError."""
+
+    async def keep_data(self) -> str | None:
+        """Before a flow or a footprint is saved: keeps the data that it starts from. Returns a note for the user."""
 
     def borrow(self) -> AbstractAsyncContextManager[Environment]: ...

@@ -51,8 +51,9 @@ class App(BaseModel):
     database: list[str] = []
     env: dict[str, str] = {}
     trust: list[str] = []
+    data: list[str] = []
 
-    @field_validator("workers", "database", "trust", mode="before")
+    @field_validator("workers", "database", "trust", "data", mode="before")
     @classmethod
     def _may_be_one(cls, given: object) -> object:
         return [given] if isinstance(given, str) else given
@@ -63,6 +64,14 @@ class App(BaseModel):
         for url in (each for each in urls if not _VARIABLE.search(each)):
             parse_url(url, Path())
         return urls
+
+    @field_validator("data")
+    @classmethod
+    def _are_in_project(cls, paths: list[str]) -> list[str]:
+        for path in map(Path, paths):
+            if path.anchor or not path.parts or ".." in path.parts:
+                raise ValueError(f"{str(path)!r} is not a file or folder within the project, such as 'notes.json'")
+        return paths
 
     @model_validator(mode="after")
     def _has_its_placeholders(self) -> Self:

@@ -18,7 +18,7 @@ from reticle.host.crawl.tries import Trier
 from reticle.host.crawl.walker import LOAD_MS, Walker
 from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.accept import NO_SEED, Prover
+from reticle.host.flows.accept import Prover
 from reticle.host.flows.player import Player
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.secret_variables import SecretVariables
@@ -61,6 +61,7 @@ class Crawl:
     _by_flows: Lines = field(default_factory=dict)
     _unrun: list[Unreached] = field(default_factory=list)
     _views: tuple[int, int] = (0, 0)
+    _data_note: str | None = None
 
     @property
     def _spent(self) -> float:
@@ -208,6 +209,7 @@ class Crawl:
 
     async def run(self) -> Json:
         runner = self.runner
+        self._data_note = await runner.pool.keep_data()
         async with AsyncExitStack() as stack:
             runner.unique = self.unique
             environment = await stack.enter_async_context(runner.pool.borrow())
@@ -228,7 +230,7 @@ class Crawl:
         notes = [
             not is_whole and f"The time was up with {len(search.frontier.waiting)} tries waiting; raise --budget.",
             not has_login and "It could not log in. Record a flow that does, and name it with --login.",
-            self.saved and environment.copies_user_data and NO_SEED,
+            self.saved and self._data_note,
         ]
         return {
             "status": "fail" if crashes else "pass",

@@ -31,11 +31,17 @@ def _is_secret_setting(column: str, row: dict[str, Any], redactor: Redactor) -> 
     return bool(_SETTING_VALUE.fullmatch(column)) and any(map(redactor.names_secret, names))
 
 
-def shown_value(table: str, column: str, row: dict[str, Any], redactor: Redactor, limit: int = _MAX_VALUE_CHARS) -> str:
+def is_secret_cell(table: str, column: str, row: dict[str, Any], redactor: Redactor) -> bool:
+    """Although its column's name does not say so."""
     value = row.get(column)
     if value not in (None, "") and _is_secret_setting(column, row, redactor):
-        return MASK
-    if isinstance(value, str) and _KEEPS_SECRETS.search(table) and _OPAQUE.fullmatch(value):
+        return True
+    return isinstance(value, str) and bool(_KEEPS_SECRETS.search(table) and _OPAQUE.fullmatch(value))
+
+
+def shown_value(table: str, column: str, row: dict[str, Any], redactor: Redactor, limit: int = _MAX_VALUE_CHARS) -> str:
+    value = row.get(column)
+    if is_secret_cell(table, column, row, redactor):
         return MASK
     if isinstance(value, str) and _BLOB.fullmatch(value) and not redactor.is_sensitive(column):
         return f"<{len(value) // 2 - 1} bytes>"

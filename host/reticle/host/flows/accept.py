@@ -13,10 +13,6 @@ from reticle.host.footprints.model import Footprint, NewerFormat, as_text
 from reticle.host.footprints.store import FootprintStore
 
 MOST_RECORDINGS = 5
-NO_SEED = (
-    "The stage is a copy of your database, so these footprints hold only while its data stays as it is. "
-    "Set `app.seed` before you commit them."
-)
 
 
 def _refused(played: Played, nth: int) -> Json:
@@ -48,6 +44,7 @@ def recorders(runner: Runner) -> list[Runner]:
 async def accept(runners: list[Runner], flow: Flow) -> Json:
     """It is recorded until a recording brings nothing new."""
     store, recordings, merged = FootprintStore(runners[0].project), list[Footprint](), Footprint()
+    await runners[0].pool.keep_data()
     for nth, runner in enumerate(runners):
         played = await runner.play(flow)
         if not played.passed or played.footprint is None:

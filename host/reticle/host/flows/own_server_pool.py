@@ -47,6 +47,10 @@ class OwnServerPool:
                 "reset_failed", f"The `reset` command failed: {said or process.returncode}", "Fix it; no flow was run."
             )
 
+    async def keep_data(self) -> str | None:
+        """The user's own data is theirs to keep."""
+        return None
+
     @asynccontextmanager
     async def borrow(self) -> AsyncIterator[Environment]:
         yield self.server

@@ -14,7 +14,7 @@ from reticle.host.timeline.server_log import ServerLog
 
 
 class OwnServer(Environment):
-    is_disposable = is_sealed = has_agent = records_lines = copies_user_data = False
+    is_disposable = is_sealed = has_agent = records_lines = False
     proxy_port = None
 
     def __init__(self, code: Path, settings: Callable[[], Settings], server: ServerLog) -> None:

@@ -12,6 +12,7 @@ from reticle.host.protocol.server import Database
 from reticle.host.protocol.stage import Opening
 from reticle.host.rows.addresses import identity_of
 from reticle.host.stage.files.resource import Files
+from reticle.host.stage.kept.restoring import Restorer
 from reticle.host.stage.layout import Layout
 from reticle.host.stage.redis_servers import RedisServers
 from reticle.host.stage.resource import Address, Resource
@@ -38,6 +39,8 @@ class Data:
         self.files, self.redis = files, redis
         self.sqlite = SqliteDatabases(layout, files.leave_to_sqlite)
         self.is_seeding = self.is_settled = False
+        self.kept: Restorer | None = None
+        """What the next `make` begins with, in place of the developer's data."""
         self._layout, self._named, self._has_seed, self._on_copy = layout, named, has_seed, on_copy
         self._for_postgres = for_postgres
         self._postgres: PostgresServers | None = None
@@ -51,6 +54,17 @@ class Data:
     def databases(self) -> list[Database]:
         return [*self.sqlite.databases, *(self._postgres.databases if self._postgres else ())]
 
+    @property
+    def postgres_copies(self) -> dict[str, Database]:
+        """By the names that the app knows."""
+        return self._postgres.copies if self._postgres else {}
+
+    def _filler(self, database: Database) -> Callable[[Database], Awaitable[None]] | None:
+        from reticle.host.stage.postgres.kept import load_dump
+
+        file = self.kept.postgres(database, self._named) if self.kept else None
+        return partial(load_dump, file, self.kept.parts(file)) if self.kept and file else None
+
     def _starts_empty(self, database: Database) -> bool:
         """Where the settings name none, the seed's own database is the one that it opens."""
         is_named = identity_of(database) in map(identity_of, self._named)
@@ -61,7 +75,9 @@ class Data:
         async with self._loading:
             if not self._postgres:
                 module = await asyncio.to_thread(import_module, "reticle.host.stage.postgres.servers")
-                make = partial(module.PostgresServers, self._named, starts_empty=self._starts_empty)
+                make = partial(
+                    module.PostgresServers, self._named, starts_empty=self._starts_empty, filler=self._filler
+                )
                 servers = make(project_root=self._layout.project, on_copy=self._on_copy, **self._for_postgres)
                 if self.is_settled:
                     await servers.settle()
@@ -84,6 +100,11 @@ class Data:
 
     async def _make_files(self) -> None:
         await self.files.make()
+        self.files.data_among = self.kept.data_among if self.kept else None
+        if self.kept:
+            await asyncio.to_thread(self.kept.put_files, self.files.project_files())
+            for path, fill in self.kept.sqlite().items():
+                await self.sqlite.add(path, is_empty=False, fill=fill)
         for database in (each for each in self._named if each.dialect == "sqlite"):
             await self.sqlite.add(Path(database.name), is_empty=self._has_seed)
 
@@ -92,7 +113,7 @@ class Data:
             await (await self._postgres_servers()).prepare()
 
     async def make(self) -> None:
-        """Anew, from the developer's."""
+        """Anew, from the kept data or else the developer's."""
         await self.drop()
         for outcome in await asyncio.gather(self._make_files(), self._make_postgres(), return_exceptions=True):
             if outcome:

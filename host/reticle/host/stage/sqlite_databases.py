@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from reticle.host.protocol.server import Database
@@ -99,13 +100,15 @@ class SqliteDatabases:
             if not is_empty and path.exists():
                 copy_database(str(path), str(own))
 
-    async def add(self, path: Path, *, is_empty: bool, is_queue: bool = False) -> bool:
-        """Says whether it is new."""
+    async def add(
+        self, path: Path, *, is_empty: bool, is_queue: bool = False, fill: Callable[[Path], None] | None = None
+    ) -> bool:
+        """Says whether it is new. `fill` writes it, in place of a copy of the developer's."""
         async with self._adding:
             if (own := self._layout.database_file(path)) in self._files:
                 return False
             self._on_file(own)
-            await asyncio.to_thread(self._prepare, path, own, is_empty=is_empty)
+            await asyncio.to_thread(fill or partial(self._prepare, path, is_empty=is_empty), own)
             self._files[own] = file = _File(own, is_queue=is_queue)
             if self._is_settled:
                 with suppress(sqlite3.Error):

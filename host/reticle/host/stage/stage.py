@@ -22,10 +22,13 @@ from reticle.host.stage.files import kinds
 from reticle.host.stage.files.repository import repository_of
 from reticle.host.stage.files.slots import cache_of
 from reticle.host.stage.files.stamps import stamps_of
+from reticle.host.stage.kept.restoring import Restorer
+from reticle.host.stage.kept.store import DataStore
 from reticle.host.stage.launch import Launch
 from reticle.host.stage.layout import Layout
 from reticle.host.stage.migrations import migrate
 from reticle.host.stage.sandbox import Sandbox
+from reticle.host.stage.taking_data import take
 from reticle.inject._agent.variables import LINES_VARIABLE
 
 _WORK_SECONDS = 3
@@ -51,6 +54,8 @@ class Stage(Environment):
         self.scripts: dict[str, Any] = {}
         self.stamps: dict[str, tuple[int, int]] = {}
         self.is_closed = False
+        self.is_for_keeping = False
+        """It is opened only to keep the developer's data."""
         self.is_playing = False
         """A replay has it, and has looked at the code already."""
         self._environ, self._tabs = environ, tabs
@@ -65,6 +70,8 @@ class Stage(Environment):
         self._launch = Launch(
             app, self.ports, sandbox.commands, sandbox.start, sandbox.command_lines.is_python, self._agents, self.check
         )
+        self._store = DataStore(project)
+        self._built_from: object = None
         self._builds = 0
         self._started_at = 0.0
         self._is_up = self._has_agent = False
@@ -85,10 +92,6 @@ class Stage(Environment):
     @property
     def proxy_port(self) -> int:
         return self._sandbox.gateway.port_for(None)
-
-    @property
-    def copies_user_data(self) -> bool:
-        return bool(self.databases) and not self.app.seed
 
     @property
     def records_lines(self) -> bool:
@@ -120,14 +123,27 @@ class Stage(Environment):
         if seed.code:
             raise seed.failure(f"ended with code {seed.code}")
 
+    def _kept_stamp(self) -> object:
+        return None if self.app.seed else self._store.stamp()
+
+    def _choose_data(self) -> None:
+        self._built_from = self._kept_stamp()
+        kept = None if self.app.seed or self.is_for_keeping else self._store.load()
+        self._data.kept = Restorer(kept, self.layout, self._environ) if kept else None
+
     async def _make_and_serve(self, changed: list[str], *, with_new_data: bool) -> None:
         self._builds += with_new_data
+        if with_new_data:
+            self._choose_data()
         await (self._data.make() if with_new_data else self._data.files.take_edits())
         self.scripts, self._started_at = {}, time.time() * 1000
         self.stamps = stamps_of(self._data.files.project_files())
         self.lines.restart(changed, with_new_data=with_new_data)
         if with_new_data:
             await (self._seed() if self.app.seed else migrate(self.app, self.layout, self._data, self._launch))
+        if self.is_for_keeping:
+            await take(self._data, self.layout, self.app.data, self._launch.serve)
+            return
         self._has_agent = await self._launch.serve()
         if with_new_data:
             await self._data.settle()
@@ -217,6 +233,8 @@ class Stage(Environment):
     async def reset(self, snapshot: Snapshot | None = None) -> bool:
         """False if it could go back only to its base, and not to the snapshot."""
         async with self._changing:
+            if self._built_from != self._kept_stamp():
+                await self._start(await self._data.files.edits(), with_new_data=True)
             await self._catch_up()
             self.calls.rules, self._sandbox.control.failure = (), None
             self.calls.stopped.clear()

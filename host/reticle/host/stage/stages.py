@@ -16,11 +16,16 @@ from reticle.host.errors import ToolError
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
 from reticle.host.stage.files.slots import remove_unused
+from reticle.host.stage.kept.store import DataStore
 
 if TYPE_CHECKING:
     from reticle.host.stage.stage import Stage
 
 IDLE_SECONDS = 300
+_IS_PRIVATE = (
+    "Flows start from the data in .reticle/data, which git ignores. "
+    "For CI and other clones, `reticle seed --share` writes it without its secrets."
+)
 _RUNS_TWICE = " Another stage is running it too, so it must allow that: it can use no fixed port."
 
 
@@ -35,6 +40,8 @@ class ClientStages:
     """Those that a replay has given back, each with its end."""
     replaced: Mapping[str, bytes] = field(default_factory=dict)
     """Other texts for some of the project's files, which its stages run instead."""
+    why_not_kept: str = ""
+    """It is not tried again for each flow."""
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -45,6 +52,7 @@ class Stages:
         self._project, self._tabs, self._browsers = project, tabs, browsers
         self._all: list[Stage] = []
         self._has_tidied = False
+        self._keeping = asyncio.Lock()
         self._closing: set[asyncio.Task[None]] = set()
 
     @property
@@ -52,7 +60,7 @@ class Stages:
         app = self._tabs.context.settings.app
         return app if app and app.start else None
 
-    async def _open(self, client: ClientStages) -> "Stage":
+    async def _open(self, client: ClientStages, *, is_for_keeping: bool = False) -> "Stage":
         if not (app := self.app):
             raise ToolError(
                 "no_stage",
@@ -66,6 +74,7 @@ class Stages:
         slot = next(each for each in itertools.count(1) if all(stage.slot != each for stage in self._all))
         stage: Stage = module.Stage(self._project, app, slot, client.environ, self._tabs)
         stage.replace_files(client.replaced)
+        stage.is_for_keeping = is_for_keeping
         self._all.append(stage)
         self._tabs.environments.stages.append(stage)
         try:
@@ -93,6 +102,30 @@ class Stages:
             self._closing.add(task := asyncio.create_task(close()))
             task.add_done_callback(self._closing.discard)
             await asyncio.shield(task)
+
+    async def _take_data(self, client: ClientStages) -> None:
+        await self._close(await self._open(client, is_for_keeping=True))
+
+    async def take_data(self, client: ClientStages) -> None:
+        """Anew, from the developer's. Each stage changes to it at its next reset."""
+        async with self._keeping:
+            await self._take_data(client)
+
+    async def keep_data(self, client: ClientStages) -> str | None:
+        """Unless some is kept already. Returns what the user should know of it."""
+        store = DataStore(self._project)
+        async with self._keeping:
+            if not self.app or self.app.seed:
+                return None
+            if not store.in_use and not client.why_not_kept:
+                try:
+                    await self._take_data(client)
+                except ToolError as error:
+                    client.why_not_kept = error.explained
+            if not store.in_use:
+                return f"Your data could not be kept, so footprints hold only while it stays. {client.why_not_kept}"
+            is_private = store.in_use == store.private and len(list(store.private.glob("[!.]*"))) > 1
+            return _IS_PRIVATE if is_private else None
 
     async def live(self, client: ClientStages) -> "Stage":
         owner = self.kept if self.kept and not (client.is_private or client.live) else client
@@ -148,6 +181,9 @@ class StagePool:
 
     async def prepare(self) -> None:
         """The `reset` command is for a server of the developer's own, and would reset their data."""
+
+    async def keep_data(self) -> str | None:
+        return await self.stages.keep_data(self.client)
 
     @asynccontextmanager
     async def borrow(self) -> AsyncIterator["Stage"]:

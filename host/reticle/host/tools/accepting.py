@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.accept import NO_SEED, accept, recorders
+from reticle.host.flows.accept import accept, recorders
 from reticle.host.flows.model import Flow
 from reticle.host.flows.suite import select
 from reticle.host.footprints.store import FootprintStore
@@ -13,15 +13,11 @@ from reticle.host.tools.call import Call
 from reticle.host.tools.runner import runner_on_stage
 
 
-def _seed_note(call: Call) -> str | None:
-    app = call.workspace.stages.app
-    return NO_SEED if app and app.database and not app.seed else None
-
-
 async def accept_flows(call: Call, names: list[str], labels: list[str], parallel: int, confirm_dangerous: bool) -> Json:
     chosen = select(call.workspace.flows, names=names, labels=labels)
     if not chosen.flows and not chosen.unreadable:
         raise ToolError("flow_not_found", chosen.why_none, "Nothing was accepted.")
+    note = await call.workspace.stages.keep_data(call.client.stages)
     runner, room, done = await runner_on_stage(call, confirm_dangerous), asyncio.Semaphore(parallel), list[Json]()
     runner.needed |= {name for flow in chosen.flows for name in flow.needs}
     runners = recorders(runner)
@@ -39,7 +35,7 @@ async def accept_flows(call: Call, names: list[str], labels: list[str], parallel
     return {
         "status": "fail" if any(each["status"] == "refused" for each in done) else "pass",
         "flows": done,
-        **compact(stage=runner.pool.isolation, changed=changes, note=is_written and _seed_note(call)),
+        **compact(stage=runner.pool.isolation, changed=changes, note=is_written and note),
     }
 
 
@@ -55,4 +51,4 @@ async def first_footprint(call: Call, flow: Flow, secrets: Mapping[str, str], *,
     except ToolError as error:
         return {"status": "refused", "because": error.explained}
     del result["flow"]
-    return result | compact(note=result["status"] == "new" and _seed_note(call))
+    return result

@@ -18,6 +18,7 @@ from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.human_recording import record_in_window
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.runner import RunArgs, comparing, no_app, run_flows, runner_for
+from reticle.host.tools.seeding import seed
 
 SUITE = Tool("_suite", "Replay the suite, and return the whole run.")
 FLOW_TEST = Tool("_flow_test", "Replay one flow as a test.")
@@ -31,9 +32,10 @@ DOWN = Tool("_down", "End the client's stages, and wait until their data is drop
 GATE = Tool("_gate", "The gate, with what a person approves.")
 CRAWL = Tool("_crawl", "Crawl the whole app, and return each crash as a flow too.")
 RECORD = Tool("_record", "Open a window, and record the person until they save.")
+SEED = Tool("_seed", "Take the suite's data anew, or share it.")
 PRIVATE = {
     tool.name: tool
-    for tool in (CRAWL, RECORD, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
+    for tool in (CRAWL, RECORD, SEED, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
 }
 
 
@@ -68,6 +70,15 @@ class WindowRecordArgs(RunArgs):
 
 class CommandCrawlArgs(SuiteCrawlArgs):
     storage_state: Json | None = None
+
+
+class SeedArgs(RunArgs):
+    share: bool = False
+
+
+@SEED.action()
+async def _seed(call: Call, args: SeedArgs) -> Json:
+    return await seed(call, share=args.share)
 
 
 @CRAWL.action()

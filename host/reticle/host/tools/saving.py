@@ -37,7 +37,9 @@ async def keep_flow(call: Call, recording: Recording, flow: Flow, *, footprint: 
         )
     kept_as = call.workspace.flows.save(flow)
     recording.is_saved, recording.needs = True, flow.needs
-    is_staged = footprint and recording.is_on_stage and flow.status != "draft"
+    is_staged = recording.is_on_stage and flow.status != "draft"
+    data = await call.workspace.stages.keep_data(call.client.stages) if is_staged else None
+    is_staged = is_staged and footprint
     written = (
         await first_footprint(call, flow, recording.secret_variables.values, is_new=not kept_as) if is_staged else None
     )
@@ -53,5 +55,5 @@ async def keep_flow(call: Call, recording: Recording, flow: Flow, *, footprint: 
             leftOut=recording.left_out,
             destructive=_consent_needed(call, recording, flow.name),
         ),
-        **compact(overwritten=bool(kept_as), previous=kept_as, footprint=written),
+        **compact(overwritten=bool(kept_as), previous=kept_as, footprint=written, data=data),
     }

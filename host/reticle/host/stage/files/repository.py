@@ -172,13 +172,14 @@ class RepositoryCopy:
             return set(os.fsdecode(listed.stdout).split("\0"))
         return set()
 
-    def edits(self) -> list[str]:
+    def edits(self, kept_among: Callable[[list[str]], set[str]]) -> list[str]:
         """The developer's edits that need a restart. Their assets are copied at once, and their data is left alone."""
         assert self._source and self.history
         changed = self._source.changes()
         if changed:
             self.history.look()
             files = [name for name, old in changed.items() if {old, self.entries.get(name)} - {None, FOLDER}]
+            files = sorted(set(files) - kept_among(files))
             others = [
                 name
                 for name in files

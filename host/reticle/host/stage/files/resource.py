@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -28,6 +28,8 @@ class Files:
     def __init__(self, layout: Layout, home: Path, rewrite_env: Callable[[str], str], *, copies_packages: bool) -> None:
         self.repository = RepositoryCopy(layout, copies_packages=copies_packages)
         self._home, self._layout, self._rewrite_env = Home(layout.home, home), layout, rewrite_env
+        self.data_among: Callable[[Iterable[str]], set[str]] | None = None
+        """Of the developer's files, by their names from the project's folder, those whose edits do not count."""
         self._base = _Saved()
         self._saved: WeakValueDictionary[int, _Saved] = WeakValueDictionary()
         self._lock = threading.Lock()
@@ -69,8 +71,13 @@ class Files:
         entries = self.repository.entries.items()
         return {name[len(start) :]: each for name, each in entries if each.kind == "file" and name.startswith(start)}
 
+    def _kept_among(self, names: list[str]) -> set[str]:
+        data = self.data_among(map(self.own_name, names)) if self.data_among else ()
+        return {name for name in names if data and self.own_name(name) in data}
+
     async def edits(self) -> list[str]:
-        return list(map(self.own_name, await self._in_turn(self.repository.edits))) if self._histories else []
+        names = await self._in_turn(lambda: self.repository.edits(self._kept_among)) if self._histories else []
+        return list(map(self.own_name, names))
 
     async def take_edits(self) -> None:
         states = [each[0] for each in self._saved.values()]

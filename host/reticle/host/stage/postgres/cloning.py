@@ -1,6 +1,7 @@
 """Makes a database that is the same as its original."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,8 @@ from reticle.host.stage.postgres.dumping import dump_into
 from reticle.host.stage.postgres.relay.tokens import quoted_name, quoted_text
 from reticle.host.stage.postgres.sealing import UnsealableError, seal
 
+Filler = Callable[[Database], Awaitable[None]]
+"""Writes kept data into an empty copy."""
 _ORIGINAL = """select to_jsonb(d) ->> 'datlocprovider' as provider, to_jsonb(d) ->> 'daticurules' as rules,
         coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale') as locale, datcollate, datctype,
         pg_encoding_to_char(encoding) as encoding, datdba::regrole::text as owner,
@@ -95,7 +98,9 @@ async def drop_database(server: Any, name: str) -> None:
     await server.execute(f"drop database if exists {name} with (force)")
 
 
-async def make_copy(server: Any, original: Database, own: Database, *, is_empty: bool) -> list[str]:
+async def make_copy(
+    server: Any, original: Database, own: Database, *, is_empty: bool, fill: Filler | None = None
+) -> list[str]:
     """`server` is a connection to another database. Returns the relations that the copy cannot have."""
     about, left_out = await server.fetchrow(_ORIGINAL, original.name), None
     if not is_empty and await _clone(server, original, own, about):
@@ -106,6 +111,8 @@ async def make_copy(server: Any, original: Database, own: Database, *, is_empty:
     if left_out is None:
         await _create_empty(server, own.name, about)
         left_out = [] if is_empty or await _holds_nothing(original) else await dump_into(original, own)
+        if fill:
+            await fill(own)
         left_out += await seal(own)
     await _copy_settings(server, original.name, own.name)
     return left_out

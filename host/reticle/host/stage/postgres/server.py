@@ -13,7 +13,7 @@ import asyncpg
 from reticle.host.errors import ToolError
 from reticle.host.protocol.server import Database
 from reticle.host.rows.postgres import FAILURES
-from reticle.host.stage.postgres.cloning import drop_database, make_copy
+from reticle.host.stage.postgres.cloning import Filler, drop_database, make_copy
 from reticle.host.stage.postgres.connections import OWN_APPLICATION, closing, named, open_connection
 from reticle.host.stage.postgres.copy import PostgresCopy
 from reticle.host.stage.postgres.health import Health
@@ -123,7 +123,7 @@ class Server:
                 await self._publish_names(server)
         return bool(new)
 
-    async def _copy_as(self, login: Database, name: str, is_empty: bool, must_exist: bool) -> None:
+    async def _copy_as(self, login: Database, name: str, is_empty: bool, must_exist: bool, fill: Filler | None) -> None:
         own = named(login, real_name(self.prefix, name))
         async with self._managing(login) as server:
             if not self.columns:
@@ -131,7 +131,9 @@ class Server:
                 self.columns = dict(await server.fetch(_COLUMNS, CATALOGS))
             if must_exist or await server.fetchval("select datallowconn from pg_database where datname = $1", name):
                 try:
-                    self.left_out[own.name] = await make_copy(server, named(login, name), own, is_empty=is_empty)
+                    self.left_out[own.name] = await make_copy(
+                        server, named(login, name), own, is_empty=is_empty, fill=fill
+                    )
                 except (asyncpg.PostgresError, UnsealableError, ToolError):
                     with suppress(*FAILURES):
                         await drop_database(server, own.name)
@@ -140,13 +142,13 @@ class Server:
             self.names[own.name] = name
             await self._publish_names(server)
 
-    async def _copy(self, name: str, is_empty: bool, must_exist: bool) -> None:
+    async def _copy(self, name: str, is_empty: bool, must_exist: bool, fill: Filler | None) -> None:
         *first, last = self.logins
         self._copying = name
         for login in first:
             with suppress(asyncpg.InsufficientPrivilegeError):
-                return await self._copy_as(login, name, is_empty, must_exist)
-        return await self._copy_as(last, name, is_empty, must_exist)
+                return await self._copy_as(login, name, is_empty, must_exist, fill)
+        return await self._copy_as(last, name, is_empty, must_exist, fill)
 
     async def has_original(self, name: str) -> bool:
         async def look() -> bool:
@@ -158,7 +160,7 @@ class Server:
     def knows(self, name: str) -> bool:
         return real_name(self.prefix, name) in self.names
 
-    async def use(self, name: str, *, is_empty: bool, must_exist: bool = False) -> bool:
+    async def use(self, name: str, *, is_empty: bool, must_exist: bool = False, fill: Filler | None = None) -> bool:
         """Copies the database at its first use, if it exists. Says whether the stage has a new one."""
         if self.knows(name) and not self.may_have_changed and not self._lock.locked():
             return False
@@ -167,7 +169,7 @@ class Server:
             has_new = await self._catch_up()
             if self.knows(name):
                 return has_new
-            await self._copy(name, is_empty, must_exist)
+            await self._copy(name, is_empty, must_exist, fill)
             return has_new or real_name(self.prefix, name) in self.copies
 
         return await self._guarded(work, f"No copy of {name} could be made")

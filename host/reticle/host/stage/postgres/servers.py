@@ -19,6 +19,7 @@ from reticle.host.protocol.observed import Stopped
 from reticle.host.protocol.server import Database
 from reticle.host.rows.addresses import identity_of, is_local, server_address
 from reticle.host.rows.postgres import FAILURES
+from reticle.host.stage.postgres.cloning import Filler
 from reticle.host.stage.postgres.connections import named
 from reticle.host.stage.postgres.health import cause_of, server_down, speaks_tls
 from reticle.host.stage.postgres.relay.names import COMMON_PREFIX, real_name, shortened
@@ -66,11 +67,12 @@ class PostgresServers:
         certificate: Callable[[], Path],
         on_stopped: Callable[[Stopped], None],
         on_copy: Callable[[], Awaitable[None]],
+        filler: Callable[[Database], Filler | None] = lambda _database: None,
     ) -> None:
         """`certificate` gives a PEM file with a key and its certificate, for a client that asks for TLS."""
         self._named = [each for each in named if each.dialect == "postgres"]
         self._starts_empty, self._certificate = starts_empty, certificate
-        self._on_stopped, self._on_copy = on_stopped, on_copy
+        self._on_stopped, self._on_copy, self._filler = on_stopped, on_copy, filler
         self._prefix = name_prefix(project_root)
         self._servers: dict[str, Server] = {}
         self._ways: dict[tuple[Address, str], _Way] = {}
@@ -84,6 +86,14 @@ class PostgresServers:
     @property
     def databases(self) -> list[Database]:
         return [copy.own for server in self._servers.values() for copy in server.copies.values()]
+
+    @property
+    def copies(self) -> dict[str, Database]:
+        """By the names that the app knows."""
+        servers = self._servers.values()
+        return {
+            each.names[real]: copy.own for each in servers for real, copy in each.copies.items() if real in each.names
+        }
 
     def check(self) -> None:
         for failure in filter(None, [*(each.health.failure for each in self._servers.values()), self._failure]):
@@ -131,7 +141,9 @@ class PostgresServers:
             if name not in MAINTENANCE and await server.has_original(name):
                 raise self._refuse_remote(f"the database {name} on {asked.host}, which is not this machine")
             is_empty = True
-        if await server.use(name, is_empty=is_empty, must_exist=bool(in_settings) and is_empty):
+        fill = self._filler(in_settings or asked)
+        must_exist = bool(fill) or (bool(in_settings) and is_empty)
+        if await server.use(name, is_empty=is_empty or bool(fill), must_exist=must_exist, fill=fill):
             await self._on_copy()
 
     async def prepare(self) -> None:

@@ -1,0 +1,1 @@
+"""The data that a suite was accepted on."""

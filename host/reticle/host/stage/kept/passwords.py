@@ -1,0 +1,103 @@
+"""Shared data holds no password's hash, only the name of the variable from which a stage makes one."""
+
+import json
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reticle._project import Project
+from reticle.host.agent_environment import with_project_python
+from reticle.host.files import write_atomically
+from reticle.host.stage.kept.dumps import Cell, Part, Rows
+
+_SCHEME = re.compile(
+    r"pbkdf2_sha\d+\$\d+\$|pbkdf2:sha\d+:\d+\$|scrypt:\d+:\d+:\d+\$|md5\$|(bcrypt(_sha256)?\$)?\$2[aby]\$\d\d\$"
+    r"|(argon2)?\$argon2(id|i|d)\$v=\d+\$m=\d+,t=\d+,p=\d+\$"
+)
+_PLACEHOLDER = re.compile(r"\{\{password (\w+) (RETICLE_SECRET_\w+|none) (\S+)\}\}")
+_USUAL_VARIABLE = "RETICLE_SECRET_PASSWORD"
+_NO_LOGIN = "!"
+_HASH_SECONDS = 120
+
+
+def is_hash(value: str) -> bool:
+    return bool(_SCHEME.match(value))
+
+
+def is_placeholder(value: Cell) -> bool:
+    return isinstance(value, str) and bool(_PLACEHOLDER.fullmatch(value))
+
+
+@dataclass
+class Passwords:
+    project: Project
+    env: Mapping[str, str]
+    removed: dict[str, str] = field(default_factory=dict)
+    """By each placeholder's own word, what it stands for."""
+    variables: set[str] = field(default_factory=set)
+    """Those that were found to hold a user's password."""
+    _made: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @property
+    def _file(self) -> Path:
+        return self.project.folder / "hashes" / "removed.json"
+
+    def _ask(self, questions: list[tuple[str, str, str]]) -> list[Any]:
+        path = with_project_python(self.project.root, self.env)["PATH"]
+        python = shutil.which("python", path=path) or shutil.which("python3", path=path) or sys.executable
+        with suppress(OSError, ValueError, subprocess.SubprocessError):
+            command = [python, "-I", str(Path(__file__).with_name("hashing.py"))]
+            asked = subprocess.run(
+                command, input=json.dumps(questions), capture_output=True, text=True, timeout=_HASH_SECONDS
+            )
+            return list(json.loads(asked.stdout))
+        return [None] * len(questions)
+
+    def placeholder(self, stored: str, variables: list[str]) -> str:
+        """`variables` are those that flows type along with this user's name."""
+        scheme = found[0] if (found := _SCHEME.match(stored)) else "plain"
+        given = [name for name in variables if self.env.get(name)]
+        answers = self._ask([(scheme, self.env[name], stored) for name in given]) if given else []
+        fitting = [name for name, fits in zip(given, answers, strict=True) if fits]
+        # A variable that is known not to fit is a wrong password, and must stay one.
+        possible = [name for name in variables if name not in given] if variables else [_USUAL_VARIABLE]
+        variable = (fitting or possible or ["none"])[0]
+        self.variables |= {variable} & set(variables)
+        self.removed[word := secrets.token_hex(4)] = stored
+        return f"{{{{password {word} {variable} {scheme}}}}}"
+
+    def _kept_here(self) -> dict[str, str]:
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads(self._file.read_bytes()))
+        return {}
+
+    def keep_removed(self) -> None:
+        """On this machine each user can still log in as before, with data of any commit."""
+        if self.removed:
+            write_atomically(self._file.with_name(".gitignore"), "*\n")
+            write_atomically(self._file, json.dumps(self._kept_here() | self.removed), private=True)
+
+    def _filled(self, value: Cell, known: Mapping[str, str]) -> Cell:
+        if not (isinstance(value, str) and (found := _PLACEHOLDER.fullmatch(value))):
+            return value
+        word, variable, scheme = found.groups()
+        if word in known or not self.env.get(variable):
+            return known.get(word, _NO_LOGIN + word)
+        if (variable, scheme) not in self._made:
+            self._made[variable, scheme] = self._ask([(scheme, self.env[variable], "")])[0] or _NO_LOGIN
+        return self._made[variable, scheme]
+
+    def filled(self, parts: Iterable[Part]) -> Iterator[Part]:
+        known = self._kept_here()
+        for part in parts:
+            if isinstance(part, Rows):
+                yield replace(part, rows=[[self._filled(cell, known) for cell in row] for row in part.rows])
+            else:
+                yield part

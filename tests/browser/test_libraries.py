@@ -127,6 +127,10 @@ def test_verdict_on_mail(agent, api, client, what, until, expected):
         ("cat", NO_MAIL, "unknown", "the child process cat"),
         ("cat", SAVED, "yes", ""),
         ("queue", NO_MAIL, "unknown", "in-process queue at api.py"),
+        ("rpush", NO_MAIL, "unknown", "queue in Redis at api.py"),
+        ("set", NO_MAIL, "yes", ""),
+        ("socket", NO_MAIL, "unknown", "opened a connection at api.py"),
+        ("socket", SAVED, "yes", ""),
     ],
 )
 def test_work_that_is_handed_on_is_followed_or_is_a_blind_spot(agent, api, child, until, expected, words):

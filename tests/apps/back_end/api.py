@@ -5,6 +5,7 @@ import contextlib
 import inspect
 import multiprocessing
 import queue
+import socket
 import subprocess
 import sys
 
@@ -25,6 +26,13 @@ async def on_child(what):
         multiprocessing.get_context("fork").Process(target=drivers.on_sqlite3, args=["commits"]).start()
     elif what == "queue":
         outbox.put("receipt")
+    elif what in ("rpush", "set"):
+        import fakeredis
+
+        getattr(fakeredis.FakeRedis(), what)("outbox", "receipt")
+    elif what == "socket":
+        with socket.create_server(("127.0.0.1", 0)) as broker, socket.create_connection(broker.getsockname()) as line:
+            line.sendall(b"receipt")
     elif what != "none":
         python = [
             sys.executable,

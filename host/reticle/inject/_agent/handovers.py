@@ -17,6 +17,13 @@ def _to_queue(*_args: Any, **_kwargs: Any) -> None:
 
 
 @quietly
+def _to_redis(*_args: Any, **_kwargs: Any) -> None:
+    record = current()
+    if record and is_projects(record.project.root, asker("redis.")):
+        record.blind_to(f"work may have been put on a queue in Redis at {calling_line(record.project.root)}")
+
+
+@quietly
 def to_process(*_args: Any, **_kwargs: Any) -> None:
     if record := current():
         line = calling_line(record.project.root) or "a library"
@@ -29,6 +36,13 @@ def install_queue(queue: Any) -> None:
 
 def install_asyncio(asyncio: Any) -> None:
     before(asyncio.Queue, "put_nowait", _to_queue)
+
+
+def install_redis(commands: Any) -> None:
+    before(commands.ListCommands, "lpush", _to_redis)
+    before(commands.ListCommands, "rpush", _to_redis)
+    before(commands.StreamCommands, "xadd", _to_redis)
+    before(commands.PubSubCommands, "publish", _to_redis)
 
 
 def install_pool(pool: Any) -> None:

@@ -27,6 +27,7 @@ _LIBRARIES = {
     "gevent": Hook("background:install_gevent", "background", ""),
     "asyncio": Hook("handovers:install_asyncio", "background", ""),
     "queue": Hook("handovers:install_queue", "background", ""),
+    "redis.commands.core": Hook("handovers:install_redis", "background", ""),
     "subprocess": Hook("children:install_subprocess", "background", ""),
     "multiprocessing.process": Hook("children:install_multiprocessing", "background", ""),
     "multiprocessing.pool": Hook("handovers:install_pool", "background", ""),
@@ -82,6 +83,7 @@ _FOR_UNITS = (
     Hook("logs:install", "logs", ""),
     Hook("background:install", "background", ""),
     Hook("caught:install", "logs", ""),
+    Hook("connections:install", "calls", ""),
     Hook("lapses:install", "background", ""),
 )
 

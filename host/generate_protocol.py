@@ -224,7 +224,15 @@ def probe_operations() -> str:
 def server_types() -> str:
     writer = Python()
     asked = (stage.StageSetup, stage.Question, stage.Ruling)
-    for kind in (server.Handled, server.Process, server.Catalog, server.Routes, *asked):
+    for kind in (
+        server.Handled,
+        server.Process,
+        server.Catalog,
+        server.Routes,
+        server.NewUser,
+        server.MadeUser,
+        *asked,
+    ):
         writer.spell(kind)
     constants = [
         f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES", "ROUTES")

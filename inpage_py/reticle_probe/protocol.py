@@ -1379,6 +1379,7 @@ class Offer(TypedDict):
     submits: NotRequired[bool]
     group: NotRequired[int]
     action: NotRequired[str]
+    opens: NotRequired[str | None]
     dangerous: NotRequired[bool]
     row: NotRequired[str]
     placeInRow: NotRequired[int]
@@ -1394,6 +1395,7 @@ class Surveyed(TypedDict):
     lines: list[str]
     offers: list[Offer]
     hiddenLinks: list[str]
+    hiddenForms: NotRequired[list[str]]
 
 
 class Commands(Protocol[D]):

@@ -23,10 +23,13 @@ _MAX_OFFERS = 400
 _MAX_LINES = 400
 _MAX_CHARS = 300
 _BUTTON_INPUTS = ("submit", "button", "reset", "image")
+_SUBMITS = "form [type=submit], form button:not([type])"
+_NAMES_ITS_TARGET = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "commandfor", "href")
+_DISCLOSES = ("aria-expanded", "aria-haspopup", "data-toggle", "data-bs-toggle")
 _ATTRIBUTES = frozenset(
     """type name id href target download placeholder autocomplete inputmode required aria-required min max step
-    minlength maxlength pattern accept title aria-expanded aria-haspopup data-method data-turbo-method hx-post hx-put
-    hx-patch hx-delete""".split()
+    minlength maxlength pattern accept multiple title aria-expanded aria-haspopup data-method data-turbo-method
+    hx-post hx-put hx-patch hx-delete""".split()
 )
 
 
@@ -87,7 +90,7 @@ def _offer(document: Document, node: Node, group: int, words: list[str], by_id: 
         isField=is_field,
         submits=submits,
         group=group if is_field or submits else 0,
-        action=node.attr("formaction") or (form.attr("action") if form else ""),
+        action=_action_of(node),
         dangerous=bool(dangerous_word(node, words, submits)),
         row=row.memo["text"] if row else "",
         value=shown_value(node)[:_MAX_CHARS] if node.tag != "select" or node.value else "",
@@ -95,6 +98,21 @@ def _offer(document: Document, node: Node, group: int, words: list[str], by_id: 
         options=[label_of_option(each) for each in options_of(node) if each.value and not each.has(Flag.DISABLED)][:50],
         hint=_hint(node, by_id) if is_field else "",
     )
+
+
+def _opened_by(control: Node, hidden: list[Node]) -> Node | None:
+    """The hidden button that lies in what this control names, or in the menu or fold beside it."""
+    named = {control.attr(each).removeprefix("#") for each in _NAMES_ITS_TARGET} - {""}
+    discloses = control.tag == "summary" or any(each in control.attrs for each in _DISCLOSES)
+    beside = control.parent.id if discloses and control.parent and not named else None
+    return next(
+        (each for each in hidden if any(outer.id == beside or outer.attr("id") in named for outer in each.lineage())),
+        None,
+    )
+
+
+def _action_of(button: Node) -> str:
+    return button.attr("formaction") or (button.form.attr("action") if button.form else "")
 
 
 def _lines(node: Node) -> Iterator[str]:
@@ -111,8 +129,12 @@ def survey(document: Document, danger_words: list[str]) -> Steps[Surveyed]:
     controls = [each for each in nodes if _is_control(each) and is_exposed(each) and not is_disabled(each)]
     groups, by_id = _groups(controls[:_MAX_OFFERS]), {each.attr("id"): each for each in nodes}
     offers, in_rows = [], Counter[int]()
+    buttons = (yield from search(selector=_SUBMITS, parts=":not(*)", limit=60)).found
+    hidden = [each for each in buttons if each.has(Flag.UNRENDERED | Flag.INVISIBLE)]
     for node in controls[:_MAX_OFFERS]:
         offers.append(_offer(document, node, groups.get(node.id, 0), danger_words, by_id))
+        if hidden and not _is_field(node) and (button := _opened_by(node, hidden)):
+            offers[-1]["opens"] = _action_of(button)
         if row := enclosing_row(node):
             in_rows[row.id] += 1
             offers[-1]["placeInRow"] = in_rows[row.id]
@@ -125,4 +147,5 @@ def survey(document: Document, danger_words: list[str]) -> Steps[Surveyed]:
         lines=[line for root in capture.found for line in _lines(root) if line][:_MAX_LINES],
         offers=offers,
         hiddenLinks=list(dict.fromkeys(each.attr("href") for each in links if each.attr("href") not in shown)),
+        hiddenForms=list(dict.fromkeys(map(_action_of, hidden))),
     )

@@ -26,6 +26,7 @@ parser.add_argument(
         "gate",
         "viewer",
         "crawl",
+        "reach",
     ),
     default="speed",
 )

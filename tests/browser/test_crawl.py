@@ -26,33 +26,42 @@ def book(tmp_path):
     assert (root / "book.db").read_bytes() == before
 
 
-def crawl(root, *flags, **env):
-    run = cli(root, "verify", *flags, "--crawl", "--budget", 400, "--json", **env)
-    assert "Traceback" not in run.stderr and "The crawl reached" in run.stderr, run.stderr
+def crawl(root, *flags, budget=400, **env):
+    run = cli(root, "verify", *flags, "--crawl", "--budget", budget, "--json", **env)
+    assert "Traceback" not in run.stderr and run.stderr.splitlines()[-1].startswith("The crawl reached"), run.stderr
     return run, json.loads(run.stdout)["crawl"]
 
 
 def test_a_healthy_app_gets_a_suite_and_no_report(book):
     theirs = book / ".reticle" / "flows" / "sign-up-and-log-in.json"
     theirs.write_text(own := json.dumps({"version": 1, "name": "x", "createdAt": 0, "status": "draft", "steps": []}))
+    _, first = crawl(book, budget=5)
+    assert not first["isWhole"] and "Run it again" in first["next"] and (book / ".reticle" / "crawl.json").exists()
     run, result = crawl(book)
-    assert (run.returncode, result["findings"]) == (0, []), run.stderr
-    assert {"sign-up-and-log-in-2", "delete-note", "open-report"} <= set(result["savedFlows"]), run.stderr
-    assert theirs.read_text() == own and "notKept" not in result
-    assert all((book / ".reticle" / "footprints" / f"{name}.txt").exists() for name in result["savedFlows"])
-    deleting = (book / ".reticle" / "footprints" / "delete-note.txt").read_text()
-    assert result["stage"] == "sealed" and "POST /notes/2/delete" in deleting and not (book / "deleted.log").exists()
-    assert {"what": 'button "Donate" on /', "why": "it calls another machine"} in result["notReached"]
-    assert any("/gone -> 404" in each for each in result["warnings"])
+    assert (run.returncode, result["findings"], result["isWhole"]) == (0, [], True), run.stderr
+    saved = {*first["savedFlows"], *result["savedFlows"]}
+    wanted = {"sign-up-and-log-in-2", "delete-note", "open-report", "download-export-notes", "open-print-note"}
+    assert wanted <= saved == {each["name"] for each in json.loads(run.stdout)["flows"]}, run.stderr
+    assert theirs.read_text() == own and "notKept" not in result and not (book / ".reticle" / "crawl.json").exists()
+    footprints = {name: (book / ".reticle" / "footprints" / f"{name}.txt").read_text() for name in saved}
+    assert "GET /notes/41/print" in footprints["open-print-note"] and "notes.csv" in footprints["download-export-notes"]
+    assert (
+        result["stage"] == "sealed" and "/delete" in footprints["delete-note"] and not (book / "deleted.log").exists()
+    )
+    assert {"what": 'button "Donate" on /', "why": "it calls another machine"} in [
+        each for told in (first, result) for each in told.get("notReached", [])
+    ]
+    assert any("/gone -> 404" in each for told in (first, result) for each in told.get("warnings", []))
 
 
 def test_each_crash_is_reported_once_with_its_line_and_steps(book, peer):
-    run, result = crawl(book, CRASHES="1")
+    run, result = crawl(book, "--exclude", "/notes/", CRASHES="1")
     found = {each["source"]: each for each in result["findings"]}
     zero, unlinked = (line_of(book, "app.py", words) for words in ("90 //", '"Report "'))
     assert (run.returncode, len(result["findings"]), found.keys()) == (1, 2, {zero, unlinked}), run.stderr
     assert found[unlinked]["steps"] == ["go to /report"] and found[zero]["url"] == "/new"
     assert found[zero]["steps"][-2:] == ['fill textbox "Crowd" with "0"', 'click button "Save"']
+    assert "/notes/<note_id>/print" not in result["reached"]
     assert run.stderr.count("ZeroDivisionError") == 1
     peer.goto(last_report(book))
     expect(peer.locator("h1")).to_contain_text("The crawl found 2 crashes")

@@ -127,7 +127,7 @@ sys.addaudithook(refuse)
     [
         (["stage/"], ["verify"], [1]),
         (["runs", "lines", "history", ".history", "gate", ".gate"], ["gate"], [0, 1]),
-        (["flows/", "footprints/", "runs"], ["verify", "--crawl", "--budget", "30"], [0, 1]),
+        (["flows/", "footprints/", "runs"], ["verify", "--crawl", "--budget", "30"], [1]),
     ],
     ids=["the stage", "the gate", "the crawl"],
 )

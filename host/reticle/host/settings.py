@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from reticle._config import read_settings, settings_file
 from reticle._origins import origin_of
@@ -120,6 +120,26 @@ class Ignores(BaseModel):
         return [given] if isinstance(given, str) else given
 
 
+def _as_path_start(text: str) -> str:
+    if not (start := text.strip().removesuffix("*").lstrip("/")) or "://" in start:
+        raise ValueError(f"{text!r} is not the beginning of a path, such as '/admin/'")
+    return f"/{start}"
+
+
+PathStart = Annotated[str, AfterValidator(_as_path_start)]
+
+
+class CrawlSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    exclude: list[PathStart] = []
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _may_be_one(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -133,6 +153,7 @@ class Settings(BaseModel):
     app: App | None = None
     footprint: Ignores = Ignores()
     gate: Ignores = Ignores()
+    crawl: CrawlSettings = CrawlSettings()
 
     @field_validator("ignore")
     @classmethod

@@ -16,7 +16,7 @@ app.secret_key = "for tests"
 CRASHES = bool(os.environ.get("CRASHES"))
 SCHEMA = """create table users (name text unique, password text);
 create table notes (id integer primary key, title text, code text, seats int);
-insert into notes (title, code, seats) values ('The first', 'AB-1234', 3);"""
+insert into notes values (41, 'The first', 'AB-1234', 3);"""
 PAGE = """<!doctype html><link rel="icon" href="data:,"><a href="/">Home</a> <a href="/gone">Old news</a>
 {% if session.user %}<a href="/new">New</a> <a href="/logout">Log out</a>{% else %}<a href="/join">Join</a>{% endif %}
 <h1>{{ title }}</h1>{% if error %}<p role="alert">{{ error }}</p>{% endif %}"""
@@ -35,7 +35,7 @@ def page(title, body="", **values):
 @app.get("/")
 def home():
     body = """<ul>{% for id, title in notes %}<li><a href="/notes/{{ id }}">{{ title }}</a>{% endfor %}</ul>
-    <form action="/donate" method="post"><button>Donate</button></form>"""
+    <a href="/export">Export</a><form action="/donate" method="post"><button>Donate</button></form>"""
     return page("Notes", body, notes=run("select id, title from notes").fetchall())
 
 
@@ -117,6 +117,19 @@ def delete_note(number):
 @app.get("/report")
 def report():
     return page("Report " + (None if CRASHES else "of today"))
+
+
+@app.get("/export")
+def export_notes():
+    titles = "\n".join(title for [title] in run("select title from notes"))
+    return titles, {"Content-Type": "text/csv", "Content-Disposition": "attachment; filename=notes.csv"}
+
+
+@app.get("/notes/<int:note_id>/print")
+def print_note(note_id):
+    """Nothing links to it."""
+    [title] = run("select title from notes where id = ?", note_id).fetchone() or abort(404)
+    return page("To print", "<p>{{ text }}</p>", text=title)
 
 
 @app.get("/staff")

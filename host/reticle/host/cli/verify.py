@@ -36,12 +36,14 @@ def _crawl(client: HostClient, options: Namespace, where: Json, terminal: Termin
         "budget": options.budget,
         "login": options.login,
         "seed": options.seed,
+        "exclude": options.exclude,
         "submitForms": options.submit_forms or None,
     }
     if not options.crawl:
         explores = options.explore or options.persona
         if any(each is not None for name, each in asked.items() if not (explores and name == "login")):
-            raise ToolError("usage", "--budget, --login, --seed and --submit-forms are for a crawl.", "Add --crawl.")
+            problem = "--budget, --login, --seed, --exclude and --submit-forms are for a crawl."
+            raise ToolError("usage", problem, "Add --crawl.")
         return None
     if options.expect or options.session_id:
         raise ToolError(
@@ -79,8 +81,11 @@ def _run(client: HostClient, options: Namespace, terminal: Terminal) -> Json:
     }
     args["expect"] = None if options.expect is None else parse_object(options.expect, "--expect")
     args["storageState"] = options.storage_state and read_storage_state(options.storage_state)
-    crawled = _crawl(client, options, where | compact(storageState=args["storageState"]), terminal)
+    crawled = _crawl(
+        client, options, where | compact(storageState=args["storageState"], timeoutMs=options.timeout), terminal
+    )
     crashes = crawled.pop("_crashFlows") if crawled else []
+    args["parallel"] = max(options.parallel or 1, crawled.pop("_stages") if crawled else 1)
     # Off a stage a crash's steps would write to the app's data once more.
     args["crashes"] = [] if options.url and not options.url.startswith("/") else crashes
     explored = _explore(client, options, where, terminal)

@@ -106,7 +106,7 @@ def _simpler(steps: tuple[JourneyStep, ...]) -> Iterator[tuple[JourneyStep, ...]
 async def shorten(crash: Crash, guest: StartingPoint, walker: Walker, shapes: Shapes, deadline: float) -> None:
     async def repeats(steps: tuple[JourneyStep, ...], entry: StartingPoint | None = None) -> bool:
         with suppress(ToolError, OutOfReach):
-            await walker.restore((entry or crash.journey.entry).checkpoint)
+            await walker.restore(await walker.start_of(entry or crash.journey.entry))
             outcome = await walker.replay(steps)
             again = outcome and await crash_in(outcome, crash.journey, shapes, walker.tab.context.sources)
             return bool(again and again.key == crash.key)

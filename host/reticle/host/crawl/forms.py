@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import cast
 
@@ -21,13 +22,25 @@ _FILES = {"txt": "txt|text", "png": "png|image|photo|picture|avatar|logo", "csv"
 _GONE = ("stale_ref", "action_not_applicable", "target_not_found")
 
 
-def plain_values(fields: list[Offer], rules: list[Rules], tag: str) -> list[Value]:
+def plain_values(fields: list[Offer], rules: list[Rules], tag: str, user: str = "") -> list[Value]:
+    """`user` is the stage's own, if one is logged in."""
     values = [fitting_value(field, own, tag) for field, own in zip(fields, rules, strict=True)]
+    passwords = [at for at, each in enumerate(rules) if each.kind == "password"]
+    for at in passwords if user else ():
+        if len(passwords) == 1 or re.search(r"\b(old|current)", rules[at].words):
+            values[at] = f"{{{{{user}.password}}}}"
     chosen = {each.attrs.get("name") for each in fields if each.attrs.get("type") == "radio" and each.checked}
     for at, field in enumerate(fields):
         if rules[at].kind == "radio":
             values[at] = None if field.attrs.get("name") in chosen else True
             chosen.add(field.attrs.get("name"))
+    # Such a form acts on the records that are ticked, and one that merges them needs two.
+    boxes = [at for at, field in enumerate(fields) if rules[at].kind == "checkbox" and field.row]
+    names = Counter(fields[at].attrs.get("name") for at in boxes if not fields[at].checked)
+    for name, _ in names.most_common(1):
+        for at in [at for at in boxes if fields[at].attrs.get("name") == name and not fields[at].checked][-2:]:
+            values[at] = True
+        values = [None if own.is_search else value for own, value in zip(rules, values, strict=True)]  # It hides rows.
     return values
 
 
@@ -48,6 +61,8 @@ class Filler:
             return "upload", self._file(field, rules)
         if isinstance(value, bool):
             return "check" if value else "uncheck", {}
+        if rules.kind == "select" and "multiple" in field.attrs and field.options[1:] and rules.attempt:
+            return "select", {"value": list(dict.fromkeys([value, *field.options]))[:2]}
         return "select" if rules.kind == "select" else "fill", {"value": value}
 
     async def _choose(self, field: Offer) -> list[JourneyStep]:
@@ -62,11 +77,11 @@ class Filler:
         return [*steps, JourneyStep(await walker.act(field, "press", {"text": "Escape"}))]
 
     async def fill(
-        self, fields: list[Offer], rules: list[Rules], plain: list[Value], edge_values: dict[int, Value]
+        self, fields: list[Offer], rules: list[Rules], plain: list[Value], given: dict[int, Value]
     ) -> list[JourneyStep]:
         steps = []
         for at, field in enumerate(fields):
-            value = edge_values.get(at, plain[at])
+            value = given.get(at, plain[at])
             if value is None or (value == "" and not field.value):
                 continue
             try:
@@ -78,9 +93,7 @@ class Filler:
                 if isinstance(error, ToolError) and error.code not in _GONE:
                     raise
                 continue  # An earlier field's value has hidden it.
-            ordinary = (
-                step | {"args": {"value": plain[at]}} if at in edge_values and isinstance(plain[at], str) else None
-            )
+            ordinary = step | {"args": {"value": plain[at]}} if at in given and isinstance(plain[at], str) else None
             steps.append(JourneyStep(step, ordinary, is_optional="required" not in field.attrs or bool(field.value)))
         return steps
 

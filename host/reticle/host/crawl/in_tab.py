@@ -9,18 +9,20 @@ from dataclasses import dataclass, field
 from reticle._project import Project
 from reticle.host.crawl.anomalies import Anomalies, did_nothing
 from reticle.host.crawl.controls import controls_of, label
-from reticle.host.crawl.frontier import CrawlPermissions, Frontier
-from reticle.host.crawl.places import Checkpoint, Journey, Place, StartingPoint
-from reticle.host.crawl.search import Search
+from reticle.host.crawl.frontier import Frontier, Priority
+from reticle.host.crawl.permissions import CrawlPermissions
+from reticle.host.crawl.places import Journey, Place, StartingPoint
+from reticle.host.crawl.search import is_fatal
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tasks import Rank, Task, is_page_of, leads_to, signature
 from reticle.host.crawl.tries import Trier
-from reticle.host.crawl.walker import LOAD_MS, OutOfReach, Walker
+from reticle.host.crawl.walker import OutOfReach, Walker
 from reticle.host.engine.clauses.settled import SettledClause
 from reticle.host.engine.decision import Case
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.player import Player
 from reticle.host.protocol.survey import Offer
+from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.session.wait import judge
 from reticle.host.timeline.requests import route_of
@@ -37,42 +39,50 @@ class ClickOptions:
     confirm_dangerous: bool
 
 
-@dataclass(kw_only=True)
-class _ClickSearch(Search):
+def _priority(task: Task, at: Place | None, _stage: str) -> Priority:
+    """A link comes last, because it leads away."""
+    return task.rank == Rank.NEW_PAGE, task.place is not at
+
+
+@dataclass
+class _ClickSearch:
+    trier: Trier
+    frontier: Frontier
+    permissions: CrawlPermissions
     options: ClickOptions
     anomalies: Anomalies = field(default_factory=Anomalies)
     visited: list[str] = field(default_factory=list)
-    _journey: Journey = field(default_factory=lambda: Journey(StartingPoint("guest", Checkpoint())))
+    _journey: Journey = field(default_factory=lambda: Journey(StartingPoint("guest")))
     _controls: dict[str, Json] = field(default_factory=dict)
     """Of the page that is shown and within the scope, by ref."""
 
     def _add_click(self, place: Place, offer: Offer, nth: int, seen: Counter[str]) -> None:
-        """A link is the same wherever it stands, and comes last because it leads away."""
-        shapes, words = self.frontier.shapes, label(self._controls[offer.ref])
+        """A link is the same wherever it stands."""
+        shapes, words = self.trier.shapes, label(self._controls[offer.ref])
         url = leads_to(place.page, offer)
         seen[words] += 1
         key = (
             ("link", shapes.page(url)) if url else (shapes.page(place.url), words, str(min(seen[words], _LOOK_ALIKES)))
         )
-        rank, control = Rank.AGAIN if url else Rank.NEW_CONTROL, signature(shapes, place.page, offer)
+        rank, control = Rank.NEW_PAGE if url else Rank.NEW_CONTROL, signature(shapes, place.page, offer)
         task = Task(rank, key, place, control=control, nth=nth, words=words, only_clicks=True)
         opens_elsewhere = "download" in offer.attrs or offer.attrs.get("target") == "_blank"
-        if url is not None and (opens_elsewhere or not is_page_of(url, self.frontier.url)):
+        if url is not None and (opens_elsewhere or not is_page_of(url, self.trier.walker.url)):
             self.frontier.skip(task, "it leaves the app")
-        elif why := self.frontier.why_not(task, offer):
+        elif why := self.permissions.why_not(task, offer):
             self.frontier.skip(task, why)
         else:
             self.frontier.add(task, replaces=True)  # From here it needs no page load.
 
     async def look(self) -> None:
-        walker, shapes = self.trier.walker, self.frontier.shapes
+        walker, shapes = self.trier.walker, self.trier.shapes
         is_elsewhere = self.options.scope and shapes.page(walker.tab.url) != shapes.page(walker.url)
         if walker.tab.gone or is_elsewhere or not is_page_of(walker.tab.url, walker.url):
             return
         listed = await controls_of(walker.tab, self.options.scope)
         self._controls = {each["ref"]: each for each in listed if not each.get("field")}
-        page, checkpoint = await walker.survey(), self._journey.entry.checkpoint
-        walker.at = place = Place(self._journey, page, page.url, checkpoint, (), checkpoint, self._journey)
+        page = await walker.survey()
+        walker.stay_at(place := Place(self._journey, page, page.url, None, (), None, self._journey), page)
         alike, seen = Counter[tuple[str, ...]](), Counter[str]()
         for offer in page.offers:
             own = signature(shapes, page, offer)
@@ -97,7 +107,7 @@ class _ClickSearch(Search):
             raise OutOfReach("it was not there the second time")
         return offer
 
-    async def attempt(self, task: Task) -> None:
+    async def _attempt(self, task: Task) -> None:
         was_at_hand = self.trier.walker.at is task.place
         try:
             case, is_dead = await self._click(offer := await self._find(task))
@@ -115,18 +125,30 @@ class _ClickSearch(Search):
         with suppress(ToolError):  # The click may have led to a page that does not answer.
             await self.look()
 
+    async def step(self) -> bool:
+        """False once there is nothing left to click."""
+        if not (task := self.frontier.next(self.trier.walker.at, "")):
+            return False
+        try:
+            await self._attempt(task)
+        except (ToolError, OutOfReach, ValueError) as error:
+            if is_fatal(error):
+                raise
+            self.trier.walker.forget_checkpoint()
+            self.frontier.skip(task, str(error).rstrip("."), is_final=True)
+        return True
+
 
 async def crawl_in_tab(
     tab: Tab, options: ClickOptions, project: Project, origins: list[str], progress: Callable[[Json], None]
 ) -> Json:
     await tab.ready()
     start, shapes = tab.url, Shapes([])
-    walker = Walker(Player(tab, start, origins, options.confirm_dangerous, LOAD_MS), tab.environment, "")
+    walker = Walker(Player(tab, start, origins, options.confirm_dangerous, DEFAULT_NAVIGATION_MS), tab.environment, "")
     destroys = options.confirm_dangerous
     permissions = CrawlPermissions(is_disposable=False, submits=True, destroys=destroys, destroys_others=destroys)
-    in_page_order = itertools.count().__next__
-    frontier = Frontier(shapes, start, permissions, tab.context.settings.danger_words, in_page_order, lambda _: True)
-    search = _ClickSearch(Trier(walker, shapes, project), frontier, options=options)
+    frontier = Frontier(_priority, tie_break=itertools.count().__next__)
+    search = _ClickSearch(Trier(walker, shapes, project), frontier, permissions, options)
     await search.look()
     while (done := len(search.visited)) < options.max_steps and not tab.timeline.closed and await search.step():
         if search.visited[done:]:

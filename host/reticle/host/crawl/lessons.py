@@ -66,6 +66,8 @@ def _limits(rules: Rules, text: str) -> Rules:
 def learn(rules: Rules, message: str) -> Rules:
     if rules.kind == "file":
         return replace(rules, is_required=True, attempt=rules.attempt + rules.is_required)
+    if rules.kind == "select" and re.search(r"at least (2|two)", message, re.IGNORECASE):
+        return replace(rules, attempt=rules.attempt + 1)
     text, learnt = message.lower(), _limits(rules, message.lower())
     choices = re.search(r"one of:? \W?([\w-]+)", message)
     if example := example_in(message) or (choices[1] if choices else ""):
@@ -94,11 +96,16 @@ def learn(rules: Rules, message: str) -> Rules:
         return replace(rules, example=_KINDS[kind])
     if re.search(r"required|accept|agree|choose|select|blank|empty|missing", text) and not rules.is_required:
         return replace(rules, is_required=True)
-    return (
-        replace(rules, attempt=rules.attempt + 1)
-        if re.search(r"already|taken|exists|in use|choice|unique", text)
-        else rules
-    )
+    if re.search(r"already|taken|exists|in use|choice|unique", text):
+        return replace(rules, attempt=rules.attempt + 1)
+    return rules
+
+
+def without_optional(rules: list[Rules]) -> list[Rules]:
+    """For a refusal that names no field, or that is in another language."""
+    return [
+        each if each.is_required or each.kind in ("checkbox", "file") else replace(each, is_left=True) for each in rules
+    ]
 
 
 def _meant(fields: list[Offer], message: Message) -> list[int]:

@@ -16,6 +16,8 @@ class Checkpoint:
 
     snapshot: Snapshot | None = None
     browser: Json | None = None
+    stage: str = ""
+    """The one that can go back to it."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class JourneyStep:
     plain: Json | None = None
     """The same with an ordinary value, where this one is an edge case."""
     is_optional: bool = False
+    has_trouble: bool = False
+    """It opens a page whose script fails as it loads. A flow may begin on such a page, but not check it."""
 
     @property
     def is_navigation(self) -> bool:
@@ -35,10 +39,13 @@ class StartingPoint:
     """Where journeys begin: as a guest, or after a login that is a flow of its own."""
 
     role: str
-    checkpoint: Checkpoint
+    checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
+    """By stage. One that has none yet plays `journey`."""
     flow: str | None = None
     journey: "Journey | None" = None
-    """Given if the crawl itself signed up."""
+    """Given if the crawl itself logged in."""
+    user: str = ""
+    """The stage's own, whom it logged in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +54,8 @@ class Journey:
     steps: tuple[JourneyStep, ...] = ()
     reach: Reach = frozenset()
     seconds: float = 0
-    name: str = ""
+    names: tuple[str, ...] = ("",)
+    """What it could be called, the best first."""
     intent: str = ""
     is_sound: bool = True
     """Nothing on its way stands against a pass."""
@@ -59,15 +67,27 @@ class Place:
     page: Surveyed
     url: str
     """With `base` and then `inner`, this leads here."""
-    base: Checkpoint
+    base: Checkpoint | None
+    """None stands for that of its journey's starting point, which any stage can have."""
     inner: tuple[JourneyStep, ...]
-    now: Checkpoint
+    now: Checkpoint | None
     kept_journey: Journey
     """Its journey up to the last step that changed anything. Those after it only looked around."""
     has_inserted: bool = False
     is_own_record: bool = False
     has_account: bool = False
     typed: frozenset[str] = field(default_factory=frozenset)
+
+    @classmethod
+    def before(cls, entry: StartingPoint, url: str) -> "Place":
+        """Before any page."""
+        journey, page = Journey(entry), Surveyed(url=url, heading="", lines=[], offers=[], hidden_links=[])
+        return cls(journey, page, url, None, (), None, journey)
+
+    @property
+    def stage(self) -> str:
+        """Empty if any will do."""
+        return self.now.stage if self.now else ""
 
     @property
     def made(self) -> int:

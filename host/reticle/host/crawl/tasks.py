@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from urllib.parse import urljoin, urlsplit
 
 from reticle._origins import origin_of
@@ -13,6 +14,7 @@ from reticle.host.crawl.shapes import Shapes, has_id, ids_in
 from reticle.host.crawl.values import Rules, Value
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import steady_part
+from reticle.host.protocol.server import Route
 from reticle.host.protocol.survey import Offer, Surveyed
 
 SIGNS_UP = re.compile(r"sign.?up|register|create|join", re.IGNORECASE)
@@ -21,40 +23,72 @@ _WRITES = ("data-method", "data-turbo-method", "hx-post", "hx-put", "hx-patch", 
 _BACKS_OUT = re.compile(r"^(cancel|close|dismiss|back|reset|clear|\u00d7|x)$", re.IGNORECASE)
 
 
+Key = tuple[str, ...]
+
+
 class Rank(IntEnum):
-    NEW_PAGE = 0
-    NEW_CONTROL = 1
-    AFTER_A_WRITE = 2
-    UNLINKED = 3
-    OTHERS_RECORD = 4
-    EDGE_INPUT = 5
-    FOR_UNRUN_LINES = 6
-    AGAIN = 7
+    """What kind of task it is. Of two ways to the same, the lower is kept."""
+
+    LOGIN = 0
+    NEW_FORM = 1
+    NEW_PAGE = 2
+    WITH_A_CHOICE = 3
+    """A page whose form had nothing to choose from, after a write that may have given it something."""
+    UNLINKED = 4
+    NEW_CONTROL = 5
+    OTHER_BUTTON = 6
+    """Of a form that was sent."""
+    AFTER_A_WRITE = 7
+    OTHER_CHOICE = 8
+    OTHER_VIEW = 9
+    EDGE_INPUT = 10
+    RARE_EDGE_INPUT = 11
+    OTHER_ROLE = 12
 
 
 @dataclass(frozen=True)
 class Task:
     rank: Rank
-    key: tuple[str, ...]
-    """Tasks that have the same are done once."""
+    key: Key
+    """Each role does the tasks that have the same once."""
     place: Place
     go: Json | None = None
     """A navigation's arguments."""
-    control: tuple[str, ...] | None = None
+    control: Key | None = None
     nth: int = 0
     """Among the controls that look the same."""
     words: str = ""
+    url: str = ""
+    """What it will ask the server for, if that is known."""
+    page: str = ""
+    """The shape of the page that it opens."""
+    form: Key = ()
+    """The one that it sends. Of one that it brings into view, only the address is known."""
+    route: Route | None = None
+    """The project's own that serves `url`."""
+    families: tuple[str, ...] = ()
+    """The groups of tasks that tend to find the same as this one, the closest first."""
+    is_outside: bool = False
     is_guess: bool = False
     """No page links to it."""
     is_own: bool = False
     only_clicks: bool = False
     """Its control is one of all that the page offers, and no field is filled for it."""
     rules: tuple[Rules, ...] = ()
-    edge_values: dict[int, Value] = field(default_factory=dict)
-    edge_input: str = ""
+    given_values: dict[int, Value] = field(default_factory=dict)
+    variant: str = ""
+    """How it differs from sending its form with ordinary values."""
+    user: str = ""
+    """The stage's own, whom it logs in."""
     tries: int = 0
-    handler: tuple[str, str] | None = None
-    """It is worth doing only while this function has lines that never ran."""
+
+    @property
+    def role(self) -> str:
+        return self.place.journey.entry.role
+
+    @cached_property
+    def key_with_role(self) -> Key:
+        return self.role, *self.key
 
 
 def fields_of(page: Surveyed, control: Offer) -> list[Offer]:
@@ -86,6 +120,13 @@ def only_discloses(offer: Offer) -> bool:
     return bool(opens) and not (offer.submits and offer.action)
 
 
+def form_of(shapes: Shapes, page: Surveyed, offer: Offer) -> Key:
+    """The view that it is sent to, and its fields. The fields of rows differ from record to record."""
+    fields = (each for each in fields_of(page, offer) if each.attrs.get("name") or not each.row)
+    names = sorted({re.sub(r"\d+", "", each.attrs.get("name") or each.name) for each in fields})
+    return shapes.view(joined(page.url, offer.action) if offer.group and offer.action else page.url), *names
+
+
 def signature(shapes: Shapes, page: Surveyed, offer: Offer) -> tuple[str, ...]:
     """The same for the like control of each row, and of each record's page."""
     name = "" if offer.role in ("option", "combobox") else steady_part(offer.name.lower())
@@ -96,9 +137,7 @@ def signature(shapes: Shapes, page: Surveyed, offer: Offer) -> tuple[str, ...]:
     )
     if url := leads_to(page, offer):
         return "link", shapes.link(url)
-    names = sorted({re.sub(r"\d+", "", each.attrs.get("name") or each.name) for each in fields_of(page, offer)})
-    where = shapes.view(joined(page.url, offer.action) if offer.submits and offer.action else page.url)
-    return offer.role, name, where, *names
+    return offer.role, name, *form_of(shapes, page, offer)
 
 
 def controls_of(page: Surveyed) -> Iterator[Offer]:

@@ -1,22 +1,26 @@
 """Does one task, and says where that led."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass, field, replace
 
 from reticle._project import Project
 from reticle.host.clock import now_ms
 from reticle.host.crawl.forms import Filler, plain_values
-from reticle.host.crawl.names import name_for
+from reticle.host.crawl.names import names_for
 from reticle.host.crawl.places import Journey, JourneyStep, Place, Reach
 from reticle.host.crawl.shapes import Shapes, has_id, is_repeatable
-from reticle.host.crawl.tasks import SIGNS_UP, Task, controls_of, fields_of, signature
+from reticle.host.crawl.tasks import SIGNS_UP, Task, controls_of, fields_of, joined, only_discloses, signature
 from reticle.host.crawl.values import Rules, first_rules
 from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import objections, propose, steady_part
 from reticle.host.flows.steps import as_judged, navigation_step
-from reticle.host.protocol.events import BACKGROUND, InvalidField, Request
+from reticle.host.protocol.events import BACKGROUND, InvalidField, Request, StorageChange
 from reticle.host.protocol.survey import Offer, Surveyed
 from reticle.host.timeline.requests import route_of
+
+_OF_A_PAGES_LOAD = ("uncaught-error", "console-error")
+_NAMES_A_PORT = re.compile(r"localhost(:|%3A)\d", re.IGNORECASE)
 
 
 @dataclass
@@ -56,6 +60,24 @@ class Trier:
     walker: Walker
     shapes: Shapes
     project: Project
+    _rebuilt: dict[Place, Place] = field(default_factory=dict)
+
+    async def on_own_stage(self, place: Place) -> Place:
+        """The same place, reached here by its steps if it was another stage or an earlier crawl that found it."""
+        walker, steps = self.walker, place.journey.steps
+        if place.stage in ("", walker.environment.id):
+            return place
+        if place not in self._rebuilt:
+            await walker.restore(await walker.start_of(place.journey.entry))
+            await walker.replay(steps[: len(steps) - len(place.inner)])
+            base, url = await walker.checkpoint(), walker.tab.url
+            await walker.replay(place.inner)
+            now = await walker.checkpoint() if place.inner else base
+            page = await walker.survey()
+            url = joined(page.url, route_of(url))
+            self._rebuilt[place] = replace(place, page=page, url=url, base=base, now=now)
+            walker.stay_at(self._rebuilt[place], page)
+        return self._rebuilt[place]
 
     def find(self, page: Surveyed, task: Task) -> Offer:
         offers = page.offers if task.only_clicks else controls_of(page)
@@ -66,7 +88,7 @@ class Trier:
 
     def _reach(self, task: Task, tried: Tried) -> Reach:
         lines = {(file, line) for file, own in tried.outcome.lines.items() for line in own}
-        if lines or task.edge_input or task.tries or not tried.had_effect:
+        if lines or task.variant or task.tries or not tried.had_effect:
             return frozenset(lines)
         return frozenset({("page", self.shapes.page(tried.after.url)) if task.go else ("control", task.control)})
 
@@ -75,6 +97,7 @@ class Trier:
         checks = propose(story, before.url, " ".join(before.lines), " ".join(after.lines), typed)
         if tried.control:
             return checks
+        saved = [each for each in checks if each["kind"] == "download"]
         heading = steady_part(after.heading)
         shown = [{"kind": "text", "contains": heading}] if len(heading) > 2 else []
         loads = [seen.event for seen in story.own(Request) if seen.event.initiator == "document"]
@@ -83,32 +106,39 @@ class Trier:
             if loads
             else []
         )
-        return [each for each in checks if each["kind"] == "db"] + (shown or status)
+        return [each for each in checks if each["kind"] == "db"] + (saved or shown or status)
 
     async def _finish(self, task: Task, tried: Tried, began: float) -> Tried:
         typed = [value for each in tried.steps if isinstance(value := each.json["args"].get("value"), str)]
         checks = self._checks(tried, typed)
         doubts = objections(tried.outcome.story, checks)
         tried.steps[-1] = _checked(tried.steps[-1], checks)
+        is_first = not tried.journey.steps and "url" in (task.go or {}) and not tried.control
+        if doubts and is_first and all(each.kind in _OF_A_PAGES_LOAD for each in doubts):
+            doubts, tried.steps[-1] = [], replace(tried.steps[-1], has_trouble=True)
         is_watched = any(each.handled.sql for each in tried.outcome.story.units())
         is_refused = is_watched and tried.outcome.sent and not (tried.outcome.writes or tried.outcome.may_have_written)
-        variant = f"with {task.edge_input}" if task.edge_input else "refused" * bool(is_refused)
+        variant = f"with {task.variant}" if task.variant else "refused" * bool(is_refused)
         what = f"Use {task.words} on {route_of(tried.before.url)}" if tried.control else f"Open {task.words}"
+        # Opening an address asks for no consent, so a replay on other data would delete there unasked.
+        deletes_unasked = not tried.control and any(each.op == "delete" for each in tried.outcome.writes)
         tried.journey = replace(
             tried.journey,
             steps=(*tried.journey.steps, *tried.steps),
             reach=tried.journey.reach | self._reach(task, tried),
             seconds=tried.journey.seconds + (now_ms() - began) / 1000,
-            name=name_for(tried.before if tried.control else tried.after, tried.control, tried.outcome, variant),
+            names=names_for(
+                task, tried.before if tried.control else tried.after, tried.control, tried.outcome, variant
+            ),
             intent=f"{what} {variant}".strip(),
-            is_sound=tried.journey.is_sound and not doubts,
+            is_sound=tried.journey.is_sound and not doubts and not deletes_unasked,
         )
         return tried
 
     async def _visit(self, task: Task) -> Tried:
         place, walker = task.place, self.walker
         assert task.go
-        await walker.restore(place.now)
+        await walker.restore(place.now or await walker.start_of(place.journey.entry))
         began, since = now_ms(), walker.begin()
         await walker.go(task.go)
         outcome = await walker.outcome(since)
@@ -121,11 +151,12 @@ class Trier:
         control, filler = self.find(page, task), Filler(self.walker, self.project)
         fields = fields_of(page, control)
         rules = list(task.rules) if len(task.rules) == len(fields) else first_rules(fields)
-        plain = plain_values(fields, rules, "" if self.walker.environment.is_disposable else "{{unique}}")
-        steps = await filler.fill(fields, rules, plain, task.edge_values)
+        tag = "" if self.walker.environment.is_disposable else "{{unique}}"
+        plain = plain_values(fields, rules, tag, task.place.journey.entry.user)
+        steps = await filler.fill(fields, rules, plain, task.given_values)
         if control.is_field and not fields:
             steps.append(JourneyStep(await self.walker.act(control, "click", {})))
-        elif sent := await filler.send(control, twice=task.edge_input == "a double click"):
+        elif sent := await filler.send(control, twice=task.variant == "a double click"):
             steps.append(sent)
         if not steps:
             raise OutOfReach("there was nothing to choose")
@@ -135,7 +166,7 @@ class Trier:
         place, walker = task.place, self.walker
         page, journey = await walker.reopen(place), place.journey
         began = now_ms()
-        if task.edge_input == "a duplicate":
+        if task.variant == "a duplicate":
             since = walker.begin()
             first = (await self._use(task, page))[0]
             back = [JourneyStep(navigation_step({"url": route_of(place.url)})), *place.inner]
@@ -161,11 +192,16 @@ class Trier:
         is_passing = task.place.made and not (
             is_repeatable(url) and (self.walker.environment.is_disposable or not has_id(url))
         )
-        return await (self._visit(task) if task.go and not (task.control and is_passing) else self._operate(task))
+        is_clicked = task.control and (is_passing or _NAMES_A_PORT.search(url))
+        return await (self._visit(task) if task.go and not is_clicked else self._operate(task))
 
     async def place_after(self, task: Task, tried: Tried) -> Place:
         old, outcome, journey = task.place, tried.outcome, tried.journey
-        has_changed = outcome.changed_state or "mail" in (task.go or {})
+        # A page stores how its tables are sorted and which tab is open, and nothing rests on that.
+        has_stored = (
+            outcome.story.own(StorageChange) and tried.control and not (task.page or only_discloses(tried.control))
+        )
+        has_changed = outcome.changed_data or has_stored or "mail" in (task.go or {})
         now = await self.walker.checkpoint() if has_changed else old.now
         if outcome.loaded_by_get or not tried.control:
             url, base, inner = tried.after.url, now, tuple[JourneyStep, ...]()

@@ -24,7 +24,7 @@ _BY_WORDS = [
     (re.compile(rf"\b({words})"), value)
     for words, value in {
         "e ?mail": ADDRESS, r"user ?name|login|nick|handle|user\b": USER, "slug": "crawl-sample",
-        r"search|query|q\b|filter": "a", "url|website|homepage|link": "https://example.test/",
+        r"search|query(?! name)|q\b|filter": "a", "url|website|homepage|link": "https://example.test/",
         r"phone|mobile|tel\b": "+12025550123", "first name|given|forename": "Ada", "last name|family|surname": "Byron",
         "zip|post ?code|postal": "12345", r"card number|cc number": "4242424242424242", "cvc|cvv|csc": "123",
         r"birth|dob\b|born": PAST, r"date\b|due\b|deadline": FUTURE, r"time\b": "14:30", r"year\b": "2020",
@@ -63,6 +63,8 @@ class Rules:
     prefix: str = ""
     attempt: int = 0
     """Each gives another value."""
+    is_left: bool = False
+    """It stays as the page has it."""
 
     @classmethod
     def of(cls, field: Offer) -> "Rules":
@@ -89,6 +91,10 @@ class Rules:
     @property
     def guess(self) -> str | None:
         return _BY_TYPE.get(self.kind) or next((value for words, value in _BY_WORDS if words.search(self.words)), None)
+
+    @property
+    def is_search(self) -> bool:
+        return self.kind in ("text", "search") and self.guess == _BY_TYPE["search"]
 
     @property
     def is_number(self) -> bool:
@@ -147,6 +153,8 @@ def _text(field: Offer, rules: Rules, tag: str) -> str:
 
 def fitting_value(field: Offer, rules: Rules, tag: str = "") -> Value:
     """`tag` keeps a text apart from those of earlier runs."""
+    if rules.is_left and not rules.is_required:
+        return None
     match rules.kind:
         case "checkbox":
             agrees = re.search(r"\b(agree|accept|terms|consent|confirm)", rules.words)

@@ -6,23 +6,25 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reticle._origins import origin_of
-from reticle.host.crawl.places import Checkpoint, JourneyStep, Place
+from reticle.host.crawl.places import Checkpoint, JourneyStep, Place, StartingPoint
 from reticle.host.engine.row_report import is_bookkeeping
 from reticle.host.environment import Environment
 from reticle.host.errors import Json
 from reticle.host.flows.model import Step
 from reticle.host.flows.player import Player, Taken, Waits
+from reticle.host.flows.stage_users import make_users, with_users
 from reticle.host.flows.steps import performed_step
 from reticle.host.flows.variables import map_strings
 from reticle.host.lines.ran import Lines
 from reticle.host.protocol.commands import ActionName, Survey
-from reticle.host.protocol.events import Navigation, Request, StorageChange
+from reticle.host.protocol.events import Download, Navigation, Request, StorageChange
 from reticle.host.protocol.survey import Offer, Surveyed
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.wait import await_requests
 from reticle.host.timeline.causes import Window
-from reticle.host.timeline.requests import is_first_party, is_write
+from reticle.host.timeline.files import files_of
+from reticle.host.timeline.requests import is_first_party, is_write, route_of
 from reticle.host.timeline.sql import Query, writes_of
 from reticle.host.timeline.story import Story
 
@@ -32,7 +34,6 @@ if TYPE_CHECKING:
 _WAITS = Waits(timeout_ms=600)
 _WAIT_MS = 5000
 _TIMERS_MS = 400
-LOAD_MS = 10_000
 
 
 class OutOfReach(Exception):
@@ -63,8 +64,16 @@ class Effects:
         return [each for each in own if is_write(each) and is_first_party(each, self.story)]
 
     @property
+    def downloads(self) -> bool:
+        return bool(self.story.own(Download))
+
+    @property
     def changed_state(self) -> bool:
         return bool(self.writes or self.sent or self.story.own(StorageChange))
+
+    @property
+    def changed_data(self) -> bool:
+        return bool(self.writes or (self.sent and (self.may_have_written or files_of(self.story))))
 
     @property
     def may_have_written(self) -> bool:
@@ -87,9 +96,12 @@ class Walker:
     unique: str
     page: "DrivenPage | None" = None
     """Given if the tab is the crawl's own. In any other, neither the data nor the cookies are ever put back."""
+    home: str = ""
+    """The address of the app that all stages of a crawl go by, so that what one has seen means the same to another."""
     at: Place | None = None
     """Set while the tab shows a place untouched."""
     _checkpoint: Checkpoint | None = None
+    _shown: Surveyed | None = None
 
     @property
     def tab(self) -> Tab:
@@ -112,16 +124,25 @@ class Walker:
             await self.page.start_over(origin_of(self.url), checkpoint.browser)
             self._checkpoint = checkpoint
 
+    async def start_of(self, entry: StartingPoint) -> Checkpoint:
+        if self.environment.id not in entry.checkpoints and entry.journey:
+            await self.restore(await self.start_of(entry.journey.entry))
+            await self.replay(entry.journey.steps)
+            entry.checkpoints[self.environment.id] = await self.checkpoint()
+        return entry.checkpoints.get(self.environment.id) or Checkpoint()
+
     async def checkpoint(self) -> Checkpoint:
         if not self.page:
             return Checkpoint()
         if not (snapshot := await self.environment.save()):
             raise OutOfReach("the server was still at work")
-        self._checkpoint = Checkpoint(snapshot, await self.page.browser_state())
+        self._checkpoint = Checkpoint(snapshot, await self.page.browser_state(), self.environment.id)
         return self._checkpoint
 
     async def survey(self) -> Surveyed:
-        return await self.tab.ask(Survey(self.tab.context.settings.danger_words))
+        page = await self.tab.ask(Survey(self.tab.context.settings.danger_words))
+        own, home = origin_of(self.url), origin_of(self.home or self.url)
+        return page if own == home else page.model_validate_json(page.model_dump_json(by_alias=True).replace(own, home))
 
     def begin(self) -> int:
         self.environment.lines.begin_flow()
@@ -136,8 +157,8 @@ class Walker:
         return outcome
 
     def _filled(self, args: Json) -> Json:
-        """What a page made the crawl type may look like a variable, so only its own is filled in."""
-        return dict(map_strings(args, lambda text, _key: text.replace("{{unique}}", self.unique)))
+        """What a page made the crawl type may look like a variable, so only its own are filled in."""
+        return dict(map_strings(args, lambda text, _key: with_users(text.replace("{{unique}}", self.unique))))
 
     async def _loaded(self, taken: Taken, left: str) -> Window:
         """A step to a fragment loads nothing, and would keep what the last try did to the page."""
@@ -160,8 +181,13 @@ class Walker:
         """After a try that broke off."""
         self.at = self._checkpoint = None
 
+    async def _make_users(self, args: Json) -> None:
+        if str(args.get("value")).endswith(".password}}"):
+            await make_users(self.tab, args)
+
     async def perform(self, offer: Offer, action: ActionName, args: Json) -> Performed:
         with self._acting():
+            await self._make_users(args)
             performed = await self.player.act({"ref": offer.ref}, action, self._filled(args), _WAITS)
         return _require_sent(performed)
 
@@ -176,6 +202,7 @@ class Walker:
             step = Step.model_validate({**each.json, "args": self._filled(each.json["args"]), "expect": None})
             since, left = self.begin(), self.tab.url
             with self._acting():
+                await self._make_users(each.json["args"])
                 taken = await self.player.take(step, _WAITS)
             if taken.performed:
                 _require_sent(taken.performed)
@@ -184,12 +211,17 @@ class Walker:
             outcome = await self.outcome(since)
         return outcome
 
+    def stay_at(self, place: Place, page: Surveyed) -> None:
+        """`page` has the refs of the document that is open."""
+        self.at, self._shown = place, page
+
     async def reopen(self, place: Place) -> Surveyed:
         """Returns the page with fresh refs."""
         if self.at is place:
             self.environment.calls.stopped.clear()
-            return place.page
-        await self.restore(place.base)
-        await self.outcome((await self.go({"url": place.url})).since)
+            assert self._shown
+            return self._shown
+        await self.restore(place.base or await self.start_of(place.journey.entry))
+        await self.outcome((await self.go({"url": route_of(place.url)})).since)
         await self.replay(place.inner)
         return await self.survey()

@@ -1,6 +1,6 @@
 """Writes a flow's footprint, from replays that pass."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.model import Flow
@@ -41,8 +41,8 @@ def recorders(runner: Runner) -> list[Runner]:
     return [replace(runner, footprints="record", unique=fresh_unique()) for _ in range(MOST_RECORDINGS)]
 
 
-async def accept(runners: list[Runner], flow: Flow) -> Json:
-    """It is recorded until a recording brings nothing new."""
+async def accept(runners: list[Runner], flow: Flow, passed: dict[str, Played] | None = None) -> Json:
+    """It is recorded until a recording brings nothing new. That one goes into `passed`."""
     store, recordings, merged = FootprintStore(runners[0].project), list[Footprint](), Footprint()
     await runners[0].pool.keep_data()
     for nth, runner in enumerate(runners):
@@ -53,6 +53,8 @@ async def accept(runners: list[Runner], flow: Flow) -> Json:
         is_steady = bool(nth) and not compare(merged, seen)
         merged = merge(merged, seen) if nth else seen
         if is_steady:
+            if passed is not None:
+                passed[flow.name] = played
             break
     else:
         varying = [each.to_json() for each in compare(recordings[-2], recordings[-1])][:10]
@@ -68,7 +70,7 @@ async def accept(runners: list[Runner], flow: Flow) -> Json:
             return result | {"status": "unchanged"}
         store.save(flow.name, merged)
     except ToolError as error:
-        return {"flow": flow.name, "status": "refused", "because": error.explained}
+        return {"flow": flow.name, "status": "refused", "because": error.explained, "code": error.code}
     if old is None:
         return result | {"status": "new", "footprint": as_text(merged).splitlines()[2:]}
     changes = next(filter(None, (compare(old, each) for each in reversed(recordings))))
@@ -81,13 +83,17 @@ class Prover:
 
     runner: Runner
     resets_first: bool
+    passed: dict[str, Played] = field(default_factory=dict)
+    """By name, the replay that matched a new footprint."""
 
     def __post_init__(self) -> None:
         self._recorders = recorders(self.runner)
 
     async def why_not(self, flow: Flow) -> str | None:
         if self.runner.pool.is_disposable:
-            result = await accept(self._recorders, flow)
+            result = await accept(self._recorders, flow, self.passed)
+            if result.get("code") == "write_failed":
+                raise ToolError("write_failed", result["because"], "No flow can be kept until then.")
             return str(result["because"]) if result["status"] == "refused" else None
         played = await (self.runner.play_afresh if self.resets_first else self.runner.play)(flow)
         return None if played.passed else played.unverifiable or played.what_changed

@@ -59,6 +59,9 @@ class Player:
         arrival = await navigate(
             self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
         )
+        if arrival.is_download and not self.tab.timeline.document and url != self.url:
+            await self.go({"url": self.url})  # A check is judged in a page.
+            return await self.go(args)
         if arrival.confirmed:
             return Taken(arrival.window, url=url)
         why = self.tab.timeline.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"

@@ -18,6 +18,7 @@ from reticle.host.flows.needs import Chain, PlayedByName, RestoredNeeds, SharedN
 from reticle.host.flows.player import Player
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
+from reticle.host.flows.stage_users import make_users
 from reticle.host.flows.store import FlowStore
 from reticle.host.flows.tracing import Tracer
 from reticle.host.flows.variables import SECRET, Variables, fresh_unique, uses_unique, variables_in
@@ -110,6 +111,7 @@ class Runner:
         flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
+            await make_users(tab, played.flow.to_json())
             tracer = self._tracer(tab, played) if played.is_traced else None
             witness = Witness(tab, self.album) if self.album and played.is_witnessed else None
             player = Player(tab, url, self.origins, allowed, self.connect_ms)
@@ -223,6 +225,10 @@ class Runner:
         if flow.name not in self._once or self._once[flow.name].cancelled():
             self._once[flow.name] = asyncio.create_task(self.play(flow))
         return await self._once[flow.name]
+
+    def count_as_played(self, played: Played) -> None:
+        """It was replayed a moment ago, on the same code and data."""
+        self._once[played.flow.name] = asyncio.create_task(asyncio.sleep(0, played))
 
     def forget(self, name: str) -> None:
         self._once.pop(name, None)

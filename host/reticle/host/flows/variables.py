@@ -1,4 +1,4 @@
-"""`{{unique}}` and `{{env.NAME}}` in the values of a flow or a live call."""
+"""`{{unique}}`, `{{env.NAME}}` and `{{admin.name}}` in the values of a flow or a live call."""
 
 import re
 import secrets
@@ -10,13 +10,14 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from reticle.host.errors import ToolError
+from reticle.host.flows.stage_users import USERS, with_users
 from reticle.host.protocol.model import Strict, describe_mistake
 from reticle.host.redaction import Redactor
 
 M = TypeVar("M", bound=Strict)
 SECRET = "RETICLE_SECRET_"
 PREFIXES = (SECRET, "RETICLE_VAR_")
-REFERENCE = re.compile(r"\{\{(?:unique|env\.(\w+))\}\}")
+REFERENCE = re.compile(r"\{\{(?:unique|env\.(\w+)|(admin|user)\.(name|email|password))\}\}")
 
 
 def fresh_unique() -> str:
@@ -38,7 +39,7 @@ def map_strings(value: Any, change: Callable[[str, str], str], key: str = "") ->
 
 
 def variables_in(value: Any) -> list[str]:
-    return list(dict.fromkeys(filter(None, REFERENCE.findall(str(value)))))
+    return list(dict.fromkeys(name for name, _, _ in REFERENCE.findall(str(value)) if name))
 
 
 def uses_unique(value: Any) -> bool:
@@ -64,6 +65,9 @@ class Variables:
             )
 
     def _value(self, reference: re.Match[str]) -> str:
+        if reference[2]:
+            self.redactor.learn(USERS[reference[2]].password)
+            return with_users(reference[0])
         if not reference[1]:
             return self.unique
         if reference[1].startswith(SECRET):

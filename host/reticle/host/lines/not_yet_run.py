@@ -7,7 +7,7 @@ from pathlib import Path
 from reticle._project import Project
 from reticle.host.lines.code import digests
 from reticle.host.lines.kinds import is_beside_the_app
-from reticle.host.lines.python_code import outline
+from reticle.host.lines.python_code import Outline, outline
 from reticle.host.lines.ran import Lines, Ran, union
 from reticle.host.lines.store import LineStore
 
@@ -37,26 +37,35 @@ def run_by_flows(project: Project, names: list[str]) -> Lines:
     return union(*found)
 
 
+def _outline_of(root: Path, file: str) -> Outline | None:
+    with suppress(OSError):
+        return outline((root / file).read_bytes()) if file.endswith(".py") and not is_beside_the_app(file) else None
+    return None
+
+
+def _by_function(found: Outline | None) -> dict[str, list[range]]:
+    by_scope: dict[str, list[range]] = {}
+    for each in found.statements if found else ():
+        if each.scope and not each.is_excused and not each.is_silent:
+            by_scope.setdefault(each.scope[1:], []).append(each.lines)
+    return by_scope
+
+
+def statements_in(root: Path, file: str) -> dict[str, list[range]]:
+    """The lines of each statement, by function."""
+    return _by_function(_outline_of(root, file))
+
+
 def functions_in(root: Path, file: str, ran: set[int]) -> list[Unreached]:
     """Each of them, also if all of it ran."""
-    with suppress(OSError):
-        if found := file.endswith(".py") and not is_beside_the_app(file) and outline((root / file).read_bytes()):
-            by_scope: dict[str, list[range]] = {}
-            for each in found.statements:
-                if each.scope and not each.is_excused and not each.is_silent:
-                    by_scope.setdefault(each.scope[1:], []).append(each.lines)
-            missed = {name: [each[0] for each in own if ran.isdisjoint(each)] for name, own in by_scope.items()}
-            return [
-                Unreached(
-                    file,
-                    name,
-                    lines,
-                    len(by_scope[name]),
-                    found.rows[lines[0] - 1].decode(errors="replace").strip()[:100] if lines else "",
-                )
-                for name, lines in missed.items()
-            ]
-    return []
+    if not (found := _outline_of(root, file)):
+        return []
+    functions = []
+    for name, statements in _by_function(found).items():
+        missed = [each[0] for each in statements if ran.isdisjoint(each)]
+        code = found.rows[missed[0] - 1].decode(errors="replace").strip()[:100] if missed else ""
+        functions.append(Unreached(file, name, missed, len(statements), code))
+    return functions
 
 
 def not_yet_run(root: Path, ran: Ran, also: Lines) -> list[Unreached]:

@@ -277,11 +277,22 @@ class Catalog(Camel):
     is_whole: bool
 
 
+class Parameter(Camel):
+    name: str
+    pattern: str
+    """A regular expression for what it takes."""
+
+
 class Route(Camel):
     path: str
-    """With `<int>`, `<path>` or `<text>` for each parameter."""
+    """With `<name>` for each parameter."""
     handler: Handler
     takes_get: bool
+    parameters: list[Parameter] = []
+    owner: Handler | None = None
+    """The project's class, where the view is one."""
+    table: str | None = None
+    """Of the records that it shows, where the view says so."""
 
 
 class Routes(Camel):
@@ -291,6 +302,23 @@ class Routes(Camel):
     routes: list[Route]
 
 
+class NewUser(Camel):
+    """Asks an agent on a stage to make this user."""
+
+    name: str
+    email: str
+    password: str
+    is_admin: bool
+
+
+class MadeUser(Camel):
+    """The answer to `NewUser`."""
+
+    kind: Literal["user"] = "user"
+    is_django: bool
+    error: str | None = None
+
+
 TABLES = "tables"
 ROUTES = "routes"
-"""The two questions that the host puts to an agent."""
+"""Two of the questions that the host puts to an agent, each on a line. The third is a `NewUser`."""

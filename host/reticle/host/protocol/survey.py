@@ -16,6 +16,8 @@ class Offer(Camel):
     group: int = 0
     action: str = ""
     """Where its form is sent, as written."""
+    opens: str | None = None
+    """The same, of a hidden form that it seems to bring into view."""
     dangerous: bool = False
     row: str = ""
     """The text of the row or list item that it stands in."""
@@ -33,3 +35,5 @@ class Surveyed(Camel):
     offers: list[Offer]
     hidden_links: list[str]
     """Such as those of a menu that is closed."""
+    hidden_forms: list[str] = []
+    """Where each is sent."""

@@ -57,7 +57,7 @@ class Terminal:
             self.note(finding["because"], self._word("no"))
 
     def _crawled(self, result: Json) -> None:
-        self.note(crawl_summary(result), "\n")
+        self.note("")
         for title, lines in crawl_sections(result).items():
             for line in (f"{title}:", *(f"  {each}" for each in lines)):
                 self.note(line)
@@ -141,3 +141,5 @@ class Terminal:
         if folder and verdict["status"] != "pass":
             self.note(f"Evidence: {folder}")
             self.note("To look at it: reticle show")
+        if crawled:
+            self.note(crawl_summary(crawled))

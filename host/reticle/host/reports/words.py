@@ -58,9 +58,12 @@ def explanation(flow: Json) -> list[str]:
 
 
 def crawl_summary(crawl: Json) -> str:
-    lines = crawl.get("viewLines")
-    share = f", and {lines['ran']} of the {lines['total']} statements in the views" if lines else ""
-    return f"The crawl reached {crawl['pages']} pages and {crawl['forms']} forms{share}, in {crawl['seconds']} s."
+    """Earlier releases did not count the forms that were found."""
+    lines, found = crawl.get("viewLines"), crawl.get("formsFound")
+    share = f" and {lines['ran'] / lines['total']:.0%} of the {lines['total']} statements in the views" if lines else ""
+    forms = f"{crawl['forms']} of {found}" if found else crawl["forms"]
+    reached = f"The crawl reached {crawl['pages']} pages{share}, and sent {forms} forms, in {crawl['seconds']} s."
+    return " ".join(filter(None, [reached, crawl.get("next")]))
 
 
 def crawl_sections(crawl: Json) -> dict[str, list[str]]:

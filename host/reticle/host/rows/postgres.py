@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -128,6 +128,23 @@ def _keys_of_type(keys: tuple[str, ...], kind: str) -> list[str]:
             if len(bare := each.replace("-", "")) == 32 and not bare.strip("0123456789abcdefABCDEF")
         ]
     return [each for each in keys if "\0" not in each]
+
+
+async def newest_rows(database: Database, only: Collection[str] | None) -> dict[str, Json]:
+    """By each table's name without its schema."""
+    rows: dict[str, Json] = {}
+    with suppress(*FAILURES):
+        connection = await connect(database, _ANSWER_SECONDS, **_SETTINGS)
+        try:
+            names = f"select c.relname, format('%I.%I', n.nspname, c.relname) {OWN_TABLES} and c.relkind in ('r', 'p')"
+            for name, quoted in await connection.fetch(names):
+                if only is None or name in only:
+                    found = f"select to_json(t.*)::text from {quoted} t order by ctid desc limit 1"
+                    with suppress(asyncpg.PostgresError):
+                        rows[name] = json.loads(await connection.fetchval(found) or "{}")
+        finally:
+            connection.terminate()
+    return rows
 
 
 class PostgresReader:

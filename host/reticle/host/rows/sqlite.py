@@ -53,7 +53,7 @@ def copy(source: sqlite3.Connection, target: sqlite3.Connection, seconds: float 
     source.backup(target, progress=give_up, sleep=0.01)
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -99,7 +99,7 @@ class _Comparison:
     """Of one table, in the shadow (`main`) and in the app's file (`live`)."""
 
     def __init__(self, shadow: sqlite3.Connection, table: Table) -> None:
-        self._shadow, self._key, self._name = shadow, table.key, _quoted(table.name)
+        self._shadow, self._key, self._name = shadow, table.key, quoted(table.name)
         old, self._columns = (
             [each for (each,) in shadow.execute("select name from pragma_table_xinfo(?, ?)", [table.name, side])]
             for side in ("main", "live")
@@ -111,11 +111,11 @@ class _Comparison:
             shadow.execute(f"select {_ROWID} from live.{self._name} limit 0")
             self._ids = [_ROWID]
         except sqlite3.OperationalError:
-            self._ids = list(map(_quoted, table.key))
+            self._ids = list(map(quoted, table.key))
         self.rowids: set[int] = set()
 
     def _rows(self, side: str, rest: str, values: tuple[str, ...] = ()) -> list[Json]:
-        columns = ", ".join(f"t.{each}" for each in [self._ids[0], *map(_quoted, self._columns)])
+        columns = ", ".join(f"t.{each}" for each in [self._ids[0], *map(quoted, self._columns)])
         found = self._shadow.execute(
             f"select {columns} from {side}.{self._name} t {rest} limit {MAX_COMPARED + 1}", values
         ).fetchall()
@@ -128,7 +128,7 @@ class _Comparison:
         if self._is_new or self._ids != [_ROWID]:
             return []
         keys = hint.keys[:500] if len(self._key) == 1 else ()
-        at_keys = f"where {_quoted(self._key[0])} in ({', '.join('?' * len(keys))})" if keys else "where 0"
+        at_keys = f"where {quoted(self._key[0])} in ({', '.join('?' * len(keys))})" if keys else "where 0"
         highest = f"coalesce((select max({_ROWID}) from main.{self._name}), 0)"
         come = self._rows("live", f"{at_keys} and +{_ROWID} <= {highest}", keys) + self._rows(
             "live", f"where {_ROWID} > {highest}"
@@ -139,7 +139,7 @@ class _Comparison:
         if self._is_new:
             return pairs_of([], self._rows("live", ""), self._key)
         same = [f"o.{each} = t.{each}" for each in self._ids]
-        same += [f"o.{each} is t.{each} collate binary" for each in map(_quoted, self._columns)]
+        same += [f"o.{each} is t.{each} collate binary" for each in map(quoted, self._columns)]
         gone, come = (
             self._rows(side, f"left join {other}.{self._name} o on {' and '.join(same)} where o.{self._ids[0]} is null")
             for side, other in (("main", "live"), ("live", "main"))
@@ -148,7 +148,7 @@ class _Comparison:
 
     def patch(self) -> None:
         """Raises sqlite3.Error for a table that cannot be patched."""
-        columns, rowids = ", ".join([_ROWID, *map(_quoted, self._columns)]), [(each,) for each in self.rowids]
+        columns, rowids = ", ".join([_ROWID, *map(quoted, self._columns)]), [(each,) for each in self.rowids]
         self._shadow.executemany(f"delete from main.{self._name} where {_ROWID} = ?", rowids)
         self._shadow.executemany(
             f"insert into main.{self._name} ({columns}) select {columns} from live.{self._name} where {_ROWID} = ?",
@@ -197,7 +197,7 @@ class SqliteReader:
         shadow.execute("pragma cache_size = -32000")
         copy(self._live, shadow)
         for (name,) in shadow.execute("select name from sqlite_master where type = 'trigger'").fetchall():
-            shadow.execute(f"drop trigger {_quoted(name)}")
+            shadow.execute(f"drop trigger {quoted(name)}")
         shadow.execute("attach ? as live", [f"{self._file.as_uri()}?mode=ro"])
         self._copied_at = time.monotonic()
 

@@ -12,15 +12,17 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from reticle.host.protocol.model import first_mistake
-from reticle.host.protocol.server import ROUTES, TABLES, Catalog, Handled, Process, Route, Routes
+from reticle.host.protocol.server import ROUTES, TABLES, Catalog, Handled, MadeUser, NewUser, Process, Route, Routes
 from reticle.host.protocol.session import ProcessGone, Unparsed
 from reticle.host.session.link import legible_field
 from reticle.host.timeline.timelines import Message
 
 _ANSWER_SECONDS = 3
+_USER_SECONDS = 60
 _FRESH_SECONDS = 1
-_MESSAGE: TypeAdapter[Handled | Process | Catalog | Routes] = TypeAdapter(
-    Annotated[Handled | Process | Catalog | Routes, Field(discriminator="kind")], config={"defer_build": True}
+_MESSAGE: TypeAdapter[Handled | Process | Catalog | Routes | MadeUser] = TypeAdapter(
+    Annotated[Handled | Process | Catalog | Routes | MadeUser, Field(discriminator="kind")],
+    config={"defer_build": True},
 )
 
 
@@ -39,6 +41,7 @@ class AgentLink:
     process: Process | None = None
     stale: list[str] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
+    made_user: MadeUser | None = None
     checked_at: float | None = None
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -82,6 +85,10 @@ class Agents:
             link.routes = message.routes
             link.answered.set()
             return
+        if isinstance(message, MadeUser):
+            link.made_user = message
+            link.answered.set()
+            return
         if isinstance(message, Handled) and (stale := self._stale(link)):
             message.stale = stale
         elif isinstance(message, Process):
@@ -100,10 +107,19 @@ class Agents:
         await self._ask(links, ROUTES)
         return list({route.path: route for link in links for route in link.routes}.values())
 
+    async def make_user(self, stage: str, user: NewUser) -> MadeUser | None:
+        """None if no process of the stage is Django's."""
+        for link in [each for each in self._links if each.process and each.process.stage == stage]:
+            link.made_user = None
+            await self._ask([link], user.model_dump_json(by_alias=True), _USER_SECONDS)
+            if link.made_user and link.made_user.is_django:
+                return link.made_user
+        return None
+
     @staticmethod
-    async def _ask(links: list[AgentLink], question: str) -> None:
+    async def _ask(links: list[AgentLink], question: str, seconds: float = _ANSWER_SECONDS) -> None:
         for link in links:
             link.answered.clear()
             link.send(f"{question}\n".encode())
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(link.answered.wait() for link in links)), _ANSWER_SECONDS)
+            await asyncio.wait_for(asyncio.gather(*(link.answered.wait() for link in links)), seconds)

@@ -6,6 +6,7 @@ from urllib.parse import urldefrag
 from reticle.host.clock import now_ms
 from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import Navigate
+from reticle.host.protocol.events import Download
 from reticle.host.protocol.session import LoadEnded, NavigationBegan
 from reticle.host.session.readings import mark_evidence, read_stage
 from reticle.host.session.tab import Tab, fresh_action_id
@@ -13,6 +14,8 @@ from reticle.host.timeline.assemble import was_rerouted
 from reticle.host.timeline.causes import Window
 
 DEFAULT_NAVIGATION_MS = 15000
+_DOWNLOAD_BEGINS_MS = 1000
+"""After the browser has given up the load."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Arrival:
     confirmed: bool
     waited_ms: int
     window: Window
+    is_download: bool = False
+    """The browser saves what is at that address, and stays where it was."""
 
 
 async def _raise_if_refused(tab: Tab, window: Window) -> None:
@@ -69,10 +74,17 @@ async def navigate(
         moved = timeline.latest is not before or was_rerouted(timeline, window.since)
         return moved and not timeline.navigating and not timeline.gone
 
+    def is_download() -> bool:
+        return not has_arrived() and any(isinstance(each, Download) for each in tab.timeline.log.since(window.since))
+
     def is_over() -> bool:
-        return has_arrived() or tab.gone or bool(driver and url and tab.can_be_asked)
+        return has_arrived() or is_download() or tab.gone or bool(driver and url and tab.can_be_asked)
 
     await tab.until(is_over, timeout_ms - (now_ms() - began))
+    if driver and url and not has_arrived() and tab.can_be_asked:
+        await tab.until(lambda: is_download() or has_arrived(), _DOWNLOAD_BEGINS_MS)
+    if is_download():
+        return Arrival(True, round(now_ms() - began), window, is_download=True)
     if not has_arrived():
         await _raise_if_refused(tab, window)
     return Arrival(has_arrived(), round(now_ms() - began), window)

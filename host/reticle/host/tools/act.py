@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from reticle.host.engine.predicates import SETTLED, Predicate, grammar_in_brief
 from reticle.host.engine.report import summary
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.stage_users import make_users
 from reticle.host.session.act import perform
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
@@ -74,6 +75,7 @@ async def _tab_to_act_in(call: Call, args: ActArgs | ActAndWaitArgs) -> Tab:
             "The tab is in the background. Nothing was sent.",
             "Bring it to the front, or use reticle_lease.",
         )
+    await make_users(tab, args.to_json())
     return tab
 
 

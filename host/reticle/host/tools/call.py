@@ -11,6 +11,7 @@ from reticle.host.browser.browsers import Actor
 from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.recording import Recording
+from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.variables import Variables, fresh_unique
 from reticle.host.protocol.model import Strict
@@ -69,6 +70,8 @@ class Client:
     stages: ClientStages = field(default_factory=ClientStages)
     url: str | None = None
     """Of a test's own server."""
+    just_proved: list[Played] = field(default_factory=list)
+    """By a crawl, for the run of the suite that follows it."""
     runner: Runner | None = None
     """Kept between the flows of one pytest process, so that a login runs once."""
 

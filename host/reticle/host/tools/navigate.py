@@ -96,7 +96,9 @@ async def _navigate(call: Call, args: NavigateArgs) -> Json:
         if call.client.recording:
             await call.client.recording.navigated(tab, args, url, arrival.window)
     why = tab.timeline.load_failure or "No new page answered in time. Raise timeout_ms, or see `reticle doctor`."
-    moved = arrival.confirmed and url and urldefrag(tab.url).url.rstrip("/") != urldefrag(url).url.rstrip("/")
+    is_elsewhere = url and urldefrag(tab.url).url.rstrip("/") != urldefrag(url).url.rstrip("/")
+    moved = arrival.confirmed and is_elsewhere and not arrival.is_download
+    notes = [*tab.notes.values(), *(["that address is a download, so the page stayed"] if arrival.is_download else [])]
     return {
         "ok": True,
         "url": url or tab.url,
@@ -104,5 +106,5 @@ async def _navigate(call: Call, args: NavigateArgs) -> Json:
         "sessionId": tab.id,
         "waitedMs": arrival.waited_ms,
         **tab.stage_field,
-        **compact(landedOn=moved and tab.url, note="; ".join(tab.notes.values()), reason=not arrival.confirmed and why),
+        **compact(landedOn=moved and tab.url, note="; ".join(notes), reason=not arrival.confirmed and why),
     }

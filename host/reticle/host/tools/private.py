@@ -13,7 +13,7 @@ from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
-from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
+from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
 from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.human_recording import record_in_window
 from reticle.host.tools.registry import Tool
@@ -68,8 +68,8 @@ class WindowRecordArgs(RunArgs):
     needs: list[str] = []
 
 
-class CommandCrawlArgs(SuiteCrawlArgs):
-    storage_state: Json | None = None
+class CommandCrawlArgs(SuiteCrawlArgs, SetUp):
+    pass
 
 
 class SeedArgs(RunArgs):
@@ -85,7 +85,11 @@ async def _seed(call: Call, args: SeedArgs) -> Json:
 async def _crawl(call: Call, args: CommandCrawlArgs) -> Json:
     _require_app(call, args)
     await _allow(call, args)
-    return await crawl_app(call, args, args.storage_state)
+    crawl = await new_crawl(call, args, args.storage_state)
+    crawl.runner.connect_ms = args.timeout_ms
+    result = await crawl.run()
+    call.client.just_proved = list(crawl.proved.values())
+    return result | {"_stages": crawl.workers.used}
 
 
 @RECORD.action()
@@ -176,7 +180,10 @@ async def _suite(call: Call, args: SuiteArgs) -> Json:
         chosen = select(call.workspace.flows, labels=args.labels, only=only, shard=args.shard)
     chosen.flows += map(Flow.model_validate, args.crashes)
     is_needless = not chosen.flows and not origin_of(args.url or "")
-    suite = await run_flows(call, None if is_needless else await _runner(call, args), chosen, args.parallel)
+    runner = None if is_needless else await _runner(call, args)
+    while runner and call.client.just_proved:
+        runner.count_as_played(call.client.just_proved.pop())
+    suite = await run_flows(call, runner, chosen, args.parallel)
     return {**suite.run, "suite": suite.to_json(), "folder": suite.folder}
 
 

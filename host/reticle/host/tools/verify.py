@@ -14,7 +14,7 @@ from reticle.host.gate.judge import change_result, judge_change
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
-from reticle.host.tools.crawling import SuiteCrawlArgs, crawl_app
+from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
 from reticle.host.tools.gating import AgentsGateArgs, gate_for_agent
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
@@ -115,9 +115,9 @@ async def _coverage(call: Call, args: PageArgs) -> Json:
 
 @VERIFY.action("crawl")
 async def _crawl(call: Call, args: CrawlArgs) -> Json:
-    is_whole_app = args.model_fields_set & {"budget", "login", "seed", "submit_forms", "url"}
+    is_whole_app = args.model_fields_set & {"budget", "login", "seed", "submit_forms", "exclude", "url"}
     if is_whole_app or (call.workspace.stages.app and not await call.find_tab(args.session_id)):
-        result = await crawl_app(call, args)
+        result = await (await new_crawl(call, args)).run()
         told = {key: value for key, value in result.items() if not key.startswith("_")}
         verdict = {"status": told["status"], "reasons": [each["because"] for each in told["findings"]]}
         keep_outcome(call.workspace.project, call.workspace.redactor.scrub({"verdict": verdict, "crawl": told}))

@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from reticle._connecting import host_address
 from reticle._project import Project
-from reticle.inject._agent import process, routes
+from reticle.inject._agent import django_users, process, routes
 from reticle.inject._agent.protocol import ROUTES, TABLES, Handled, Process
 
 MAX_WAITING = 500
@@ -28,6 +28,12 @@ State = Callable[[], str]
 
 def _line(message: object) -> bytes:
     return json.dumps(message, ensure_ascii=False, default=str).encode(errors="replace") + b"\n"
+
+
+def _answer_to(question: str) -> object:
+    if question == TABLES:
+        return process.catalog()
+    return routes.routes(process.project().root) if question == ROUTES else django_users.make_user(json.loads(question))
 
 
 def _in_background(work: Callable[..., None], *args: object) -> None:
@@ -77,15 +83,14 @@ class Link:
         _in_background(self._listen, opened)
 
     def _listen(self, opened: socket.socket) -> None:
+        unread = b""
         with suppress(Exception):
             while True:
                 with suppress(TimeoutError):
-                    if not (question := opened.recv(4096)):
+                    if not (received := opened.recv(4096)):
                         break
-                    for word in question.decode().split():
-                        if word not in (TABLES, ROUTES):
-                            continue
-                        answer = _line(process.catalog() if word == TABLES else routes.routes(process.project().root))
+                    *questions, unread = (unread + received).split(b"\n")
+                    for answer in [_line(_answer_to(each.decode())) for each in questions]:
                         with self._sending:
                             opened.sendall(answer)
         self._drop(opened)

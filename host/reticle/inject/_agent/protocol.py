@@ -226,15 +226,36 @@ class Catalog(TypedDict):
     isWhole: bool
 
 
+class Parameter(TypedDict):
+    name: str
+    pattern: str
+
+
 class Route(TypedDict):
     path: str
     handler: Handler
     takesGet: bool
+    parameters: NotRequired[list[Parameter]]
+    owner: NotRequired[Handler | None]
+    table: NotRequired[str | None]
 
 
 class Routes(TypedDict):
     kind: NotRequired[Literal["routes"]]
     routes: list[Route]
+
+
+class NewUser(TypedDict):
+    name: str
+    email: str
+    password: str
+    isAdmin: bool
+
+
+class MadeUser(TypedDict):
+    kind: NotRequired[Literal["user"]]
+    isDjango: bool
+    error: NotRequired[str | None]
 
 
 Fence = Literal["supervisor", "seatbelt", "none"]

@@ -9,25 +9,34 @@ from pathlib import Path
 from typing import Any
 
 from reticle.inject._agent.places import handler_of, project_file
-from reticle.inject._agent.protocol import Route, Routes
+from reticle.inject._agent.protocol import Handler, Parameter, Route, Routes
 
 _MAX_ROUTES = 1000
-_PARAMETER = re.compile(r"\(\?P<\w+>((?:[^()]|\([^()]*\))*)\)|<(?:(\w+)(?:\(.*?\))?:)?\w+>|\{\w+(?::(\w+))?\}")
+_PARAMETER = re.compile(
+    r"\(\?P<(?P<group>\w+)>(?P<pattern>(?:[^()]|\([^()]*\))*)\)"
+    r"|<(?:(?P<converter>\w+)(?:\(.*?\))?:)?(?P<name>\w+)>|\{(?P<braced>\w+)(?::(?P<kind>\w+))?\}"
+)
+_PATTERNS = {"int": r"\d+", "path": ".+", "uuid": "[0-9a-fA-F-]{36}", "slug": r"[-\w]+"}
 Found = Iterator[tuple[str, Any, bool]]
 
 apps: dict[int, Any] = {}
 """The Flask and Starlette apps that have served a request."""
 
 
-def _parameter(match: "re.Match[str]") -> str:
-    kind = match[1] or match[2] or match[3] or ""
-    return (
-        "<int>"
-        if re.fullmatch(r"int|(\\d|\[0-9\])\S*", kind)
-        else "<path>"
-        if kind in ("path", ".*", ".+")
-        else "<text>"
-    )
+def _parameter(match: "re.Match[str]") -> Parameter:
+    pattern = match["pattern"] or _PATTERNS.get(match["converter"] or match["kind"], "[^/]+")
+    return Parameter(name=match["group"] or match["name"] or match["braced"], pattern=pattern)
+
+
+def _spelt(path: str) -> str:
+    """Without what a regular expression adds to its plain parts."""
+    named = _PARAMETER.sub(lambda match: f"<{_parameter(match)['name']}>", path)
+    return re.sub(r"\\Z|(?<=/)\?|\\(?=\W)", "", named)
+
+
+def _table_of(owner: Any) -> str | None:
+    model = getattr(owner, "model", None) or getattr(inspect.getattr_static(owner, "queryset", None), "model", None)
+    return getattr(getattr(model, "_meta", None), "db_table", None)
 
 
 def _of_django(patterns: Any, prefix: str) -> Found:
@@ -45,7 +54,7 @@ def _of_starlette(routes: Any, prefix: str) -> Found:
         path = prefix + getattr(each, "path", "")
         if endpoint := getattr(each, "endpoint", None):
             numbers = [name for name, kind in getattr(endpoint, "__annotations__", {}).items() if kind in (int, "int")]
-            path = re.sub(r"\{(\w+)\}", lambda name: "{n:int}" if name[1] in numbers else name[0], path)  # noqa: B023
+            path = re.sub(r"\{(\w+)\}", lambda name: f"{{{name[1]}:int}}" if name[1] in numbers else name[0], path)  # noqa: B023
             yield path, endpoint, "GET" in (getattr(each, "methods", ()) or ())
         else:
             yield from _of_starlette(getattr(each, "routes", ()), path)
@@ -64,16 +73,25 @@ def _found() -> Found:
             yield from _of_starlette(app.routes, "")
 
 
+def _route(root: Path, path: str, view: Any, takes_get: bool) -> Route:
+    handler = handler_of(root, view, "get" if takes_get else "post")[0]
+    parameters = list(map(_parameter, _PARAMETER.finditer(path)))
+    route = Route(path=_spelt(path), handler=handler, takesGet=takes_get, parameters=parameters)
+    # A class of the project's may inherit all of its methods.
+    owner = getattr(view, "view_class", None) or getattr(view, "cls", None)
+    if owner and (file := project_file(root, inspect.getfile(owner))):
+        route["owner"] = Handler(name=owner.__qualname__, file=file)
+        if table := _table_of(owner):
+            route["table"] = table
+    return route
+
+
 def routes(root: Path) -> Routes:
     listed: list[Route] = []
     with suppress(Exception):
         for path, view, takes_get in _found():
-            handler, owner = (
-                handler_of(root, view, "get" if takes_get else "post")[0],
-                getattr(view, "view_class", None),
-            )
-            # A class of the project's may inherit all of its methods.
-            if owner and "file" not in handler and (file := project_file(root, inspect.getfile(owner))):
-                handler = {"name": owner.__name__, "file": file, "line": 1}
-            listed.append(Route(path=_PARAMETER.sub(_parameter, path), handler=handler, takesGet=takes_get))
+            with suppress(Exception):
+                listed.append(_route(root, path, view, takes_get))
+    # Those of libraries, such as Django's admin, can be the greater part.
+    listed.sort(key=lambda each: "file" not in each["handler"] and "owner" not in each)
     return Routes(kind="routes", routes=listed[:_MAX_ROUTES])

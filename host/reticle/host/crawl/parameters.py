@@ -1,0 +1,75 @@
+"""Fills a route's parameters from the rows, and from the addresses that pages link to."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from reticle.host.errors import Json
+from reticle.host.protocol.server import Parameter, Route
+from reticle.host.redaction import Redactor
+
+_COLUMNS = ("id", "pk", "slug", "code", "uuid", "number", "username", "name", "key")
+"""Those by which an address names a record."""
+_CHOICES = re.compile(r"\(?(?:\?:)?([\w.-]+)(?:\|[\w.-]+)*\)?")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z]", "", name.lower())
+
+
+def singular(word: str) -> str:
+    return re.sub(r"(?<=ss)es$|(?<=ch)es$|(?<![su])s$", "", re.sub(r"ies$", "y", word))
+
+
+def _fits(parameter: Parameter, value: object) -> bool:
+    with suppress(re.error):
+        return value is not None and bool(re.fullmatch(parameter.pattern, str(value)))
+    return False
+
+
+@dataclass
+class Records:
+    redactor: Redactor
+    rows: dict[str, Json] = field(default_factory=dict)
+    """One of each table."""
+
+    def _table_named(self, word: str) -> str | None:
+        stem = singular(_letters(word))
+        fitting = (each for each in self.rows if len(stem) > 1 and singular(_letters(each)).endswith(stem))
+        return min(fitting, key=len, default=None)
+
+    def _source(self, route: Route, parameter: Parameter) -> tuple[str | None, str | None]:
+        """The table that it is about, and the column if its name gives one."""
+        stem, _, column = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", parameter.name).lower().rpartition("_")
+        if column not in _COLUMNS:
+            return self._table_named(parameter.name), None
+        before = re.findall(r"[\w-]+", re.sub(r"<\w+>", "", route.path.partition(f"<{parameter.name}>")[0]))
+        told = route.table if not stem and route.table in self.rows else None
+        words = [stem] if stem else [*reversed(before), *["user"] * (column == "username")]
+        return told or next(filter(None, map(self._table_named, words)), None), column
+
+    def tables_of(self, route: Route) -> set[str]:
+        return {table for each in route.parameters if (table := self._source(route, each)[0])}
+
+    def _value(self, route: Route, parameter: Parameter, inner_row: Json) -> tuple[str | None, Json]:
+        """And the row that it came from. That of a later parameter may say whose it is."""
+        table, column = self._source(route, parameter)
+        row = self.rows.get(table or "", {})
+        columns = {"pk": ["id", *list(row)[:1]], None: list(_COLUMNS)}.get(column) or [column or ""]
+        values = [inner_row.get(f"{parameter.name.removesuffix('_id').removesuffix('_pk')}_id")] * ("id" in columns[:1])
+        values += [row.get(each) for each in columns if not self.redactor.is_sensitive(each)]
+        choice = _CHOICES.fullmatch(parameter.pattern)
+        values += [choice and choice[1], ""] + ["1"] * (parameter.pattern in (r"\d+", "[0-9]+") and not table)
+        usable = (str(each) for each in values if _fits(parameter, each))
+        return next((each for each in usable if self.redactor.text(each) == each), None), row
+
+    def address_of(self, route: Route) -> str | None:
+        """None if nothing says what one of its parameters may be."""
+        url, row = route.path, Json()
+        for parameter in reversed(route.parameters):
+            value, own_row = self._value(route, parameter, row)
+            if value is None:
+                return None
+            url, row = url.replace(f"<{parameter.name}>", quote(value)), row or own_row
+        return url if re.fullmatch(r"[\w/.%@~-]*", url) else None

@@ -14,6 +14,7 @@ import { onBarEvent, pointing } from "./bar.js";
 import { hovering, noteRevealed, sceneOf } from "./scene.js";
 
 const DRAG_PIXELS = 8;
+const MAX_SLIDERS = 4;
 const MAX_FILE_BYTES = 5_000_000;
 const MOVES = /^(pointer|mouse)(over|enter|move|out|leave)$/;
 const MODIFIERS = /** @type {const} */ ([["ctrlKey", "Control"], ["metaKey", "Meta"], ["altKey", "Alt"], ["shiftKey", "Shift"]]);
@@ -22,9 +23,10 @@ const NO_KEY = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process|Unidenti
 const EDITS = /^(.|Backspace|Delete|Home|End|Insert|Arrow(Left|Right))$/u;
 const NOT_TYPED = "[type=checkbox], [type=radio], [type=file], [type=submit], [type=button], [type=reset], [type=image]";
 
+/** @typedef {[HTMLInputElement, string, Wire.Scene]} Slider with its value and the page, before the press */
 /** @type {{cause: Cause, element: any, how: Wire.InputKind, value?: string} | null} */
 let turn = null;
-/** @type {{x: number, y: number, over?: Element, atRest: Map<Element, DOMRect>, sliders: [HTMLInputElement, string][]} | null} Set while the pointer is down. */
+/** @type {{x: number, y: number, over?: Element, atRest: Map<Element, DOMRect>, sliders: Slider[]} | null} Set while the pointer is down. */
 let pressed = null;
 /** @type {WeakMap<Element, Cause>} A field announces its change when it is left, under the next action. */
 const typedUnder = new WeakMap();
@@ -82,10 +84,10 @@ function followDrag({ clientX: x, clientY: y }, source) {
   if (!pressed.atRest.has(element)) pressed.atRest.set(element, plain(element).getBoundingClientRect());
 }
 
-/** A slider that the app draws keeps its value in a hidden input. @param {Element} element @returns {[HTMLInputElement, string][]} */
+/** A slider that the app draws keeps its value in a hidden input. @param {Element} element @returns {Slider[]} */
 function slidersNear(element) {
   const inputs = lineage(element).slice(0, 3).flatMap((each) => [...plain(each).querySelectorAll("input[type=range]")]);
-  return /** @type {HTMLInputElement[]} */ (inputs).map((input) => [input, input.value]);
+  return /** @type {HTMLInputElement[]} */ ([...new Set(inputs)]).slice(0, MAX_SLIDERS).map((input) => [input, input.value, sceneOf(input)]);
 }
 
 /** @param {MouseEvent} event */
@@ -94,8 +96,8 @@ function release(event) {
   pressed = null;
   if (!from || own?.how !== "press") return;
   nextTask(() => {
-    const [slider] = from.sliders.find(([input, before]) => input.value !== before && input.isConnected) ?? [];
-    if (slider) tell("value", { action: own.cause.origin, scene: sceneOf(slider), value: slider.value });
+    const [slider, , scene] = from.sliders.find(([input, before]) => input.value !== before && input.isConnected) ?? [];
+    if (slider) tell("value", { action: own.cause.origin, scene, value: slider.value });
   });
   const element = from.over?.isConnected ? from.over : own.element;
   if (Math.hypot(at.x - from.x, at.y - from.y) < DRAG_PIXELS || !element.isConnected) return;
@@ -131,6 +133,8 @@ const HANDLERS = {
   },
   // Some editors cancel the browser's own edit, so that no `input` comes.
   keyup: (_event, element) => turn?.how === "typing" && turn.element === element && element.isContentEditable && reportValue(element),
+  // A paste, a drop or dictation comes with no key, and the page must be taken before it has the text.
+  beforeinput: (_event, element) => isField(element) && (typingIn(element).value ??= valueOf(element)),
   input: (_event, element) => isField(element) && reportValue(element),
   change: (_event, element) => element.type === "file" && reportFiles(element),
 };

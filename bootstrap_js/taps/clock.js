@@ -4,15 +4,16 @@ import { afterTask, now } from "../core/natives.js";
 import { clock, restart, timers } from "./timers.js";
 
 const MAX_FIRED = 10000;
-const RealDate = Date;
+let runningDate = Date;
 
 function freeze() {
   clock.frozen = true;
   clock.time = now();
   for (const timer of timers) timer.stop();
-  const offset = RealDate.now() - clock.time;
+  runningDate = Date; // On a stage it is not the browser's own.
+  const offset = runningDate.now() - clock.time;
   const read = () => Math.round(offset + clock.time);
-  window.Date = new Proxy(RealDate, {
+  window.Date = new Proxy(runningDate, {
     construct: (target, args, newTarget) => Reflect.construct(target, args.length ? args : [read()], newTarget),
     get: (target, key) => (key === "now" ? read : Reflect.get(target, key)),
   });
@@ -37,7 +38,7 @@ async function advance(ms) {
 
 function thaw() {
   clock.frozen = false;
-  window.Date = RealDate;
+  window.Date = runningDate;
   for (const timer of timers) restart(timer, Math.max(0, timer.due - clock.time));
 }
 

@@ -61,6 +61,9 @@ class Project:
     def prepare_for_seed(self) -> None:
         _keep_folder(self.prepare() / ".gitignore", b"seed/", (b"!seed/", b"!seed/**"))
 
+    def prepare_for_clock(self) -> None:
+        _keep_folder(self.prepare() / ".gitignore", b"clock.json", (b"!clock.json",))
+
     def prepare_for_vite(self) -> None:
         _keep_folder(self.prepare() / ".gitignore", b"vite.mjs", (b"!vite.mjs", b"!vite.d.mts"))
 

@@ -18,6 +18,7 @@ from reticle_probe.text import normalize, text_of
 
 _MAX_TEXT = 120
 _GENERATED_ID = re.compile(r"\d{2}|:")
+_TIME = re.compile(r"\d:\d\d|\d ?[ap]\.m\.|\b(ago|now)\b")
 _FIELD_NAME = re.compile(r"[\w.\[\]-]+")
 _SCOPE_ROLES = (
     "dialog",
@@ -59,7 +60,11 @@ def _scopes(node: Node, rows: list[Node]) -> list[Json]:
             for each in [whole, *whole.descendants()]
             if any(isinstance(p, str) and p.strip() for p in each.parts)
         )
-        scopes += [{"role": role_of(whole), "text": text} for text in own_texts if 0 < len(text) <= _MAX_TEXT][:3]
+        # A time of day will be another at the replay.
+        texts = sorted(
+            (text for text in own_texts if 0 < len(text) <= _MAX_TEXT), key=lambda each: bool(_TIME.search(each))
+        )
+        scopes += [{"role": role_of(whole), "text": text} for text in texts[:3]]
     for outer in list(node.lineage())[1:]:
         if testid := outer.attr("data-testid"):
             scopes.append({"testid": testid})

@@ -3,10 +3,13 @@
 import json
 import re
 import subprocess
+from datetime import timedelta
 from xml.etree import ElementTree
 
 import pytest
 
+from reticle._project import Project
+from reticle.host.stage.clock import load_clock
 from tests.support.agent import cli
 from tests.support.journeys import SECRETS, record_on_stage
 from tests.support.kiosk import JOURNEYS, edited, kiosk
@@ -30,12 +33,12 @@ def stored(own, name="order"):
 
 
 def test_a_saved_flow_has_a_footprint_that_says_what_it_does(own):
-    text = stored(own).read_text()
+    text, day = stored(own).read_text(), load_clock(Project(own.root)).at.date()
     assert own.saved["order"]["footprint"]["footprint"] == text.splitlines()[2:]
     for line in (
         "request POST /orders -> 200 {code: text, lines: [1 of {cents: number}]}",
-        'row items id=1 {changed: null -> "<time>", qty: 5 -> 3}',
-        'row orders added {cents: 600, code: "<varies>", due: "<date>", item: 1, made: "<time>", note: "No bag"',
+        f'row items id=1 {{changed: null -> "{day} <time>", qty: 5 -> 3}}',
+        f'row orders added {{cents: 600, code: "<varies>", due: "{day + timedelta(14)}", item: 1, made: "{day}T<time>"',
         "job pack ok",
         'call POST http://127.0.0.1:<port>/charges {api_key: <secret>, cents: 600, key: "<uuid>"} -> 201',
         'mail to ada@example.test "Receipt <varies>"',
@@ -50,6 +53,7 @@ def test_a_saved_flow_has_a_footprint_that_says_what_it_does(own):
     ("old", "new", "shown"),
     [
         pytest.param(*WRONG_TOTAL[1:], "cents: 900", id="a wrong value"),
+        pytest.param("days=14", "days=15", "due: ", id="a due date that moves by a day"),
         pytest.param("(total, note,", "(total, None,", "note: null", id="a field not saved"),
         pytest.param("'now') where id = 1", "'now')", "row items id=2", id="an update with no where"),
         pytest.param("    charge(total)", "    charge(total), charge(total)", "(2 times)", id="a call made twice"),
@@ -67,15 +71,13 @@ def test_what_no_check_names_is_caught(own, old, new, shown):
     assert change["source"].startswith("app.py:")
 
 
-def test_a_refactoring_in_another_time_zone_and_on_another_day_passes(own):
+def test_a_refactoring_in_another_time_zone_passes(own):
     edits = [
         ("app.py", "total", "amount"),
         ("app.py", "import json", "\n\n# Moved.\nimport json"),
         ("app.py", JOINED, "SELECT i.name, i.qty, u.name FROM users u, items i WHERE i.owner = u.id ORDER BY i.id"),
         ("app.py", "pack", "wrap_up"),
         ("jobs.py", "pack", "wrap_up"),
-        ("app.py", "datetime.now()", "(datetime.now() + timedelta(days=131))"),
-        ("app.py", "date.today()", "date.today() + timedelta(days=131)"),
         ("templates/items.html", "<ul>", '<main><section class="grid"><ul class="list">'),
         ("templates/items.html", "</ul>", "</ul></section></main>"),
         ("templates/items.html", "{{ qty }} left,", '<div class="n"><b>{{ qty }}</b> left,</div>'),

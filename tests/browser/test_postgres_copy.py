@@ -5,6 +5,7 @@ import itertools
 import random
 import subprocess
 from contextlib import nullcontext
+from datetime import date
 
 import psycopg
 import pytest
@@ -265,3 +266,25 @@ def test_kept_data_comes_back_whole_whatever_became_of_the_original(server, tmp_
     ):
         pass
     assert not copies_for(server, tmp_path)
+
+
+def test_a_copy_reads_the_stages_clock_in_statements_and_in_what_it_has_stored(server, tmp_path):
+    stored = """create table notes (made timestamptz default now(), day date default current_date, edited timestamptz);
+        create function stamp() returns trigger language plpgsql as $$ begin new.edited := current_timestamp; return new; end $$;
+        create trigger stamps before insert on notes for each row execute function stamp();
+        create view today as select localtimestamp(0) as at"""
+    name, days = original(server, stored, options="owner app", user="app"), [-400]
+    asked = """select made::date, day, edited::date, at::date, pg_catalog.now()::date, clock_timestamp()::date,
+        current_timestamp(3)::date, later::date from notes, today, more"""
+    with staged(
+        tmp_path, server.port, database(server, name, "app"), clock_offset=lambda: days[0] * 86_400_000
+    ) as stage:
+        for days[0] in (-400, -30):
+            stage.reset()
+            more = "create table more (later timestamp default CURRENT_TIMESTAMP); insert into more default values"
+            [row] = stage.run(name, more, "insert into notes default values", asked, user="app")
+            assert len(set(row)) == 1 and abs((row[0] - date.today()).days - days[0]) <= 1
+        days[0] = 0
+        assert not stage.reset()
+        days[0] = -7
+        assert stage.reset() and stage.run(name, "select 'now()', now() < 'now'", user="app") == [("now()", True)]

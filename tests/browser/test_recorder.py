@@ -201,3 +201,12 @@ def test_closing_the_window_keeps_a_draft(tmp_path, peer):
         assert "draft recording" in command.communicate(timeout=60)[0] and command.returncode == 1
     cli(tmp_path, "stop")
     assert flow_in(tmp_path, "recording")["status"] == "draft"
+
+
+def test_a_field_that_its_focus_renames_is_found_as_it_was_before(root, recording):
+    body = """<input placeholder="Search" onfocus="placeholder = 'Type a name'" oninput="out.textContent = 'Found ' + value">
+        <p id=out></p>"""
+    person = recording("renamed", body=body)
+    person.types(person.page.get_by_placeholder("Search"), "Ada")
+    person.saves()
+    assert "Search" in json.dumps(flow_in(root, "renamed")["steps"][0]["anchor"])

@@ -94,8 +94,9 @@ class StagedPostgres:
 
 
 @contextmanager
-def staged(root, port, *named, is_empty=False, filler=None):
+def staged(root, port, *named, is_empty=False, filler=None, clock_offset=lambda: None):
     stage = StagedPostgres(root, list(named), is_empty, filler)
+    stage.servers.clock_offset = clock_offset
     (thread := threading.Thread(target=stage.loop.run_forever)).start()
     try:
         stage.port = stage.lead_to(Address("localhost", port))

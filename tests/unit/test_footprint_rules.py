@@ -320,3 +320,42 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, data, said):
     store.path("a").write_bytes(data)
     with pytest.raises(ToolError, match=said):
         store.load("a")
+
+
+def on_the_clock(text):
+    return footprint(f"page gains text {Masks(MONDAY, Redactor(), keeps_dates=True).quoted(text)}")
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "is_difference"),
+    [
+        ("Made 2026-12-28T08:00:02.604148+00:00.", "Made 2026-12-28T08:01:00+00:00.", False),
+        ("Dec. 28, 2026, 11:59 a.m.", "Dec. 28, 2026, noon", False),
+        ("Today, 0 minutes ago", "Today, 1 minute ago", False),
+        ("6 days, 23 hours from now", "6 days, 22 hours from now", False),
+        ("at 1798444800", "at 1798444803", False),
+        ("export-20261228-080002.csv", "export-20261228-080109.csv", False),
+        ("Due 2027-01-04", "Due 2027-01-05", True),
+        ("Due Jan. 4, 2027, 8 a.m.", "Due Jan. 5, 2027, 8 a.m.", True),
+        ("Due Monday", "Due Tuesday", True),
+        ("Today", "Yesterday", True),
+        ("7 days left", "8 days left", True),
+    ],
+)
+def test_on_the_suites_clock_only_the_time_of_day_is_masked(was, now, is_difference):
+    assert bool(compare(parse(as_text(on_the_clock(was))), on_the_clock(now))) == is_difference
+
+
+@pytest.mark.parametrize("text", ["5 Dec. 28, 2026", "Dec. 28, 2026 5", "10:00 -50", "10:00 CAT", "5 12/28/2026 10:00"])
+def test_a_mask_leaves_the_value_beside_it(text):
+    assert differs(text, text.replace("5", "6").replace("CAT", "BAT")) and not differs(text, text.replace("28", "29"))
+
+
+def test_a_footprint_says_whether_it_has_dates():
+    dated = (ROOT / "tests/unit/samples/footprint-v2-dates.txt").read_text(encoding="utf-8")
+    assert parse(dated).has_dates and as_text(parse(dated)) == dated
+    assert not parse(SAMPLE).has_dates and not parse(SAMPLE_2).has_dates
+
+
+def test_what_format_1_masked_is_masked_the_same_for_it():
+    assert masked(Masks(MONDAY, Redactor(), format=1).text("10:00 CAT")) == "<time>"

@@ -100,7 +100,7 @@ def test_a_query_is_read_as_the_server_would_however_it_arrives(setting, is_refu
         def ask(self, *_, **__):
             pass
 
-    session = Session(Host(), {"prefix": PREFIX, "names": {}, "columns": {}, "left_out": []})
+    session = Session(Host(), {"prefix": PREFIX, "names": {}, "columns": {}, "left_out": [], "holds_clock": False})
     session.from_server(wire.message(b"S", b"standard_conforming_strings\0" + setting + b"\0"))
     sent = wire.message(b"Q", rb"select 'it\'s'; create role a; --'" + b"\0") + wire.message(b"S", b"")
     passed = b"".join(session.from_client(sent[at : at + piece]) for at in range(0, len(sent), piece))

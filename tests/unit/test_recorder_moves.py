@@ -96,3 +96,24 @@ def test_inputs_become_a_short_flow(inputs, steps):
 )
 def test_a_proposed_check_holds_no_id(text, steady):
     assert steady_part(text) == steady
+
+
+@pytest.mark.parametrize(
+    ("first", "effect", "anchor"),
+    [("name", "nothing", "before"), ("name", "page", "before"), ("city", "nothing", "after")],
+    ids=["a click that is dropped", "a click that is merged", "a click elsewhere"],
+)
+def test_a_step_is_anchored_on_the_page_as_it_was_before_it(first, effect, anchor):
+    moves, inputs = [], [("press", "a", first), ("click", "a", None), ("typing", "b", "name"), ("value", "b", None)]
+    for what, action, name in inputs:
+        aimed = name and control(name).model_copy(
+            update={"anchor": {"placeholder": "before" if action == "a" else "after"}}
+        )
+        take(
+            moves,
+            PersonInput(
+                document="d", what=what, action=action, url="/", control=aimed, value=None, modifiers=[], files=[]
+            ),
+        )
+        moves[0].effect = effect
+    assert [(each.action, each.control.anchor) for each in steps_of(moves)] == [("fill", {"placeholder": anchor})]

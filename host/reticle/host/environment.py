@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -22,6 +23,16 @@ class Snapshot:
 
     build: int = 0
     state: Any = None
+
+
+@dataclass(frozen=True)
+class HeldClock:
+    """A clock that runs from the time at which the suite was recorded."""
+
+    offset_ms: int
+    """From the real time. Each reset changes it."""
+    zone: str
+    day: date
 
 
 @dataclass
@@ -77,6 +88,16 @@ class Environment(ABC):
     @property
     @abstractmethod
     def databases(self) -> list[Database]: ...
+
+    @property
+    def copies_user_data(self) -> bool:
+        """None is kept, so what a flow sees changes when the user's own databases do."""
+        return False
+
+    @property
+    def clock(self) -> HeldClock | None:
+        """None if the app runs at the real time."""
+        return None
 
     @property
     def isolation(self) -> Isolation | None:

@@ -52,6 +52,7 @@ class App(BaseModel):
     env: dict[str, str] = {}
     trust: list[str] = []
     data: list[str] = []
+    clock: bool = True
 
     @field_validator("workers", "database", "trust", "data", mode="before")
     @classmethod

@@ -15,6 +15,7 @@ from reticle._scripts import bootstrap
 from reticle.host.browser.forgetting import forget_old_requests
 from reticle.host.browser.hops import Hops
 from reticle.host.browser.mocks import Mocks
+from reticle.host.browser.page_clock import PageClock
 from reticle.host.browser.pictures import masked_picture
 from reticle.host.browser.seeding import Seed
 from reticle.host.browser.workers import tap_workers
@@ -56,6 +57,7 @@ class DrivenPage:
         self._tabs = tabs
         self.origins = list(origins)
         self._script = bootstrap(via="driven", origins=origins, tab=key)
+        self._clock = PageClock(page, environment)
         self._hops = Hops(page, self.tab, key)
         self._leaving = Leaving(stay=False)
         forget_old_requests(page)
@@ -69,14 +71,14 @@ class DrivenPage:
         self._session, _ = await asyncio.gather(
             self.page.context.new_cdp_session(self.page), self.page.add_init_script(self._script)
         )
-        await tap_workers(self._session)
+        await asyncio.gather(tap_workers(self._session), self._clock.follow(self._session))
 
     async def adopt_popup(self) -> None:
         """Its first page is already running, so the taps come late there."""
         with suppress(Error):
             await self.start()
             await self.page.wait_for_load_state("domcontentloaded")
-            await self.page.evaluate(f"() => {{{self._script}}}")
+            await self.page.evaluate(f"() => {{{self._script}{self._clock.script}}}")
 
     async def _on_crash(self, _page: Page) -> None:
         await self.close()
@@ -157,6 +159,7 @@ class DrivenPage:
                         raise
 
     async def go(self, *, url: str | None, back: bool, hard: bool, timeout_ms: float) -> None:
+        await self._clock.follow(self._session)
         try:
             if hard:
                 await self._session.send("Network.clearBrowserCache")

@@ -36,6 +36,8 @@ def up(project: Project, _options: Namespace) -> int:
                 f"The app runs there on data that is thrown away. Its output is in {stage['folder']}. Ctrl+C ends it.",
                 file=sys.stderr,
             )
+            if "day" in stage:
+                print(f"It has the suite's data, and its clock began on {stage['day']}.", file=sys.stderr)
             print(stage_line(stage), file=sys.stderr, flush=True)
             _keep(client)
     finally:

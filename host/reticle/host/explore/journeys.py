@@ -83,7 +83,7 @@ class Journeys:
 
     async def prove(self, runner: Runner) -> None:
         runner.env = {**self.recording.secret_variables.values, **runner.env}
-        prover = Prover(runner, resets_first=True)
+        prover = Prover(runner, resets_first=True, is_warm=False)
         for name, forms in self._forms.items():
             for flow in forms:
                 if not (reason := await self._why_not(prover, flow)):

@@ -12,7 +12,7 @@ from reticle.host.footprints.merge import merge
 from reticle.host.footprints.model import Footprint, NewerFormat, as_text
 from reticle.host.footprints.store import FootprintStore
 
-MOST_RECORDINGS = 5
+MOST_RECORDINGS = 6
 
 
 def _refused(played: Played, nth: int) -> Json:
@@ -41,16 +41,30 @@ def recorders(runner: Runner) -> list[Runner]:
     return [replace(runner, footprints="record", unique=fresh_unique()) for _ in range(MOST_RECORDINGS)]
 
 
-async def accept(runners: list[Runner], flow: Flow, passed: dict[str, Played] | None = None) -> Json:
-    """It is recorded until a recording brings nothing new. That one goes into `passed`."""
+async def _play_elsewhere(runner: Runner, flow: Flow) -> Played:
+    """On a second stage, so that what differs only between processes shows: an id, an address, a random value."""
+    async with runner.pool.borrow():
+        played = await runner.play(flow)
+    is_unable = played.could_not_run and played.could_not_run.code == "stage_failed"
+    return await runner.play(flow) if is_unable else played
+
+
+async def accept(
+    runners: list[Runner], flow: Flow, passed: dict[str, Played] | None = None, *, is_warm: bool = False
+) -> Json:
+    """It is recorded until a recording brings nothing new. That one goes into `passed`.
+
+    `is_warm`: the stage has done the same before, so one recording there will do.
+    """
+    elsewhere = 1 if is_warm else 2
     store, recordings, merged = FootprintStore(runners[0].project), list[Footprint](), Footprint()
     await runners[0].pool.keep_data()
     for nth, runner in enumerate(runners):
-        played = await runner.play(flow)
+        played = await (_play_elsewhere(runner, flow) if nth == elsewhere else runner.play(flow))
         if not played.passed or played.footprint is None:
             return _refused(played, nth)
         recordings.append(seen := played.footprint)
-        is_steady = bool(nth) and not compare(merged, seen)
+        is_steady = nth >= elsewhere and not compare(merged, seen)
         merged = merge(merged, seen) if nth else seen
         if is_steady:
             if passed is not None:
@@ -65,7 +79,9 @@ async def accept(runners: list[Runner], flow: Flow, passed: dict[str, Played] | 
         old = _accepted_before(store, flow.name)
         was_older = old is not None and old.upgrade()
         if old is not None and not any(compare(old, each) for each in recordings):
-            if was_older:
+            if old.has_dates != merged.has_dates:
+                store.save(flow.name, merged)
+            elif was_older:
                 store.save(flow.name, old)
             return result | {"status": "unchanged"}
         store.save(flow.name, merged)
@@ -85,13 +101,15 @@ class Prover:
     resets_first: bool
     passed: dict[str, Played] = field(default_factory=dict)
     """By name, the replay that matched a new footprint."""
+    is_warm: bool = True
+    """The flows were found on the stages that replay them."""
 
     def __post_init__(self) -> None:
         self._recorders = recorders(self.runner)
 
     async def why_not(self, flow: Flow) -> str | None:
         if self.runner.pool.is_disposable:
-            result = await accept(self._recorders, flow, self.passed)
+            result = await accept(self._recorders, flow, self.passed, is_warm=self.is_warm)
             if result.get("code") == "write_failed":
                 raise ToolError("write_failed", result["because"], "No flow can be kept until then.")
             return str(result["because"]) if result["status"] == "refused" else None

@@ -119,6 +119,8 @@ class Played:
     ran: Ran | None = None
     ran_before_failing: Lines = field(default_factory=dict)
     is_traced: bool = False
+    accepted: Footprint | None = None
+    """What its footprint will be compared with, and must be masked like."""
     footprint: Footprint | None = None
     changes: list[Difference] = field(default_factory=list)
     """From its accepted footprint."""

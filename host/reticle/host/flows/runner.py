@@ -39,6 +39,10 @@ from reticle.host.settings import Settings
 from reticle.host.viewer.album import Album
 
 _LINES_SECONDS = 30
+_DATA_NOT_KEPT = (
+    "it ran on a copy of this checkout's own data, which may be the cause; `reticle seed` keeps that data, "
+    "and `reticle seed --share` writes the kept data for other checkouts"
+)
 
 
 def _merged(states: list[Json]) -> Json | None:
@@ -49,6 +53,12 @@ def _merged(states: list[Json]) -> Json | None:
     }
     origins = {each["origin"]: each for state in states for each in state.get("origins", [])}
     return {"cookies": list(cookies.values()), "origins": list(origins.values())} if states else None
+
+
+def _needs_clock(name: str) -> ToolError:
+    problem = f"The footprint of {name!r} has dates from the suite's clock, and this stage runs at the real time."
+    advice = f"Restore and commit .reticle/clock.json. If the app can have no such clock, run `reticle accept {name}`."
+    return ToolError("footprint_invalid", problem, advice)
 
 
 @dataclass
@@ -105,7 +115,14 @@ class Runner:
         known = {value: name for value, name in known.items() if len(value) > 2}
         known |= {played.unique: "{{unique}}", str(tab.environment.code): "<root>"}
         typed = " ".join(str(value) for step in played.flow.leaves() for value in step.args.values())
-        return Tracer(tab, Masks(date.today(), self.redactor, known, typed), Ignoring(self.settings.footprint.ignore))
+        clock, accepted = tab.environment.clock, played.accepted
+        masks = Masks(clock.day if clock else date.today(), self.redactor, known, typed)
+        masks.keeps_dates = bool(clock) and tab.environment.has_agent
+        if accepted is not None:
+            if accepted.has_dates and not masks.keeps_dates:
+                raise _needs_clock(played.flow.name)
+            masks.keeps_dates, masks.format = accepted.has_dates, accepted.format
+        return Tracer(tab, masks, Ignoring(self.settings.footprint.ignore))
 
     async def _play_in(self, tab: Tab, played: Played, url: str, watch: LineWatch | None = None) -> None:
         flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
@@ -177,7 +194,7 @@ class Runner:
         played.changes = compare(accepted, seen)
         if not played.changes or not all(each.may_be_timing for each in played.changes):
             return
-        again = Played(played.flow, unique=played.unique, is_traced=True)
+        again = Played(played.flow, unique=played.unique, is_traced=True, accepted=accepted)
         await self.play_on(environment, again, await self._needs.meet(environment, played.flow.needs, None))
         if again.footprint is not None and not compare(accepted, again.footprint):
             counter = f"a second replay matched; in the first, {played.what_changed}"
@@ -186,7 +203,7 @@ class Runner:
     async def _play(self, played: Played, faults: Rules, chain: Chain | None) -> None:
         flow = played.flow
         self._require(flow)
-        accepted = self._accepted(flow)
+        accepted = played.accepted = self._accepted(flow)
         played.is_traced = accepted is not None or self.footprints == "record"
         async with self.pool.borrow() as environment:
             before = await self._needs.meet(environment, flow.needs, chain)
@@ -196,6 +213,8 @@ class Runner:
                 await self._needs.keep(environment, before | {flow.name: played})
             if accepted is not None and played.footprint is not None:
                 await self._compare(environment, played, accepted, played.footprint)
+        if played.status in ("changed", "drift") and environment.copies_user_data:
+            played.remarks = [*played.remarks, {"kind": "data-not-kept", "counter": _DATA_NOT_KEPT}]
         if played.status != "ok" and not faults and environment.is_disposable and self.keeps_lines:
             LineStore(self.project).forget(flow.name)  # No edit may pass over a flow that fails.
 

@@ -70,4 +70,5 @@ class Tracer:
                 findings = build_case(SETTLED, story, Patience(0, 0)).findings
                 section.lines[:0] = effects_of(story, findings, self.masks, self.ignoring)
                 section.source = next(filter(None, (each.handled.handler_at for each in story.units())), None)
+        self._sections.has_dates = self.masks.keeps_dates
         return self._sections

@@ -93,6 +93,11 @@ def _cells(table: str, row: dict[str, Any], columns: list[str], masks: Masks) ->
     return cells
 
 
+def _are_times(was: str, now: str, masks: Masks) -> bool:
+    """Whether a recent time has changed depends on the clock."""
+    return (was in _TIMES and now in _TIMES) or (masks.keeps_dates and was == now and "<time>" in now)
+
+
 def _row(group: Changed, change: Change, masks: Masks) -> str | None:
     table, key = group.table.table, group.table.key
     if change.old is None or change.new is None:
@@ -103,11 +108,10 @@ def _row(group: Changed, change: Change, masks: Masks) -> str | None:
         return f"row {table_name(table)} {'deleted' if change.old else 'added'} {listed}"
     old, new = (_cells(table, each, sorted(change.changed), masks) for each in (change.old, change.new))
     pairs = {path: (old.get(path, "null"), new.get(path, "null")) for path in sorted(old | new)}
-    # Whether a recent time has changed depends on the clock.
     cells_changed = [
         f"{path}: {was} -> {now}"
         for path, (was, now) in pairs.items()
-        if (was != now or path in change.changed) and not (masked(was) in _TIMES and masked(now) in _TIMES)
+        if (was != now or path in change.changed) and not _are_times(masked(was), masked(now), masks)
     ]
     which = "".join(f"{name}={value} " for name, value in _cells(table, change.row, key, masks).items())
     return f"row {table_name(table)} {which}{_braced(cells_changed)}" if cells_changed else None

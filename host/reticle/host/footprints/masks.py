@@ -1,7 +1,7 @@
 """Masks what differs by day, machine and chance, each by its kind, so that a time that turns null still shows.
 
 A mask is first written as a mark that holds both its kind and what it hides. A stored line is later matched, as a
-pattern, against what was hidden, since today's date is masked only today.
+pattern, against what was hidden, since today's date is masked only today. On the suite's clock no date is.
 """
 
 import calendar
@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import Any
 
+from reticle.host.footprints.model import VERSION
 from reticle.host.redaction import MASK, Redactor
 
 SECRET, VARIES = "<secret>", "<varies>"
@@ -64,13 +65,35 @@ _STANDS_FOR = {
     "root": rf"{_IN_STRING}+?",
 }
 _PLACEHOLDER = re.compile(rf"<({'|'.join(_STANDS_FOR)})>|\{{\{{(?:unique|env\.\w+)\}}\}}")
-_FOUND = re.compile(
-    "|".join(
-        f"(?P<{kind}>{shape})" if kind == "port" else rf"(?<![^\W_])(?<!\d[.,])(?P<{kind}>{shape})(?![^\W_]|[.,]\d)"
-        for kind in ("uuid", "time", "port", "token", "date", "duration")
-        if (shape := _SHAPES[kind])
-    )
+_KNOWN_ZONE = (
+    r"(?:Z|(?:(?: ?(?:UTC|GMT))?(?:[+-]|%2B)\d\d(?:(?::|%3A)?\d\d)?| [+-]\d\d:?[03]0"
+    r"| ?(?:UTC|GMT|[ECMPA][SD]T|[CEW]ES?T|[BIJKH]ST|AK[SD]T|A[ECW][SD]T|NZ[SD]T))\b)?"
 )
+
+
+def _finder(shapes: dict[str, str]) -> re.Pattern[str]:
+    kinds = ("uuid", "time", "port", "token", "date", "duration")
+    return re.compile(
+        "|".join(
+            f"(?P<port>{shapes[kind]})"
+            if kind == "port"
+            else rf"(?<![^\W_])(?<!\d[.,])(?P<{kind}>{shapes[kind]})(?![^\W_]|[.,]\d)"
+            for kind in kinds
+        )
+    )
+
+
+def _narrowed(shape: str) -> str:
+    """So that it leaves the value beside it: the 5 of "5 Dec. 28, 2026", and the word in "10:00 POST"."""
+    day_first = f"{_DAY}[ -](?:of )?{_MONTH}"
+    return shape.replace(_ZONE, _KNOWN_ZONE).replace(day_first, rf"{day_first}(?!\.? {_DAY}(?![\d:]| ?[AaPp]\.?[Mm]))")
+
+
+_FOUND = _finder({kind: _narrowed(shape) for kind, shape in _SHAPES.items()})
+_FOUND_IN_FORMAT_1 = _finder(_SHAPES)
+_TIME_OF_DAY = re.compile(rf"(?<![\d:])(?:{_narrowed(_CLOCK)}|noon|midnight)$")
+_STAMP_IN_NAME = re.compile(rf"(.*[_-])({_YEAR}[01]\d[0-3]\d[T_-][012]\d[0-5]\d(?:\d\d)?)((?:[_-].*)?)")
+_IN_DAYS = re.compile(r"(?!.*(?:second|minute|hour)).*\b(?:day|week|month|year)s?\b")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH = re.compile(r"[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?")
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]")
@@ -118,6 +141,12 @@ def _looks_random(text: str) -> bool:
     return len(_CASE_CHANGE.findall(text)) * 7 >= len(text)
 
 
+def _without_time_of_day(text: str) -> str:
+    if not _EPOCH.fullmatch(text) and (found := _TIME_OF_DAY.search(text)):
+        return text[: found.start()] + mark("<time>", found[0])
+    return text if _IN_DAYS.match(text) else mark("<time>", text)
+
+
 @dataclass
 class Masks:
     today: date
@@ -126,6 +155,10 @@ class Masks:
     """What this run was given, such as its `{{unique}}`, each with the placeholder for it."""
     typed: str = ""
     """All that the flow itself spells out. It is the same on any day."""
+    keeps_dates: bool = False
+    """Each replay runs on the same day, so only the time of day differs."""
+    format: int = VERSION
+    """Of the footprint that it will be compared with, whose digests rest on what was masked."""
 
     @cached_property
     def _known(self) -> re.Pattern[str]:
@@ -162,17 +195,21 @@ class Masks:
             kind, hidden = found.lastgroup, found[0]
             if hidden in self.typed and kind != "port":
                 return hidden
+            if kind == "token" and self.format > 1 and (stamp := _STAMP_IN_NAME.fullmatch(hidden)):
+                return "".join(self._by_shape(part, is_data) for part in stamp.groups())
             if kind == "token" and not _looks_random(hidden):
                 return (
                     re.sub(r"[^_-]+", lambda part: self._by_shape(part[0], is_data), hidden)
                     if re.search("[_-]", hidden) and not _ISO_DAY.search(hidden)
                     else _ISO_DAY.sub(lambda day: self._by_shape(day[0], is_data), hidden)
                 )
-            return (
-                hidden if kind in ("time", "date") and not self._moves(hidden, is_data) else mark(f"<{kind}>", hidden)
-            )
+            if kind in ("time", "date") and not self._moves(hidden, is_data):
+                return hidden
+            if self.keeps_dates and kind in ("time", "date"):
+                return hidden if kind == "date" else _without_time_of_day(hidden)
+            return mark(f"<{kind}>", hidden)
 
-        return _FOUND.sub(replace, text)
+        return (_FOUND if self.format > 1 else _FOUND_IN_FORMAT_1).sub(replace, text)
 
     def text(self, text: str, *, is_data: bool = False) -> str:
         """Marked, and fit to stand between quotes on one line."""

@@ -68,4 +68,6 @@ def _merged(first: Section, second: Section) -> Section:
 
 def merge(first: Footprint, second: Footprint) -> Footprint:
     sections = (_merged(first.get(key, Section(key)), second.get(key, Section(key))) for key in first | second)
-    return Footprint({each.key: each for each in sections})
+    merged = Footprint({each.key: each for each in sections})
+    merged.has_dates = first.has_dates
+    return merged

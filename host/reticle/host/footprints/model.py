@@ -1,4 +1,4 @@
-"""A footprint and its text. Format 2 adds files and the mail that only the stage saw, and lists more rows."""
+"""A footprint and its text. Format 2 adds files, mail that only the stage saw, more rows, and dates."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ START = "start"
 KINDS = ("request", "row", "file", "sql", "job", "call", "mail", "download", "dialog", "warning", "unseen", "page")
 """The first word of a line, in the order of a section."""
 ANY_ORDER = "page in any order"
+_WITH_DATES = "with dates"
 _HEAD = re.compile(r"#\s*Reticle footprint, format (\d+)\b.*", re.IGNORECASE)
 _SECTION = re.compile(r"(start|end|step \d+(?:\.\d+)?)(?::\s*(.*))?", re.IGNORECASE)
 
@@ -51,6 +52,8 @@ class Section:
 class Footprint(dict[str, Section]):
     format = VERSION
     """That of the file from which it was read."""
+    has_dates = False
+    """It was made on the suite's clock, so only times of day are masked."""
 
     def upgrade(self) -> bool:
         """From now on, what it does not list counts as not done. Says whether its format was an older one."""
@@ -59,7 +62,8 @@ class Footprint(dict[str, Section]):
 
 
 def as_text(footprint: Footprint) -> str:
-    rows = [f"# Reticle footprint, format {footprint.format}. `reticle accept` writes it."]
+    dates = f", {_WITH_DATES}" if footprint.has_dates else ""
+    rows = [f"# Reticle footprint, format {footprint.format}{dates}. `reticle accept` writes it."]
     for section in (each for each in footprint.values() if each.lines):
         rows += ["", f"{section.key}: {section.title}" if section.title else section.key]
         rows += [f"{'?' if line.is_optional else ' '} {line.text}" for line in section.lines]
@@ -75,7 +79,7 @@ def parse(text: str) -> Footprint:
     if int(head[1]) > VERSION:
         raise NewerFormat(f"it has format {head[1]}, and this Reticle reads up to {VERSION}; upgrade Reticle")
     footprint, section = Footprint(), None
-    footprint.format = int(head[1])
+    footprint.format, footprint.has_dates = int(head[1]), _WITH_DATES in head[0].lower()
     for number, row in (each for each in rows if not each[1].startswith("#")):
         kind, _, rest = row.removeprefix("?").lstrip().partition(" ")
         if begins := _SECTION.fullmatch(row):

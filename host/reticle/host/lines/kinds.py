@@ -5,6 +5,7 @@ from typing import Literal
 
 Kind = Literal["python", "template", "script", "foreign", "other"]
 FLOW_FILES = (".reticle/flows/", ".reticle/footprints/")
+_SETS_THE_STAGE = (".reticle/config.toml", ".reticle/clock.json", ".reticle/seed/")
 SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\.(jinja2?|j2)$|(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|svg|eml|csv)$", re.IGNORECASE)
 _PROSE_TEMPLATE = re.compile(r"^(?!\.\w).*\btemplates/.*\.(md|rst)$")
@@ -33,7 +34,7 @@ def kind_of(path: str) -> Kind:
 
 def is_source(path: str) -> bool:
     """Whether a change to this file can change what the app does."""
-    return path == ".reticle/config.toml" or not _INERT.search(path) or bool(_PROSE_TEMPLATE.search(path))
+    return path.startswith(_SETS_THE_STAGE) or not _INERT.search(path) or bool(_PROSE_TEMPLATE.search(path))
 
 
 def is_test(path: str) -> bool:

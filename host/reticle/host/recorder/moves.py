@@ -133,6 +133,14 @@ def _counts(move: Move) -> bool:
     return move.effect in ("page", "server") or (move.effect == "looks" and not moves_focus)
 
 
+def _anchored_like(move: Move, first: Move) -> Move:
+    """A replay takes it on the page as it was before `first`, which may have renamed the control."""
+    if not (move.control and first.control):
+        return move
+    found_by = {name: getattr(first.control, name) for name in ("anchor", "role", "name")}
+    return replace(move, control=move.control.model_copy(update=found_by))
+
+
 def _corrected(steps: list[Move], move: Move) -> int | None:
     """The earlier step whose value this one replaces. Only other fields lie between, and nothing was sent."""
     for at in reversed(range(len(steps))):
@@ -153,7 +161,7 @@ def _merge(steps: list[Move], move: Move) -> None:
         is_reachable = move.control and move.control.visible
         steps[-1] = move if is_reachable else replace(move, control=last.control, hovered=last.hovered)
     elif last and last.action == "click" and move.action in ("fill", "dblclick") and last.is_on(move):
-        steps[-1] = replace(move, is_sure=True, hovered=last.hovered, page_text=last.page_text)
+        steps[-1] = replace(_anchored_like(move, last), is_sure=True, hovered=last.hovered, page_text=last.page_text)
     elif (
         last
         and last.action == "select"
@@ -170,8 +178,12 @@ def _merge(steps: list[Move], move: Move) -> None:
 
 def steps_of(moves: list[Move]) -> list[Move]:
     steps: list[Move] = []
+    dropped: list[Move] = []
     for at, move in enumerate(moves):
         # A double click may have done all its work at its first click.
         if _counts(move) or (move.action == "dblclick" and at and steps and steps[-1].id == moves[at - 1].id):
-            _merge(steps, move)
+            _merge(steps, _anchored_like(move, next(filter(move.is_on, dropped), move)))
+            dropped = []
+        else:
+            dropped.append(move)
     return steps

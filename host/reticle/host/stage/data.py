@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from reticle.host.protocol.server import Database
 from reticle.host.protocol.stage import Opening
 from reticle.host.rows.addresses import identity_of
+from reticle.host.stage.clock import StageClock
 from reticle.host.stage.files.resource import Files
 from reticle.host.stage.kept.restoring import Restorer
 from reticle.host.stage.layout import Layout
@@ -38,6 +39,7 @@ class Data:
     ) -> None:
         self.files, self.redis = files, redis
         self.sqlite = SqliteDatabases(layout, files.leave_to_sqlite)
+        self.clock = StageClock(layout.logs / "clock")
         self.is_seeding = self.is_settled = False
         self.kept: Restorer | None = None
         """What the next `make` begins with, in place of the developer's data."""
@@ -48,7 +50,7 @@ class Data:
 
     @property
     def _resources(self) -> list[Resource]:
-        return [self.files, self.sqlite, self.redis, *filter(None, [self._postgres])]
+        return [self.files, self.sqlite, self.redis, self.clock, *filter(None, [self._postgres])]
 
     @property
     def databases(self) -> list[Database]:
@@ -79,6 +81,7 @@ class Data:
                     module.PostgresServers, self._named, starts_empty=self._starts_empty, filler=self._filler
                 )
                 servers = make(project_root=self._layout.project, on_copy=self._on_copy, **self._for_postgres)
+                servers.clock_offset = lambda: self.clock.held.offset_ms if self.clock.held else None
                 if self.is_settled:
                     await servers.settle()
                 self._postgres = servers
@@ -133,7 +136,10 @@ class Data:
         return None if None in state.values() else state
 
     async def restore(self, state: State) -> bool:
-        return all(await asyncio.gather(*(each.restore(state.get(each)) for each in self._resources)))
+        # The clock goes first, since PostgreSQL follows it.
+        await self.clock.restore(state.get(self.clock))
+        others = (each for each in self._resources if each is not self.clock)
+        return all(await asyncio.gather(*(each.restore(state.get(each)) for each in others)))
 
     async def drop(self) -> None:
         self.is_settled = False

@@ -90,6 +90,7 @@ class Sandbox:
             writable=[*self._writable, *DEVICES],
             caches=str(self._layout.caches),
             authority=str(self._authority.certificate),
+            clock=str(self.data.clock.file) if self.data.clock.held else "",
         )
 
     async def _raise_fence(self) -> None:
@@ -139,6 +140,8 @@ class Sandbox:
         line, env = self.command_lines.filled(text), self.command_lines.variables(self._authority)
         env = ({LINES_VARIABLE: "seed"} if setting == "seed" else {}) | env
         env[STAGE_VARIABLE] = self._setup(self.fence).model_dump_json()
+        if (held := self.data.clock.held) and "TZ" not in self._app.env and os.name != "nt":
+            env["TZ"] = held.zone
         words = line if self.fence == "none" else self._fenced(["/bin/sh", "-c", line], may_detach=setting != "seed")
         return self.commands.start(setting, text, words, self._layout.project_copy, env)
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from reticle._project import Project
-from reticle.host.environment import Environment, Snapshot
+from reticle.host.environment import Environment, HeldClock, Snapshot
 from reticle.host.errors import ToolError
 from reticle.host.lines.collector import LineCollector
 from reticle.host.protocol.observed import Observed
 from reticle.host.protocol.server import Database, Handled, Process
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
+from reticle.host.stage.clock import can_hold, clock_stamp, load_clock
 from reticle.host.stage.commands import free_ports
 from reticle.host.stage.data import State
 from reticle.host.stage.files import kinds
@@ -70,7 +71,7 @@ class Stage(Environment):
         self._launch = Launch(
             app, self.ports, sandbox.commands, sandbox.start, sandbox.command_lines.is_python, self._agents, self.check
         )
-        self._store = DataStore(project)
+        self._project, self._store = project, DataStore(project)
         self._built_from: object = None
         self._builds = 0
         self._started_at = 0.0
@@ -84,6 +85,14 @@ class Stage(Environment):
     @property
     def has_agent(self) -> bool:
         return self._has_agent or any(each.serves for each in self._agents())
+
+    @property
+    def copies_user_data(self) -> bool:
+        return bool(self.databases) and not (self.app.seed or self._data.kept)
+
+    @property
+    def clock(self) -> HeldClock | None:
+        return self._data.clock.held
 
     @property
     def is_sealed(self) -> bool:
@@ -124,12 +133,18 @@ class Stage(Environment):
             raise seed.failure(f"ended with code {seed.code}")
 
     def _kept_stamp(self) -> object:
-        return None if self.app.seed else self._store.stamp()
+        return None if self.app.seed else self._store.stamp(), clock_stamp(self._project)
+
+    def _package_files(self) -> str:
+        files = (file for pattern in ("", "*/", "*/*/") for file in self.code.glob(f"{pattern}package.json"))
+        return "".join(file.read_text(errors="replace") for file in files if "node_modules" not in file.parts)
 
     def _choose_data(self) -> None:
         self._built_from = self._kept_stamp()
         kept = None if self.app.seed or self.is_for_keeping else self._store.load()
         self._data.kept = Restorer(kept, self.layout, self._environ) if kept else None
+        is_held = not self.is_for_keeping and can_hold(self.app, self._launch.is_python, self._package_files)
+        self._data.clock.start(load_clock(self._project) if is_held else None)
 
     async def _make_and_serve(self, changed: list[str], *, with_new_data: bool) -> None:
         self._builds += with_new_data

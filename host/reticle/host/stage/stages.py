@@ -15,6 +15,7 @@ from reticle.host.environment import Isolation
 from reticle.host.errors import ToolError
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
+from reticle.host.stage.clock import clock_stamp, set_clock
 from reticle.host.stage.files.slots import remove_unused
 from reticle.host.stage.kept.store import DataStore
 
@@ -107,25 +108,29 @@ class Stages:
         await self._close(await self._open(client, is_for_keeping=True))
 
     async def take_data(self, client: ClientStages) -> None:
-        """Anew, from the developer's. Each stage changes to it at its next reset."""
+        """Anew, from the developer's, and with the clock at the present. Each stage follows at its next reset."""
         async with self._keeping:
-            await self._take_data(client)
+            if not (self.app and self.app.seed):
+                await self._take_data(client)
+            set_clock(self._project, client.environ)
 
     async def keep_data(self, client: ClientStages) -> str | None:
         """Unless some is kept already. Returns what the user should know of it."""
         store = DataStore(self._project)
         async with self._keeping:
-            if not self.app or self.app.seed:
+            if not (app := self.app):
                 return None
-            if not store.in_use and not client.why_not_kept:
+            if (is_new := not (app.seed or store.in_use)) and not client.why_not_kept:
                 try:
                     await self._take_data(client)
                 except ToolError as error:
                     client.why_not_kept = error.explained
-            if not store.in_use:
+            if is_new and not store.in_use:
                 return f"Your data could not be kept, so footprints hold only while it stays. {client.why_not_kept}"
-            is_private = store.in_use == store.private and len(list(store.private.glob("[!.]*"))) > 1
-            return _IS_PRIVATE if is_private else None
+            if app.clock and clock_stamp(self._project) is None:
+                set_clock(self._project, client.environ)
+            kept = store.load() if is_new else None
+            return _IS_PRIVATE if kept and (kept.index.database_files or kept.files()) else None
 
     async def live(self, client: ClientStages) -> "Stage":
         owner = self.kept if self.kept and not (client.is_private or client.live) else client

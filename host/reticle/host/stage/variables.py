@@ -63,4 +63,6 @@ def own_variables(layout: Layout, authority: Authority, env: Mapping[str, str], 
         "npm_config_update_notifier": "false",
         "GIT_OPTIONAL_LOCKS": "0",
         "PYTHONUNBUFFERED": "1",
+        # Or a set of strings would come in another order in each process.
+        "PYTHONHASHSEED": "0",
     }

@@ -31,11 +31,10 @@ async def accept_flows(call: Call, names: list[str], labels: list[str], parallel
     done += [{"flow": each.flow.name, "status": "refused", "because": each.what_changed} for each in chosen.unreadable]
     done.sort(key=lambda each: str(each["flow"]))
     changes = grouped((each["flow"], each.pop("changes")) for each in done if each["status"] == "changed")
-    is_written = any(each["status"] in ("new", "changed") for each in done)
     return {
         "status": "fail" if any(each["status"] == "refused" for each in done) else "pass",
         "flows": done,
-        **compact(stage=runner.pool.isolation, changed=changes, note=is_written and note),
+        **compact(stage=runner.pool.isolation, changed=changes, note=note),
     }
 
 

@@ -144,7 +144,8 @@ async def _up(call: Call, _args: RunArgs) -> Json:
     stage = await stages.live(call.client.stages)
     stages.kept = stages.kept or call.client.stages
     await stage.refresh()
-    return {"url": stage.url, "folder": str(stage.folder), "stage": stage.isolation}
+    day = {"day": str(stage.clock.day)} if stage.clock else {}
+    return {"url": stage.url, "folder": str(stage.folder), "stage": stage.isolation, **day}
 
 
 @DOWN.action()

@@ -30,4 +30,5 @@ async def reset_for_recording(call: Call, tab: Tab | None, needs: list[str]) -> 
             await cast("DrivenPage", tab.driver).start_over(origin_of(environment.url), state)
         await navigate(tab, environment.url if not is_open else None if "#" in tab.url else tab.url)
     start = f"as {', '.join(needs)} left it" if needs else "at its start; to begin logged in, give `needs`"
-    return tab, f"The stage's data is {start}. The page was loaded again."
+    day = f" The date there is {environment.clock.day}." if environment.clock else ""
+    return tab, f"The stage's data is {start}.{day} The page was loaded again."

@@ -8,7 +8,8 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.suite import select
 from reticle.host.flows.variables import SECRET, variables_in
-from reticle.host.stage.kept.store import DataStore, KeptData
+from reticle.host.stage import clock
+from reticle.host.stage.kept.store import FORMAT, INDEX, DataStore, KeptData, refuse_newer
 from reticle.host.tools.call import Call
 
 _CHECK = "Run `reticle verify` to see what that changes, and `reticle accept` to keep it."
@@ -62,9 +63,15 @@ def _on_sharing(report: Json) -> Iterator[str]:
 async def seed(call: Call, *, share: bool) -> Json:
     workspace, store = call.workspace, DataStore(call.workspace.project)
     stages = workspace.stages
-    store.require_replaceable()
+    for file in (store.private / INDEX, store.shared / INDEX):
+        refuse_newer(file, FORMAT)
+    refuse_newer(workspace.project.folder / clock.FILE, clock.FORMAT)
+    check = [_CHECK] if workspace.flows.files() else []
     if stages.app and stages.app.seed:
-        raise ToolError("usage", "`app.seed` makes the stage's data, so none is kept.", "Remove it to keep your own.")
+        if share:
+            raise ToolError("usage", "`app.seed` makes the stage's data, so none is kept.", "CI runs that command too.")
+        await stages.take_data(call.client.stages)
+        return {"said": ["`app.seed` makes the stage's data, so only the suite's clock was set to now.", *check]}
     # Sharing alone changes nothing of what the suite was accepted on.
     source = store.in_use if share else None
     if not source:
@@ -83,9 +90,4 @@ async def seed(call: Call, *, share: bool) -> Json:
         said += [f"Wrote {_contents(kept)} to .reticle/seed.", *_on_sharing(report)]
     else:
         said += [f"Kept {_contents(kept)} in .reticle/data, which git ignores. For CI, run `reticle seed --share`."]
-    has_flows = bool(workspace.flows.files())
-    return {
-        "folder": workspace.project.relative(kept.folder),
-        **report,
-        "said": [*said, *([_CHECK] if has_flows else [])],
-    }
+    return {"folder": workspace.project.relative(kept.folder), **report, "said": [*said, *check]}

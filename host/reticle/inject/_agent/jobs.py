@@ -12,6 +12,7 @@ from reticle.inject._agent.patching import Guard
 from reticle.inject._agent.places import calling_line, project_file
 from reticle.inject._agent.protocol import Attempt, Handled, JobEnd, Queue, Started
 from reticle.inject._agent.record import CURRENT, Record, current, fresh_id, wall_ms
+from reticle.inject._agent.stage import clock
 
 quietly = Guard("jobs")
 
@@ -27,7 +28,7 @@ class Run(Record):
 
 
 def ms_until(moment: datetime) -> float:
-    return max(moment.timestamp() * 1000 - wall_ms(), 0)
+    return max(moment.timestamp() * 1000 - wall_ms() - clock.offset_ms(), 0)
 
 
 def running(key: str) -> Run | None:

@@ -2,10 +2,10 @@
 
 import html
 import re
-import time
 from collections.abc import Iterable
 
 from reticle.inject._agent.protocol import MAX_BODY, Mail
+from reticle.inject._agent.record import wall_ms
 
 _LINK = re.compile(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)\]]""")
 _NOT_LINKS = re.compile(r"""<!doctype[^>]*>|\b(?:src|xmlns[\w:]*)=["'][^"']*""", re.IGNORECASE)
@@ -30,5 +30,5 @@ def describe_mail(recipients: Iterable[str], subject: str, bodies: list[str]) ->
     links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
     mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
     mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
-    mail["at"] = time.time() * 1000
+    mail["at"] = wall_ms()
     return mail

@@ -271,6 +271,7 @@ class StageSetup(TypedDict):
     writable: list[str]
     caches: str
     authority: str
+    clock: NotRequired[str]
 
 
 class Opening(TypedDict):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -19,6 +19,7 @@ FORMAT = 1
 PRIVATE, SHARED = "data", "seed"
 """Folders in `.reticle`."""
 INDEX = "index.json"
+_Model = TypeVar("_Model", bound=BaseModel)
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
@@ -45,11 +46,34 @@ class Index(BaseModel):
         return f"{len(self.sqlite) + len(self.postgres) + 1}-{stem[:60]}"
 
 
+def _shown(file: Path) -> str:
+    return ".reticle" + file.as_posix().rpartition("/.reticle")[2]
+
+
 def damaged(file: Path, why: object) -> ToolError:
-    shown = "/".join(file.parts[-3:])
     why = "it is not saved as UTF-8" if isinstance(why, UnicodeError) else why
     advice = "Correct the file or restore it from git, or take the data anew with `reticle seed`."
-    return ToolError("data_invalid", f"{shown}: {why}.", advice)
+    return ToolError("data_invalid", f"{_shown(file)}: {why}.", advice)
+
+
+def refuse_newer(file: Path, newest: int) -> None:
+    """What a newer Reticle wrote is neither read nor written over."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        if (given := json.loads(file.read_bytes())["format"]) > newest:
+            problem = f"{_shown(file)} has format {given}, and this Reticle reads up to {newest}."
+            raise ToolError("data_invalid", problem, "Upgrade Reticle. The file was left as it is.")
+
+
+def read_model(file: Path, model: type[_Model], newest: int) -> _Model:
+    refuse_newer(file, newest)
+    try:
+        return model.model_validate(json.loads(file.read_bytes().decode("utf-8-sig")))
+    except ValidationError as error:
+        raise damaged(file, describe_mistake(error, model)) from error
+    except OSError as error:
+        raise damaged(file, error.strerror) from error
+    except ValueError as error:
+        raise damaged(file, error) from error
 
 
 @dataclass(frozen=True)
@@ -85,31 +109,11 @@ class DataStore:
         folder = self.in_use
         return folder and {each: entry_at(str(folder), each.name) for each in folder.glob("*")}
 
-    def _require_readable(self, raw: object, file: Path) -> None:
-        if isinstance(raw, dict) and isinstance(given := raw.get("format"), int) and given > FORMAT:
-            problem = f"{self._project.relative(file)} has format {given}, and this Reticle reads up to {FORMAT}."
-            raise ToolError("data_invalid", problem, "Upgrade Reticle. The data was left as it is.")
-
-    def require_replaceable(self) -> None:
-        """A newer Reticle's data is not written over."""
-        for file in (self.private / INDEX, self.shared / INDEX):
-            with suppress(OSError, ValueError):
-                self._require_readable(json.loads(file.read_bytes()), file)
-
     def load(self, folder: Path | None = None) -> KeptData | None:
         if not (folder := folder or self.in_use):
             return None
         file = folder / INDEX
-        try:
-            raw = json.loads(file.read_bytes().decode("utf-8-sig"))
-            self._require_readable(raw, file)
-            index = Index.model_validate(raw)
-        except ValidationError as error:
-            raise damaged(file, describe_mistake(error, Index)) from error
-        except OSError as error:
-            raise damaged(file, error.strerror) from error
-        except ValueError as error:
-            raise damaged(file, error) from error
+        index = read_model(file, Index, FORMAT)
         for name in index.database_files:
             if not (folder / name).is_file():
                 raise damaged(folder / name, "it is missing")

@@ -9,6 +9,7 @@ from typing import Any
 
 from reticle.host.protocol.server import Database
 from reticle.host.rows.postgres import FAILURES, OWN_TABLES, begin_snapshot, release_locks, tuples_that_differ
+from reticle.host.stage.postgres import clock
 from reticle.host.stage.postgres.connections import open_connection
 
 _TABLES = f"""
@@ -88,6 +89,7 @@ def _in_order(rows: Texts, wanted: list[str]) -> Repair:
 class PostgresCopy:
     def __init__(self, own: Database) -> None:
         self.own = own
+        self.holds_clock = False
         self._base: Any = None
         """Holds a snapshot of the data that each flow starts from."""
         self._now: Any = None
@@ -224,8 +226,10 @@ class PostgresCopy:
             await self._now.executemany("select setval($1::text::regclass, $2, $3)", wanted.sequences - now.sequences)
         return True
 
-    async def restore(self, state: object) -> bool:
+    async def restore(self, state: object, clock_offset: int | None) -> bool:
         try:
+            if self._now and self.holds_clock and clock_offset is not None:
+                await self._now.execute(clock.setting(clock_offset))
             return await self._restore(state if isinstance(state, _State) else self._start)
         except FAILURES:
             return False

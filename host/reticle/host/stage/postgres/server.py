@@ -13,6 +13,7 @@ import asyncpg
 from reticle.host.errors import ToolError
 from reticle.host.protocol.server import Database
 from reticle.host.rows.postgres import FAILURES
+from reticle.host.stage.postgres.clock import hold_clock
 from reticle.host.stage.postgres.cloning import Filler, drop_database, make_copy
 from reticle.host.stage.postgres.connections import OWN_APPLICATION, closing, named, open_connection
 from reticle.host.stage.postgres.copy import PostgresCopy
@@ -34,7 +35,9 @@ _in_use: set[str] = set()
 
 
 class Server:
-    def __init__(self, login: Database, project_prefix: str, on_down: Callable[[], None]) -> None:
+    def __init__(
+        self, login: Database, project_prefix: str, on_down: Callable[[], None], clock_offset: Callable[[], int | None]
+    ) -> None:
         self.logins = [login]
         self.prefix = f"{project_prefix}{secrets.token_hex(6)}_"
         self.names: dict[str, str] = {}
@@ -44,7 +47,7 @@ class Server:
         self.left_out: dict[str, list[str]] = {}
         self.columns: dict[str, list[str]] = {}
         self.health = Health(lambda: named(login, self._bystanders()[0]), on_down)
-        self._project_prefix = project_prefix
+        self._project_prefix, self._clock_offset = project_prefix, clock_offset
         self._oids: dict[str, int] = {}
         self._copying = ""
         self._closed_to_us: set[str] = set()
@@ -103,6 +106,8 @@ class Server:
     async def _adopt(self, server: Any, own: Database) -> None:
         self._oids[own.name] = await server.fetchval("select oid from pg_database where datname = $1", own.name)
         self.copies[own.name] = copy = PostgresCopy(own)
+        if (offset := self._clock_offset()) is not None:
+            copy.holds_clock = await hold_clock(own, offset)
         if self._is_settled:
             await copy.settle()
 
@@ -204,7 +209,7 @@ class Server:
 
     async def restore(self, state: dict[str, object]) -> bool:
         async def work() -> bool:
-            restoring = (each.restore(state.get(name)) for name, each in self.copies.items())
+            restoring = (each.restore(state.get(name), self._clock_offset()) for name, each in self.copies.items())
             return not self.may_have_changed and all(await asyncio.gather(*restoring))
 
         if not self.health.failure and await self._guarded(work, "The stage's copy could not be put back"):

@@ -73,6 +73,8 @@ class PostgresServers:
         self._named = [each for each in named if each.dialect == "postgres"]
         self._starts_empty, self._certificate = starts_empty, certificate
         self._on_stopped, self._on_copy, self._filler = on_stopped, on_copy, filler
+        self.clock_offset: Callable[[], int | None] = lambda: None
+        """In milliseconds, where the stage holds its clock."""
         self._prefix = name_prefix(project_root)
         self._servers: dict[str, Server] = {}
         self._ways: dict[tuple[Address, str], _Way] = {}
@@ -110,7 +112,9 @@ class PostgresServers:
         except (asyncpg.CannotConnectNowError, asyncpg.ConnectionDoesNotExistError, OSError) as error:
             raise server_down(address, cause_of(error)) from error
         if not (server := self._servers.get(route.identity)):
-            server = self._servers[route.identity] = Server(route.login, self._prefix, self._end_connections)
+            server = self._servers[route.identity] = Server(
+                route.login, self._prefix, self._end_connections, self.clock_offset
+            )
             if self._is_settled:
                 await server.settle()
         elif all(each.user != route.login.user for each in server.logins):
@@ -188,6 +192,7 @@ class PostgresServers:
             names=server.names,
             columns=server.columns,
             left_out=server.left_out.get(copy, []),
+            holds_clock=copy in server.copies and server.copies[copy].holds_clock,
         )
 
     async def _named_at(self, address: Address) -> str | None:

@@ -18,6 +18,8 @@ from reticle.inject._agent.places import HOUSEKEEPING, caller, calling_line, sql
 from reticle.inject._agent.protocol import Database, Statement
 from reticle.inject._agent.record import current
 from reticle.inject._agent.sql.ledger import Ledger, quietly
+from reticle.inject._agent.sql.sqlite_clock import hold_clock
+from reticle.inject._agent.stage import clock
 
 _FACTORY = 5
 """The place of that argument of `connect`."""
@@ -193,6 +195,8 @@ def _connect(connect: Original, /, *args: Any, **kwargs: Any) -> Any:
     connection = _connect_followed(connect, *args, **kwargs)
     if control.leads_connections():
         connection.set_authorizer(_authorize)
+    if clock.is_held():
+        quietly(hold_clock)(connection)
     return connection
 
 

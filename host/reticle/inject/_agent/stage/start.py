@@ -8,7 +8,7 @@ from pathlib import Path
 from reticle.inject._agent import control, lines, process
 from reticle.inject._agent.link import link_to
 from reticle.inject._agent.record import current
-from reticle.inject._agent.stage import bytecode, editables
+from reticle.inject._agent.stage import bytecode, clock, editables
 from reticle.inject._agent.variables import LINES_VARIABLE
 
 
@@ -21,6 +21,9 @@ def start() -> None:
     assert control.setup
     bytecode.cache_on_stage(os.path.join(control.setup["caches"], "bytecode"), control.setup["writable"])
     editables.import_from_copy(control.setup["original"], control.setup["folder"])
+    if file := control.setup.get("clock"):
+        with suppress(OSError):  # The stage has ended.
+            clock.hold(file)
     if control.setup["fence"] != "supervisor":
         from reticle.inject._agent.stage import guard
 

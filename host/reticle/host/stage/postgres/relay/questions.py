@@ -26,6 +26,7 @@ class Opened(TypedDict):
     """Of the catalogs that list databases."""
     left_out: list[str]
     """The relations that the original has and the copy does not."""
+    holds_clock: bool
 
 
 class Host:

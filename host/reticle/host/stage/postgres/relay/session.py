@@ -3,6 +3,7 @@
 import re
 
 from reticle.host.stage.postgres.relay import wire
+from reticle.host.stage.postgres.relay.clock import may_read_clock, on_stage_clock
 from reticle.host.stage.postgres.relay.names import real_name
 from reticle.host.stage.postgres.relay.questions import Host, Opened
 from reticle.host.stage.postgres.relay.refusals import ADVICE, MARK, raising
@@ -28,6 +29,7 @@ class Session:
         self._host, self._prefix, self._names = host, opened["prefix"], opened["names"]
         self._left_out = set(opened["left_out"])
         self._rewriter = Rewriter(self._prefix, opened["columns"])
+        self._holds_clock = opened["holds_clock"]
         self._unfinished = bytearray()
         self._reported: set[str] = set()
 
@@ -47,7 +49,10 @@ class Session:
                 self._host.ask("claim", names=rewriter.claimed)
             except wire.RejectedError as error:
                 text = "do " + quoted_text(f"begin raise using message = {quoted_text(str(error))}; end")
-        return wire.encode(text)
+        return wire.encode(on_stage_clock(text, rewriter.has_escapes) if self._holds_clock else text)
+
+    def _passes(self, sql: bytes) -> bool:
+        return is_ordinary(sql) and not (self._holds_clock and may_read_clock(sql))
 
     def _parse(self, body: bytes) -> bytes:
         name, sql, types = body.split(b"\0", 2)
@@ -62,9 +67,9 @@ class Session:
 
     def _instead_of(self, kind: int, body: bytes) -> bytes | None:
         if kind == _QUERY:
-            return None if is_ordinary(body) else wire.message(b"Q", self._rewritten(body[:-1]) + b"\0")
+            return None if self._passes(body) else wire.message(b"Q", self._rewritten(body[:-1]) + b"\0")
         if kind == _PARSE:
-            return None if is_ordinary(body.split(b"\0", 2)[1]) else self._parse(body)
+            return None if self._passes(body.split(b"\0", 2)[1]) else self._parse(body)
         self.has_said_goodbye = kind == _TERMINATE
         if self.has_said_goodbye or int.from_bytes(body[:4]) in _LARGE_OBJECT_CALLS:
             return None

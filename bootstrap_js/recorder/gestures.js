@@ -21,6 +21,7 @@ const MODIFIERS = /** @type {const} */ ([["ctrlKey", "Control"], ["metaKey", "Me
 const NO_KEY = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process|Unidentified)$/;
 /** In a field these only edit its text, which is recorded as a whole. */
 const EDITS = /^(.|Backspace|Delete|Home|End|Insert|Arrow(Left|Right))$/u;
+const BY_ENTER = /^insert(LineBreak|Paragraph)$/;
 const NOT_TYPED = "[type=checkbox], [type=radio], [type=file], [type=submit], [type=button], [type=reset], [type=image]";
 
 /** @typedef {[HTMLInputElement, string, Wire.Scene]} Slider with its value and the page, before the press */
@@ -134,7 +135,7 @@ const HANDLERS = {
   // Some editors cancel the browser's own edit, so that no `input` comes.
   keyup: (_event, element) => turn?.how === "typing" && turn.element === element && element.isContentEditable && reportValue(element),
   // A paste, a drop or dictation comes with no key, and the page must be taken before it has the text.
-  beforeinput: (_event, element) => isField(element) && (typingIn(element).value ??= valueOf(element)),
+  beforeinput: (event, element) => isField(element) && !BY_ENTER.test(event.inputType) && (typingIn(element).value ??= valueOf(element)),
   input: (_event, element) => isField(element) && reportValue(element),
   change: (_event, element) => element.type === "file" && reportFiles(element),
 };

@@ -204,9 +204,10 @@ def test_closing_the_window_keeps_a_draft(tmp_path, peer):
 
 
 def test_a_field_that_its_focus_renames_is_found_as_it_was_before(root, recording):
-    body = """<input placeholder="Search" onfocus="placeholder = 'Type a name'" oninput="out.textContent = 'Found ' + value">
-        <p id=out></p>"""
+    body = """<input id=q placeholder="Search" onfocus="placeholder = 'Type a name'">
+        <button onclick="out.textContent = 'Found ' + q.value">Go</button>"""
     person = recording("renamed", body=body)
     person.types(person.page.get_by_placeholder("Search"), "Ada")
-    person.saves()
+    person.page.get_by_role("button", name="Go").click()
+    assert "is saved as" in person.saves()
     assert "Search" in json.dumps(flow_in(root, "renamed")["steps"][0]["anchor"])

@@ -112,7 +112,15 @@ def test_a_step_is_anchored_on_the_page_as_it_was_before_it(first, effect, ancho
         take(
             moves,
             PersonInput(
-                document="d", what=what, action=action, url="/", control=aimed, value=None, modifiers=[], files=[]
+                kind="person",
+                document="d",
+                what=what,
+                action=action,
+                url="/",
+                control=aimed,
+                value=None,
+                modifiers=[],
+                files=[],
             ),
         )
         moves[0].effect = effect

@@ -29,7 +29,7 @@ def blamed_line(agent):
 @pytest.fixture(scope="module")
 def vite(root, agent):
     folder = copy_app("frontends", root / "web")
-    assert cli(root, "init").returncode == 0
+    assert cli(root, "init", "--no-start").returncode == 0
     with (
         serving(*VITE, "--host", "127.0.0.1", "--port", "{port}", cwd=folder) as url,
         own_tab(agent, f"{url}/react.html"),
@@ -76,7 +76,7 @@ def test_a_clone_with_no_reticle_has_types_and_builds(tmp_path):
     (mine / "package.json").write_text("{}")
     (mine / "index.html").write_text("<h1>Hello</h1>")
     (mine / "vite.config.ts").touch()
-    line = cli(mine, "init").stdout.partition("import reticle")[2].partition("\n")[0]
+    line = cli(mine, "init", "--no-start").stdout.partition("import reticle")[2].partition("\n")[0]
     config = f'import {{ defineConfig }} from "vite";\nimport reticle{line}\n'
     (mine / "vite.config.ts").write_text(
         f"{config}export default defineConfig({{ plugins: [reticle({{ origins: [] }})] }});"

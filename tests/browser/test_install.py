@@ -85,7 +85,7 @@ def use_as_a_tool(folder, root, python):
         return run.stdout
 
     try:
-        assert "[app]" in reticle("init")
+        assert "It works" in reticle("init")
         assert reticle("run", "--", root / "env/bin/python", "-c", "import app; print(app.app.name)") == "app\n"
         reticle("call", "navigate", '{"url": "/"}')
         reticle("call", "record", '{"action": "start", "recordingName": "save"}')

@@ -69,7 +69,7 @@ FACTORY = "from flask import Flask\ndef create_app():\n    return Flask(__name__
             {
                 "start": "python -m uvicorn main:app --port {port}",
                 "database": "sqlite:///own.db",
-                "workers": ["python -m celery -A main worker --concurrency 1"],
+                "workers": ["python -m celery -A main:jobs worker --concurrency 1"],
             },
         ),
     ],
@@ -79,7 +79,7 @@ def test_it_writes_how_to_start_the_app_once_and_keeps_the_other_settings(tmp_pa
     for name, content in (files | {".reticle/config.toml": own}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content.encode())
-    assert [cli(tmp_path, "init").returncode for _ in range(2)] == [0, 0]
+    assert [cli(tmp_path, "init", "--no-start").returncode for _ in range(2)] == [0, 0]
     written = (tmp_path / ".reticle" / "config.toml").read_bytes().decode()
     assert written.startswith(own) and tomllib.loads(written[1:]) == {"ignore": ["/metrics"], "app": app}
 
@@ -104,7 +104,7 @@ def test_no_worker_is_started_for_jobs_that_run_at_once(tmp_path, settings, comm
     (tmp_path / ".venv").symlink_to(sys.prefix)
     apps = "INSTALLED_APPS = ['huey.contrib.djhuey', 'django_tasks_db']\nHUEY = {'huey_class': 'huey.MemoryHuey'}"
     (tmp_path / "own.py").write_text(f"{apps}\nDATABASES = {{'default': {SQLITE}}}\n{settings}")
-    cli(tmp_path, "init")
+    cli(tmp_path, "init", "--no-start")
     app = tomllib.loads((tmp_path / ".reticle" / "config.toml").read_text())["app"]
     assert (app["database"], [each.split()[2] for each in app.get("workers", ())]) == ("sqlite:///own.db", commands)
 

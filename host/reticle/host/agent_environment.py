@@ -11,6 +11,8 @@ from reticle._project import Project
 from reticle.inject._agent.variables import with_boot
 from reticle.inject._site import ORIGINS_VARIABLE
 
+BACK_ENDS = ("backend", "server", "api")
+
 
 def agent_environment(project: Project, env: Mapping[str, str]) -> dict[str, str]:
     ours = {"PYTHONPATH": with_boot(env.get("PYTHONPATH", "")), "RETICLE_PROJECT": str(project.root)}
@@ -20,8 +22,18 @@ def agent_environment(project: Project, env: Mapping[str, str]) -> dict[str, str
     return {**env, **ours}
 
 
+def environments_in(folder: Path) -> list[Path]:
+    return [folder / name for name in (".venv", "venv", "env") if (folder / name / "pyvenv.cfg").exists()]
+
+
+def project_environment(root: Path) -> Path | None:
+    """The project's own virtual environment, or else that of its back end."""
+    return next((each for name in ("", *BACK_ENDS) for each in environments_in(root / name)), None)
+
+
 def with_project_python(root: Path, env: Mapping[str, str]) -> dict[str, str]:
     """An editor starts its tools with no environment activated."""
-    folders = (root / name / ("Scripts" if os.name == "nt" else "bin") for name in (".venv", "venv", "env"))
-    own = [str(each) for each in folders if (each.parent / "pyvenv.cfg").exists()][:1]
-    return {**env, "PATH": os.pathsep.join([*own, env.get("PATH", os.defpath)])}
+    if not (own := project_environment(root)):
+        return {**env, "PATH": env.get("PATH", os.defpath)}
+    programs = own / ("Scripts" if os.name == "nt" else "bin")
+    return {**env, "PATH": os.pathsep.join([str(programs), env.get("PATH", os.defpath)])}

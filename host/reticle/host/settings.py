@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from reticle._config import read_settings, settings_file
 from reticle._origins import origin_of
 from reticle._project import Project
+from reticle.host.env_files import read_env_file
 from reticle.host.errors import ToolError
 from reticle.host.protocol.model import describe_mistake
 from reticle.host.protocol.server import Database
@@ -21,6 +22,11 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _DANGER_WORDS = """delete, remove, destroy, erase, drop, terminate, revoke, reset, close account, cancel subscription,
     purchase, buy, pay, payment, place order, confirm order, send money, send funds, transfer, withdraw, refund"""
+
+
+def with_variables(text: str, variables: Mapping[str, str]) -> str:
+    """A `${NAME}` that is not set stays as it is."""
+    return _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), text)
 
 
 class Redact(BaseModel):
@@ -50,11 +56,13 @@ class App(BaseModel):
     seed: str | None = None
     database: list[str] = []
     env: dict[str, str] = {}
+    env_file: list[str] = []
+    usual_ports: list[Annotated[int, Field(ge=1, le=65535)]] = Field([], max_length=2)
     trust: list[str] = []
     data: list[str] = []
     clock: bool = True
 
-    @field_validator("workers", "database", "trust", "data", mode="before")
+    @field_validator("workers", "database", "trust", "data", "env_file", mode="before")
     @classmethod
     def _may_be_one(cls, given: object) -> object:
         return [given] if isinstance(given, str) else given
@@ -96,18 +104,28 @@ class App(BaseModel):
     def uses(self, placeholder: str) -> bool:
         return any(f"{{{placeholder}}}" in each for each in self.texts)
 
-    def urls(self, env: Mapping[str, str]) -> list[str]:
+    def file_variables(self, root: Path) -> dict[str, str]:
+        """For the app. Reticle's own may be in those files too."""
+        given = {name: value for each in self.env_file for name, value in read_env_file(root / each).items()}
+        return {name: value for name, value in given.items() if not name.startswith("RETICLE_")}
+
+    def known_variables(self, root: Path, env: Mapping[str, str]) -> dict[str, str]:
+        """What `${NAME}` can read. Some clients pass an MCP server hardly any variable, so `.env` counts too."""
+        return {**read_env_file(root / ".env"), **self.file_variables(root), **os.environ, **env}
+
+    def urls(self, root: Path, env: Mapping[str, str]) -> list[str]:
         """Raises ValueError for a variable that is not set."""
+        known = self.known_variables(root, env) if any(map(_VARIABLE.search, self.database)) else {}
 
         def value(found: re.Match[str]) -> str:
-            if (name := found[1]) not in env and name not in os.environ:
-                raise ValueError(f"it needs the variable {name}, which is not set")
-            return env.get(name) or os.environ[name]
+            if (name := found[1]) not in known:
+                raise ValueError(f"it needs the variable {name}, which is not set, nor in .env")
+            return known[name]
 
         return [_VARIABLE.sub(value, each) for each in self.database]
 
     def databases(self, root: Path, env: Mapping[str, str]) -> list[Database]:
-        return [parse_url(each, root) for each in self.urls(env)]
+        return [parse_url(each, root) for each in self.urls(root, env)]
 
 
 class Ignores(BaseModel):

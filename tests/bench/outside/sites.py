@@ -118,7 +118,7 @@ class Site:
         """As a user would, up to `reticle init`."""
         (root / ".reticle").mkdir(parents=True)
         self.make(root, **options)
-        assert "[app]" in cli(root, "init").stdout
+        assert "[app]" in cli(root, "init", "--no-start").stdout
         return root
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -116,13 +117,14 @@ def parser() -> argparse.ArgumentParser:
     affected.add_argument("--since", metavar="REF", help="a git ref (HEAD)")
     affected.add_argument("files", nargs="*", metavar="file")
     command("mcp", "mcp", "serve the tools over MCP on stdio")
-    init = command("init", "init", "write `[app]` into the settings, and set up an MCP client")
+    init = command("init", "init", "write `[app]` into the settings, try it on a stage, and set up an MCP client")
     clients = ("claude", "cursor", "vscode", "codex", "gemini")
     init.add_argument(
         "--client", type=str.lower, choices=clients, action="append", help="default: those in use, else claude"
     )
     init.add_argument("--hooks", action="store_true", help="also write the gate's Stop hook, and a skill")
-    init.add_argument("--dry-run", action="store_true", help="write nothing")
+    init.add_argument("--dry-run", action="store_true", help="write nothing, and start nothing")
+    init.add_argument("--no-start", action="store_true", help="do not try the app on a stage")
     command("doctor", "doctor", "check each link from page to host, and name the fix").add_argument("url", nargs="?")
     proxy = command("proxy", "proxy", "put Reticle in front of any dev server")
     proxy.add_argument("upstream", metavar="upstream-url")
@@ -149,7 +151,14 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     run = getattr(import_module(f"reticle.host.cli.{options.module}"), options.command)
     try:
-        sys.exit(run(Project.find(), options))
+        status = run(Project.find(), options)
+        if sys.stdout:
+            sys.stdout.flush()
+        sys.exit(status)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at its exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except ToolError as error:
         print(error.explained, file=sys.stderr)
         sys.exit(2 if error.code == "usage" else 1)

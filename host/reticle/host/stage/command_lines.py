@@ -3,16 +3,16 @@
 import re
 import shlex
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from reticle._project import Project
 from reticle.host.agent_environment import agent_environment, with_project_python
+from reticle.host.env_files import read_env_file
 from reticle.host.errors import ToolError
 from reticle.host.protocol.server import Database
 from reticle.host.rows.addresses import as_url, server_address
-from reticle.host.settings import PLACEHOLDERS, App
-from reticle.host.stage.addresses import Rewriter, variables_in
+from reticle.host.settings import PLACEHOLDERS, App, with_variables
+from reticle.host.stage.addresses import Rewriter
 from reticle.host.stage.layout import Layout
 from reticle.host.stage.network.certificates import Authority
 from reticle.host.stage.network.gateway import Gateway
@@ -61,20 +61,20 @@ class CommandLines:
                 rewriter.paths[database.name] = str(layout.database_file(Path(database.name)))
             else:
                 self._gateway.speaks[_address_of(database)] = "postgres"
+        known = self._app.known_variables(layout.project, self.environ)
+        given = {name: with_variables(text, known) for name, text in self._app.env.items()}
         rewriter.settings = {
             name: _PLACEHOLDER.sub(lambda found: self._value_of(found[1]), text)
-            for name, text in rewriter.variables(self._app.env).items()
+            for name, text in rewriter.variables(given).items()
         }
 
     def dotenv(self) -> dict[str, str]:
-        with suppress(OSError):
-            return variables_in((self._layout.project / ".env").read_text(encoding="utf-8", errors="replace"))
-        return {}
+        return read_env_file(self._layout.project / ".env")
 
     def _value_of(self, placeholder: str) -> str:
         if placeholder != "database":
             return str({"port": self._ports[0], "port2": self._ports[1], "slot": self._layout.slot.name}[placeholder])
-        database, url = self._named[0], self._app.urls(self.environ)[0]
+        database, url = self._named[0], self._app.urls(self._layout.project, self.environ)[0]
         if database.dialect == "sqlite":
             own: dict[str, object] = {"name": self.rewriter.paths[database.name]}
         else:
@@ -92,7 +92,9 @@ class CommandLines:
         return _PLACEHOLDER.sub(quoted, line)
 
     def variables(self, authority: Authority) -> dict[str, str]:
-        env = self.rewriter.variables(self.environ)
+        # libpq reads these by itself, so an app that loads no `.env` may count on the shell for them.
+        login = {name: value for name, value in self.dotenv().items() if name in ("PGUSER", "PGPASSWORD")}
+        env = self.rewriter.variables(login | self._app.file_variables(self._layout.project) | self.environ)
         env |= own_variables(self._layout, authority, env, self.home) | dict(self.rewriter.settings)
         env.pop("RETICLE_DISABLE", None)
         return agent_environment(Project(self._layout.project_copy), env)

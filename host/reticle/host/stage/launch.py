@@ -1,39 +1,28 @@
 """Runs a stage's commands, and waits until the app answers."""
 
 import asyncio
-import http.client
 import re
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 
-from reticle.host.protocol.server import SERVER_TIMING_NAME, Process
+from reticle.host.errors import Json
+from reticle.host.protocol.server import Process
 from reticle.host.settings import App
 from reticle.host.stage.commands import Command, Commands, listening_at
+from reticle.host.stage.first_page import ask_for_page, landing_page
 
 SEED_SECONDS = 600
 START_SECONDS = 120
 _UNKNOWN_WORKER_SECONDS = 5
 _ENDING_SECONDS = 2
 _RELOAD_SECONDS = 10
+_STAYS_UP_SECONDS = 1
 _QUEUES = {
     "celery": r"\bcelery\b.*\bworker\b", "rq": r"\brq(\.cli)? .*worker|\brqworker", "huey": r"huey_consumer|run_huey",
     "dramatiq": r"dramatiq", "django.tasks": r"db_worker",
 }  # fmt: skip
-
-
-def _ask_for_page(port: int) -> bool | None:
-    """So that an app which sets itself up only when it must has done so. Says whether an agent answered, if any did."""
-    if host := listening_at(port):
-        with (
-            suppress(OSError, http.client.HTTPException),
-            closing(http.client.HTTPConnection(host, port, timeout=START_SECONDS)) as line,
-        ):
-            line.request("GET", "/", headers={"Host": f"localhost:{port}", "Accept": "text/html"})
-            (answer := line.getresponse()).read(1000)
-            return SERVER_TIMING_NAME in answer.getheader("Server-Timing", "")
-    return None
 
 
 @dataclass
@@ -95,11 +84,33 @@ class Launch:
             raise server.failure(f"did not listen on {{port}} within {START_SECONDS} s")
         for worker in workers:
             await self._await_worker(worker)
-        asking = asyncio.gather(*(asyncio.to_thread(_ask_for_page, port) for port in self.ports))
+        # So that an app which sets itself up only when it must has done so.
+        asking = asyncio.gather(*(asyncio.to_thread(ask_for_page, port) for port in self.ports))
         while not (await asyncio.wait([asking], timeout=0.1))[0]:
             self.check()
         # A server with workers listens before they start, and ends a moment after they have failed to.
         await self._until(lambda: asking.result()[0] is not None, _ENDING_SECONDS)
         if not await self._until(lambda: listening_at(self.ports[0]), _RELOAD_SECONDS):
             raise server.failure("stopped listening on {port}")
-        return any(asking.result())
+        return any(page.has_agent for page in asking.result() if page)
+
+    async def try_out(self) -> Json:
+        """How the running app answers at `/`. Raises ToolError if one of its processes does not stay up."""
+        server, *workers = self.commands.running
+        page, second = await asyncio.gather(*(asyncio.to_thread(landing_page, port) for port in self.ports))
+        await self._until(lambda: False, _STAYS_UP_SECONDS if workers else 0)
+        if not page:
+            raise server.failure("listens on {port}, but gave no HTTP answer at /")
+        for worker in workers:
+            if worker.code is not None and any(re.search(sign, worker.text) for sign in _QUEUES.values()):
+                raise worker.failure("ended")
+        has_failed = second and second.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        return {
+            "status": page.status,
+            "path": page.path,
+            "location": page.location,
+            "output": server.last_words(),
+            "secondOutput": has_failed
+            and next((each for each in workers if "{port2}" in each.text), server).last_words(),
+            "workers": sum(each.code is None for each in workers),
+        }

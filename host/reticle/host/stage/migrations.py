@@ -54,7 +54,9 @@ def _in_folder(file: str, command: str) -> str:
 
 def migrator_for(app: App, files: list[str]) -> Migrator | None:
     """`files` are the project's."""
-    start = app.start or ""
+    # Beside a front end, the server that has the database is among the workers.
+    servers = (each for each in (app.start or "", *app.workers) if re.search(r"python|runserver|flask|corn\b", each))
+    start = next((each for each in servers if each == app.start or "{port2}" in each), app.start or "")
     if app.seed or any(re.search(r"\bmigrate\b|\b(alembic|db) upgrade\b", each) for each in app.commands):
         return None
     if served := re.fullmatch(r"(.*)\brunserver(?:_plus)?\b(.*)", start, re.DOTALL):

@@ -71,9 +71,10 @@ class Sandbox:
             layout, named, files, redis, has_seed=bool(app.seed), on_copy=on_copy,
             certificate=self._authority.server_file, on_stopped=self.stopped.append,
         )  # fmt: skip
+        self._usual_ports = dict(zip(app.usual_ports, ports, strict=False))
         self.gateway.services = Services(
             {"postgres": self.data.relay_postgres, "redis": redis.relay},
-            HttpProxy(self.calls, environ, self.gateway.own_port_for),
+            HttpProxy(self.calls, environ, self.gateway.own_port_for, self._usual_ports),
             self.mail.append,
             self.stopped.append,
         )
@@ -122,6 +123,7 @@ class Sandbox:
         write_mail_programs(self._layout.programs, self.gateway.port_for(Address("mail", 25)))
         self.command_lines.lead_to_stage(moves_ports=self.fence != "supervisor")
         self._own.learn_usual_ports(self.command_lines.dotenv())
+        self._own.usual |= self._usual_ports
         self._require_watched()
 
     def _require_watched(self) -> None:

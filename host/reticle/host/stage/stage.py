@@ -10,7 +10,7 @@ from typing import Any
 
 from reticle._project import Project
 from reticle.host.environment import Environment, HeldClock, Snapshot
-from reticle.host.errors import ToolError
+from reticle.host.errors import Json, ToolError
 from reticle.host.lines.collector import LineCollector
 from reticle.host.protocol.observed import Observed
 from reticle.host.protocol.server import Database, Handled, Process
@@ -189,6 +189,11 @@ class Stage(Environment):
             except OSError as error:
                 raise _unwritable(error) from error
             await self._start([], with_new_data=True)
+
+    async def try_out(self) -> Json:
+        tried = await self._launch.try_out()
+        stopped = [f"{each.what}. {each.advice}" for each in self._sandbox.stopped]
+        return tried | {"stage": self.isolation, "stopped": next(iter(stopped), None)}
 
     def _lost_service(self) -> bool:
         try:

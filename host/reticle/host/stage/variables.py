@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from reticle.host.agent_environment import BACK_ENDS
 from reticle.host.stage.layout import Layout
 from reticle.host.stage.network.certificates import Authority
 from reticle.inject._agent.stage.programs import OURS
@@ -26,10 +27,13 @@ def managed_environment(root: Path, env: Mapping[str, str]) -> dict[str, str]:
     """Pipenv and Poetry find their virtual environment by the project's path, which is another in the copy."""
     if env.get("VIRTUAL_ENV") or (root / ".venv").exists():
         return {}
-    for command in (each for file, each in _FINDS_ENVIRONMENT.items() if (root / file).exists()):
+    homes = [root / name for name in ("", *BACK_ENDS)]
+    for home, command in (
+        (at, each) for at in homes for file, each in _FINDS_ENVIRONMENT.items() if (at / file).exists()
+    ):
         with suppress(OSError, subprocess.SubprocessError):
             asked = subprocess.run(
-                command.split(), cwd=root, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_FIND_SECONDS
+                command.split(), cwd=home, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_FIND_SECONDS
             )
             if (folder := os.fsdecode(asked.stdout).strip()) and Path(folder, "pyvenv.cfg").exists():
                 return {"VIRTUAL_ENV": folder}

@@ -33,10 +33,13 @@ GATE = Tool("_gate", "The gate, with what a person approves.")
 CRAWL = Tool("_crawl", "Crawl the whole app, and return each crash as a flow too.")
 RECORD = Tool("_record", "Open a window, and record the person until they save.")
 SEED = Tool("_seed", "Take the suite's data anew, or share it.")
+TRY_START = Tool("_try_start", "Start the app on a stage, see how it answers, and end it.")
 PRIVATE = {
     tool.name: tool
-    for tool in (CRAWL, RECORD, SEED, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP)
-}
+    for tool in (
+        CRAWL, RECORD, SEED, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP, TRY_START,
+    )
+}  # fmt: skip
 
 
 class SetUp(RunArgs):
@@ -146,6 +149,15 @@ async def _up(call: Call, _args: RunArgs) -> Json:
     await stage.refresh()
     day = {"day": str(stage.clock.day)} if stage.clock else {}
     return {"url": stage.url, "folder": str(stage.folder), "stage": stage.isolation, **day}
+
+
+@TRY_START.action()
+async def _try_start(call: Call, _args: RunArgs) -> Json:
+    try:
+        async with call.workspace.stages.borrowed(call.client.stages) as stage:
+            return await stage.try_out()
+    finally:
+        await call.workspace.stages.end(call.client.stages)
 
 
 @DOWN.action()

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 import h11
@@ -11,6 +11,7 @@ import h11
 from reticle._origins import origin_of
 from reticle.host.mocks import Mock
 from reticle.host.stage.network.calls import Call, Calls
+from reticle.host.stage.network.cross_origin import OriginSwap, swap_for
 from reticle.host.stage.network.streams import CHUNK, Stream, pipe
 from reticle.host.stage.network.upstream import connect_upstream
 from reticle.host.stage.resource import Address
@@ -62,12 +63,13 @@ async def _answer(client: _Peer, method: str, mock: Mock) -> None:
     return await client.send(response, h11.Data(b"" if method == "HEAD" else body), h11.EndOfMessage())
 
 
-async def _forward(client: _Peer, request: h11.Request, call: Call, stream: Stream) -> None:
+async def _forward(client: _Peer, request: h11.Request, call: Call, stream: Stream, swap: OriginSwap | None) -> None:
     server, parts = _Peer(stream, h11.CLIENT), urlsplit(call.url)
     target = (
         request.target if request.target[:1] in b"/*" else (parts.path or "/") + f"?{parts.query}" * bool(parts.query)
     )
     headers = _passed_on(request, is_upgrade="upgrade" in call.headers)
+    headers = swap.in_request(headers) if swap else headers
     try:
         await server.send(h11.Request(method=request.method, target=target, headers=headers))
         await client.pass_body_to(server)
@@ -76,9 +78,8 @@ async def _forward(client: _Peer, request: h11.Request, call: Call, stream: Stre
             if server.state.their_state is h11.SWITCHED_PROTOCOL:
                 client.stream[1].write(server.state.trailing_data[0])
                 return await pipe(client.stream, stream)
-        await client.send(
-            h11.Response(status_code=response.status_code, reason=response.reason, headers=_passed_on(response))
-        )
+        headers = swap.in_response(_passed_on(response)) if swap else _passed_on(response)
+        await client.send(h11.Response(status_code=response.status_code, reason=response.reason, headers=headers))
         return await server.pass_body_to(client)
     finally:
         stream[1].close()
@@ -105,6 +106,8 @@ class HttpProxy:
     environ: Mapping[str, str]
     own_port_for: Callable[[Address], Awaitable[int | None]]
     """The stage's port that an address leads to."""
+    usual_ports: Mapping[int, int] = field(default_factory=dict)
+    """By each port in `app.usual_ports`, the stage's."""
 
     async def _serve(self, client: _Peer, request: h11.Request, call: Call) -> None:
         if client.state.they_are_waiting_for_100_continue:
@@ -117,7 +120,9 @@ class HttpProxy:
             return await _answer(client, call.method, self.calls.answer_instead(call, await client.body()))
         address = Address("localhost", own_port) if own_port else call.address
         is_tls = call.url.startswith("https")
-        return await _forward(client, request, call, await connect_upstream(address, self.environ, is_tls=is_tls))
+        swap = swap_for(call.headers.get("origin", ""), call.address.port, self.usual_ports) if own_port else None
+        upstream = await connect_upstream(address, self.environ, is_tls=is_tls)
+        return await _forward(client, request, call, upstream, swap)
 
     async def serve(self, stream: Stream, meant: Address | None, *, is_tls: bool, by_page: bool) -> Address | None:
         """If the client asks for a tunnel, that is granted, and its address is returned."""

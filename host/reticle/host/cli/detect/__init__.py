@@ -1,0 +1,1 @@
+"""Works out from a project's files how its app is started."""

@@ -1,0 +1,103 @@
+"""Puts a project's server, workers, database and front end together."""
+
+import re
+from pathlib import Path
+
+from reticle.host.cli.detect import databases
+from reticle.host.cli.detect.django_settings import ask_django
+from reticle.host.cli.detect.front_ends import FrontEnd, find_front_end
+from reticle.host.cli.detect.interpreter import python_for
+from reticle.host.cli.detect.plan import Plan
+from reticle.host.cli.detect.python_code import PythonCode
+from reticle.host.cli.detect.servers import Server, find_server
+from reticle.host.cli.detect.variables import AppVariables, find_variables
+from reticle.host.cli.detect.workers import find_workers
+from reticle.host.cli.frameworks import project_texts
+from reticle.host.errors import Json
+from reticle.host.protocol.server import Database
+
+_RUNSERVER = "manage.py runserver 127.0.0.1:{port} --noreload"
+_BESIDE_THE_APP = re.compile(r"(^|/)(docs?|website|examples?|samples?|test|e2e|test_\w+\.py|conftest\.py)(/|$)")
+
+
+def _django(code: PythonCode) -> Server | None:
+    manage = next((path for path, text in code.texts.items() if path.name == "manage.py" and "django" in text), None)
+    return Server(manage.parent, manage.parent, _RUNSERVER, 8000) if manage else None
+
+
+def _look(
+    plan: Plan, code: PythonCode, server: Server, python: str, given: AppVariables
+) -> tuple[Json, Database | None]:
+    """Django's settings and the app's database, with these variables."""
+    if server.arguments != _RUNSERVER:
+        return {}, databases.of_other_app(code, server.home, given.values)
+    variables = {name: value for name, value in given.values.items() if given.files or name in given.env}
+    settings = ask_django(plan.root, server.home, python, variables)
+    return settings, databases.of_django(settings, server.home)
+
+
+def _add_server(plan: Plan, code: PythonCode, server: Server) -> None:
+    home, code = server.home, code.under(server.home)
+    python, given = python_for(plan, home), find_variables(plan.root, home, code)
+    if given.names_postgres:
+        # A developer who works on SQLite has those variables only for the containers.
+        alone = AppVariables({} if given.files else given.from_files)
+        given = alone if databases.is_there(_look(plan, code, server, python, alone)[1]) else given
+    django, database = _look(plan, code, server, python, given)
+
+    def command(arguments: str) -> str:
+        return plan.within(home, f"{python} {arguments}")
+
+    plan.start = command(server.arguments)
+    plan.workers = list(map(command, find_workers(plan, code, given.values, django)))
+    plan.env_file, plan.env = list(map(plan.name_of, given.files)), dict(given.env)
+    plan.notes += given.notes
+    if server.imports_from != home:
+        plan.env["PYTHONPATH"] = server.imports_from.name
+    if database:
+        databases.name_in_plan(plan, database)
+    if django:
+        plan.migrate = command("manage.py migrate --run-syncdb")
+        plan.seed = (
+            plan.migrate if database and database.dialect == "sqlite" and not databases.is_there(database) else None
+        )
+    elif (home / "alembic.ini").exists():
+        plan.migrate = command("-m alembic upgrade head")
+    elif (home / "migrations" / "alembic.ini").exists() and " flask " in server.arguments:
+        plan.migrate = command(f"{server.arguments.partition(' run ')[0]} db upgrade")
+
+
+def _add_front_end(plan: Plan, front: FrontEnd, server: Server | None) -> None:
+    command = plan.within(front.folder, front.command)
+    if install := front.install_command():
+        plan.to_install.append(plan.within(front.folder, install))
+    if front.program == "next":
+        plan.env["NEXT_TELEMETRY_DISABLED"] = "1"
+    if not server:
+        plan.start = command
+    elif front.serves_pages:
+        api_port = front.api_port(server.usual_port)
+        plan.start, plan.workers = command, [plan.start.replace("{port}", "{port2}"), *plan.workers]
+        plan.usual_ports = [front.usual_port, api_port]
+        plan.env |= front.proxy_variables(api_port)
+    else:
+        plan.workers.insert(0, command.replace("{port}", "{port2}"))
+        plan.usual_ports = [server.usual_port, front.usual_port]
+
+
+def _plan_from(root: Path, texts: dict[Path, str]) -> Plan:
+    plan, code = Plan(root), PythonCode(root, {path: text for path, text in texts.items() if path.suffix == ".py"})
+    server, front = _django(code) or find_server(code), find_front_end(texts)
+    if server:
+        _add_server(plan, code, server)
+    if front and (front.serves_pages or (server and code.has(r"django_vite|flask_vite|@vite/client"))):
+        _add_front_end(plan, front, server)
+    return plan
+
+
+def find_app(root: Path) -> Plan:
+    """Its `start` is empty if there is none. An example counts only where the project has no app of its own."""
+    texts = project_texts(root)
+    own = {path: text for path, text in texts.items() if not _BESIDE_THE_APP.search(path.relative_to(root).as_posix())}
+    plan = _plan_from(root, own)
+    return plan if plan.start or own == texts else _plan_from(root, texts)

@@ -9,14 +9,18 @@ from tests.support.agent import agent_in, cli, click, text
 from tests.support.journeys import SECRETS, Journey, record_on_stage
 from tests.support.kiosk import JOURNEYS, commit_all
 from tests.support.servers import PYTHON, copy_app
+from tests.support.shop import PASSWORD
 
 SETTINGS = f'[app]\nstart = "{PYTHON} app.py {{port}}"\n'
+SHOWS_PASSWORD_FITS = ("users.name from", f"users.name || (password is '{PASSWORD}') from")
 SHOWS_UPLOADS = "items=rows + [(name, 1, '') for name in sorted(os.listdir('media'))]"
 
 
 def test_the_suite_keeps_its_data_until_it_is_taken_anew_and_a_clone_gets_it(tmp_path):
     copy_app("kiosk", root := tmp_path.resolve() / "kiosk")
-    (root / "app.py").write_text((root / "app.py").read_text().replace("items=rows", SHOWS_UPLOADS))
+    (root / "app.py").write_text(
+        (root / "app.py").read_text().replace("items=rows", SHOWS_UPLOADS).replace(*SHOWS_PASSWORD_FITS)
+    )
     (root / "media").mkdir()
     (root / "media" / "first.png").touch()
     subprocess.run([PYTHON, "app.py", "seed"], cwd=root, check=True)
@@ -25,12 +29,14 @@ def test_the_suite_keeps_its_data_until_it_is_taken_anew_and_a_clone_gets_it(tmp
         saved = record_on_stage(agent, "join", JOURNEYS["join"])
         assert "reticle seed --share" in saved["data"] and "first.png" in str(saved["footprint"])
         with closing(sqlite3.connect(root / "kiosk.db")) as connection:
-            connection.executescript("update items set name = 'Rice' where id = 2")
+            connection.executescript(
+                f"update items set name = 'Rice' where id = 2; update users set password = '{PASSWORD}'"
+            )
         (root / "media" / "first.png").rename(root / "media" / "second.png")
         assert agent.flow_replay(flowName="join")["status"] == "ok"
         assert "kiosk.db, 1 file" in cli(root, "seed").stdout
         changed = str(agent.flow_replay(flowName="join")["changed"])
-        assert "Rice" in changed and "second.png" in changed
+        assert "Rice" in changed and "Ada1" in changed and "second.png" in changed
         assert agent.verify(action="accept")["status"] == "pass"
         assert (run := cli(root, "seed", "--share")).returncode == 0, run.stderr
     (root / "media" / "second.png").unlink()

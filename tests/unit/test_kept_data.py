@@ -153,6 +153,11 @@ def test_a_replaced_key_still_joins_its_tables(tmp_path):
     assert key != KEY and len(bytes.fromhex(key)) == 20 and note == f"with {key}."
 
 
+def test_a_key_in_the_schema_is_not_shared(tmp_path):
+    report = shared(tmp_path, "create table calls (by default 'sk_live_abcdef123456')")
+    assert report == {"replaced": {"the schema": 1}} and b"sk_live" not in b"".join(for_git(tmp_path).values())
+
+
 def test_a_file_with_a_secret_is_left_out(tmp_path):
     files = {"data/secretkey.txt": b"x", "media/a.txt": b"api_key=hunter2-hunter2", "media/b.txt": b"Tea"}
     assert shared(tmp_path, "", files) == {"leftOut": ["data/secretkey.txt", "media/a.txt"]}

@@ -87,6 +87,7 @@ class Clients:
 
         call = Call(self._workspace, self._client(message.client), message.env, progress)
         call.client.stages.environ = message.environ or call.client.stages.environ
+        call.client.stages.secrets.update(call.env)
         result, failed = await dispatch(
             PRIVATE if message.kind == "private" else TOOLS, call, message.tool, message.args
         )

@@ -5,7 +5,7 @@ from typing import Literal
 
 Kind = Literal["python", "template", "script", "foreign", "other"]
 FLOW_FILES = (".reticle/flows/", ".reticle/footprints/")
-_SETS_THE_STAGE = (".reticle/config.toml", ".reticle/clock.json", ".reticle/seed/")
+_SETS_THE_STAGE = re.compile(r"\.reticle/(config\.toml|clock\.json|seed/[^/]+\.jsonl?)")
 SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\.(jinja2?|j2)$|(^|/)(\w*templates|jinja2)/.*\.(html?|txt|xml|svg|eml|csv)$", re.IGNORECASE)
 _PROSE_TEMPLATE = re.compile(r"^(?!\.\w).*\btemplates/.*\.(md|rst)$")
@@ -34,7 +34,7 @@ def kind_of(path: str) -> Kind:
 
 def is_source(path: str) -> bool:
     """Whether a change to this file can change what the app does."""
-    return path.startswith(_SETS_THE_STAGE) or not _INERT.search(path) or bool(_PROSE_TEMPLATE.search(path))
+    return not _INERT.search(path) or bool(_SETS_THE_STAGE.fullmatch(path) or _PROSE_TEMPLATE.search(path))
 
 
 def is_test(path: str) -> bool:

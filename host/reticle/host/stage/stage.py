@@ -55,6 +55,7 @@ class Stage(Environment):
         self.scripts: dict[str, Any] = {}
         self.stamps: dict[str, tuple[int, int]] = {}
         self.is_closed = False
+        self.secrets: Mapping[str, str] = {}
         self.is_for_keeping = False
         """It is opened only to keep the developer's data."""
         self.is_playing = False
@@ -142,7 +143,7 @@ class Stage(Environment):
     def _choose_data(self) -> None:
         self._built_from = self._kept_stamp()
         kept = None if self.app.seed or self.is_for_keeping else self._store.load()
-        self._data.kept = Restorer(kept, self.layout, self._environ) if kept else None
+        self._data.kept = Restorer(kept, self.layout, {**self._environ, **self.secrets}) if kept else None
         is_held = not self.is_for_keeping and can_hold(self.app, self._launch.is_python, self._package_files)
         self._data.clock.start(load_clock(self._project) if is_held else None)
 
@@ -253,7 +254,8 @@ class Stage(Environment):
     async def reset(self, snapshot: Snapshot | None = None) -> bool:
         """False if it could go back only to its base, and not to the snapshot."""
         async with self._changing:
-            if self._built_from != self._kept_stamp():
+            lacks_password = self._data.kept and self._data.kept.would_differ_with(self.secrets)
+            if lacks_password or self._built_from != self._kept_stamp():
                 await self._start(await self._data.files.edits(), with_new_data=True)
             await self._catch_up()
             self.calls.rules, self._sandbox.control.failure = (), None

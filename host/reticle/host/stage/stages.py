@@ -33,6 +33,8 @@ _RUNS_TWICE = " Another stage is running it too, so it must allow that: it can u
 @dataclass(eq=False)
 class ClientStages:
     environ: Mapping[str, str] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict)
+    """The flows' variables, from which shared data gets its passwords. The app's commands never see them."""
     live: "Stage | None" = None
     """The one that its tabs use."""
     is_private: bool = False
@@ -75,7 +77,7 @@ class Stages:
         slot = next(each for each in itertools.count(1) if all(stage.slot != each for stage in self._all))
         stage: Stage = module.Stage(self._project, app, slot, client.environ, self._tabs)
         stage.replace_files(client.replaced)
-        stage.is_for_keeping = is_for_keeping
+        stage.is_for_keeping, stage.secrets = is_for_keeping, client.secrets
         self._all.append(stage)
         self._tabs.environments.stages.append(stage)
         try:
@@ -112,7 +114,8 @@ class Stages:
         async with self._keeping:
             if not (self.app and self.app.seed):
                 await self._take_data(client)
-            set_clock(self._project, client.environ)
+            if self.app and self.app.clock:
+                set_clock(self._project, client.environ)
 
     async def keep_data(self, client: ClientStages) -> str | None:
         """Unless some is kept already. Returns what the user should know of it."""

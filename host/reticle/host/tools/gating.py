@@ -46,7 +46,7 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
 
     async def replay_with(files: dict[str, bytes], names: list[str]) -> list[Played]:
         """On a stage of its own, which no later replay gets."""
-        stages = ClientStages(call.client.stages.environ, replaced=files)
+        stages = ClientStages(call.client.stages.environ, secrets=call.client.stages.secrets, replaced=files)
         runner = comparing(stage_runner(call, ""))
         runner.pool, runner.confirm_dangerous = StagePool(workspace.stages, stages), args.confirm_dangerous
         runner.keeps_lines = False

@@ -54,10 +54,9 @@ def _on_sharing(report: Json) -> Iterator[str]:
     if variables := report.get("variables"):
         yield f"In CI, set {_listed(variables)}. The users that your flows log in as get that password."
     count = report.get("mailAddresses")
-    yield (
-        f"Names, texts and uploads are as they were{f', and so are {count} mail addresses' if count else ''}. "
-        "Read the folder, then commit all that git shows in .reticle."
-    )
+    addresses = f", with {count} mail address{'' if count == 1 else 'es'} that may be real" if count else ""
+    yield f"Names, texts and uploads are as they were{addresses}."
+    yield "Read the folder, then commit all that git shows in .reticle."
 
 
 async def seed(call: Call, *, share: bool) -> Json:
@@ -67,11 +66,12 @@ async def seed(call: Call, *, share: bool) -> Json:
         refuse_newer(file, FORMAT)
     refuse_newer(workspace.project.folder / clock.FILE, clock.FORMAT)
     check = [_CHECK] if workspace.flows.files() else []
+    on_clock = ["The suite's clock is set to now."] if stages.app and stages.app.clock else []
     if stages.app and stages.app.seed:
         if share:
             raise ToolError("usage", "`app.seed` makes the stage's data, so none is kept.", "CI runs that command too.")
         await stages.take_data(call.client.stages)
-        return {"said": ["`app.seed` makes the stage's data, so only the suite's clock was set to now.", *check]}
+        return {"said": ["`app.seed` makes the stage's data, so none was kept.", *on_clock, *check]}
     # Sharing alone changes nothing of what the suite was accepted on.
     source = store.in_use if share else None
     if not source:
@@ -90,4 +90,8 @@ async def seed(call: Call, *, share: bool) -> Json:
         said += [f"Wrote {_contents(kept)} to .reticle/seed.", *_on_sharing(report)]
     else:
         said += [f"Kept {_contents(kept)} in .reticle/data, which git ignores. For CI, run `reticle seed --share`."]
-    return {"folder": workspace.project.relative(kept.folder), **report, "said": [*said, *check]}
+    return {
+        "folder": workspace.project.relative(kept.folder),
+        **report,
+        "said": [*said, *([] if source else on_clock), *check],
+    }

@@ -42,7 +42,7 @@ class Passwords:
     removed: dict[str, str] = field(default_factory=dict)
     """By each placeholder's own word, what it stands for."""
     variables: set[str] = field(default_factory=set)
-    """Those that were found to hold a user's password."""
+    """Those that were found to hold a user's password, or were asked for one."""
     _made: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @property
@@ -88,8 +88,11 @@ class Passwords:
         if not (isinstance(value, str) and (found := _PLACEHOLDER.fullmatch(value))):
             return value
         word, variable, scheme = found.groups()
-        if word in known or not self.env.get(variable):
-            return known.get(word, _NO_LOGIN + word)
+        if word in known:
+            return known[word]
+        self.variables.add(variable)
+        if not self.env.get(variable):
+            return _NO_LOGIN + word
         if (variable, scheme) not in self._made:
             self._made[variable, scheme] = self._ask([(scheme, self.env[variable], "")])[0] or _NO_LOGIN
         return self._made[variable, scheme]

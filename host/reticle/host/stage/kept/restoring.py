@@ -27,6 +27,13 @@ class Restorer:
     def parts(self, file: Path) -> Iterator[Part]:
         return self._passwords.filled(read_dump(file))
 
+    def would_differ_with(self, secrets: Mapping[str, str]) -> bool:
+        """A password's variable has been set, or changed, since the data was made."""
+        passwords = self._passwords
+        return any(
+            secrets.get(name, "") != passwords.env.get(name, "") for name in passwords.variables if name in secrets
+        )
+
     def data_among(self, names: Iterable[str]) -> set[str]:
         """Of the developer's files, those that the kept ones stand for."""
         index = self._kept.index

@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from reticle.host.engine.row_report import is_secret_cell
-from reticle.host.redaction import Redactor
+from reticle.host.redaction import MASK, Redactor
+from reticle.host.secret_shapes import SHAPES
 from reticle.host.stage.kept.dumps import Cell, Part, Rows
 from reticle.host.stage.kept.passwords import is_hash, is_placeholder
 
@@ -108,7 +109,9 @@ class Scrubber:
     def scrubbed(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
             if not isinstance(part, Rows):
-                yield part
+                sql = SHAPES.sub(MASK, part.sql)  # A function may call a service with its key.
+                self.replaced.update(["the schema"] if sql != part.sql else [])
+                yield replace(part, sql=sql)
             elif _SESSIONS.fullmatch(part.table):
                 self.replaced[part.table] += len(part.rows)
             else:

@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,9 @@ pytest_plugins = ["pytester"]
 # No test may reach a real model, or depend on this machine's choices.
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "RETICLE_")) and name != "RETICLE_BROWSER"]:
     del os.environ[name]
+# Typed passwords are kept there.
+_STATE = tempfile.TemporaryDirectory(prefix="reticle-state-")
+os.environ["XDG_STATE_HOME"] = _STATE.name
 
 
 def pytest_addoption(parser):

@@ -26,7 +26,7 @@ def own(tmp_path_factory):
 
 
 def never_ran(result):
-    return [(each["file"], each["code"], each["nearestFlow"]) for each in result.get("neverRan", [])]
+    return [(each["file"], each["code"], each.get("nearestFlow")) for each in result.get("neverRan", [])]
 
 
 def hook(root, event, **env):

@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from reticle._project import Project
+from reticle.host.flows.kept_secrets import KeptSecrets
 from tests.support.agent import cli
 from tests.support.journeys import JOURNEYS, SECRETS, record_suite
 from tests.support.mcp_client import mcp_session
@@ -117,6 +119,7 @@ def test_a_change_runs_only_the_flows_that_it_touches(agent, shop):
 
 
 def test_a_missing_secret_stops_the_flow_and_those_that_need_it(shop):
+    KeptSecrets(Project(shop.root)).path.unlink(missing_ok=True)
     run = cli(shop.root, "verify", shop.url, "--select", "admin")
     assert run.returncode == 1 and "RETICLE_SECRET_PASSWORD is not set" in run.stdout
 

@@ -9,6 +9,7 @@ from typing import Any
 from playwright.async_api import Download, Error, Page, Request, Response
 
 from reticle.host.bounded import remember
+from reticle.host.clock import now_ms
 from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
 from reticle.host.protocol.vocabulary import MAX_BODY, MAX_DOWNLOAD
 from reticle.host.session.tab import Tab
@@ -32,6 +33,8 @@ class Hops:
         self._numbers = itertools.count()
         self._sent: dict[Request, Hop] = {}
         self._scripts: dict[Request, int] = {}
+        self._loading: set[Request] = set()
+        self._loaded_at = 0.0
         page.on("request", self._on_request)
         page.on("response", self._on_response)
         page.on("response", self._on_error_page)
@@ -39,7 +42,14 @@ class Hops:
         page.on("requestfinished", self._on_end)
         page.on("download", self._on_download)
 
+    def loading_at(self) -> float:
+        return now_ms() if self._loading else self._loaded_at
+
     def _on_request(self, request: Request) -> None:
+        if request.resource_type == "document" and request.frame is self._page.main_frame:
+            self._loading.clear()  # The browser may never tell how the last page's requests ended.
+        elif request.resource_type in ("script", "stylesheet") and self._tab.timeline.navigating:
+            self._loading.add(request)
         if request.resource_type == "script" and not self._tab.timeline.navigating:
             self._scripts[request] = next(self._numbers)
             self._tab.tell(ScriptLoad(id=self._scripts[request], done=False))
@@ -67,6 +77,8 @@ class Hops:
 
     def _on_response(self, response: Response) -> None:
         """At once, so that a redirect is told before the next hop."""
+        if response.request in self._sent:
+            self._loaded_at = now_ms()
         if (hop := self._sent.get(response.request)) and response.status < 400:
             self._answered(hop, response)
         elif response.status >= 400:
@@ -80,6 +92,9 @@ class Hops:
             self._answered(hop, response, body)
 
     def _on_end(self, request: Request, status: int | None = None) -> None:
+        if request in self._loading:
+            self._loading.remove(request)
+            self._loaded_at = now_ms()
         if request in self._scripts:
             number = self._scripts.pop(request)
             self._tab.tell(ScriptLoad(id=number, done=True, url=request.url, status=status, error=request.failure))

@@ -179,6 +179,9 @@ class DrivenPage:
                 _LOGIN_ADVICE if "AUTH_CREDENTIALS" in reason else "Start the dev server, or check the address.",
             ) from error
 
+    def loading_at(self) -> float:
+        return self._hops.loading_at()
+
     async def catch_up(self) -> None:
         try:
             await asyncio.wait_for(self._session.send("Runtime.evaluate", {"expression": "0"}), 1)

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from reticle._project import Project
+from reticle.host.cli.passed_variables import names_to_pass
 from reticle.host.errors import Json, ToolError
 from reticle.host.files import write_atomically
 
@@ -86,6 +88,7 @@ class Writer:
         table = (
             f'[mcp_servers.reticle]\ncommand = "{self._program(client.root)}"\nargs = ["mcp"]\n'
             f"startup_timeout_sec = 30\ntool_timeout_sec = {HOOK_SECONDS}\n"
+            f"env_vars = {json.dumps(names_to_pass(Project(self.root)))}\n"
         )
         try:
             text = self._text(client.file)
@@ -104,6 +107,8 @@ class Writer:
             return self._codex(client)
         start = {"command": self._program(client.root), "args": ["mcp"]}
         entry: Json = {**start, "timeout": 1000 * HOOK_SECONDS} if name == "gemini" else {"type": "stdio", **start}
+        if name == "gemini":
+            entry["env"] = {each: f"${each}" for each in names_to_pass(Project(self.root))}
         # An editor may start the server outside the project.
         entry |= {"env": {"RETICLE_PROJECT": client.root}} if name in ("cursor", "vscode") else {}
 

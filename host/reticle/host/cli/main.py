@@ -46,7 +46,10 @@ def _verify_options(verify: argparse.ArgumentParser) -> None:
     option("--headed", action="store_true", help="show the browser")
     option("--storage-state", type=Path, metavar="FILE", help="load a login saved by Playwright")
     option(
-        "--timeout", type=_between(1, 600_000), default=15000, metavar="MS", help="wait for the page to connect (15000)"
+        "--timeout",
+        type=_between(1, 600_000),
+        metavar="MS",
+        help="limit a page load; else it is waited for while it makes progress",
     )
     option("--port", type=_between(1, 65535), help="the port of a host that this starts")
     option("--session-id", metavar="ID", help="use this connected tab")

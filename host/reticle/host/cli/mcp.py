@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from reticle._project import Project
 from reticle.host.cli.json_rpc import INVALID_PARAMS, UNKNOWN_METHOD, Peer
+from reticle.host.cli.passed_variables import drop_unset
 from reticle.host.client import Answer, HostClient
 from reticle.host.errors import Json
 from reticle.host.tool_names import IMAGE, INSTRUCTIONS
@@ -168,5 +169,6 @@ class _Server:
 
 
 def mcp(project: Project, _options: Namespace) -> int:
+    drop_unset(project)
     _Server(project).serve()
     return 0

@@ -22,7 +22,7 @@ def record(project: Project, options: Namespace) -> int:
         terminal.note(f"The window was closed, and nothing was saved. {kept}".strip())
         return 1
     if variables := saved.get("variables"):
-        terminal.note(f"No secret is in the flow. Set these for `reticle verify`: {', '.join(variables)}")
+        terminal.note(f"No secret is in the flow. {saved.get('note') or 'It reads ' + ', '.join(variables)}")
     if previous := saved.get("previous"):
         terminal.note(f"The flow that it replaces is in {previous}.")
     for note in filter(None, map(saved.get("footprint", {}).get, ("because", "note"))):

@@ -22,7 +22,6 @@ from reticle.host.engine.decision import Case
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.player import Player
 from reticle.host.protocol.survey import Offer
-from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.session.wait import judge
 from reticle.host.timeline.requests import route_of
@@ -144,7 +143,7 @@ async def crawl_in_tab(
 ) -> Json:
     await tab.ready()
     start, shapes = tab.url, Shapes([])
-    walker = Walker(Player(tab, start, origins, options.confirm_dangerous, DEFAULT_NAVIGATION_MS), tab.environment, "")
+    walker = Walker(Player(tab, start, origins, options.confirm_dangerous, None), tab.environment, "")
     destroys = options.confirm_dangerous
     permissions = CrawlPermissions(is_disposable=False, submits=True, destroys=destroys, destroys_others=destroys)
     frontier = Frontier(_priority, tie_break=itertools.count().__next__)

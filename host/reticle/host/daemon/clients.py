@@ -14,6 +14,7 @@ from websockets.exceptions import ConnectionClosed
 from reticle.host.client import SHELL_CLIENT
 from reticle.host.daemon.client_state import ClientStateStore
 from reticle.host.errors import Json, ToolError
+from reticle.host.flows.kept_secrets import KeptSecrets
 from reticle.host.protocol.client import ClientMessage
 from reticle.host.tools.call import Call, Client, listing
 from reticle.host.tools.catalog import TOOLS, listed_for_mcp
@@ -85,7 +86,8 @@ class Clients:
         def progress(report: Json) -> None:
             outbox.put_nowait({"id": message.id, "progress": self._workspace.redactor.scrub(report)})
 
-        call = Call(self._workspace, self._client(message.client), message.env, progress)
+        env = KeptSecrets(self._workspace.project).variables(message.env)
+        call = Call(self._workspace, self._client(message.client), env, progress)
         call.client.stages.environ = message.environ or call.client.stages.environ
         call.client.stages.secrets.update(call.env)
         result, failed = await dispatch(

@@ -55,7 +55,7 @@ def _final_at(case: Case, patience: Patience) -> float:
         if outcome.on_server and blocked_until <= story.now and any(each.is_in_vain for each in waiting_for):
             return 0
         if patience.held_at is None and any(each.unsettles and each.wait_until for each in waiting_for):
-            return patience.deadline + patience.overtime_ms
+            return patience.last_moment(story)
         # What held may hold again, once a page load or other work of the action's is over.
         return max(patience.deadline, 0 if patience.held_at is None else blocked_until)
     assert patience.held_at is not None

@@ -9,7 +9,7 @@ from reticle.host.flows.model import Step
 from reticle.host.protocol.commands import ActionName
 from reticle.host.session.act import perform
 from reticle.host.session.destination import Destination, address_of
-from reticle.host.session.navigate import navigate
+from reticle.host.session.navigate import load_advice, navigate, why_unconfirmed
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict, act_and_judge
@@ -46,7 +46,8 @@ class Player:
     """The app's address, against which paths are resolved."""
     origins: list[str]
     confirm_dangerous: bool
-    connect_ms: float
+    connect_ms: float | None
+    """From `verify --timeout`. With none, a page load is waited for while it makes progress."""
     stays_on_origin: bool = False
     wants_anchors: bool = False
     """Whether its actions will be made into steps."""
@@ -64,8 +65,8 @@ class Player:
             return await self.go(args)
         if arrival.confirmed:
             return Taken(arrival.window, url=url)
-        why = self.tab.timeline.load_failure or f"{url or 'The page'} did not connect within {self.connect_ms:.0f} ms"
-        advice = "Check that the app serves a page there, or raise --timeout."
+        why = why_unconfirmed(self.tab, url, arrival)
+        advice = load_advice(self.tab, None if self.connect_ms is None else "--timeout")
         return Taken(arrival.window, url=url, failure=ToolError("navigation_failed", f"{why}.", advice))
 
     def _intent(self, target: Json, action: ActionName, args: Json, waits: Waits, assets: list[str] | None) -> Intent:
@@ -84,6 +85,8 @@ class Player:
             return await self.go(step.args)
         if step.anchor.role == "unresolved":
             raise ToolError("target_not_found", "The step was saved with no anchor.", "Record it again.")
+        if self.connect_ms is None:  # The step before may have begun a load, and checked nothing.
+            await self.tab.until_loaded(lambda: not self.tab.timeline.navigating)
         intent = self._intent(step.anchor.locator(), step.action, step.args, waits, known_assets)
         if not check:
             performed = await perform(self.tab, intent)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from reticle._origins import origin_of
 from reticle._project import Project
 from reticle.host.browser.browsers import Actor, Browsers
 from reticle.host.clock import now_ms
@@ -33,7 +34,6 @@ from reticle.host.lines.ran import union
 from reticle.host.lines.store import LineStore
 from reticle.host.mocks import Rules
 from reticle.host.redaction import Redactor
-from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings
 from reticle.host.viewer.album import Album
@@ -78,12 +78,15 @@ class Runner:
     tab: Tab | None = None
     """A person's own tab to play in. Without one, each flow gets a cleaned tab of the driven browser."""
     storage_state: Json | None = None
-    connect_ms: float = DEFAULT_NAVIGATION_MS
+    connect_ms: float | None = None
+    """For a page load. With none, it is waited for while it makes progress."""
     mocks: Rules = ()
     album: Album | None = None
     """Given if the viewer will show the flows."""
     needed: set[str] = field(default_factory=set)
     """The flows whose browser state is worth keeping."""
+    ends: dict[str, str] = field(default_factory=dict)
+    """The path at which each flow that passed has ended."""
     footprints: Literal["compare", "record", "leave"] = "leave"
     keeps_lines: bool = True
     """They hold only where each flow starts from the same data, and are left alone elsewhere."""
@@ -126,6 +129,8 @@ class Runner:
 
     async def _play_in(self, tab: Tab, played: Played, url: str, watch: LineWatch | None = None) -> None:
         flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
+        if flow.needs and not flow.start_path and self.path == "/":
+            flow = flow.model_copy(update={"start_path": self.ends.get(flow.needs[-1])})
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous
         async with tab.lock:
             await make_users(tab, played.flow.to_json())
@@ -133,6 +138,8 @@ class Runner:
             witness = Witness(tab, self.album) if self.album and played.is_witnessed else None
             player = Player(tab, url, self.origins, allowed, self.connect_ms)
             await Replay(player, flow, tracer, watch.after_last_check if watch else None, witness).run(played)
+            if played.status == "ok" and origin_of(tab.url) == origin_of(url):
+                self.ends[flow.name] = tab.url.removeprefix(origin_of(url))
             if witness:
                 await witness.finish(played)
 

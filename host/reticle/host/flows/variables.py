@@ -59,7 +59,10 @@ class Variables:
                 "variable_refused", f"{foreign[0]} cannot be read.", "Only RETICLE_SECRET_* and RETICLE_VAR_* can."
             )
         if missing := [name for name in names if not self.env.get(name)]:
-            advice = "Set that in the environment of the command, or of the MCP server."
+            advice = (
+                "Set that in the environment or in the project's .env. "
+                "Or record the flow again: a secret that is typed is kept for this machine."
+            )
             raise ToolError(
                 "variable_missing", f"{', '.join(missing)} {'are' if missing[1:] else 'is'} not set.", advice
             )

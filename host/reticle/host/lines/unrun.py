@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from os.path import commonpath
 
 from reticle.host.lines.changed_parts import changed_parts, lines_of_its_own
 from reticle.host.lines.code import Change
@@ -30,6 +29,7 @@ _UNSEEN = {
     "template": "no flow rendered this template with Django or Jinja",
     "python": "the app never imported this file",
 }
+_NEAR_LINES = 20
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
@@ -212,12 +212,10 @@ def _stripped(text: bytes) -> set[str]:
 
 
 def nearest_flow(path: str, line: int, flows: Mapping[str, Mapping[str, Iterable[int]]]) -> str | None:
-    """The one that ran the closest line above, or else a file nearby."""
+    """The one that ran the closest line above. None if no flow came near, since extending one would then not help."""
 
-    def distance(name: str) -> tuple[float, int]:
-        own = [each for each in flows[name].get(path, ()) if each > 0]
-        gaps = [line - each if each <= line else 3 * (each - line) for each in own]
-        shared = max((len(commonpath([path, each])) for each in flows[name]), default=0)
-        return min(gaps, default=float("inf")), -shared
+    def distance(name: str) -> float:
+        own = (each for each in flows[name].get(path, ()) if each > 0)
+        return min((line - each if each <= line else 3 * (each - line) for each in own), default=float("inf"))
 
-    return min(sorted(flows), key=distance, default=None)
+    return min((name for name in sorted(flows) if distance(name) <= _NEAR_LINES), key=distance, default=None)

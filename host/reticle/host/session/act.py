@@ -59,7 +59,7 @@ async def _carry_out(tab: Tab, document: Document, intent: Intent, plan: Prepare
     tab.tell(ActionSent(id=plan.action_id, blind_to="css-hover" if is_blind else None))
     if source := prepared.element.source:
         source.file = await tab.context.sources.shown(source.file)
-    tab.last_source = performed.source
+    tab.last_source, tab.sent_to = performed.source, None
     return performed
 
 

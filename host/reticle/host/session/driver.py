@@ -23,6 +23,9 @@ class Driver(Protocol):
     async def go(self, *, url: str | None, back: bool, hard: bool, timeout_ms: float) -> None:
         """Go to `url`, or back, or else reload. Returns once the load has committed."""
 
+    def loading_at(self) -> float:
+        """When a document last answered, or a script or style sheet of its load was last on its way."""
+
     async def catch_up(self) -> None:
         """Returns when all that the browser had to say before this call has arrived."""
 

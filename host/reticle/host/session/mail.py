@@ -52,7 +52,9 @@ async def mailed_link(tab: Tab, wanted: MailLink, timeout_ms: float = 2000) -> s
             raise ToolError(
                 "mail_not_found",
                 "No such mail was sent.",
-                "Check `sent`. Mail is seen on a stage, or from a server and workers under `reticle run -- COMMAND`.",
+                "Check `sent`, and that the step before makes the app send it."
+                if tab.environment.is_disposable
+                else "Check `sent`. Mail is seen on a stage, or from processes under `reticle run -- COMMAND`.",
                 sent=list(named)[-5:],
             )
         await tab.changed(version, _LOOK_AGAIN_MS)

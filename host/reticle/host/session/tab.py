@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 from reticle.host.clock import now_ms
@@ -27,7 +27,7 @@ from reticle.host.timeline.assemble import Look, Telling, activity_in, story_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.documents import advance
 from reticle.host.timeline.story import Story
-from reticle.host.timeline.timeline import GONE_AFTER_MS, Document, Timeline
+from reticle.host.timeline.timeline import GONE_AFTER_MS, LOAD_CEILING_MS, STALL_MS, Document, Timeline
 from reticle.host.timeline.timelines import Message
 
 R = TypeVar("R")
@@ -83,6 +83,8 @@ class Tab:
         self.context = context
         self.agents = tabs.agents
         self.driver: Driver | None = None
+        self.sent_to: str | None = None
+        """The address of its last navigation, until something is done there."""
         self.opened_in: Environment | None = None
         """The environment whose browser context holds it, if the host drives it."""
         self.leased = False
@@ -189,7 +191,7 @@ class Tab:
 
     def activity(self, window: Window, look: Look | None = None) -> Story:
         telling = Telling(self.context.settings.ignore, self.context.redactor, list(self.notes.values()))
-        return activity_in(self.timeline, window, look, telling)
+        return replace(activity_in(self.timeline, window, look, telling), is_staged=self.environment.is_disposable)
 
     def story(self, window: Window, page: PageStatus | None = None) -> Story:
         """With the rows and the stage as they were last read."""
@@ -221,6 +223,19 @@ class Tab:
                 return False
             await self.changed(self.version, min(deadline - now_ms(), 250))
         return True
+
+    async def until_loaded(self, holds: Callable[[], object], since: float | None = None) -> bool:
+        """Waits for as long as the page's load makes progress."""
+        began = now_ms() if since is None else since
+
+        def has_stalled() -> bool:
+            busy_at = self.driver.loading_at() if self.driver else 0
+            hop = self._timeline.page_hop
+            is_asking = bool(hop and hop.id in self._timeline.open_requests)
+            return not is_asking and now_ms() - max(began, busy_at) > STALL_MS
+
+        await self.until(lambda: holds() or has_stalled(), began + LOAD_CEILING_MS - now_ms())
+        return bool(holds())
 
     async def back_or_gone(self) -> None:
         await self.until(lambda: self.timeline.document or self.gone, GONE_AFTER_MS)

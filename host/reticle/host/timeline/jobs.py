@@ -28,14 +28,17 @@ def _untaken(job: Job, due: float, server: ServerLog, now: float) -> Awaited:
     command = f"`reticle run -- {job.started.worker or 'COMMAND'}`"
     is_watched = queue == "process" or any(queue in each.works for each in server.living())
     if not is_watched:
-        words, advice = f"{job}, which no watched worker has taken", f"start its worker with {command}"
+        words, advice = (
+            f"{job}, which no watched worker has taken",
+            f"start its worker with {command}, or on a stage list it in `app.workers`",
+        )
         return Awaited(words, advice, until=min(due, now) + _UNANNOUNCED_MS * (due <= now), unsettles=False)
     if due > now:
         words = f"{job}, which is due in {(due - now) / 1000:.0f} s"
         return Awaited(words, "raise timeout_ms and horizon_ms to wait for it", due=due, unsettles=False)
     if server.is_busy(queue) or now < due + _PICKUP_MS[queue]:
         return Awaited(str(job), doubt=f"{job} is still waiting for its worker", source=source)
-    advice = f"check that a worker reads its queue, and was started with {command}"
+    advice = f"check that a worker reads its queue, and was started with {command} or by `app.workers`"
     return Awaited(f"{job}, which no watched worker has taken", advice, until=0, unsettles=False)
 
 

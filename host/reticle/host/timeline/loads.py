@@ -64,6 +64,8 @@ def _answered(timeline: Timeline, request: Request, hop: Hop) -> None:
         return
     if _leaves_page(status, hop.headers.get("content-disposition", "").lower().startswith("attachment")):
         timeline.landings.append(request.url)
+        if timeline.is_driven:  # However long the server took, the page now gets its time to connect.
+            timeline.left_at = timeline.now
     elif request is timeline.page_hop:
         _stay(timeline, request)
 

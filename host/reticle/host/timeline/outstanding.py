@@ -6,6 +6,7 @@ from reticle.host.protocol.events import BACKGROUND, Download, Saved, Signal
 from reticle.host.timeline.outcomes import conversations, word_on
 from reticle.host.timeline.requests import Named, describe, is_first_party, is_write, may_be_mislabelled, short_url
 from reticle.host.timeline.story import Awaited, Story
+from reticle.host.timeline.timeline import LOAD_CEILING_MS
 
 QUIET_MS = 50
 BUSY = "a promise that was given to reticle.busy"
@@ -28,6 +29,10 @@ class Patience:
     timers: bool = True
     overtime_ms: float = 0
     """How far past the deadline a request or page load of the action's is still waited for."""
+
+    def last_moment(self, story: Story) -> float:
+        """Where overtime is given, a page that is still on its way gets as long as any other load."""
+        return self.deadline + (LOAD_CEILING_MS if self.overtime_ms and story.navigating else self.overtime_ms)
 
 
 @dataclass(frozen=True)
@@ -130,7 +135,7 @@ def _on_the_server(awaited: Awaited, story: Story, horizon: float, limit: float)
 
 def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outstanding]:
     horizon = (story.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
-    limit = max(patience.deadline + patience.overtime_ms, horizon)
+    limit = max(patience.last_moment(story), horizon)
     found = _open_requests(story, is_named, horizon, limit) + _queue_ahead(story, is_named, horizon)
     found += _unfinished_answers(story, is_named, limit) + _downloads(story, horizon, limit)
     if story.navigating:

@@ -179,6 +179,8 @@ class Story:
     rows: Rows = field(default_factory=Rows)
     on_stage: OnStage | None = None
     """None off a stage."""
+    is_staged: bool = False
+    """Also where the window holds no action."""
     reloaded: str | None = None
     """The file whose change restarted the server under the action."""
     server_seen: bool = False

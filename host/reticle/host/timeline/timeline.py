@@ -21,6 +21,10 @@ _DEV_TOOLING = re.compile(
     r"|/__reload__/|/__debug__/|/browser-sync/|/livereload"
 )
 GONE_AFTER_MS = 6000
+LOAD_CEILING_MS = 120_000
+"""The longest wait for a page load that keeps making progress."""
+STALL_MS = 15_000
+"""A load that has had nothing under way for this long is given up."""
 _FIRST_BOOT_MS = 60_000
 # A module runs a moment after it has arrived.
 _EVALUATION_MS = 25

@@ -119,12 +119,15 @@ async def record_in_window(call: Call, name: str | None, url: str, needs: list[s
         raise ToolError("usage", "Only a stage can play the flows that a recording needs.", "Leave out the URL.")
     async with workspace.browsers.opened(environment, call.env, Actor()) as page:
         await navigate(page.tab, workspace.require_allowed(address))
-        if await reset_for_recording(call, page.tab, list(map(check_name, needs))):
+        page.tab.sent_to = None  # With no path, it begins where the flows that it needs have ended.
+        if await reset_for_recording(call, page.tab, list(map(check_name, needs))) and not (needs and url == "/"):
             await navigate(page.tab, address)
         human = HumanRecording(call, page.tab, name, needs, confirm_dangerous=confirm_dangerous)
         try:
             await human.recorder.start()
-            call.progress({"message": f"Recording at {address}. Use the app, then press Save in the bar."})
+            call.progress(
+                {"message": f"Recording at {page.tab.url or address}. Use the app, then press Save in the bar."}
+            )
             await human.recorder.ended.wait()
         finally:
             draft = await asyncio.shield(human.abandon())

@@ -7,7 +7,7 @@ from pydantic import Field
 from reticle._origins import origin_of
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.session.destination import Destination, address_of
-from reticle.host.session.navigate import DEFAULT_NAVIGATION_MS, navigate
+from reticle.host.session.navigate import load_advice, navigate, why_unconfirmed
 from reticle.host.session.tab import Tab
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import PageArgs, Tool
@@ -21,7 +21,7 @@ NAVIGATE = Tool(
 
 
 class NavigateArgs(PageArgs, Destination):
-    timeout_ms: int = Field(DEFAULT_NAVIGATION_MS, alias="timeout_ms", ge=0, le=120_000)
+    timeout_ms: int | None = Field(None, alias="timeout_ms", ge=0, le=120_000)
 
 
 def _can_go(call: Call, tab: Tab, url: str) -> bool:
@@ -95,7 +95,8 @@ async def _navigate(call: Call, args: NavigateArgs) -> Json:
         arrival = await navigate(tab, url, back=live.back, hard=live.hard, timeout_ms=live.timeout_ms)
         if call.client.recording:
             await call.client.recording.navigated(tab, args, url, arrival.window)
-    why = tab.timeline.load_failure or "No new page answered in time. Raise timeout_ms, or see `reticle doctor`."
+    advice = load_advice(tab, None if live.timeout_ms is None else "timeout_ms")
+    why = tab.timeline.load_failure or f"{why_unconfirmed(tab, url, arrival)}. {advice}"
     is_elsewhere = url and urldefrag(tab.url).url.rstrip("/") != urldefrag(url).url.rstrip("/")
     moved = arrival.confirmed and is_elsewhere and not arrival.is_download
     notes = [*tab.notes.values(), *(["that address is a download, so the page stayed"] if arrival.is_download else [])]

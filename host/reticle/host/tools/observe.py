@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 from pydantic import Field, field_validator
 
-from reticle.host.engine.clauses.server import NO_CHANNEL
+from reticle.host.engine.clauses.server import no_channel
 from reticle.host.engine.findings import find
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.report import envelope
@@ -237,5 +237,5 @@ async def _server(call: Call, args: ServerArgs) -> Json:
     rows = trees(story, [each for each in units if not each.handled.message])
     messages = trees(story, [each for each in units if each.handled.message and each.handled.did_anything])
     return _capped("requests", rows, args.limit, tab, story) | compact(
-        messages=_newest(messages, args.limit), note=not story.server_seen and NO_CHANNEL
+        messages=_newest(messages, args.limit), note=not story.server_seen and no_channel(story)
     )

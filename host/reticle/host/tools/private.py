@@ -44,7 +44,7 @@ PRIVATE = {
 
 class SetUp(RunArgs):
     storage_state: Json | None = None
-    timeout_ms: int = 15000
+    timeout_ms: int | None = None
 
 
 class SuiteArgs(SetUp):

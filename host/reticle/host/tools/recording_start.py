@@ -1,6 +1,7 @@
 """On a stage, a recording begins as its replay will: on the same data, with the same cookies."""
 
 from typing import TYPE_CHECKING, cast
+from urllib.parse import urlsplit
 
 from reticle._origins import origin_of
 from reticle.host.session.navigate import navigate
@@ -10,6 +11,12 @@ from reticle.host.tools.runner import stage_runner
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
+
+
+def _was_sent_there(call: Call, tab: Tab, needs: list[str]) -> bool:
+    """Whether its page was opened on purpose, and is not one on which a login begins."""
+    starts = (urlsplit(call.workspace.flows.load(name).start_path or "/").path for name in needs)
+    return tab.sent_to == tab.url and urlsplit(tab.url).path not in starts
 
 
 async def reset_for_recording(call: Call, tab: Tab | None, needs: list[str]) -> tuple[Tab, str] | None:
@@ -25,10 +32,13 @@ async def reset_for_recording(call: Call, tab: Tab | None, needs: list[str]) -> 
     state = await runner.set_up(environment, needs)
     environment.calls.rules = runner.mocks
     tab = tab if tab and is_open else await call.open_tab(environment)
+    end = runner.ends.get(needs[-1]) if needs and not (is_open and _was_sent_there(call, tab, needs)) else None
+    address = origin_of(environment.url) + end if end else tab.url if is_open else environment.url
     async with tab.lock:
         if tab.driver:
             await cast("DrivenPage", tab.driver).start_over(origin_of(environment.url), state)
-        await navigate(tab, environment.url if not is_open else None if "#" in tab.url else tab.url)
+        await navigate(tab, None if "#" in address and address == tab.url else address)
     start = f"as {', '.join(needs)} left it" if needs else "at its start; to begin logged in, give `needs`"
     day = f" The date there is {environment.clock.day}." if environment.clock else ""
-    return tab, f"The stage's data is {start}.{day} The page was loaded again."
+    page = f"The page is the one on which {needs[-1]} ended." if end else "The page was loaded again."
+    return tab, f"The stage's data is {start}.{day} {page}"

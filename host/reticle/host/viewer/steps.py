@@ -9,7 +9,9 @@ from reticle.host.timeline.requests import is_first_party
 from reticle.host.timeline.story import Story
 from reticle.host.viewer.waterfall import waterfall
 
-_NO_SERVER = "The server: views, SQL, jobs, calls and mail. Use a stage, or start the app with `reticle run`."
+_NO_SERVER = "The server: views, SQL, jobs, calls and mail."
+_OFF_STAGE = "Use a stage, or start the app with `reticle run`."
+_ON_STAGE = "No Python server answered these requests."
 
 
 def _sight(story: Story, verdict: Verdict | None) -> tuple[list[str], list[str]]:
@@ -21,7 +23,8 @@ def _sight(story: Story, verdict: Verdict | None) -> tuple[list[str], list[str]]
     if verdict:
         unseen += filter(None, [verdict.case.outcome.gap])
         unseen += [f"{each.words} was still pending" for each in verdict.case.outstanding]
-    unseen += [_NO_SERVER] * (is_asked and not story.units())
+    if is_asked and not story.units():
+        unseen.append(f"{_NO_SERVER} {_ON_STAGE if story.is_staged else _OFF_STAGE}")
     if is_asked and story.rows.unread:
         unseen.append(f"Rows: {story.rows.unread}")
     tables = (table for reading in story.rows.readings for table in reading.tables)

@@ -15,6 +15,7 @@ from reticle.host.protocol.observed import FileChange
 from reticle.host.timeline.files import files_of, is_housekeeping, names_path
 from reticle.host.timeline.story import Story
 
+_NO_ACTION = "files are seen only from an action on; give this check as that action's `until`"
 OFF_STAGE = "files are seen only on a stage, and from an action on; open the app on one (`reticle init`)"
 _NOT_WATCHED = re.compile(
     r"\.(log(\.[\w.*-]+)?|pid|sock|pyc|db3?|sqlite3?(-\w+)?)\*?$"
@@ -76,7 +77,7 @@ class FileClause(OnServer):
 
     def evaluate(self, story: Story, negated: bool = False) -> Outcome:
         if not story.on_stage:
-            return inconclusive(OFF_STAGE)
+            return inconclusive(_NO_ACTION if story.is_staged else OFF_STAGE)
         quote, changes = story.redactor.quote, story.on_stage.files
         possible = [(each, fit) for each in changes if (fit := self._fits(each.item)) is not False]
         found = [each.item for each, fit in possible if fit and each.credit == "own"]

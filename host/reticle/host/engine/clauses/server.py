@@ -10,13 +10,21 @@ from reticle.host.protocol.server import Handled
 from reticle.host.timeline.requests import describe, is_write, short_url
 from reticle.host.timeline.story import Served, Story
 
-RUN_ADVICE = "start the app's server with `reticle run -- COMMAND`, or open it on a stage (`reticle init`)"
-NO_CHANNEL = f"no server evidence is reaching Reticle; {RUN_ADVICE}"
+_OFF_STAGE = "start the app's server with `reticle run -- COMMAND`, or open it on a stage (`reticle init`)"
+_ON_STAGE = "a stage sees inside Python servers only, so check the page or its requests instead"
 UNSURE = {
     "shared": "may be another's doing, since other work ran on the server meanwhile; repeat the action by itself",
     "late": "may be a timer's doing, since the stage saw it while no work of the action's was running",
 }
 """Why something that only the stage saw proves nothing, by its credit."""
+
+
+def watch_advice(story: Story) -> str:
+    return _ON_STAGE if story.is_staged else _OFF_STAGE
+
+
+def no_channel(story: Story) -> str:
+    return f"no server evidence is reaching Reticle; {watch_advice(story)}"
 
 
 def reports(story: Story, *, counted: bool = True) -> list[Handled]:
@@ -48,7 +56,7 @@ def unseen_work(story: Story) -> str | None:
     reported = {id(each.request.event) for each in story.served}
     for request in (seen.event for seen in story.requests if story.counts(seen)):
         if id(request) not in reported and is_write(request) and not request.error:
-            return f"no agent reported on {describe(request, story)}; if it is the app's, {RUN_ADVICE}"
+            return f"no agent reported on {describe(request, story)}; if it is the app's, {watch_advice(story)}"
     for frame in (seen.event for seen in story.of(Stream) if story.counts(seen)):
         if id(frame) not in reported and frame.direction == "out" and not frame.from_poll:
             return f"no agent reported on a message to {short_url(frame.url, story)}"
@@ -63,7 +71,7 @@ class OnServer(Clause):
 
     @staticmethod
     def marked(outcome: Outcome, story: Story) -> Outcome:
-        return replace(outcome, on_server=True) if story.server_seen else inconclusive(NO_CHANNEL)
+        return replace(outcome, on_server=True) if story.server_seen else inconclusive(no_channel(story))
 
 
 class ServerClause(OnServer):

@@ -190,6 +190,7 @@ class TestLive:
 
     def test_a_recording_begins_where_its_replay_will(self, own):
         save_at(own, "/order", SAVED)
+        own.open("/order")
         assert "c-join" in own.record(action="start", recordingName="new", needs=["c-join"])["reset"]
         own.proved(click("Save"), all_of(FOURTH, text("3 orders for cy")))
         own.flow_save(flowName="new")

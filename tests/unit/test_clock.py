@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from reticle.host.errors import ToolError
 from reticle.host.settings import App
 from reticle.host.stage.clock import StageClock, can_hold, load_clock, set_clock, start_for
 from reticle.host.stage.postgres.relay.clock import may_read_clock, on_stage_clock
+from tests.support.servers import ROOT
+from tests.support.services import python_of
 from tests.support.surface import RELEASED
 
 READINGS = {
@@ -27,7 +30,7 @@ READINGS = {
     "[time.monotonic() - began < 60, wall_ms() / 1000 - time.time() > 1e8, time.time_ns() < time.time_ns() + 1]": [True] * 3,
     "[type(datetime.now()) is datetime, type(Later.now()) is Later, datetime.now.__name__]": [True, True, "now"],
     "[pickle.loads(pickle.dumps(each)) == each for each in (time.time, datetime.now, date.today())]": [True] * 3,
-    "Defaults().at.year": 2020,
+    "[each.default for each in inspect.signature(datetime.now).parameters.values()]": [None],
     "ms_until(datetime.now() + timedelta(hours=1)) // 60_000 in (59, 60)": True,
     "sql('current_date', \"date('NOW', '+1 day')\", 'date()', \"strftime('%Y')\")": ["2020-02-29", "2020-03-01", "2020-02-29", "2020"],
     "sql('substr(made, 1, 13)', 'substr(current_time, 1, 2)', \"date('2001-01-01')\", 'date(null)')": ["2020-02-29 09", "09", "2001-01-01", None],
@@ -38,14 +41,13 @@ began = time.monotonic()
 from reticle.inject._agent.jobs import ms_until, wall_ms
 from reticle.inject._agent.sql.sqlite_clock import hold_clock
 from reticle.inject._agent.stage import clock
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
+UTC = timezone.utc
 datetime.now(), date.today()
 clock.hold(sys.argv[1])
-import logging, pickle, pydantic
+import inspect, logging, pickle
 
 class Later(datetime): pass
-class Defaults(pydantic.BaseModel):
-    at: datetime = pydantic.Field(default_factory=datetime.now)
 
 hold_clock(database := sqlite3.connect(":memory:"))
 database.executescript("create table t (made default current_timestamp); create index i on t (date(made)); insert into t default values")
@@ -61,9 +63,13 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-def test_a_process_reads_the_stages_date_wherever_it_asks(project):
+@pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13", "3.14"])
+def test_a_process_reads_the_stages_date_wherever_it_asks(project, version):
+    python = sys.executable if sys.version.startswith(version) else python_of(version)
     (clock := StageClock(project.root / "offset")).start(load_clock(project))
-    output = subprocess.check_output([sys.executable, "-c", PROCESS, clock.file, *READINGS])
+    output = subprocess.check_output(
+        [python, "-c", PROCESS, clock.file, *READINGS], env=os.environ | {"PYTHONPATH": str(ROOT / "host")}
+    )
     assert json.loads(output) == READINGS
 
 

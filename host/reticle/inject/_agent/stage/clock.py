@@ -8,10 +8,11 @@ import mmap
 import sys
 import time
 from collections.abc import Callable
-from datetime import UTC
+from datetime import date, datetime, timedelta, timezone
 from functools import update_wrapper
 from typing import Any
 
+_UTC = timezone(timedelta())  # Python 3.10 has no `datetime.UTC`.
 _real_ns = time.time_ns
 _offset: mmap.mmap | None = None
 
@@ -77,13 +78,12 @@ def _move_time() -> None:
 
 def _move_datetime() -> None:
     """The classes themselves are changed. A subclass in their place would break pickles, adapters and C libraries."""
-    from datetime import date, datetime
 
     def moved_now(cls: Any, tz: Any = None) -> Any:
         return cls.fromtimestamp(now(), tz)
 
     def moved_utcnow(cls: Any) -> Any:
-        return cls.fromtimestamp(now(), UTC).replace(tzinfo=None)
+        return cls.fromtimestamp(now(), _UTC).replace(tzinfo=None)
 
     def moved_today(cls: Any) -> Any:
         return cls.fromtimestamp(now())

@@ -72,12 +72,23 @@ def _hint(node: Node, by_id: dict[str, Node]) -> str:
     return " ".join(described)[:_MAX_CHARS]
 
 
-def _offer(document: Document, node: Node, group: int, words: list[str], by_id: dict[str, Node]) -> Offer:
-    is_field, form = _is_field(node), node.form
-    is_submit = node.input_type in ("submit", "image") or (
-        node.tag == "button" and node.keyword("type") in ("", "submit")
-    )
-    submits = not is_field and bool(group) and (is_submit or not form)
+def _is_submit(node: Node) -> bool:
+    return node.input_type in ("submit", "image") or (node.tag == "button" and node.keyword("type") in ("", "submit"))
+
+
+def _senders(controls: list[Node], hidden: list[Node]) -> set[int]:
+    """A form that has no submit button is sent by a script, most likely at its last button."""
+    with_button = {each.form.id for each in (*controls, *hidden) if each.form and _is_submit(each)}
+    buttons = [each for each in controls if not _is_field(each) and role_of(each) == "button"]
+    last = {each.form.id: each.id for each in buttons if each.form and each.form.id not in with_button}
+    return {
+        *last.values(),
+        *(each.id for each in controls if not _is_field(each) and (_is_submit(each) or not each.form)),
+    }
+
+
+def _offer(document: Document, node: Node, group: int, words: list[str], by_id: dict[str, Node], sends: bool) -> Offer:
+    is_field, submits = _is_field(node), sends and bool(group)
     row = enclosing_row(node)
     if row and "text" not in row.memo:
         row.memo["text"] = text_of(row)[:_MAX_CHARS]
@@ -131,8 +142,9 @@ def survey(document: Document, danger_words: list[str]) -> Steps[Surveyed]:
     offers, in_rows = [], Counter[int]()
     buttons = (yield from search(selector=_SUBMITS, parts=":not(*)", limit=60)).found
     hidden = [each for each in buttons if each.has(Flag.UNRENDERED | Flag.INVISIBLE)]
+    senders = _senders(controls[:_MAX_OFFERS], hidden)
     for node in controls[:_MAX_OFFERS]:
-        offers.append(_offer(document, node, groups.get(node.id, 0), danger_words, by_id))
+        offers.append(_offer(document, node, groups.get(node.id, 0), danger_words, by_id, node.id in senders))
         if hidden and not _is_field(node) and (button := _opened_by(node, hidden)):
             offers[-1]["opens"] = _action_of(button)
         if row := enclosing_row(node):

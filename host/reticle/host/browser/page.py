@@ -233,6 +233,7 @@ class DrivenPage:
     async def start_over(self, origin: str, state: Any) -> None:
         """With the cookies and storage that a replay would begin with."""
         with browser_errors():
+            await self._session.send("Page.stopLoading")  # A late answer, as for the icon, may set a cookie.
             await asyncio.gather(
                 self.clear_storage({origin}), self.page.context.clear_cookies(domain=urlsplit(origin).hostname)
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from reticle.host.crawl.controls import LOGS_OUT
 from reticle.host.crawl.frontier import Frontier
-from reticle.host.crawl.logins import LOGIN_PATH, as_stage_users, is_for_an_account
+from reticle.host.crawl.logins import as_stage_users, is_for_an_account, is_login_path
 from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.permissions import CrawlPermissions
 from reticle.host.crawl.places import Place, StartingPoint
@@ -92,7 +92,7 @@ class Leads:
         """A page's first address counts most. Others may take other branches."""
         if self.permissions.excludes(url):
             return
-        is_login = task.role == "guest" and LOGIN_PATH.search(route_of(url).partition("?")[0])
+        is_login = task.role == "guest" and is_login_path(route_of(url))
         task = replace(self._to_page(task, url), rank=Rank.LOGIN if is_login else Rank.NEW_PAGE)
         self.news.add(("page", task.page))
         sample = (*task.key_with_role, route_of(url))
@@ -190,10 +190,10 @@ class Leads:
         return is_page_of(url, self.url) or bool(is_made and is_page_of(joined(url, "/"), self.url))
 
     def add_start(self, place: Place) -> None:
-        self.add(self._visit(Rank.LOGIN, ("link", self.shapes.link(place.url)), place, place.url))
+        self.add(self._visit(Rank.START, ("link", self.shapes.link(place.url)), place, place.url))
 
     def _add_route(self, route: Route, place: Place, records: Records) -> None:
-        is_login = place.journey.entry.role == "guest" and LOGIN_PATH.search(route.path) and not route.parameters
+        is_login = place.journey.entry.role == "guest" and is_login_path(route.path) and not route.parameters
         if not route.takes_get or not (file_of(route) or is_login):
             return
         key = ("route", route.path, *["own"] * bool(place.made))

@@ -9,12 +9,20 @@ from reticle.host.crawl.tasks import SIGNS_UP, Rank, Task
 from reticle.host.crawl.values import Rules, Value
 from reticle.host.protocol.survey import Offer, Surveyed
 
-LOGIN_PATH = re.compile(r"log-?_?in|sign-?_?(in|up)|register", re.IGNORECASE)
+_LOGIN_PATH = re.compile(r"log-?_?in|sign-?_?(in|up)|register", re.IGNORECASE)
 ROLE_OF_USER = {"admin": "admin", "user": "member"}
+
+
+def is_login_path(url: str) -> bool:
+    return bool(_LOGIN_PATH.search(url.partition("?")[0]))
 
 
 def asks_for_password(page: Surveyed) -> bool:
     return any(each.attrs.get("type") == "password" for each in page.offers)
+
+
+def was_sent_to_log_in(asked: str, page: Surveyed) -> bool:
+    return asks_for_password(page) and is_login_path(page.url) and not is_login_path(asked)
 
 
 def can_log_out(page: Surveyed) -> bool:

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 from reticle.host.crawl.parameters import singular
 from reticle.host.crawl.shapes import query_names
 from reticle.host.crawl.tasks import Task
+from reticle.host.crawl.variants import ANOTHER_CHOICE, EVERY_OPTION
 from reticle.host.crawl.walker import Effects
 from reticle.host.protocol.survey import Offer, Surveyed
 
-_SAYS_LITTLE = re.compile(r"submit|save|ok|go|send|yes|do-it|confirm|continue|next|")
+_SAYS_LITTLE = re.compile(r"(submit|save|apply)(-changes|-form)?|ok|go|send|yes(-.*)?|do-it|confirm|continue|next|")
 _VERBS = {"insert": "add", "update": "edit", "delete": "delete"}
 _ACTIONS = frozenset("add create new edit update change delete del remove merge move search import export".split())
 _GENERIC = _ACTIONS | set("get post put view index list detail details show form page dispatch wrapper inner".split())
@@ -85,4 +86,6 @@ def names_for(task: Task, page: Surveyed, control: Offer | None, outcome: Effect
     names += [_joined(names[0], f"as-{task.role}")] if task.role != "admin" else []
     names += [_joined(names[0], _path_words(task.page or task.url))]
     names += [_joined(names[0], "after", task.place.kept_journey.names[0])] if task.place.made else []
-    return tuple(dict.fromkeys(f"{each}-{slug(variant)}"[:_MAX_LENGTH].strip("-") for each in names))
+    told = [f"{each}-{slug(variant)}" for each in names]
+    ordered = [names[0], *told] if task.variant in (ANOTHER_CHOICE, EVERY_OPTION) else told
+    return tuple(dict.fromkeys(each[:_MAX_LENGTH].strip("-") for each in ordered))

@@ -11,6 +11,7 @@ from reticle.host.crawl.view_lines import ViewLines
 
 
 class Tier(IntEnum):
+    START = -1
     LOGIN = 0
     NEW = 1
     """A form that was never sent, or a route that never ran."""
@@ -20,7 +21,7 @@ class Tier(IntEnum):
     """An earlier crawl did it."""
 
 
-_NEW = {Rank.LOGIN: 1, Rank.NEW_FORM: 2, Rank.NEW_PAGE: 1, Rank.WITH_A_CHOICE: 0.7, Rank.UNLINKED: 0.5}
+_NEW = {Rank.START: 1, Rank.LOGIN: 1, Rank.NEW_FORM: 2, Rank.NEW_PAGE: 1, Rank.WITH_A_CHOICE: 0.7, Rank.UNLINKED: 0.5}
 _MORE = {
     Rank.NEW_CONTROL: 1, Rank.OTHER_BUTTON: 1.5, Rank.AFTER_A_WRITE: 0.6, Rank.OTHER_CHOICE: 1,
     Rank.OTHER_VIEW: 0.7, Rank.EDGE_INPUT: 0.4, Rank.RARE_EDGE_INPUT: 0.1, Rank.OTHER_ROLE: 0.2,
@@ -68,7 +69,7 @@ class Priorities:
 
     def _is_another_roles(self, task: Task) -> bool:
         higher = [each for each in ROLES[: ROLES.index(task.role)] if each in self.roles]
-        if task.rank == Rank.LOGIN or not higher:
+        if task.rank <= Rank.LOGIN or not higher:
             return False
         is_sent = task.form and any((role, *task.form) in self._sent for role in self.roles - {task.role})
         return bool(is_sent) or any((role, *task.key) in self._offered for role in higher)
@@ -83,6 +84,8 @@ class Priorities:
         return Rank.OTHER_VIEW if is_seen else task.rank
 
     def _tier(self, task: Task, rank: Rank) -> Tier:
+        if rank == Rank.START:
+            return Tier.START
         if rank == Rank.LOGIN and self.roles <= {"guest"}:
             return Tier.LOGIN
         if task.key_with_role in self.earlier and rank != Rank.LOGIN:

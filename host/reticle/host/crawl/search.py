@@ -8,7 +8,7 @@ from reticle.host.crawl.crashes import Crash, crash_in
 from reticle.host.crawl.forms import messages_in
 from reticle.host.crawl.leads import Leads
 from reticle.host.crawl.lessons import lessons, without_optional
-from reticle.host.crawl.logins import ROLE_OF_USER, asks_for_password, can_log_out
+from reticle.host.crawl.logins import ROLE_OF_USER, asks_for_password, can_log_out, was_sent_to_log_in
 from reticle.host.crawl.places import Journey, Place, StartingPoint
 from reticle.host.crawl.tasks import SIGNS_UP, Key, Rank, Task, controls_of, form_of, is_page_of
 from reticle.host.crawl.tries import Tried, Trier
@@ -180,6 +180,9 @@ class Search:
         if not tried.had_effect:
             if tried.control and not tried.fields:
                 trier.walker.stay_at(task.place, tried.after)
+            return is_new
+        if task.role != "guest" and task.page and was_sent_to_log_in(task.url, tried.after):
+            trier.walker.forget_checkpoint()  # It may have lost its login, and the next tries would all be a guest's.
             return is_new
         self.pages.add(landing := shapes.page(tried.after.url))
         for page in {task.page, landing} if outcome.loaded_by_get or task.go else ():

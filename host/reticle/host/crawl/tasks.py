@@ -29,6 +29,7 @@ Key = tuple[str, ...]
 class Rank(IntEnum):
     """What kind of task it is. Of two ways to the same, the lower is kept."""
 
+    START = -1
     LOGIN = 0
     NEW_FORM = 1
     NEW_PAGE = 2

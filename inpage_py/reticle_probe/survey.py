@@ -78,8 +78,10 @@ def _is_submit(node: Node) -> bool:
 
 def _senders(controls: list[Node], hidden: list[Node]) -> set[int]:
     """A form that has no submit button is sent by a script, most likely at its last button."""
-    with_button = {each.form.id for each in (*controls, *hidden) if each.form and _is_submit(each)}
-    buttons = [each for each in controls if not _is_field(each) and role_of(each) == "button"]
+    with_button = {each.form.id for each in controls if each.form and _is_submit(each)}
+    buttons = [
+        each for each in controls if not _is_field(each) and role_of(each) == "button" and not _opened_by(each, hidden)
+    ]
     last = {each.form.id: each.id for each in buttons if each.form and each.form.id not in with_button}
     return {
         *last.values(),

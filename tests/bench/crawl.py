@@ -53,12 +53,7 @@ def share(site, root, flows):
     """Of the statements in the functions of its view files, by what these flows ran."""
     ran = run_by_flows(Project(root), flows)
     files = [each.relative_to(root).as_posix() for pattern in VIEWS[site.name] for each in root.glob(pattern)]
-    functions = [
-        each
-        for file in files
-        for each in functions_in(root, file, ran.get(file, set()))
-        if each.function[0].islower() or "." in each.function
-    ]
+    functions = [each for file in files for each in functions_in(root, file, ran.get(file, set()))]
     return sum(each.total - len(each.lines) for each in functions), sum(each.total for each in functions)
 
 

@@ -119,7 +119,7 @@ ROWS = {
     "desk_ticket": {"id": 9, "slug": "jam"},
     "desk_followup": {"id": 5, "ticket_id": 7},
     "desk_category": {"id": 2, "slug": "paper & ink"},
-    "desk_invite": {"id": 3, "token": "k3y", "key": "sk_live_" + "4eC39HqLyjWDarjtT1zdp7dc"},
+    "desk_invite": {"id": 3, "token": "k3y", "key": "9944b09199c62bcf"},
     "desk_queue": {},
     "auth_user": {"id": 1, "username": "ada"},
 }

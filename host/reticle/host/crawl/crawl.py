@@ -183,8 +183,8 @@ class Crawl:
                 raise ToolError(
                     "navigation_failed", f"The crawl found no page at {self.runner.url}.", "Give the path of one."
                 )
-            await self._keeper.keep_login(next(filter(None, map(search.entries.get, ROLES))))
-            await self._keeper.keep(list(search.journeys), self.workers.used, self._left)
+            login = next(filter(None, map(search.entries.get, ROLES)))
+            await self._keeper.keep(list(search.journeys), login, self.workers.used, self._left)
             frontier = search.leads.frontier
             left = [frontier.waiting[key] for key in frontier.worth_doing()]
             if not left or self._left() < _SECONDS_FOR_A_ROUND:

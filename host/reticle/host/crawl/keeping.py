@@ -6,9 +6,11 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from reticle.host.crawl.places import Journey, Reach, StartingPoint
+from reticle.host.crawl.recorders import Recorders
 from reticle.host.errors import Json, compact
 from reticle.host.flows.accept import Prover
 from reticle.host.flows.model import VERSION, Flow
@@ -19,8 +21,8 @@ from reticle.host.flows.suite import select
 LABEL = "crawl"
 _TAB_SECONDS = 0.3
 _OVERTIME_SECONDS = 3
-_REPLAYS = 2.2
-"""Of each flow: two for its footprint, and now and then a third."""
+_PROOF_COST = 3
+"""Beside finding a journey, until it has been measured: two replays or three, each in a new tab."""
 
 
 def _gain(reach: Reach, covered: set[tuple[str, object]]) -> float:
@@ -84,6 +86,7 @@ class Keeper:
 
     def __post_init__(self) -> None:
         self.prover = Prover(self.runner, resets_first=False)
+        self._recorders = Recorders(self.runner)
         self._known = {moves_of(flow): flow.name for flow in select(self.runner.store).flows}
         self._names = {name.lower() for name in self.runner.store.files()}
 
@@ -92,7 +95,7 @@ class Keeper:
 
     def seconds_for(self, journey: Journey) -> float:
         """To prove it, by how long the others took."""
-        return (journey.seconds + _TAB_SECONDS) * (self._took + _REPLAYS * 10) / (self._estimated + 10)
+        return (journey.seconds + _TAB_SECONDS) * (self._took + _PROOF_COST * 10) / (self._estimated + 10)
 
     def _free_name(self, journey: Journey) -> str:
         numbered = (f"{journey.names[0]}-{number}" for number in itertools.count(2))
@@ -101,7 +104,7 @@ class Keeper:
         )
         return name
 
-    async def _keep(self, journey: Journey) -> str | None:
+    async def _keep(self, journey: Journey, recorders: list[Runner] | None) -> str | None:
         """Returns the flow's name."""
         self._settled.add(journey)
         secrets = SecretVariables(self.unique, self.runner.redactor, self.runner.env)
@@ -109,7 +112,7 @@ class Keeper:
         if not (name := self._known.get(moves_of(flow))):
             flow = flow.model_copy(update={"name": (name := self._free_name(journey))})
             self.say(f"replaying {name}")
-            began, why = time.monotonic(), await self.prover.why_not(flow)
+            began, why = time.monotonic(), await self.prover.why_not(flow, recorders)
             self._estimated += journey.seconds + _TAB_SECONDS
             self._took += time.monotonic() - began
             if why:
@@ -121,34 +124,43 @@ class Keeper:
         self.had |= journey.reach
         return name
 
-    async def keep_login(self, entry: StartingPoint) -> None:
+    async def _keep_login(self, entry: StartingPoint, recorders: list[Runner] | None) -> None:
         async def keep(journey: Journey) -> None:
-            entry.flow = await self._keep(journey)
+            entry.flow = await self._keep(journey, recorders)
 
         if entry.journey:
             self._logins[entry] = self._logins.get(entry) or asyncio.create_task(keep(entry.journey))
             await self._logins[entry]
 
-    async def keep(self, journeys: list[Journey], at_once: int, seconds_left: Callable[[], float]) -> None:
-        """As many as there is time for. Where one does not pass, another may reach the same."""
+    async def keep(
+        self, journeys: list[Journey], login: StartingPoint, at_once: int, seconds_left: Callable[[], float]
+    ) -> None:
+        """The login, and as many journeys as there is time for. Where one does not pass, another may reach the same."""
         waiting = list(self.worth_keeping(journeys))
 
-        async def in_turn() -> None:
+        async def in_turn(recorders: list[Runner] | None) -> None:
             while journey := next((each for each in waiting if self.seconds_for(each) < seconds_left()), None):
                 waiting.remove(journey)
-                await self.keep_login(journey.entry)
+                await self._keep_login(journey.entry, recorders)
                 if journey.entry.journey and not journey.entry.flow:
                     self._settled.add(journey)
                 elif not journey.reach <= self.had:
                     try:
-                        if not await asyncio.wait_for(self._keep(journey), seconds_left() + _OVERTIME_SECONDS):
-                            waiting[:] = self.worth_keeping(journeys)
+                        async with asyncio.timeout(seconds_left() + _OVERTIME_SECONDS):
+                            name = await self._keep(journey, recorders)
+                        waiting[:] = waiting if name else self.worth_keeping(journeys)
                     except TimeoutError:
                         self._settled.discard(journey)
 
-        workers = [asyncio.create_task(in_turn()) for _ in range(at_once)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for each in (*workers, *self._logins.values()):
-                each.cancel()
+        async with AsyncExitStack() as stack:
+            held = [await stack.enter_async_context(self.runner.pool.borrow()) for _ in range(at_once) if at_once > 1]
+            lanes = [self._recorders.across(held, lane) for lane in range(at_once)]
+            tasks: list[asyncio.Task[None]] = []
+            try:
+                await self._keep_login(login, lanes[0])
+                tasks += [asyncio.create_task(in_turn(each)) for each in lanes]
+                await asyncio.gather(*tasks)
+            finally:
+                for each in (*tasks, *self._logins.values()):
+                    each.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,7 +1,6 @@
 """Where new tasks come from: pages, writes, mail and routes."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from reticle.host.crawl.controls import LOGS_OUT
@@ -33,7 +32,8 @@ from reticle.host.protocol.survey import Offer
 from reticle.host.timeline.mail import mail_of
 from reticle.host.timeline.requests import route_of
 
-_SAMPLES = 8
+_ADDRESSES_OF_A_PAGE = 8
+_RECORDS_FOR_A_FORM = 3
 _MOST_REVISITS = 4
 
 
@@ -65,8 +65,8 @@ class Leads:
     """Those of the project's that were seen. One that is only known to be hidden somewhere has no fields."""
     _known: set[str] = field(default_factory=set)
     _pages: dict[tuple[StartingPoint, str], _SeenPage] = field(default_factory=dict)
-    _samples: Counter[Key] = field(default_factory=Counter)
-    _sampled: set[Key] = field(default_factory=set)
+    _samples: dict[Key, list[str]] = field(default_factory=dict)
+    """The first few addresses of each page and form."""
 
     def add(self, task: Task) -> None:
         self.priorities.offered(task)
@@ -88,6 +88,12 @@ class Leads:
         task = Task(rank, key, place, {"url": route_of(url)}, words=route_of(url), is_guess=is_guess)
         return self._to_page(task, url)
 
+    def _is_another_sample(self, task: Task, url: str, most: int) -> bool:
+        known = self._samples.setdefault(task.key_with_role, [])
+        if route_of(url) not in known and len(known) < most:
+            known.append(route_of(url))
+        return route_of(url) in known[1:]
+
     def _add_link(self, task: Task, url: str) -> None:
         """A page's first address counts most. Others may take other branches."""
         if self.permissions.excludes(url):
@@ -95,15 +101,12 @@ class Leads:
         is_login = task.role == "guest" and is_login_path(route_of(url))
         task = replace(self._to_page(task, url), rank=Rank.LOGIN if is_login else Rank.NEW_PAGE)
         self.news.add(("page", task.page))
-        sample = (*task.key_with_role, route_of(url))
-        if self._samples[task.key_with_role] and task.is_own:
+        if task.is_own and task.key_with_role in self._samples:
             self.add(replace(task, key=(*task.key, "own"), rank=Rank.AFTER_A_WRITE))
-        elif sample not in self._sampled and 0 < self._samples[task.key_with_role] < _SAMPLES:
-            self.add(replace(task, key=sample[1:], rank=Rank.OTHER_VIEW))
-        if not self._samples[task.key_with_role] or sample in self._sampled:
+        elif self._is_another_sample(task, url, _ADDRESSES_OF_A_PAGE):
+            self.add(replace(task, key=(*task.key, task.url), rank=Rank.OTHER_VIEW))
+        else:
             self.add(task)
-        self._samples[task.key_with_role] += sample not in self._sampled
-        self._sampled.add(sample)
 
     def _add_form(self, task: Task, offer: Offer) -> None:
         place, page = task.place, task.place.page
@@ -129,6 +132,8 @@ class Leads:
             task = replace(task, key=(*task.key, "with an account"))
         elif place.made and task.is_own and not fields and not is_about_a_record(page, offer):
             task = replace(task, key=(*task.key, "own"), rank=Rank.AFTER_A_WRITE)
+        elif task.route and task.route.parameters and self._is_another_sample(task, url, _RECORDS_FOR_A_FORM):
+            task = replace(task, key=(*task.key, task.url), rank=Rank.OTHER_VIEW)  # The first record may be special.
         self.add(task)
 
     def _add_control(self, task: Task, offer: Offer) -> None:

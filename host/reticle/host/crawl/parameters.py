@@ -9,7 +9,7 @@ from reticle.host.errors import Json
 from reticle.host.protocol.server import Parameter, Route
 from reticle.host.redaction import Redactor
 
-_COLUMNS = ("id", "pk", "slug", "code", "uuid", "number", "username", "name", "key")
+_COLUMNS = ("id", "pk", "slug", "code", "uuid", "number", "username", "name")
 """Those by which an address names a record."""
 _CHOICES = re.compile(r"\(?(?:\?:)?([\w.-]+)(?:\|[\w.-]+)*\)?")
 
@@ -54,6 +54,8 @@ class Records:
 
     def _value(self, route: Route, parameter: Parameter, inner_row: Json) -> tuple[str | None, Json]:
         """And the row that it came from. That of a later parameter may say whose it is."""
+        if self.redactor.is_sensitive(parameter.name):
+            return None, {}
         table, column = self._source(route, parameter)
         row = self.rows.get(table or "", {})
         columns = {"pk": ["id", *list(row)[:1]], None: list(_COLUMNS)}.get(column) or [column or ""]

@@ -26,6 +26,7 @@ class _StoredPlace(BaseModel):
     inner: int
     made: int
     seconds: float
+    is_sound: bool
     has_changed: bool
     has_inserted: bool
     is_own_record: bool
@@ -39,14 +40,16 @@ class _StoredPlace(BaseModel):
             role=journey.entry.role, route=route_of(place.url), steps=list(journey.steps), inner=len(place.inner),
             made=place.made, seconds=journey.seconds, has_changed=bool(place.now), has_inserted=place.has_inserted,
             is_own_record=place.is_own_record, has_account=place.has_account, typed=place.typed,
+            is_sound=journey.is_sound,
         )  # fmt: skip
 
     def place(self, entry: StartingPoint, app_url: str) -> Place:
         steps = tuple(self.steps)
         return replace(
             Place.before(entry, joined(app_url, self.route)),
-            journey=Journey(entry, steps, seconds=self.seconds),
-            kept_journey=Journey(entry, steps[: self.made], seconds=self.seconds * bool(self.made)),
+            journey=Journey(entry, steps, seconds=self.seconds, is_sound=self.is_sound),
+            kept_journey=Journey(entry, steps[: self.made], seconds=self.seconds, is_sound=self.is_sound)
+            if self.made else Journey(entry),
             inner=steps[len(steps) - self.inner :],
             now=_AN_EARLIER_STAGE if self.has_changed else None,
             has_inserted=self.has_inserted, is_own_record=self.is_own_record, has_account=self.has_account,
@@ -90,7 +93,7 @@ class Progress(BaseModel):
     def leave(self, tasks: Iterable[Task]) -> None:
         numbers: dict[Place, int] = {}
         names = [each.name for each in fields(Task) if each.name in _StoredTask.model_fields]
-        for task in (each for each in tasks if not each.user and each.place.journey.is_sound):
+        for task in (each for each in tasks if not each.user):
             values: dict[str, Any] = {name: getattr(task, name) for name in names}
             self.waiting.append(_StoredTask(**values | {"place": numbers.setdefault(task.place, len(numbers))}))
         self.places = list(map(_StoredPlace.of, numbers))

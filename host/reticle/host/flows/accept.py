@@ -60,7 +60,8 @@ async def accept(
     store, recordings, merged = FootprintStore(runners[0].project), list[Footprint](), Footprint()
     await runners[0].pool.keep_data()
     for nth, runner in enumerate(runners):
-        played = await (_play_elsewhere(runner, flow) if nth == elsewhere else runner.play(flow))
+        must_move = nth == elsewhere and runner.pool is runners[0].pool
+        played = await (_play_elsewhere(runner, flow) if must_move else runner.play(flow))
         if not played.passed or played.footprint is None:
             return _refused(played, nth)
         recordings.append(seen := played.footprint)
@@ -107,9 +108,9 @@ class Prover:
     def __post_init__(self) -> None:
         self._recorders = recorders(self.runner)
 
-    async def why_not(self, flow: Flow) -> str | None:
+    async def why_not(self, flow: Flow, runners: list[Runner] | None = None) -> str | None:
         if self.runner.pool.is_disposable:
-            result = await accept(self._recorders, flow, self.passed, is_warm=self.is_warm)
+            result = await accept(runners or self._recorders, flow, self.passed, is_warm=self.is_warm)
             if result.get("code") == "write_failed":
                 raise ToolError("write_failed", result["because"], "No flow can be kept until then.")
             return str(result["because"]) if result["status"] == "refused" else None

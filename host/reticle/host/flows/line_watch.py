@@ -28,10 +28,12 @@ class LineWatch:
     _used: set[str] = field(default_factory=set)
     _reads_scripts: bool = False
 
-    async def start(self) -> None:
+    async def start(self, *, with_scripts: bool) -> None:
         self.environment.lines.begin_flow()
-        self._reads_scripts = self.environment.records_lines and any(
-            kind_of(each) == "script" for each in self.environment.stamps
+        self._reads_scripts = (
+            with_scripts
+            and self.environment.records_lines
+            and any(kind_of(each) == "script" for each in self.environment.stamps)
         )
         if self._reads_scripts:
             await self.page.start_coverage()

@@ -150,7 +150,7 @@ class Runner:
     async def _play_as(self, actor: Actor, environment: Environment, played: Played) -> None:
         async with self.browsers.opened(environment, self.env, actor) as page:
             if watch := LineWatch(environment, page) if environment.is_disposable else None:
-                await watch.start()
+                await watch.start(with_scripts=self.keeps_lines)
             await self._play_in(page.tab, played, self.address_in(environment), watch)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":

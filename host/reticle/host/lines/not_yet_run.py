@@ -46,7 +46,7 @@ def _outline_of(root: Path, file: str) -> Outline | None:
 def _by_function(found: Outline | None) -> dict[str, list[range]]:
     by_scope: dict[str, list[range]] = {}
     for each in found.statements if found else ():
-        if each.scope and not each.is_excused and not each.is_silent:
+        if each.is_in_function and not each.is_excused and not each.is_silent:
             by_scope.setdefault(each.scope[1:], []).append(each.lines)
     return by_scope
 

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass, field
 
-from tests.bench.outside.install import installed, pip, run, uv
+from tests.bench.outside.install import edit, installed, pip, run, uv
 
 _MANAGE = """import os, sys
 from django.core.management import execute_from_command_line
@@ -51,6 +51,8 @@ class RealProject:
     is_held_out: bool = False
     files: dict[str, str] = field(default_factory=dict)
     commands: list[str] = field(default_factory=list)
+    outside_scripts: dict[str, str] = field(default_factory=dict)
+    """By template, a pattern for a script from another machine, of which the app has a copy."""
 
     def _fetch(self, folder):
         pip(folder, *self.packages)
@@ -65,6 +67,8 @@ class RealProject:
         site = {"site_settings.py": _SETTINGS + self.settings, "site_urls.py": _URLS + self.urls}
         for name, content in {"manage.py": _MANAGE, **(self.files or site)}.items():
             (root / name).write_text(content)
+        for name, pattern in self.outside_scripts.items():
+            edit(root / name, pattern, "")
         for command in ("migrate -v0", *self.commands):
             run(root, ".venv/bin/python", "manage.py", *command.split())
         run(
@@ -129,9 +133,10 @@ for title in ("Tea", "Coffee", "Rain"):
 create_order(user=ada)
 """,
         is_held_out=True, commands=["oscar_populate_countries"],
+        outside_scripts={"oscar/templates/oscar/base.html": r'<script src="https://ajax[^>]*></script>'},
     ),
     RealProject(
-        "pretalx", ["pretalx==2025.2.2", "faker"], "pretalx", ["pretalx/*/views/*.py"], "", "",
+        "pretalx", ["pretalx==2025.2.2", "faker", "freezegun"], "pretalx", ["pretalx/*/views/*.py"], "", "",
         """from django.core.management import call_command
 from pretalx.event.utils import create_organiser_with_team
 from pretalx.person.models import User

@@ -1,4 +1,4 @@
-"""Replays a crawl's new flows on its stages in turn, so that each is busy and none must log in more than it needs to."""
+"""Replays a crawl's new flows on its stages in turn, so that each is busy and logs in only once."""
 
 import asyncio
 from collections.abc import AsyncIterator

@@ -76,17 +76,16 @@ def _is_submit(node: Node) -> bool:
     return node.input_type in ("submit", "image") or (node.tag == "button" and node.keyword("type") in ("", "submit"))
 
 
-def _senders(controls: list[Node], hidden: list[Node]) -> set[int]:
+def _leads_to_submit(control: Node, opened: Node | None) -> bool:
+    """It is its form's submit button, or brings that into view."""
+    return _is_submit(control) or bool(control.form and opened and opened.form and opened.form.id == control.form.id)
+
+
+def _senders(buttons: list[Node], opens: dict[int, Node | None]) -> set[int]:
     """A form that has no submit button is sent by a script, most likely at its last button."""
-    with_button = {each.form.id for each in controls if each.form and _is_submit(each)}
-    buttons = [
-        each for each in controls if not _is_field(each) and role_of(each) == "button" and not _opened_by(each, hidden)
-    ]
-    last = {each.form.id: each.id for each in buttons if each.form and each.form.id not in with_button}
-    return {
-        *last.values(),
-        *(each.id for each in controls if not _is_field(each) and (_is_submit(each) or not each.form)),
-    }
+    has_one = {each.form.id for each in buttons if each.form and _leads_to_submit(each, opens[each.id])}
+    last = {each.form.id: each.id for each in buttons if each.form and each.form.id not in has_one}
+    return {*last.values(), *(each.id for each in buttons if _is_submit(each) or not each.form)}
 
 
 def _offer(document: Document, node: Node, group: int, words: list[str], by_id: dict[str, Node], sends: bool) -> Offer:
@@ -144,11 +143,14 @@ def survey(document: Document, danger_words: list[str]) -> Steps[Surveyed]:
     offers, in_rows = [], Counter[int]()
     buttons = (yield from search(selector=_SUBMITS, parts=":not(*)", limit=60)).found
     hidden = [each for each in buttons if each.has(Flag.UNRENDERED | Flag.INVISIBLE)]
-    senders = _senders(controls[:_MAX_OFFERS], hidden)
+    opens = {each.id: _opened_by(each, hidden) for each in controls[:_MAX_OFFERS] if not _is_field(each)}
+    senders = _senders([each for each in controls if each.id in opens and role_of(each) == "button"], opens)
     for node in controls[:_MAX_OFFERS]:
         offers.append(_offer(document, node, groups.get(node.id, 0), danger_words, by_id, node.id in senders))
-        if hidden and not _is_field(node) and (button := _opened_by(node, hidden)):
+        if (button := opens.get(node.id)) and not offers[-1]["submits"]:
             offers[-1]["opens"] = _action_of(button)
+            # Its menu or dialog would cover the fields, so they are filled first.
+            offers[-1]["group"] = groups.get(node.id, 0) if _leads_to_submit(node, button) else 0
         if row := enclosing_row(node):
             in_rows[row.id] += 1
             offers[-1]["placeInRow"] = in_rows[row.id]

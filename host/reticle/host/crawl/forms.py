@@ -36,9 +36,9 @@ def plain_values(fields: list[Offer], rules: list[Rules], tag: str, user: str = 
             chosen.add(field.attrs.get("name"))
     # Such a form acts on the records that are ticked, and one that merges them needs two.
     boxes = [at for at, field in enumerate(fields) if rules[at].kind == "checkbox" and field.row]
-    names = Counter(fields[at].attrs.get("name") for at in boxes if not fields[at].checked)
-    for name, _ in names.most_common(1):
-        for at in [at for at in boxes if fields[at].attrs.get("name") == name and not fields[at].checked][-2:]:
+    for name, _ in Counter(fields[at].attrs.get("name") for at in boxes).most_common(1):
+        alike = [at for at in boxes if fields[at].attrs.get("name") == name]
+        for at in () if any(fields[at].checked for at in alike) else alike[-2:]:
             values[at] = True
         values = [None if own.is_search else value for own, value in zip(rules, values, strict=True)]  # It hides rows.
     return values

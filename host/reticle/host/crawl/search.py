@@ -109,6 +109,17 @@ class Search:
                 leads.add(each)
         return False
 
+    def _note_form(self, task: Task, tried: Tried, has_crashed: bool) -> bool:
+        """Returns whether it will be sent again."""
+        control, outcome = tried.control, tried.outcome
+        if not control or (control.opens is not None and not outcome.sent):
+            return False
+        if control.group and (outcome.sent or (tried.had_effect and not outcome.story.own(InvalidField))):
+            self.sent_forms.add(form := form_of(self.leads.shapes, tried.before, control))
+            if not task.user:
+                self.leads.priorities.sent(task.role, form)
+        return self._learn_from(task, tried, has_crashed)
+
     def _note_missing(self, task: Task, tried: Tried) -> bool:
         story = tried.outcome.story
         loads = [seen.event for seen in story.own(Request) if seen.event.initiator == "document"]
@@ -170,11 +181,7 @@ class Search:
         self._requests |= {(seen.event.method, shapes.page(seen.event.url)) for seen in outcome.story.own(Request)}
         is_new = leads.priorities.lines.add(outcome.lines) or (not outcome.lines and len(self._requests) > known)
         crash = await self._note_crash(trier, task, tried)
-        if tried.control and (outcome.sent or (tried.had_effect and not outcome.story.own(InvalidField))):
-            self.sent_forms.add(form := form_of(shapes, tried.before, tried.control))
-            if tried.control.group and not task.user:
-                leads.priorities.sent(task.role, form)
-        is_retried = bool(tried.control) and self._learn_from(task, tried, bool(crash))
+        is_retried = self._note_form(task, tried, bool(crash))
         if self._note_missing(task, tried) or not is_page_of(tried.after.url, leads.url):
             return is_new
         if not tried.had_effect:

@@ -47,7 +47,7 @@ async def code_now(project: Project, without_git: Iterable[str]) -> Code:
     except ToolError:
         staged, dirty = [], list(without_git)
     clean = {path: head.split()[1] for head, _, path in (each.partition("\t") for each in staged) if is_source(path)}
-    unsure = {*filter(is_source, dirty), ".env", ".reticle/config.toml"}
+    unsure = {*filter(is_source, dirty), ".env", ".reticle/config.toml", ".reticle/clock.json"}
     fresh = await asyncio.to_thread(digests, project.root, unsure)
     return {path: each for path, each in clean.items() if path not in unsure} | fresh
 

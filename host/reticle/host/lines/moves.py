@@ -50,7 +50,8 @@ class Mentions:
 
     @cached_property
     def texts(self) -> dict[str, bytes]:
-        paths = filter(is_source, {*self._change.tracked, *self._change.paths, ".reticle/config.toml"})
+        known = {*self._change.tracked, *self._change.paths, ".reticle/config.toml"}
+        paths = (path for path in known if is_source(path) and not path.startswith(".reticle/seed/"))
         texts = ((path, self._change.now(path)) for path in paths if not is_test(path) and not is_migration(path))
         return {path: text for path, text in texts if text and b"\0" not in text[:1000]}
 

@@ -10,6 +10,7 @@ from reticle._project import Project
 from reticle.host.browser.executable import browser_to_run
 from reticle.host.lines.not_yet_run import run_by_flows, statements_in
 from tests.bench.outside.projects import PROJECTS
+from tests.bench.steadiness import steadiness
 from tests.support.agent import cli
 from tests.support.kiosk import commit_all
 from tests.support.servers import serving
@@ -110,10 +111,18 @@ def cost(project, root, _options):
     )
 
 
+def steady(project, root, options):
+    """On the suite of a crawl with half the budget."""
+    cli(initialised(project, root), "verify", "--crawl", "--budget", 90)
+    cli(root, "stop")
+    commit_all(root)
+    steadiness(root, options.runs or 20)
+
+
 def run(root, options):
-    for part in (suite, cost):
+    for part in (suite, cost, steady):
         for project in (each for each in PROJECTS if options.only in f"{part.__name__} {each.name}"):
-            if part is suite or not project.is_held_out:
+            if part is not cost or not project.is_held_out:
                 (folder := root / f"{part.__name__}-{project.name}").mkdir()
                 (folder / ".reticle").mkdir()
                 part(project, folder, options)

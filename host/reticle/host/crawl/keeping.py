@@ -154,7 +154,7 @@ class Keeper:
 
         async with AsyncExitStack() as stack:
             held = [await stack.enter_async_context(self.runner.pool.borrow()) for _ in range(at_once) if at_once > 1]
-            lanes = [self._recorders.across(held, lane) for lane in range(at_once)]
+            lanes = [await self._recorders.across(held, lane, stack) for lane in range(at_once)]
             tasks: list[asyncio.Task[None]] = []
             try:
                 await self._keep_login(login, lanes[0])

@@ -84,7 +84,7 @@ def names_for(task: Task, page: Surveyed, control: Offer | None, outcome: Effect
         names = [_joined(verb, _verb_first(subject))]
         names += [_joined(names[0], "by", slug(" ".join(query))) for query in [query_names(task.url)] if query]
     names += [_joined(names[0], f"as-{task.role}")] if task.role != "admin" else []
-    names += [_joined(names[0], _path_words(task.page or task.url))]
+    names += [_joined(names[0], _path_words(task.url))]
     names += [_joined(names[0], "after", task.place.kept_journey.names[0])] if task.place.made else []
     told = [f"{each}-{slug(variant)}" for each in names]
     ordered = [names[0], *told] if task.variant in (ANOTHER_CHOICE, EVERY_OPTION) else told

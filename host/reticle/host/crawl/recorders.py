@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 
+from reticle.host.browser.browsers import Actor
 from reticle.host.environment import Environment, EnvironmentPool, Isolation
 from reticle.host.flows.accept import MOST_RECORDINGS
 from reticle.host.flows.runner import Runner
@@ -50,10 +51,13 @@ class Recorders:
             self._runners[stage.id, nth] = own
         return self._runners[stage.id, nth]
 
-    def across(self, stages: list[Environment], lane: int) -> list[Runner] | None:
+    async def across(self, stages: list[Environment], lane: int, tabs: AsyncExitStack) -> list[Runner] | None:
         """One for each recording of a flow, on two stages by turns. None if there is only one."""
         ordered = sorted(stages, key=lambda each: each.id)
         if len(ordered) < 2:
             return None
         pair = [half[lane % len(half)] for half in (ordered[::2], ordered[1::2])]
-        return [self._on(pair[nth % 2], nth) for nth in range(MOST_RECORDINGS)]
+        runners = [self._on(pair[nth % 2], nth) for nth in range(MOST_RECORDINGS)]
+        if not (first := runners[0]).warm_page or first.warm_page.tab.timeline.closed:
+            first.warm_page = await tabs.enter_async_context(first.browsers.opened(pair[0], first.env, Actor()))
+        return runners

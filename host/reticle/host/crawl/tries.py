@@ -96,7 +96,7 @@ class Trier:
         story, before, after = tried.outcome.story, tried.before, tried.after
         checks = propose(story, before.url, " ".join(before.lines), " ".join(after.lines), typed)
         if tried.control:
-            return checks
+            return [] if tried.control.opens is not None and not story.own(Request) else checks
         saved = [each for each in checks if each["kind"] == "download"]
         heading = steady_part(after.heading)
         shown = [{"kind": "text", "contains": heading}] if len(heading) > 2 else []

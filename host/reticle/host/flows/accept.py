@@ -63,10 +63,15 @@ async def accept(
         must_move = nth == elsewhere and runner.pool is runners[0].pool
         played = await (_play_elsewhere(runner, flow) if must_move else runner.play(flow))
         if not played.passed or played.footprint is None:
-            return _refused(played, nth)
-        recordings.append(seen := played.footprint)
-        is_steady = nth >= elsewhere and not compare(merged, seen)
-        merged = merge(merged, seen) if nth else seen
+            if runner.warm_page:
+                continue
+            return _refused(played, len(recordings))
+        seen = played.footprint
+        if nth == 1 and recordings and runners[0].warm_page and compare(merged, seen):
+            recordings.clear()  # One in a used tab counts only where a new tab does the same.
+        is_steady = bool(recordings) and nth >= elsewhere and not compare(merged, seen)
+        merged = merge(merged, seen) if recordings else seen
+        recordings.append(seen)
         if is_steady:
             if passed is not None:
                 passed[flow.name] = played

@@ -1,11 +1,11 @@
 """Gives each flow an environment, a clean tab, its variables, and the browser state of the flows that it needs."""
 
 import asyncio
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from reticle._origins import origin_of
 from reticle._project import Project
@@ -37,6 +37,9 @@ from reticle.host.redaction import Redactor
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings
 from reticle.host.viewer.album import Album
+
+if TYPE_CHECKING:
+    from reticle.host.browser.page import DrivenPage
 
 _LINES_SECONDS = 30
 _DATA_NOT_KEPT = (
@@ -77,6 +80,8 @@ class Runner:
     confirm_dangerous: bool = False
     tab: Tab | None = None
     """A person's own tab to play in. Without one, each flow gets a cleaned tab of the driven browser."""
+    warm_page: "DrivenPage | None" = None
+    """A driven tab to use again. That is quicker than a new one, but the last flow may have left something in it."""
     storage_state: Json | None = None
     connect_ms: float | None = None
     """For a page load. With none, it is waited for while it makes progress."""
@@ -147,8 +152,17 @@ class Runner:
         states = [self.storage_state, *(before[name].browser_state for name in needs)]
         return _merged(list(filter(None, states)))
 
+    @asynccontextmanager
+    async def _tab_for(self, actor: Actor, environment: Environment) -> AsyncIterator["DrivenPage"]:
+        if (page := self.warm_page) and not (actor.mocks or page.tab.timeline.closed):
+            await page.start_over(origin_of(environment.url), actor.browser_state)
+            yield page
+        else:
+            async with self.browsers.opened(environment, self.env, actor) as page:
+                yield page
+
     async def _play_as(self, actor: Actor, environment: Environment, played: Played) -> None:
-        async with self.browsers.opened(environment, self.env, actor) as page:
+        async with self._tab_for(actor, environment) as page:
             if watch := LineWatch(environment, page) if environment.is_disposable else None:
                 await watch.start(with_scripts=self.keeps_lines)
             await self._play_in(page.tab, played, self.address_in(environment), watch)

@@ -223,7 +223,7 @@ def probe_operations() -> str:
 
 def server_types() -> str:
     writer = Python()
-    asked = (stage.StageSetup, stage.Question, stage.Ruling)
+    asked = (stage.StageSetup, stage.Question, stage.Ruling, server.KeepCaches, server.CachesDone)
     for kind in (
         server.Handled,
         server.Process,

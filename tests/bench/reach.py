@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import time
 
 from playwright.sync_api import sync_playwright
@@ -78,7 +79,7 @@ def suite(project, root, options):
             sep="\n",
         )
     cli(root, "stop")
-    print(f"  verify: {cli(root, 'verify', '--parallel', 2).stdout.splitlines()[-1]}", flush=True)
+    print(f"  verify: {re.findall('.*flows passed.*', cli(root, 'verify', '--parallel', 2).stdout)}", flush=True)
     cli(root, "stop")
 
 

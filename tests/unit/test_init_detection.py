@@ -242,3 +242,11 @@ DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": os.envi
     )
     back = tmp_path / "backend"
     assert {each.relative_to(back).as_posix() for each in back.rglob("*") if each.is_file()} == set(files)
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_a_vite_that_only_serves_scripts_runs_only_if_it_is_installed(plan_of, is_installed):
+    files = {"app.py": f"{FLASK}import flask_vite", "editor/vite.config.js": ""}
+    plan = plan_of(files | ({"editor/node_modules/vite/package.json": "{}"} if is_installed else {}))
+    assert (len(plan.workers), plan.to_install) == (is_installed, [])
+    assert any("cd editor && npm install" in each for each in plan.notes) != is_installed

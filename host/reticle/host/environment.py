@@ -23,6 +23,8 @@ class Snapshot:
 
     build: int = 0
     state: Any = None
+    caches: str = ""
+    """The name under which the app's processes have saved what they cache in memory."""
 
 
 @dataclass(frozen=True)

@@ -232,8 +232,9 @@ class DrivenPage:
 
     async def start_over(self, origin: str, state: Any) -> None:
         """With the cookies and storage that a replay would begin with."""
-        with browser_errors():
+        with suppress(Error):  # It fails between two pages.
             await self._session.send("Page.stopLoading")  # A late answer, as for the icon, may set a cookie.
+        with browser_errors():
             await asyncio.gather(
                 self.clear_storage({origin}), self.page.context.clear_cookies(domain=urlsplit(origin).hostname)
             )

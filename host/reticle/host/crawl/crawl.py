@@ -33,7 +33,8 @@ from reticle.host.rows.samples import newest_rows
 
 _CRASH_SECONDS = 2
 _SEARCHES_AT_LEAST = 0.4
-"""Of the time that is left."""
+_SEARCHES_WHAT_IS_NEW = 0.6
+"""Of the time that is left. The second holds while forms are unsent or routes have never run."""
 _KEEPS_AT_LEAST = 0.97
 """Of what it has reached. The rest is not worth an earlier end to the search."""
 _SECONDS_FOR_A_ROUND = 6
@@ -145,11 +146,14 @@ class Crawl:
         return search
 
     async def _search(self, worker: Worker, search: Search) -> None:
-        for_the_rest = self._left() * (1 - _SEARCHES_AT_LEAST)
+        at_start, priorities = self._left(), search.leads.priorities
         self._said_at = self._needed = 0
-        await self.workers.search(
-            worker, search, lambda: self._left() - min(self._needed, for_the_rest), lambda: self._after_a_try(search)
-        )
+
+        def seconds_left() -> float:
+            share = _SEARCHES_WHAT_IS_NEW if priorities.is_finding_new else _SEARCHES_AT_LEAST
+            return self._left() - min(self._needed, at_start * (1 - share))
+
+        await self.workers.search(worker, search, seconds_left, lambda: self._after_a_try(search))
         deadline = now_ms() + 1000 * max(self._left(), 0) / 4
         for crash in search.crashes.values() if worker.walker.environment.is_disposable else ():
             if crash.repeats is None:

@@ -44,6 +44,8 @@ class Priorities:
     repeats_earlier: bool = True
     roles: set[str] = field(default_factory=set)
     """Those that have begun."""
+    is_finding_new: bool = True
+    """The last try was of a new form or route."""
     _misses: Counter[str] = field(default_factory=Counter)
     """For each family of tasks, how many in a row found nothing new."""
     _has_run: set[tuple[str, str]] = field(default_factory=set)
@@ -59,6 +61,9 @@ class Priorities:
 
     def sent(self, role: str, form: Key) -> None:
         self._sent |= {(role, *form), (role, form[0])}
+
+    def began(self, task: Task) -> None:
+        self.is_finding_new = self._tier(task, self._rank(task)) <= Tier.NEW
 
     def tried(self, task: Task, *, found_new: bool) -> None:
         for family in self._families(task):

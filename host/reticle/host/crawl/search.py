@@ -212,6 +212,7 @@ class Search:
         if task.user and (not leads.makes_users or ROLE_OF_USER[task.user] in self.entries):
             return
         self.tries += 1
+        leads.priorities.began(task)
         seen, is_new = len(leads.news), False
         try:
             is_new = await self._attempt(trier, replace(task, place=await trier.on_own_stage(task.place)))

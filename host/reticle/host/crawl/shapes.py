@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from reticle.host.protocol.server import Route
 
 _ID = re.compile(r"\d+|(?=[\w:.~%-]*\d)[\w:.~%-]{8,}")
-_UNREPEATABLE = re.compile(r"(?=[^/?&=]*\d)[^/?&=]{12,}")
+_UNREPEATABLE = re.compile(r"(?=[^/?&=]*\d)[^/?&=]{12,}|[a-zA-Z]\d+[a-zA-Z]|(?<!%)\d[a-zA-Z]+\d")
 _PARAMETER = re.compile(r"<\w+>")
 _ADMIN = re.compile(r"(/[\w-]+)?/(django-)?admin/|/__debug__/")
 _ROUTES_OF_A_LIBRARY = 8

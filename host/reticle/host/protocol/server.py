@@ -319,6 +319,19 @@ class MadeUser(Camel):
     error: str | None = None
 
 
+class KeepCaches(Camel):
+    """Asks an agent on a stage to save the app's caches in memory, or to put them back."""
+
+    action: Literal["save", "restore"]
+    name: str
+
+
+class CachesDone(Camel):
+    """The answer to `KeepCaches`."""
+
+    kind: Literal["caches"] = "caches"
+
+
 TABLES = "tables"
 ROUTES = "routes"
-"""Two of the questions that the host puts to an agent, each on a line. The third is a `NewUser`."""
+"""Questions that the host puts to an agent, each on a line. The others are `NewUser` and `KeepCaches`."""

@@ -12,7 +12,19 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from reticle.host.protocol.model import first_mistake
-from reticle.host.protocol.server import ROUTES, TABLES, Catalog, Handled, MadeUser, NewUser, Process, Route, Routes
+from reticle.host.protocol.server import (
+    ROUTES,
+    TABLES,
+    CachesDone,
+    Catalog,
+    Handled,
+    KeepCaches,
+    MadeUser,
+    NewUser,
+    Process,
+    Route,
+    Routes,
+)
 from reticle.host.protocol.session import ProcessGone, Unparsed
 from reticle.host.session.link import legible_field
 from reticle.host.timeline.timelines import Message
@@ -20,8 +32,8 @@ from reticle.host.timeline.timelines import Message
 _ANSWER_SECONDS = 3
 _USER_SECONDS = 60
 _FRESH_SECONDS = 1
-_MESSAGE: TypeAdapter[Handled | Process | Catalog | Routes | MadeUser] = TypeAdapter(
-    Annotated[Handled | Process | Catalog | Routes | MadeUser, Field(discriminator="kind")],
+_MESSAGE: TypeAdapter[Handled | Process | Catalog | Routes | MadeUser | CachesDone] = TypeAdapter(
+    Annotated[Handled | Process | Catalog | Routes | MadeUser | CachesDone, Field(discriminator="kind")],
     config={"defer_build": True},
 )
 
@@ -85,8 +97,8 @@ class Agents:
             link.routes = message.routes
             link.answered.set()
             return
-        if isinstance(message, MadeUser):
-            link.made_user = message
+        if isinstance(message, MadeUser | CachesDone):
+            link.made_user = message if isinstance(message, MadeUser) else link.made_user
             link.answered.set()
             return
         if isinstance(message, Handled) and (stale := self._stale(link)):
@@ -106,6 +118,10 @@ class Agents:
         links = [each for each in self._links if each.process and each.process.serves and each.process.stage == stage]
         await self._ask(links, ROUTES)
         return list({route.path: route for link in links for route in link.routes}.values())
+
+    async def keep_caches(self, stage: str, asked: KeepCaches) -> None:
+        links = [each for each in self._links if each.process and each.process.stage == stage]
+        await self._ask(links, asked.model_dump_json(by_alias=True))
 
     async def make_user(self, stage: str, user: NewUser) -> MadeUser | None:
         """None if no process of the stage is Django's."""

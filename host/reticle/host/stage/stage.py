@@ -13,7 +13,7 @@ from reticle.host.environment import Environment, HeldClock, Snapshot
 from reticle.host.errors import Json, ToolError
 from reticle.host.lines.collector import LineCollector
 from reticle.host.protocol.observed import Observed
-from reticle.host.protocol.server import Database, Handled, Process
+from reticle.host.protocol.server import Database, Handled, KeepCaches, Process
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
 from reticle.host.stage.clock import can_hold, clock_stamp, load_clock
@@ -239,7 +239,10 @@ class Stage(Environment):
 
     async def save(self) -> Snapshot | None:
         state = await self._data.save() if await self._is_at_rest() else None
-        return None if state is None else Snapshot(self._builds, state)
+        if state is None:
+            return None
+        await self._tabs.agents.keep_caches(self.id, KeepCaches(action="save", name=(name := secrets.token_hex(6))))
+        return Snapshot(self._builds, state, name)
 
     async def _restore(self, state: State) -> bool:
         if must_restart := not await self._is_at_rest() or self._holds_later_job():
@@ -262,6 +265,8 @@ class Stage(Environment):
             self.calls.stopped.clear()
             is_known = snapshot is not None and snapshot.build == self._builds
             if await self._restore(snapshot.state if snapshot and is_known else {}):
+                caches = KeepCaches(action="restore", name=snapshot.caches if snapshot and is_known else "")
+                await self._tabs.agents.keep_caches(self.id, caches)
                 return is_known or snapshot is None
             await self._start([], with_new_data=True)
             return snapshot is None

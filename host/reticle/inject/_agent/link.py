@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from reticle._connecting import host_address
 from reticle._project import Project
-from reticle.inject._agent import django_users, process, routes
+from reticle.inject._agent import django_users, memory_caches, process, routes
 from reticle.inject._agent.protocol import ROUTES, TABLES, Handled, Process
 
 MAX_WAITING = 500
@@ -33,7 +33,10 @@ def _line(message: object) -> bytes:
 def _answer_to(question: str) -> object:
     if question == TABLES:
         return process.catalog()
-    return routes.routes(process.project().root) if question == ROUTES else django_users.make_user(json.loads(question))
+    if question == ROUTES:
+        return routes.routes(process.project().root)
+    asked = json.loads(question)
+    return memory_caches.keep_caches(asked) if "action" in asked else django_users.make_user(asked)
 
 
 def _in_background(work: Callable[..., None], *args: object) -> None:

@@ -307,3 +307,12 @@ class Ruling(TypedDict):
     port: NotRequired[int]
     refusal: NotRequired[str]
     lasts: NotRequired[bool]
+
+
+class KeepCaches(TypedDict):
+    action: Literal["save", "restore"]
+    name: str
+
+
+class CachesDone(TypedDict):
+    kind: NotRequired[Literal["caches"]]

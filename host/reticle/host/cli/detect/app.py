@@ -90,7 +90,12 @@ def _plan_from(root: Path, texts: dict[Path, str]) -> Plan:
     server, front = _django(code) or find_server(code), find_front_end(texts)
     if server:
         _add_server(plan, code, server)
-    if front and (front.serves_pages or (server and code.has(r"django_vite|flask_vite|@vite/client"))):
+    serves_scripts = front and server and code.has(r"django_vite|flask_vite|@vite/client")
+    if front and serves_scripts and not front.serves_pages and (install := front.install_command()):
+        # The developer works without it, so it serves few pages, or none.
+        advice = f"If a page needs it, run `{plan.within(front.folder, install)}`, delete `[app]`, and run init again."
+        plan.notes.append(f"Vite was left out, because its packages are not installed. {advice}")
+    elif front and (front.serves_pages or serves_scripts):
         _add_front_end(plan, front, server)
     return plan
 

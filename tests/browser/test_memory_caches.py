@@ -1,0 +1,31 @@
+"""What an app caches in its own memory is put back with a stage's data."""
+
+import json
+
+from tests.support.agent import agent_in, text
+from tests.support.shop import Shop
+
+COUNTS_VISITS = """
+from django.core.cache import cache
+from django.http import HttpResponse
+
+def visits(request):
+    cache.add("visits", 0)
+    return HttpResponse(f"<!doctype html><link rel=icon href=data:,><p>Visit {cache.incr('visits')}.")
+
+urlpatterns.append(path("visits/", visits))
+"""
+
+
+def test_a_flow_meets_what_its_needs_cached_and_nothing_else(tmp_path):
+    root = Shop(tmp_path.resolve()).staged().root
+    with (root / "shop" / "urls.py").open("a") as urls:
+        urls.write(COUNTS_VISITS)
+    (flows := root / ".reticle" / "flows").mkdir()
+    for name, needs, visit in (("first", [], 1), ("second", ["first"], 2), ("third", ["first"], 2)):
+        step = {"tool": "reticle_navigate", "args": {"url": "/visits/"}, "expect": text(f"Visit {visit}.")}
+        flow = {"version": 1, "name": name, "createdAt": 0, "needs": needs, "steps": [step]}
+        (flows / f"{name}.json").write_text(json.dumps(flow))
+    with agent_in(root) as agent:
+        for _ in range(2):
+            assert (suite := agent.verify(action="flows"))["status"] == "pass", suite

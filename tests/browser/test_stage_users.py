@@ -1,6 +1,7 @@
 """The users that a stage makes in its own data."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -8,6 +9,9 @@ import pytest
 from tests.support.agent import agent_in, click, fill, text
 from tests.support.servers import PYTHON, copy_app
 from tests.support.shop import Shop
+
+IN_A_GROUP = """from django.contrib.auth.models import Group, User
+Group.objects.create(name="Keepers").user_set.add(User.objects.filter(is_superuser=True).earliest("pk"))"""
 
 
 def log_in(agent, user, until):
@@ -19,7 +23,9 @@ def log_in(agent, user, until):
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    with agent_in(Shop(tmp_path_factory.mktemp("shop").resolve()).staged().root) as agent:
+    root = Shop(tmp_path_factory.mktemp("shop").resolve()).staged().root
+    subprocess.run([PYTHON, "manage.py", "shell", "-c", IN_A_GROUP], cwd=root, check=True)
+    with agent_in(root) as agent:
         yield agent
 
 
@@ -31,6 +37,8 @@ def test_a_flow_logs_in_as_the_stages_admin_with_no_password_of_the_developers(s
     assert saved["footprint"]["status"] == "new" and not saved.get("variables"), saved
     kept = "".join(each.read_text() for each in (shop.root / ".reticle").glob("f*s/log-in.*"))
     assert "{{admin.password}}" in kept and "Pw-" not in kept
+    shop.open("/admin/auth/user/?groups__id__exact=1")
+    assert shop.find(role="link", name="reticle-admin")
     shop.stop_host()  # The next host has another password.
     assert shop.verify(action="flows")["status"] == "pass"
     with closing(sqlite3.connect(shop.root / "db.sqlite3")) as own:

@@ -130,7 +130,8 @@ ROWS = {
     [
         (route("/tickets/<ticket_id>/", ticket_id=r"\d+"), "/tickets/9/"),
         (route("/tickets/<pk>/edit", pk=r"\d+"), "/tickets/9/edit"),
-        (route("/t/<ticket>/", ticket="[a-z]+"), "/t/jam/"),
+        (route("/t/<ticket>/"), "/t/jam/"),
+        (route("/t/<ticket>/", ticket=r"\d+"), "/t/9/"),
         (route("/t/<ticket_id>/f/<followup_id>/"), "/t/7/f/5/"),
         (route("/categories/<slug>/"), "/categories/paper%20%26%20ink/"),
         (route("/x/<slug>/").model_copy(update={"table": "desk_ticket"}), "/x/jam/"),

@@ -34,6 +34,8 @@ from reticle.host.timeline.requests import route_of
 
 _ADDRESSES_OF_A_PAGE = 8
 _RECORDS_FOR_A_FORM = 3
+_SHOWS_AN_ERROR = re.compile(r"/[45]\d\d(\.html|/)?$")
+"""Such a route lets the developer look at an error page."""
 _MOST_REVISITS = 4
 
 
@@ -199,7 +201,7 @@ class Leads:
 
     def _add_route(self, route: Route, place: Place, records: Records) -> None:
         is_login = place.journey.entry.role == "guest" and is_login_path(route.path) and not route.parameters
-        if not route.takes_get or not (file_of(route) or is_login):
+        if not route.takes_get or _SHOWS_AN_ERROR.search(route.path) or not (file_of(route) or is_login):
             return
         key = ("route", route.path, *["own"] * bool(place.made))
         if (url := records.address_of(route)) is None or (place.made and not is_repeatable(url)):

@@ -9,7 +9,8 @@ from reticle.host.errors import Json
 from reticle.host.protocol.server import Parameter, Route
 from reticle.host.redaction import Redactor
 
-_COLUMNS = ("id", "pk", "slug", "code", "uuid", "number", "username", "name")
+_NAMES = ("slug", "code", "uuid", "username")
+_COLUMNS = ("id", "pk", "number", "name", *_NAMES)
 """Those by which an address names a record."""
 _CHOICES = re.compile(r"\(?(?:\?:)?([\w.-]+)(?:\|[\w.-]+)*\)?")
 
@@ -58,7 +59,9 @@ class Records:
             return None, {}
         table, column = self._source(route, parameter)
         row = self.rows.get(table or "", {})
-        columns = {"pk": ["id", *list(row)[:1]], None: list(_COLUMNS)}.get(column) or [column or ""]
+        by_any = [*_NAMES, "id"] if _fits(parameter, "word") else ["id", *_NAMES]
+        columns = ["id", *list(row)[:1]] if column == "pk" else [column] if column else by_any
+        columns = [each for each in columns if each in row or each == "id"]
         values = [inner_row.get(f"{parameter.name.removesuffix('_id').removesuffix('_pk')}_id")] * ("id" in columns[:1])
         values += [row.get(each) for each in columns if not self.redactor.is_sensitive(each)]
         choice = _CHOICES.fullmatch(parameter.pattern)

@@ -43,7 +43,8 @@ def _forms(search: Search) -> tuple[int, int]:
 def _next_step(search: Search, on_stage: bool, waiting: int, has_unrun: bool) -> str | None:
     may_yet = any(each.rank == Rank.LOGIN for each in search.leads.frontier.waiting.values())
     if search.has_met_login and search.entries.keys() == {"guest"} and search.leads.permissions.submits and not may_yet:
-        return "It could not log in: record a login with `reticle record`, and name that flow with --login."
+        advice = "Record a login with `reticle record`, and name that flow with --login."
+        return " ".join(filter(None, ["It could not log in.", search.why_no_user, advice]))
     if waiting:
         return (
             f"{'Run it again to go on with' if on_stage else 'Raise --budget for'} the {waiting} tries that are left."

@@ -44,6 +44,8 @@ class Search:
     entries: dict[str, StartingPoint] = field(default_factory=dict)
     """By role."""
     has_met_login: bool = False
+    why_no_user: str = ""
+    """Why the stage made none."""
     tries: int = 0
     _requests: set[tuple[str, str]] = field(default_factory=set)
 
@@ -222,7 +224,7 @@ class Search:
                 raise
             walker.forget_checkpoint()
             if code == "variable_refused":
-                leads.makes_users = False
+                leads.makes_users, self.why_no_user = False, str(error)
             elif not task.variant and not task.is_guess:
                 why = _CALLS_OUT if walker.environment.calls.stopped else str(error).rstrip(".")
                 leads.frontier.skip(task, why, is_final=True)

@@ -26,11 +26,18 @@ def _required_values(model: Any, user: NewUser) -> dict[str, Any]:
     return {name: value_of(name) for name in (model.USERNAME_FIELD, *model.REQUIRED_FIELDS, *address)}
 
 
-def _memberships(model: Any) -> list[str]:
-    """Such as groups and teams. A table with fields of its own needs more than we know."""
-    found = (each for each in model._meta.get_fields() if each.many_to_many)
-    plain = (each for each in found if (each.remote_field if each.concrete else each).through._meta.auto_created)
-    return [each.name if each.concrete else each.get_accessor_name() for each in plain]
+def _copy_memberships(model: Any, best: Any, made: Any) -> None:
+    """Such as groups and teams. The rows are copied, because the app's own managers may need a request."""
+    for each in (each for each in model._meta.get_fields() if each.many_to_many):
+        field = each if each.concrete else each.field
+        table, column = (
+            field.remote_field.through,
+            field.m2m_field_name() if each.concrete else field.m2m_reverse_field_name(),
+        )
+        # A table with fields of its own needs more than we know.
+        for row in table._base_manager.filter(**{column: best}) if table._meta.auto_created else ():
+            values = {own.attname: getattr(row, own.attname) for own in table._meta.fields if own.is_relation}
+            table._base_manager.get_or_create(**values | {f"{column}_id": made.pk})
 
 
 def _promote(model: Any, made: Any) -> None:
@@ -41,8 +48,8 @@ def _promote(model: Any, made: Any) -> None:
     held = [flag for flag in flags if getattr(best, flag, False)]
     for flag in held or flags:
         setattr(made, flag, True)
-    for name in _memberships(model) if best else ():
-        getattr(made, name).add(*getattr(best, name).all())
+    if best:
+        _copy_memberships(model, best, made)
 
 
 def _make(user: NewUser) -> None:

@@ -284,3 +284,11 @@ def test_a_long_result_stays_whole_json_for_the_model(bulk):
 def test_the_model_gets_no_advice_that_it_cannot_follow():
     result = {"recovery": "Call reticle_look. Or mock it with reticle_network_mock."}
     assert for_tools(result, ["reticle_look"]) == {"recovery": "Call reticle_look."}
+
+
+@pytest.mark.parametrize(("group", "is_clicked"), [(0, True), (1, False)])
+def test_on_the_developers_data_a_menu_is_opened_only_if_no_field_is_filled_for_it(group, is_clicked):
+    menu = Offer(ref="e2", tag="button", role="button", name="More", attrs={"aria-expanded": "false"}, group=group)
+    own = task(Rank.NEW_CONTROL, "More", go=None)
+    own.place.page.offers.extend([field("Title").model_copy(update={"group": 1}), menu])
+    assert (CrawlPermissions(False, False, False, False).why_not(own, menu) is None) == is_clicked

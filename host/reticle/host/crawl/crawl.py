@@ -92,9 +92,8 @@ class Crawl:
         for journey, gain in chosen.items():
             seconds += self._keeper.seconds_for(journey) if lacking > 0 else 0
             lacking -= gain
-        return seconds / self.workers.used + _CRASH_SECONDS * sum(
-            each.repeats is None for each in search.crashes.values()
-        )
+        unrepeated = sum(each.repeats is None for each in search.crashes.values())
+        return seconds / self.workers.used + _CRASH_SECONDS * unrepeated
 
     def _after_a_try(self, search: Search) -> None:
         if now_ms() - self._said_at > _PROGRESS_MS:
@@ -112,9 +111,8 @@ class Crawl:
     async def _new_search(self, walker: Walker) -> Search:
         runner, environment, earlier = self.runner, walker.environment, self._earlier or Progress()
         await walker.restore(await walker.start_of(self.workers.guest))
-        await walker.outcome(
-            (await walker.go({"url": walker.url})).since
-        )  # An app's routes are known once it has served.
+        # An app's routes are known once it has served.
+        await walker.outcome((await walker.go({"url": walker.url})).since)
         on_stage = environment.is_disposable
         shapes = Shapes(await walker.tab.agents.routes_on(environment.id) if on_stage else [])
         has_parameters = any(each.parameters for each in shapes.routes)
@@ -161,9 +159,13 @@ class Crawl:
                 await shorten(crash, self.workers.guest, worker.walker, search.leads.shapes, deadline)
 
     def _leave_the_rest(self, search: Search, environment: Environment, left: list[Task]) -> None:
-        """A crash is looked for again, or the next crawl would pass."""
+        """A crash is looked for first, or the next crawl would pass."""
         frontier, leads = search.leads.frontier, search.leads
-        again = [*search.crashed, *map(search.journeys.__getitem__, self._keeper.worth_keeping(search.journeys))]
+        unkept = map(search.journeys.__getitem__, self._keeper.worth_keeping(search.journeys))
+        again = [replace(each, rank=Rank.START) for each in search.crashed]
+        again += [replace(each, rank=Rank.NEW_FORM) for each in unkept]
+        for role in (each for each in ROLES if each not in search.entries):  # This crawl did not log them in.
+            again += (self._earlier or Progress()).tasks_of(StartingPoint(role), leads.url)
         undone = {each.key_with_role for each in again}
         done = dict(self._done_earlier(environment)) | {
             key: task.route and file_of(task.route) for key, task in frontier.done.items()
@@ -173,7 +175,7 @@ class Crawl:
             done=[each for each in done.items() if each[0] not in undone],
             forms=leads.forms, sent_forms=search.sent_forms,
         )  # fmt: skip
-        progress.leave([*(replace(each, rank=Rank.NEW_FORM) for each in again), *left] if left else [])
+        progress.leave([*again, *left] if left else [])
         save_progress(self.runner.project, progress)
 
     async def run(self) -> Json:

@@ -27,7 +27,9 @@ class CrawlPermissions:
         page = task.place.page
         if LOGS_OUT.search(f"{offer.name} {offer.attrs.get('href', '')}") and not self.is_disposable:
             return "it logs out"
-        if not self.submits and not leads_to(page, offer) and not only_discloses(offer):
+        # Filling a field may save it.
+        only_looks = only_discloses(offer) and (task.only_clicks or not fields_of(page, offer))
+        if not (self.submits or leads_to(page, offer) or only_looks):
             return "it may write to your data; use a stage, or --submit-forms"
         if offer.dangerous and not self.destroys:
             return f"it is destructive; {self._how_to_destroy()}"

@@ -73,7 +73,7 @@ CASES = [
         Case("debounced-500", f"say('Saved'); clearTimeout(window.t); window.t = setTimeout(() => save({FAILS}), 500)", broken=vetoed("request-failed")),
         Case("500-after-frames-and-messages", f"say('Saved'); await new Promise(requestAnimationFrame); const c = new MessageChannel(); c.port1.onmessage = () => save({FAILS}); c.port2.postMessage(0)", broken=vetoed("request-failed")),
         Case("500-after-an-import", f"say('Saved'); await import('/page.js?' + Math.random()); await save({FAILS})", broken=doubted("request-failed")),
-        Case("500-behind-a-backlog-of-polls", f"say('Saved'); await queue; await save({FAILS})", setup="let queue, waiting = 0; setInterval(() => { while (waiting < 3) { waiting++; queue = Promise.resolve(queue).then(() => fetch(api('ping', {delay: 120}))).then(() => waiting--) } }, 20)", broken=doubted("ambient-write-failed")),
+        Case("500-behind-a-backlog-of-polls", f"say('Saved'); await queue; await save({FAILS})", setup="let queue, waiting = 0, ticks = 0; $one('#go').disabled = true; setInterval(() => { if (++ticks === 10) $one('#go').disabled = false; while (waiting < 3) { waiting++; queue = Promise.resolve(queue).then(() => fetch(api('ping', {delay: 120}))).then(() => waiting--) } }, 20)", broken=doubted("ambient-write-failed")),
         Case("500-in-a-queue-shared-with-a-poll", f"say('Saved'); queue = queue.then(() => save({FAILS}))", setup="let queue = Promise.resolve(); setInterval(() => (queue = queue.then(() => fetch(api('ping', {delay: 30})))), 80)", broken=vetoed("request-failed")),
     ),
     *category(

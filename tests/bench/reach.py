@@ -96,13 +96,13 @@ def cost(project, root, _options):
         page = playwright.chromium.launch(
             executable_path=browser_to_run(None, playwright.chromium.executable_path)
         ).new_page()
-        page.goto(f"{url}admin/login/")
+        page.goto(f"{url}/admin/login/")
         page.fill("[name=username]", "ada")
         page.fill("[name=password]", "known-only-to-ada")
         page.click("[type=submit]")
         for path in tries:
             began = time.perf_counter()
-            page.goto(url + path[1:])
+            page.goto(url + path)
             page.evaluate(_READ_CONTROLS)
             script += time.perf_counter() - began
     own = sum(tries.values())

@@ -359,3 +359,24 @@ def test_a_footprint_says_whether_it_has_dates():
 
 def test_what_format_1_masked_is_masked_the_same_for_it():
     assert masked(Masks(MONDAY, Redactor(), format=1).text("10:00 CAT")) == "<time>"
+
+
+@pytest.mark.parametrize(
+    ("title", "was", "now", "differences"),
+    [
+        ('fill textbox "Name"', 'page gains textbox "Name" = "ada"', 'page gains textbox "Name" = "ada"', 0),
+        ('fill textbox "Name"', 'page gains textbox "Name" = "ada"', 'page gains textbox "Name" = "ad"', 2),
+        ('fill textbox "Name"', 'page gains alert "Taken"', 'page gains alert "Taken"', 2),
+        ('click button "Suggest"', 'page gains textbox "Name" = "ada"', 'page gains textbox "Name" = "ada"', 2),
+    ],
+)
+def test_a_typed_value_may_be_listed_a_step_later(title, was, now, differences):
+    def steps(first, second):
+        sections = [
+            Section("step 0", title, list(map(Line, first))),
+            Section("step 1", "click", list(map(Line, second))),
+        ]
+        return Footprint({each.key: each for each in sections})
+
+    assert len(compare(steps([was], []), steps([], [now]))) == differences
+    assert len(compare(steps([], [now]), steps([was], []))) == differences

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import permutations
 
 from reticle.host.errors import Json, compact
 from reticle.host.footprints.lines import summed_up_like
@@ -13,6 +14,8 @@ from reticle.host.footprints.model import Footprint, Line, Section
 WORDS = re.compile(r'[^\s"{}\[\],/=&?]+|.')
 _ALIKE = 0.5
 _MOST_TO_PAIR = 40
+_FIELDS_VALUE = re.compile(r"page gains (textbox|searchbox|spinbutton|combobox)\b.* = ")
+_TYPES = re.compile(r"(fill|type|clear) ")
 _UNSTEADY = re.compile(r"page |file |warning |sql |unseen |(request|call) (GET|HEAD) ")
 
 
@@ -139,6 +142,18 @@ def _differences(stored: Section, seen: Section, stored_format: int) -> Iterator
         yield Difference(seen, stored.lines[at], seen.lines[pairs[at]], is_reordered=True)
 
 
+def _typed_values_read_later(found: list[Difference], sections: list[Section]) -> list[Difference]:
+    """A page is read after typing only if it has stirred, so a field's value may be listed at a later step."""
+    order = {each.key: at for at, each in enumerate(sections)}
+    shifted = []
+    for one, other in permutations((each for each in found if not (each.was and each.now)), 2):
+        if one.was and other.now and one.was.text == other.now.text and _FIELDS_VALUE.match(one.was.text):
+            first, last = sorted(order[each.section.key] for each in (one, other))
+            if all(_TYPES.match(each.title) for each in sections[first:last]):
+                shifted += [one, other]
+    return shifted
+
+
 def compare(stored: Footprint, seen: Footprint) -> list[Difference]:
     """What the server did comes first, since the page only follows it."""
     found = [
@@ -150,4 +165,6 @@ def compare(stored: Footprint, seen: Footprint) -> list[Difference]:
             stored.format,
         )
     ]
-    return sorted(found, key=lambda each: each.may_be_timing)
+    values = [each for each in found if _FIELDS_VALUE.match((each.was or each.now or Line("")).text)]
+    shifted = _typed_values_read_later(values, list((stored | seen).values()))
+    return sorted((each for each in found if each not in shifted), key=lambda each: each.may_be_timing)

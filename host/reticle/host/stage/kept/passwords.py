@@ -91,10 +91,10 @@ class Passwords:
         if word in known:
             return known[word]
         self.variables.add(variable)
-        if not self.env.get(variable):
-            return _NO_LOGIN + word
         if (variable, scheme) not in self._made:
-            self._made[variable, scheme] = self._ask([(scheme, self.env[variable], "")])[0] or _NO_LOGIN
+            # One that nobody knows, since Django sends no reset mail to a user who has none.
+            password = self.env.get(variable) or secrets.token_hex()
+            self._made[variable, scheme] = self._ask([(scheme, password, "")])[0] or _NO_LOGIN
         return self._made[variable, scheme]
 
     def filled(self, parts: Iterable[Part]) -> Iterator[Part]:

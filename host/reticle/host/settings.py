@@ -29,6 +29,10 @@ def with_variables(text: str, variables: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), text)
 
 
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
 class Redact(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -62,10 +66,7 @@ class App(BaseModel):
     data: list[str] = []
     clock: bool = True
 
-    @field_validator("workers", "database", "trust", "data", "env_file", mode="before")
-    @classmethod
-    def _may_be_one(cls, given: object) -> object:
-        return [given] if isinstance(given, str) else given
+    _may_be_one = field_validator("workers", "database", "trust", "data", "env_file", mode="before")(_as_list)
 
     @field_validator("database")
     @classmethod
@@ -133,10 +134,7 @@ class Ignores(BaseModel):
 
     ignore: list[Annotated[str, Field(min_length=1)]] = []
 
-    @field_validator("ignore", mode="before")
-    @classmethod
-    def _may_be_one(cls, given: object) -> object:
-        return [given] if isinstance(given, str) else given
+    _may_be_one = field_validator("ignore", mode="before")(_as_list)
 
 
 def _as_path_start(text: str) -> str:
@@ -153,10 +151,7 @@ class CrawlSettings(BaseModel):
 
     exclude: list[PathStart] = []
 
-    @field_validator("exclude", mode="before")
-    @classmethod
-    def _may_be_one(cls, given: object) -> object:
-        return [given] if isinstance(given, str) else given
+    _may_be_one = field_validator("exclude", mode="before")(_as_list)
 
 
 class Settings(BaseModel):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import permutations
 
 from reticle.host.errors import Json, compact
 from reticle.host.footprints.lines import summed_up_like
@@ -146,8 +145,9 @@ def _typed_values_read_later(found: list[Difference], sections: list[Section]) -
     """A page is read after typing only if it has stirred, so a field's value may be listed at a later step."""
     order = {each.key: at for at, each in enumerate(sections)}
     shifted = []
-    for one, other in permutations((each for each in found if not (each.was and each.now)), 2):
-        if one.was and other.now and one.was.text == other.now.text and _FIELDS_VALUE.match(one.was.text):
+    gone = [(each, each.was.text) for each in found if each.was and not each.now and _FIELDS_VALUE.match(each.was.text)]
+    for one, text in gone:
+        for other in (each for each in found if each.now and not each.was and each.now.text == text):
             first, last = sorted(order[each.section.key] for each in (one, other))
             if all(_TYPES.match(each.title) for each in sections[first:last]):
                 shifted += [one, other]
@@ -165,6 +165,5 @@ def compare(stored: Footprint, seen: Footprint) -> list[Difference]:
             stored.format,
         )
     ]
-    values = [each for each in found if _FIELDS_VALUE.match((each.was or each.now or Line("")).text)]
-    shifted = _typed_values_read_later(values, list((stored | seen).values()))
+    shifted = _typed_values_read_later(found, list((stored | seen).values()))
     return sorted((each for each in found if each not in shifted), key=lambda each: each.may_be_timing)

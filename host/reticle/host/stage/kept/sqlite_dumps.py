@@ -5,13 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from reticle.host.rows.sqlite import quoted
 from reticle.host.stage.kept.dumps import Part, Rows, Statement
 
 _ROWS_AT_ONCE = 2000
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _rows(connection: sqlite3.Connection, table: str, sql: str) -> Iterator[Rows]:
@@ -19,7 +16,7 @@ def _rows(connection: sqlite3.Connection, table: str, sql: str) -> Iterator[Rows
     columns, keys = [name for name, _, _ in about], [kind.lower() for _, kind, key in about if key]
     if keys != ["integer"] and "rowid" not in sql.lower().rpartition(")")[2] and table != "sqlite_sequence":
         columns.insert(0, "_rowid_")  # An index for full-text search may refer to it.
-    cursor = connection.execute(f"select {', '.join(map(_quoted, columns))} from {_quoted(table)} not indexed")
+    cursor = connection.execute(f"select {', '.join(map(quoted, columns))} from {quoted(table)} not indexed")
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):
         yield Rows(table, columns, list(map(list, rows)))
 
@@ -63,6 +60,6 @@ def load(parts: Iterable[Part], file: Path) -> None:
             if isinstance(part, Statement):
                 connection.execute(part.sql)
             else:
-                columns, marks = ", ".join(map(_quoted, part.columns)), ", ".join("?" * len(part.columns))
-                connection.executemany(f"insert into {_quoted(part.table)} ({columns}) values ({marks})", part.rows)
+                columns, marks = ", ".join(map(quoted, part.columns)), ", ".join("?" * len(part.columns))
+                connection.executemany(f"insert into {quoted(part.table)} ({columns}) values ({marks})", part.rows)
         connection.commit()

@@ -73,9 +73,15 @@ class LineWatch:
         self._checked = await self._so_far()
 
     async def finish(self) -> Ran:
-        own, seen = await self._so_far(), self.environment.lines.ran
+        ran = await self.take()
         if self._reads_scripts:
             await self.page.stop_coverage()
+        return ran
+
+    async def take(self) -> Ran:
+        """The page's lines count from here again."""
+        own, seen = await self._so_far(), self.environment.lines.ran
+        self._in_page = {}
         return replace(
             seen,
             own=own,

@@ -17,6 +17,12 @@ _CELL = re.compile(rf"([^\s,{{}}:\"]+): {_VALUE}(?: -> {_VALUE})?(?:, )?")
 _ROW = re.compile(r"(row (\S+) .*?\{)(.*)(\}.*)")
 
 
+def cells_of(row: str) -> dict[str, str]:
+    """Of a footprint's line for a row: each column with its value, or with `old -> new`."""
+    cells = _CELL.finditer(found[3]) if (found := _ROW.fullmatch(row)) else ()
+    return {each[1]: each[0].removeprefix(f"{each[1]}: ").removesuffix(", ") for each in cells}
+
+
 class Ignoring:
     def __init__(self, entries: list[str]) -> None:
         self._files = [each.removeprefix(_FILE).strip() for each in entries if each.startswith(_FILE)]

@@ -79,6 +79,12 @@ def _items(contents: Contents, url: str, masks: Masks) -> Iterator[_Item]:
                 yield _item(f"text {words}" if own[0].role == "text" else words, own)
 
 
+def shown_lines(contents: Contents, url: str, masks: Masks) -> list[Line]:
+    """All that a page shows, with no line left out."""
+    lines = (each.line for each in _items(contents, url, masks))
+    return [replace(each, text=f"page gains {each.text}", raw=f"page gains {each.raw}") for each in lines]
+
+
 def _led(lead: str, items: list[_Item]) -> list[Line]:
     lines = []
     for role, run in groupby(items, key=lambda each: each.text.partition(" ")[0]):

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
+from zlib import crc32
 
 from reticle.host.protocol.server import Database
 from reticle.host.rows.sqlite import open_for_reading
@@ -17,6 +18,7 @@ from reticle.host.stage.data import Data
 from reticle.host.stage.files.tree import Entry
 from reticle.host.stage.launch import Launch
 from reticle.host.stage.layout import Layout
+from reticle.host.stage.rollbacks import is_migration_file, rollbacks
 
 _DECIDES_MIGRATIONS = re.compile(r"(^|/)(migrations|alembic|versions)/.*\.py$|settings|\.env")
 _RUNNER = re.compile(
@@ -106,10 +108,31 @@ async def _fingerprint(
     return sha256(repr((migrator, app.env, applied, sources, installed)).encode()).hexdigest()
 
 
+async def _undo_later(migrator: Migrator, data: Data, launch: Launch) -> None:
+    """A stage that runs older code may get data to which the developer has applied newer migrations."""
+    repository = data.files.repository
+    absent = (name for name, text in repository.replaced.items() if text is None)
+    later = {name: Path(repository.original, name).read_bytes() for name in absent if is_migration_file(name)}
+    applied = " ".join([row for each in data.databases for row in await _applied(each, migrator.table) if later])
+    commands = rollbacks(migrator.command, later, applied)
+    for name, text in later.items() if commands else ():
+        repository.write(name, text)
+    for command in commands:
+        if (run := await launch.run_to_end(command)).code:
+            error = run.failure(f"ended with code {run.code}")
+            error.recovery = "Make the new migration reversible, or migrate your own database back."
+            raise error
+    for name in later if commands else ():
+        repository.write(name, None)
+
+
 async def migrate(app: App, layout: Layout, data: Data, launch: Launch) -> None:
     files, note = data.files.project_files(), layout.slot.parent / "migrated"
     if not (migrator := migrator_for(app, list(files))):
         return
+    await _undo_later(migrator, data, launch)
+    # The note is shared with the stages that run the developer's own files.
+    files |= {name: Entry("file", size=crc32(text or b"")) for name, text in data.files.repository.replaced.items()}
     packages = list(layout.project.glob("*env/lib/*/site-packages"))
     fingerprint = await _fingerprint(migrator, app, data.databases, files, packages)
     with suppress(OSError):

@@ -107,10 +107,10 @@ class Stage(Environment):
     def records_lines(self) -> bool:
         return self._environ.get(LINES_VARIABLE) != "off"
 
-    def replace_files(self, texts: Mapping[str, bytes]) -> None:
-        """In its copy alone, from its next start."""
+    def replace_files(self, texts: Mapping[str, bytes | None]) -> None:
+        """In its copy alone, from its next start or reset."""
         names = (os.path.relpath(self.code / path, self.layout.repository).replace(os.sep, "/") for path in texts)
-        self._data.files.repository.replaced = dict(zip(names, texts.values(), strict=True))
+        self._data.files.repository.replace(dict(zip(names, texts.values(), strict=True)))
 
     async def _watch_new_copy(self) -> None:
         """The action that first opens a database has its rows read too."""
@@ -216,6 +216,10 @@ class Stage(Environment):
     async def refresh(self) -> str | None:
         async with self._changing:
             return None if self.is_playing else await self._catch_up()
+
+    async def restart(self, *, with_new_data: bool) -> None:
+        async with self._changing:
+            await self._start([], with_new_data=with_new_data)
 
     async def _is_at_rest(self) -> bool:
         """Work that the last flow left running would write into the next one's data."""

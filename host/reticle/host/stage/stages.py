@@ -41,8 +41,8 @@ class ClientStages:
     """It does not use the one that `reticle up` keeps."""
     spare: "dict[Stage, asyncio.Task[None]]" = field(default_factory=dict)
     """Those that a replay has given back, each with its end."""
-    replaced: Mapping[str, bytes] = field(default_factory=dict)
-    """Other texts for some of the project's files, which its stages run instead."""
+    replaced: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Other texts for some of the project's files, which its stages run instead. None stands for no file."""
     why_not_kept: str = ""
     """It is not tried again for each flow."""
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -160,6 +160,7 @@ class Stages:
                 await self._close(stage)
                 stage = None
         stage = stage or await self._open(client)
+        stage.replace_files(client.replaced)
         stage.is_playing = True
         try:
             yield stage
@@ -173,6 +174,15 @@ class Stages:
         while client.spare:
             client.spare.popitem()[1].cancel()
         await asyncio.gather(*map(self._close, ending))
+
+    @asynccontextmanager
+    async def running(self, like: ClientStages, texts: Mapping[str, bytes | None]) -> AsyncIterator["StagePool"]:
+        """Stages on the client's data that run other texts for some files. No later replay gets them."""
+        own = ClientStages(like.environ, secrets=like.secrets, replaced=texts)
+        try:
+            yield StagePool(self, own)
+        finally:
+            await asyncio.shield(self.end(own))
 
     async def close(self) -> None:
         await asyncio.gather(*map(self._close, list(self._all)), *self._closing, return_exceptions=True)

@@ -9,7 +9,6 @@ from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.gate import Gate, GateRequest
 from reticle.host.gate.scope import doubt_of_folder
 from reticle.host.protocol.model import Strict
-from reticle.host.stage.stages import ClientStages, StagePool
 from reticle.host.tools.call import Call
 from reticle.host.tools.runner import comparing, run_flows, runner_on_stage, stage_runner
 
@@ -45,17 +44,12 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
         return suites[-1]
 
     async def replay_with(files: dict[str, bytes], names: list[str]) -> list[Played]:
-        """On a stage of its own, which no later replay gets."""
-        stages = ClientStages(call.client.stages.environ, secrets=call.client.stages.secrets, replaced=files)
-        runner = comparing(stage_runner(call, ""))
-        runner.pool, runner.confirm_dangerous = StagePool(workspace.stages, stages), args.confirm_dangerous
-        runner.keeps_lines = False
         flows = select(workspace.flows, only=names).flows
-        runner.needed |= {name for flow in flows for name in flow.needs}
-        try:
+        async with workspace.stages.running(call.client.stages, files) as pool:
+            runner = comparing(stage_runner(call, ""))
+            runner.pool, runner.confirm_dangerous, runner.keeps_lines = pool, args.confirm_dangerous, False
+            runner.needed |= {name for flow in flows for name in flow.needs}
             return [await runner.play_once(flow) for flow in flows]
-        finally:
-            await workspace.stages.end(stages)
 
     request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage)
     result = await Gate(workspace.project, workspace.settings, request, replay, replay_with).judge()

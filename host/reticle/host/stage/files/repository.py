@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +43,8 @@ class RepositoryCopy:
         self._source: Watcher | None = None
         self._built: set[str] = set()
         self._unsynced: set[str] = set()
-        self.replaced: dict[str, bytes] = {}
+        self.replaced: dict[str, bytes | None] = {}
+        """What the copy has in place of the developer's files. None stands for no file."""
         self._rewritten: set[str] = set()
 
     @property
@@ -134,6 +136,24 @@ class RepositoryCopy:
                 file.write_bytes(re.sub(whole, lambda _: os.fsencode(self.folder), text))
                 self._rewritten.add(name)
 
+    def write(self, name: str, data: bytes | None) -> None:
+        """In the copy alone. None removes the file."""
+        self._copy(name)
+        file, entry = Path(self.folder, name), self.entries.get(name)
+        # A link may lead out of the copy, to the developer's own folder.
+        if file.parent.resolve().is_relative_to(Path(self.folder).resolve()):
+            remove(str(file))
+            if data is not None:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(data)
+                if entry and entry.kind == "file":
+                    file.chmod(stat.S_IMODE(entry.mode) | stat.S_IWUSR)
+
+    def replace(self, texts: dict[str, bytes | None]) -> None:
+        """What that changes counts as an edit."""
+        self._unsynced |= {name for name, _ in self.replaced.items() ^ texts.items()}
+        self.replaced = texts
+
     def _finish(self, names: list[str], rewrite_env: Callable[[str], str]) -> None:
         assert self.history
         for name in filter(is_env_file, set(names)):
@@ -143,11 +163,7 @@ class RepositoryCopy:
                 remove(target := f"{self.folder}/{name}")
                 Path(target).write_bytes(rewrite_env(text).encode(errors="surrogateescape"))
         for name, data in self.replaced.items():
-            self._copy(name)
-            # A link may lead out of the copy, to the developer's own file.
-            if (file := Path(self.folder, name)).resolve().is_relative_to(Path(self.folder).resolve()):
-                file.unlink(missing_ok=True)
-                file.write_bytes(data)
+            self.write(name, data)
         for name in {each for each in (*names, *self.replaced) if each.lower().endswith(_SETTINGS_SUFFIXES)}:
             self._lead_paths_to_copy(name)
         self._copy_built()
@@ -156,7 +172,7 @@ class RepositoryCopy:
     def _original_of(self, name: str) -> Version:
         assert self.history
         # The developer's own leads to their services or files.
-        if (is_env_file(name) or name in self._rewritten) and name in self.entries:
+        if name in self.replaced or ((is_env_file(name) or name in self._rewritten) and name in self.entries):
             return Version(self.history.entries.get(name), "")
         return Version(self.entries.get(name), f"{self.original}/{name}")
 

@@ -238,7 +238,8 @@ class DrivenPage:
             await asyncio.gather(
                 self.clear_storage({origin}), self.page.context.clear_cookies(domain=urlsplit(origin).hostname)
             )
-            await self.page.evaluate("try { sessionStorage.clear(); } catch {}")
+            # Unlike Playwright's own, this outlasts the coming of an error page.
+            await self._session.send("Runtime.evaluate", {"expression": "sessionStorage.clear()"})
             if state and state["origins"]:
                 await self.page.context.set_storage_state(state)
             elif state:

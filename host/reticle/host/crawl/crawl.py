@@ -12,15 +12,17 @@ from reticle.host.crawl.leads import Leads
 from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.permissions import CrawlPermissions
 from reticle.host.crawl.places import StartingPoint
-from reticle.host.crawl.priorities import ROLES, Priorities
-from reticle.host.crawl.result import result_of
-from reticle.host.crawl.resuming import Progress, load_progress, save_progress
+from reticle.host.crawl.priorities import ROLES, Priorities, Tier
+from reticle.host.crawl.result import forms_of, pages_of, result_of
+from reticle.host.crawl.resuming import Progress, Stamps, load_progress, save_progress
+from reticle.host.crawl.scouting.scout import Scout
+from reticle.host.crawl.scouting.scouting import Scouting, is_worth_scouting
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.shapes import Shapes, file_of
-from reticle.host.crawl.tasks import Key, Rank, Task
+from reticle.host.crawl.tasks import Rank, Task
 from reticle.host.crawl.view_lines import ViewLines
 from reticle.host.crawl.walker import Walker
-from reticle.host.crawl.workers import Worker, Workers
+from reticle.host.crawl.workers import Phase, Worker, Workers
 from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.results import Played
@@ -35,6 +37,8 @@ _CRASH_SECONDS = 2
 _SEARCHES_AT_LEAST = 0.4
 _SEARCHES_WHAT_IS_NEW = 0.6
 """Of the time that is left. The second holds while forms are unsent or routes have never run."""
+_LOGS_IN_WITHIN, _SCOUTS_UNTIL = 0.15, 0.38
+"""Of the budget, where scouts go ahead."""
 _KEEPS_AT_LEAST = 0.97
 """Of what it has reached. The rest is not worth an earlier end to the search."""
 _SECONDS_FOR_A_ROUND = 6
@@ -59,6 +63,7 @@ class Crawl:
     _said_at: float = 0
     _needed: float = 0
     """Seconds to finish what the search has found."""
+    _scouting: Scouting | None = None
 
     def __post_init__(self) -> None:
         runner, login = self.runner, self.options.login
@@ -95,18 +100,33 @@ class Crawl:
         unrepeated = sum(each.repeats is None for each in search.crashes.values())
         return seconds / self.workers.used + _CRASH_SECONDS * unrepeated
 
+    def _with_scouts(self, search: Search) -> list[Search]:
+        return [search, self._scouting.search] if self._scouting else [search]
+
     def _after_a_try(self, search: Search) -> None:
         if now_ms() - self._said_at > _PROGRESS_MS:
             self._said_at, self._needed = now_ms(), self._seconds_to_finish(search)
-            counts = f"{len(search.pages)} pages, {len(search.sent_forms & search.leads.forms)} forms"
-            waiting = len(search.leads.frontier.waiting)
-            self._say(f"{counts}, {len(search.crashes)} crashes; {waiting} tries are waiting")
+            searches = self._with_scouts(search)
+            counts = f"{len(pages_of(searches))} pages, {forms_of(searches)[0]} forms, {len(search.crashes)} crashes"
+            self._say(f"{counts}; {sum(len(each.leads.frontier.waiting) for each in searches)} tries are waiting")
 
-    def _done_earlier(self, environment: Environment) -> list[tuple[Key, str | None]]:
-        """Unless its view has been edited since."""
-        then, now = self._earlier.stamps if self._earlier else {}, environment.stamps
-        done = self._earlier.done if self._earlier else []
-        return [(key, file) for key, file in done if not file or then.get(file) == now.get(file)]
+    def _search_from(
+        self, earlier: Progress, leads_with: Callable[[Frontier, Priorities], Leads], on: Environment
+    ) -> Search:
+        priorities = Priorities(
+            ViewLines(on.code, self._run_by_flows()),
+            earlier={key for key, _ in earlier.still_done(on.stamps)},
+            repeats_earlier=earlier.stamps != on.stamps,
+        )
+        leads = leads_with(Frontier(priorities.of, Random(self.options.seed).random), priorities)
+        leads.forms |= earlier.forms
+
+        def resume(entry: StartingPoint) -> None:
+            for task in earlier.tasks_of(entry, leads.url):
+                if not leads.permissions.excludes(task.url):
+                    leads.add(leads.aimed(task, task.url) if task.url else task)
+
+        return Search(leads, resume, sent_forms=set(earlier.sent_forms))
 
     async def _new_search(self, walker: Walker) -> Search:
         runner, environment, earlier = self.runner, walker.environment, self._earlier or Progress()
@@ -122,60 +142,77 @@ class Crawl:
             destroys_others=on_stage and walker.tab.is_sealed,
             danger_words=tuple(runner.settings.danger_words), excluded=self.options.excluded,
         )  # fmt: skip
-        priorities = Priorities(
-            ViewLines(environment.code, self._run_by_flows()),
-            earlier={key for key, _ in self._done_earlier(environment)},
-            repeats_earlier=earlier.stamps != environment.stamps,
-        )
-        frontier = Frontier(priorities.of, Random(self.options.seed).random)
-        makes_users = on_stage and not self.options.login
-        leads = Leads(
-            frontier, priorities, shapes, records, walker.url, permissions, makes_users, forms=set(earlier.forms)
-        )
 
-        def resume(entry: StartingPoint) -> None:
-            for task in earlier.tasks_of(entry, walker.url):
-                if not permissions.excludes(task.url):
-                    leads.add(leads.aimed(task, task.url) if task.url else task)
+        def leads_with(frontier: Frontier, priorities: Priorities) -> Leads:
+            makes_users = on_stage and not self.options.login
+            return Leads(frontier, priorities, shapes, records, walker.url, permissions, makes_users)
 
-        search = Search(leads, resume, sent_forms=set(earlier.sent_forms))
+        search = self._search_from(earlier, leads_with, environment)
         for entry in filter(None, (self.workers.member, self.workers.guest)):
             search.enter(entry, [walker.url])
+        if is_worth_scouting(search.leads):
+            self._scouting = Scouting(self._search_from(earlier.scouts or Progress(), leads_with, environment), search)
         return search
 
+    def _until(self, share: float) -> Callable[[], float]:
+        """The seconds that are left of this share of the budget."""
+        return lambda: self._left() - self.options.seconds * (1 - share)
+
+    def _retrace_the_best(self, scouting: Scouting) -> None:
+        seconds = self.options.seconds * (1 - _SEARCHES_WHAT_IS_NEW) * self.workers.used
+        scouting.hand_over(self._keeper.had, seconds, self._keeper.seconds_for)
+
     async def _search(self, worker: Worker, search: Search) -> None:
-        at_start, priorities = self._left(), search.leads.priorities
+        at_start, priorities, scouting = self._left(), search.leads.priorities, self._scouting
         self._said_at = self._needed = 0
 
         def seconds_left() -> float:
-            share = _SEARCHES_WHAT_IS_NEW if priorities.is_finding_new else _SEARCHES_AT_LEAST
+            share = _SEARCHES_WHAT_IS_NEW if priorities.is_finding_new or scouting else _SEARCHES_AT_LEAST
             return self._left() - min(self._needed, at_start * (1 - share))
 
-        await self.workers.search(worker, search, seconds_left, lambda: self._after_a_try(search))
+        phases = [Phase(search, seconds_left)]
+        if scouting and not scouting.search.entries:
+            phases[:0] = [
+                Phase(search, self._until(_LOGS_IN_WITHIN), Tier.LOGIN, on_end=scouting.begin),
+                Phase(
+                    scouting.search,
+                    self._until(_SCOUTS_UNTIL),
+                    Tier.MORE,
+                    Scout,
+                    lambda: self._retrace_the_best(scouting),
+                ),
+            ]
+        await self.workers.search(worker, phases, lambda: self._after_a_try(search))
         deadline = now_ms() + 1000 * max(self._left(), 0) / 4
         for crash in search.crashes.values() if worker.walker.environment.is_disposable else ():
             if crash.repeats is None:
                 self._say(f"repeating the crash at {crash.source or crash.url}")
                 await shorten(crash, self.workers.guest, worker.walker, search.leads.shapes, deadline)
 
-    def _leave_the_rest(self, search: Search, environment: Environment, left: list[Task]) -> None:
+    def _progress_of(self, search: Search, earlier: Progress, stamps: Stamps, unfinished: list[Task]) -> Progress:
         """A crash is looked for first, or the next crawl would pass."""
         frontier, leads = search.leads.frontier, search.leads
         unkept = map(search.journeys.__getitem__, self._keeper.worth_keeping(search.journeys))
         again = [replace(each, rank=Rank.START) for each in search.crashed]
         again += [replace(each, rank=Rank.NEW_FORM) for each in unkept]
         for role in (each for each in ROLES if each not in search.entries):  # This crawl did not log them in.
-            again += (self._earlier or Progress()).tasks_of(StartingPoint(role), leads.url)
+            again += earlier.tasks_of(StartingPoint(role), leads.url)
         undone = {each.key_with_role for each in again}
-        done = dict(self._done_earlier(environment)) | {
-            key: task.route and file_of(task.route) for key, task in frontier.done.items()
+        done = dict(earlier.still_done(stamps)) | {
+            key: task.route and file_of(task.route) for key, task in frontier.done.items() if not task.scouted
         }
         progress = Progress(
-            login=self.options.login, unique=self._unique, stamps=environment.stamps,
+            login=self.options.login, unique=self._unique, stamps=stamps,
             done=[each for each in done.items() if each[0] not in undone],
             forms=leads.forms, sent_forms=search.sent_forms,
         )  # fmt: skip
-        progress.leave([*again, *left] if left else [])
+        progress.leave([*again, *search.left] if unfinished else [])
+        return progress
+
+    def _leave_the_rest(self, search: Search, earlier: Progress, stamps: Stamps, unfinished: list[Task]) -> None:
+        progress = self._progress_of(search, earlier, stamps, unfinished)
+        if self._scouting:
+            progress.scouts = self._progress_of(self._scouting.search, earlier.scouts or Progress(), stamps, unfinished)
         save_progress(self.runner.project, progress)
 
     async def run(self) -> Json:
@@ -191,14 +228,16 @@ class Crawl:
                 )
             login = next(filter(None, map(search.entries.get, ROLES)))
             await self._keeper.keep(list(search.journeys), login, self.workers.used, self._left)
-            frontier = search.leads.frontier
-            left = [frontier.waiting[key] for key in frontier.worth_doing()]
-            if not left or self._left() < _SECONDS_FOR_A_ROUND:
+            if not search.left or self._left() < _SECONDS_FOR_A_ROUND:
                 break
+        searches = self._with_scouts(search)
+        left = [task for each in searches for task in each.left]
         if self._earlier is not None:
-            self._leave_the_rest(search, environment, left)
+            self._leave_the_rest(search, self._earlier, environment.stamps, left)
         by_flows = self._run_by_flows()
-        ran = replace(environment.lines.ran, ever=union(search.leads.priorities.lines.ran, by_flows))
+        ran = replace(
+            environment.lines.ran, ever=union(*(each.leads.priorities.lines.ran for each in searches), by_flows)
+        )
         seconds = round(self.options.seconds - self._left())
-        result = result_of(search, self._keeper, self.workers, environment, ran, by_flows, len(left), seconds)
+        result = result_of(searches, self._keeper, self.workers, environment, ran, by_flows, len(left), seconds)
         return result | compact(note=self._keeper.saved and data_note)

@@ -43,11 +43,15 @@ class Frontier:
         ranked = ((key, self.priority(task, at, stage)) for key, task in self.waiting.items())
         return {key: (*priority, self._order[key]) for key, priority in ranked if priority is not None}
 
-    def next(self, at: Place | None, stage: str) -> Task | None:
-        if not (ranked := self.worth_doing(at, stage)):
-            return None
-        key = min(ranked, key=ranked.__getitem__)
-        self.done[key] = task = self.waiting.pop(key)
+    def next(self, at: Place | None, stage: str, last_tier: float = float("inf")) -> Task | None:
+        ranked = self.worth_doing(at, stage)
+        key = min(ranked, key=ranked.__getitem__, default=None)
+        return None if key is None or ranked[key][0] > last_tier else self.take(self.waiting[key])
+
+    def take(self, task: Task) -> Task:
+        """It counts as done, and so does any like it that was waiting."""
+        self.waiting.pop(task.key_with_role, None)
+        self.done[task.key_with_role] = task
         self._done_by_anyone.add(task.key)
         self.skipped.pop(task.key, None)
         return task

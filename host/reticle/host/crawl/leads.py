@@ -80,7 +80,7 @@ class Leads:
         own = route if route and file_of(route) else None
         return replace(task, url=route_of(url), route=own, is_outside=self.shapes.is_outside(url))
 
-    def _to_page(self, task: Task, url: str) -> Task:
+    def to_page(self, task: Task, url: str) -> Task:
         page = self.shapes.page(url)
         is_route = bool((route := self.shapes.route_at(url)) and route.path == page)
         family = page if is_route else f"{page.rstrip('/').rpartition('/')[0]}/*"
@@ -88,7 +88,18 @@ class Leads:
 
     def _visit(self, rank: Rank, key: Key, place: Place, url: str, *, is_guess: bool = False) -> Task:
         task = Task(rank, key, place, {"url": route_of(url)}, words=route_of(url), is_guess=is_guess)
-        return self._to_page(task, url)
+        return self.to_page(task, url)
+
+    def visit(self, place: Place, url: str) -> Task:
+        return self._visit(Rank.NEW_PAGE, ("link", self.shapes.link(url)), place, url)
+
+    def to_form(self, task: Task, offer: Offer) -> Task:
+        page = task.place.page
+        form = form_of(self.shapes, page, offer)
+        # It is another form once there is something to choose.
+        empty = [f"no {each.name}" for each in fields_of(page, offer) if _is_empty_choice(each)]
+        aimed = self.aimed(task, joined(page.url, offer.action))
+        return replace(aimed, rank=Rank.NEW_FORM, key=(*task.key, *empty), families=(f"form {form[0]}",), form=form)
 
     def _is_another_sample(self, task: Task, url: str, most: int) -> bool:
         known = self._samples.setdefault(task.key_with_role, [])
@@ -101,7 +112,7 @@ class Leads:
         if self.permissions.excludes(url):
             return
         is_login = task.role == "guest" and is_login_path(route_of(url))
-        task = replace(self._to_page(task, url), rank=Rank.LOGIN if is_login else Rank.NEW_PAGE)
+        task = replace(self.to_page(task, url), rank=Rank.LOGIN if is_login else Rank.NEW_PAGE)
         self.news.add(("page", task.page))
         if task.is_own and task.key_with_role in self._samples:
             self.add(replace(task, key=(*task.key, "own"), rank=Rank.AFTER_A_WRITE))
@@ -115,14 +126,9 @@ class Leads:
         fields, url = fields_of(page, offer), joined(page.url, offer.action)
         if self.permissions.excludes(url):
             return
-        form = form_of(self.shapes, page, offer)
-        # It is another form once there is something to choose.
-        empty = [f"no {each.name}" for each in fields if _is_empty_choice(each)]
-        task = replace(
-            self.aimed(task, url), rank=Rank.NEW_FORM, key=(*task.key, *empty), families=(f"form {form[0]}",), form=form
-        )
-        self.news.add(form)
-        self.forms |= set() if task.is_outside else {form}
+        task = self.to_form(task, offer)
+        self.news.add(task.form)
+        self.forms |= set() if task.is_outside else {task.form}
         if task.role == "guest" and is_for_an_account(offer, fields):
             for login in as_stage_users(task, offer, fields) if self.makes_users else ():
                 self.add(login)
@@ -183,7 +189,7 @@ class Leads:
                 self._add_control(task, offer)
         for url in (joined(page.url, each) for each in page.hidden_links):
             if self._leads_into_app(url) and self.permissions.may_open_unseen(url):
-                self._add_link(self._visit(Rank.NEW_PAGE, ("link", self.shapes.link(url)), place, url), url)
+                self._add_link(self.visit(place, url), url)
         hidden = (joined(page.url, each) for each in page.hidden_forms)
         self.forms |= {(self.shapes.view(each),) for each in hidden if self._is_projects(each)}
 
@@ -197,7 +203,7 @@ class Leads:
         return is_page_of(url, self.url) or bool(is_made and is_page_of(joined(url, "/"), self.url))
 
     def add_start(self, place: Place) -> None:
-        self.add(self._visit(Rank.START, ("link", self.shapes.link(place.url)), place, place.url))
+        self.add(replace(self.visit(place, place.url), rank=Rank.START))
 
     def _add_route(self, route: Route, place: Place, records: Records) -> None:
         is_login = place.journey.entry.role == "guest" and is_login_path(route.path) and not route.parameters
@@ -248,4 +254,4 @@ class Leads:
                 if is_page_of(url, app_url) and key not in {each[1:] for each in self.frontier.done}:
                     go = {"mail": {"to": mail.to[0], "link": number}}
                     rank = Rank.LOGIN if place.has_account else Rank.NEW_PAGE
-                    self.add(self._to_page(Task(rank, key, place, go, words="the mail's link"), url))
+                    self.add(self.to_page(Task(rank, key, place, go, words="the mail's link"), url))

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from urllib.parse import quote
 
 from reticle.host.errors import Json
@@ -15,12 +16,13 @@ _COLUMNS = ("id", "pk", "number", "name", *_NAMES)
 _CHOICES = re.compile(r"\(?(?:\?:)?([\w.-]+)(?:\|[\w.-]+)*\)?")
 
 
-def _letters(name: str) -> str:
-    return re.sub(r"[^a-z]", "", name.lower())
-
-
 def singular(word: str) -> str:
     return re.sub(r"(?<=ss)es$|(?<=ch)es$|(?<![su])s$", "", re.sub(r"ies$", "y", word))
+
+
+@cache
+def _stem(name: str) -> str:
+    return singular(re.sub(r"[^a-z]", "", name.lower()))
 
 
 def _fits(parameter: Parameter, value: object) -> bool:
@@ -36,8 +38,8 @@ class Records:
     """One of each table."""
 
     def _table_named(self, word: str) -> str | None:
-        stem = singular(_letters(word))
-        fitting = (each for each in self.rows if len(stem) > 1 and singular(_letters(each)).endswith(stem))
+        stem = _stem(word)
+        fitting = (each for each in self.rows if len(stem) > 1 and _stem(each).endswith(stem))
         return min(fitting, key=len, default=None)
 
     def _source(self, route: Route, parameter: Parameter) -> tuple[str | None, str | None]:

@@ -13,11 +13,12 @@ from reticle.host.crawl.view_lines import ViewLines
 class Tier(IntEnum):
     START = -1
     LOGIN = 0
-    NEW = 1
+    SCOUTED = 1
+    NEW = 2
     """A form that was never sent, or a route that never ran."""
-    MORE = 2
-    OUTSIDE = 3
-    EARLIER = 4
+    MORE = 3
+    OUTSIDE = 4
+    EARLIER = 5
     """An earlier crawl did it."""
 
 
@@ -46,6 +47,8 @@ class Priorities:
     """Those that have begun."""
     is_finding_new: bool = True
     """The last try was of a new form or route."""
+    scouts: "Priorities | None" = None
+    """What they have done is no longer new."""
     _misses: Counter[str] = field(default_factory=Counter)
     """For each family of tasks, how many in a row found nothing new."""
     _has_run: set[tuple[str, str]] = field(default_factory=set)
@@ -88,7 +91,12 @@ class Priorities:
         is_seen = task.rank in (Rank.NEW_PAGE, Rank.UNLINKED) and (task.role, task.page) in self._has_run
         return Rank.OTHER_VIEW if is_seen else task.rank
 
+    def has_done(self, task: Task) -> bool:
+        return (task.role, task.form[0]) in self._sent if task.form else (task.role, task.page) in self._has_run
+
     def _tier(self, task: Task, rank: Rank) -> Tier:
+        if task.scouted:
+            return Tier.SCOUTED
         if rank == Rank.START:
             return Tier.START
         if rank == Rank.LOGIN and self.roles <= {"guest"}:
@@ -97,10 +105,13 @@ class Priorities:
             return Tier.EARLIER
         # Such as the articles of a wiki, which no route tells apart, or the like forms of one view.
         is_more_of_the_same = bool(task.families) and self._misses[task.families[0]] >= _MISSES_TO_GIVE_UP - 1
+        is_more_of_the_same |= bool(self.scouts and self.scouts.has_done(task))
         return Tier.OUTSIDE if task.is_outside else Tier.NEW if rank in _NEW and not is_more_of_the_same else Tier.MORE
 
     def of(self, task: Task, at: Place | None, stage: str) -> Priority | None:
         tier = self._tier(task, rank := self._rank(task))
+        if tier == Tier.SCOUTED:
+            return tier, task.nth
         unrun = self.lines.unrun(task.route) if task.route else 0
         misses = [self._misses[each] for each in self._families(task)]
         has_given_up = bool(misses) and misses[0] >= _MISSES_TO_GIVE_UP
@@ -110,6 +121,8 @@ class Priorities:
             return None
         if tier == Tier.EARLIER and not self.repeats_earlier:
             return None
+        if self.scouts and task.route:
+            unrun = min(unrun, self.scouts.lines.unrun(task.route))
         worth = (_NEW.get(rank) or _MORE[rank]) * (_UNSEEN_STATEMENTS + min(unrun, _MOST_STATEMENTS))
         worth *= _AFTER_A_MISS ** min(misses[0] + sum(misses[1:]) / 3, 12) if misses else 1
         is_at_hand = task.place is at and not task.go

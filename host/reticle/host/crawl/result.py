@@ -6,13 +6,13 @@ from dataclasses import replace
 from reticle.host.crawl.crashes import Crash
 from reticle.host.crawl.keeping import Keeper, flow_of
 from reticle.host.crawl.search import Search
-from reticle.host.crawl.tasks import Rank
+from reticle.host.crawl.tasks import Key, Rank
 from reticle.host.crawl.workers import Workers
 from reticle.host.environment import Environment
 from reticle.host.errors import Json, compact
 from reticle.host.flows.secret_variables import SecretVariables
 from reticle.host.lines.not_yet_run import not_yet_run
-from reticle.host.lines.ran import Lines, Ran
+from reticle.host.lines.ran import Lines, Ran, union
 
 _MAX_PAGES_LISTED = 200
 _MAX_LISTED = 15
@@ -33,11 +33,20 @@ def _crash_flows(crashes: list[Crash], keeper: Keeper) -> list[Json]:
     return flows
 
 
-def _forms(search: Search) -> tuple[int, int]:
-    """How many were sent, of how many. A hidden one counts unless one with its address was seen."""
-    seen = {each for each in search.leads.forms if len(each) > 1 or each in search.sent_forms}
-    hidden = {each for each in search.leads.forms - seen if all(each[0] != other[0] for other in seen)}
-    return len(seen & search.sent_forms), len(seen | hidden)
+def pages_of(searches: list[Search]) -> set[str]:
+    return {page for each in searches for page in each.pages}
+
+
+def forms_of(searches: list[Search]) -> tuple[int, int]:
+    """How many were sent, of how many. One that shows only some of another's fields, or none, is that other."""
+    known = {form for each in searches for form in each.leads.forms}
+    sent = {form for each in searches for form in each.sent_forms}
+
+    def is_part(form: Key, other: Key) -> bool:
+        return form[0] == other[0] and set(form) <= set(other)
+
+    whole = [form for form in known if not any(is_part(form, other) for other in known - {form})]
+    return sum(any(is_part(each, form) for each in sent) for form in whole), len(whole)
 
 
 def _next_step(search: Search, on_stage: bool, waiting: int, has_unrun: bool) -> str | None:
@@ -53,32 +62,37 @@ def _next_step(search: Search, on_stage: bool, waiting: int, has_unrun: bool) ->
 
 
 def result_of(
-    search: Search, keeper: Keeper, workers: Workers, environment: Environment, ran: Ran, by_flows: Lines, waiting: int,
-    seconds: int,
+    searches: list[Search], keeper: Keeper, workers: Workers, environment: Environment, ran: Ran, by_flows: Lines,
+    waiting: int, seconds: int,
 ) -> Json:  # fmt: skip
-    leads, on_stage = search.leads, environment.is_disposable
+    """The first search is the browser's, and any other the scouts'."""
+    search, *scouts = searches
+    leads, on_stage, pages = search.leads, environment.is_disposable, pages_of(searches)
     crashes = [each for each in search.crashes.values() if each.repeats is not False]
     once = [each for each in search.crashes.values() if each.repeats is False]
     skipped = [{"what": what, "why": why} for what, why in leads.frontier.skipped.values()]
     more = [{"what": f"{len(skipped) - _MAX_LISTED} more", "why": "as above"}] if len(skipped) > _MAX_LISTED else []
     reached, total = leads.priorities.lines.share(leads.shapes.routes, ran.ever)
     kept, _ = leads.priorities.lines.share(leads.shapes.routes, by_flows)
-    unrun, (sent, found) = not_yet_run(environment.code, ran, {}) if on_stage else [], _forms(search)
+    in_browser, _ = leads.priorities.lines.share(leads.shapes.routes, union(leads.priorities.lines.ran, by_flows))
+    unrun, (sent, found) = not_yet_run(environment.code, ran, {}) if on_stage else [], forms_of(searches)
     warnings = [*(f"once, and not again: {each.finding} at {each.url}" for each in once), *search.broken_links.values()]
+    unconfirmed = (crash for each in scouts for key, crash in each.crashes.items() if key not in search.crashes)
+    warnings += [f"from a plain request, and not in the browser: {each.finding} at {each.url}" for each in unconfirmed]
     return {
         "status": "fail" if crashes else "pass",
-        "pages": len(search.pages),
+        "pages": len(pages),
         "forms": sent,
         "formsFound": found,
-        "tries": search.tries,
+        "tries": sum(each.tries for each in searches),
         "seconds": seconds,
         "findings": [each.to_json() for each in crashes],
         "savedFlows": keeper.saved,
         "isWhole": not waiting,
-        "reached": sorted(search.pages)[:_MAX_PAGES_LISTED],
+        "reached": sorted(pages)[:_MAX_PAGES_LISTED],
         **compact(
             stage=keeper.runner.pool.isolation,
-            viewLines=total and {"ran": reached, "inFlows": kept, "total": total},
+            viewLines=total and {"ran": reached, "inBrowser": in_browser, "inFlows": kept, "total": total},
             notKept=keeper.not_kept,
             notReached=skipped[:_MAX_LISTED] + more,
             neverRan=[str(each) for each in unrun[:_MAX_LISTED]],

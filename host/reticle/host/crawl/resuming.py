@@ -17,6 +17,7 @@ from reticle.host.files import write_atomically
 from reticle.host.timeline.requests import route_of
 
 _AN_EARLIER_STAGE = Checkpoint(stage="earlier")
+Stamps = dict[str, tuple[int, int]]
 
 
 class _StoredPlace(BaseModel):
@@ -81,7 +82,7 @@ class _StoredTask(BaseModel):
 class Progress(BaseModel):
     login: str | None = None
     unique: str = ""
-    stamps: dict[str, tuple[int, int]] = {}
+    stamps: Stamps = {}
     """Of the code."""
     done: list[tuple[Key, str | None]] = []
     """Each with the file of its view."""
@@ -89,11 +90,16 @@ class Progress(BaseModel):
     sent_forms: set[Key] = set()
     places: list[_StoredPlace] = []
     waiting: list[_StoredTask] = []
+    scouts: "Progress | None" = None
+
+    def still_done(self, now: Stamps) -> list[tuple[Key, str | None]]:
+        """Unless its view has been edited since."""
+        return [(key, file) for key, file in self.done if not file or self.stamps.get(file) == now.get(file)]
 
     def leave(self, tasks: Iterable[Task]) -> None:
         numbers: dict[Place, int] = {}
         names = [each.name for each in fields(Task) if each.name in _StoredTask.model_fields]
-        for task in (each for each in tasks if not each.user):
+        for task in (each for each in tasks if not (each.user or each.scouted)):
             values: dict[str, Any] = {name: getattr(task, name) for name in names}
             self.waiting.append(_StoredTask(**values | {"place": numbers.setdefault(task.place, len(numbers))}))
         self.places = list(map(_StoredPlace.of, numbers))
@@ -119,7 +125,7 @@ def load_progress(project: Project, login: str | None) -> Progress:
 
 def save_progress(project: Project, progress: Progress) -> None:
     """With nothing left, the next crawl begins anew."""
-    if progress.waiting:
+    if progress.waiting or (progress.scouts and progress.scouts.waiting):
         project.prepare()
         write_atomically(_file(project), progress.model_dump_json(), private=True)
     else:

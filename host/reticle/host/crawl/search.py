@@ -10,6 +10,7 @@ from reticle.host.crawl.leads import Leads
 from reticle.host.crawl.lessons import lessons, without_optional
 from reticle.host.crawl.logins import ROLE_OF_USER, asks_for_password, can_log_out, was_sent_to_log_in
 from reticle.host.crawl.places import Journey, Place, StartingPoint
+from reticle.host.crawl.retracing import legs_of, task_for
 from reticle.host.crawl.tasks import SIGNS_UP, Key, Rank, Task, controls_of, form_of, is_page_of
 from reticle.host.crawl.tries import Tried, Trier
 from reticle.host.crawl.values import TYPED, Rules
@@ -22,6 +23,8 @@ from reticle.host.rows.samples import newest_rows
 from reticle.host.timeline.requests import describe, is_first_party, route_of
 
 _MOST_LESSONS = 4
+_MOST_OPENINGS = 2
+"""Of tabs, menus and dialogs, on the way to one form."""
 _CALLS_OUT = "it calls another machine"
 _FATAL = ("stage_failed", "no_browser", "write_failed", "settings_invalid")
 
@@ -48,6 +51,12 @@ class Search:
     """Why the stage made none."""
     tries: int = 0
     _requests: set[tuple[str, str]] = field(default_factory=set)
+
+    @property
+    def left(self) -> list[Task]:
+        """What is still worth doing."""
+        frontier = self.leads.frontier
+        return [frontier.waiting[key] for key in frontier.worth_doing()]
 
     def enter(self, entry: StartingPoint, urls: list[str]) -> None:
         self.entries[entry.role] = entry
@@ -209,10 +218,29 @@ class Search:
             await self._go_on_from(trier, task, tried)
         return is_new
 
+    async def _retrace(self, trier: Trier, whole: Task) -> None:
+        """For as long as the browser can follow the scout."""
+        place, (*first, last) = whole.place, legs_of(whole.scouted)
+        for leg in (*first, last):
+            for _ in range(_MOST_OPENINGS + 1):
+                if not (found := task_for(leg, place, self.leads)):
+                    return
+                task, is_the_leg = found
+                if is_the_leg and leg is last and whole.variant and whole.variant != "a duplicate":
+                    task = replace(task, key=(*task.key, *whole.key), variant=whole.variant)
+                await self.do(trier, self.leads.frontier.take(task))
+                if not trier.walker.at:
+                    return
+                place = trier.walker.at
+                if is_the_leg:
+                    break
+
     async def do(self, trier: Trier, task: Task) -> None:
         leads, walker = self.leads, trier.walker
+        if task.scouted:
+            return await self._retrace(trier, task)
         if task.user and (not leads.makes_users or ROLE_OF_USER[task.user] in self.entries):
-            return
+            return None
         self.tries += 1
         leads.priorities.began(task)
         seen, is_new = len(leads.news), False
@@ -229,3 +257,4 @@ class Search:
                 why = _CALLS_OUT if walker.environment.calls.stopped else str(error).rstrip(".")
                 leads.frontier.skip(task, why, is_final=True)
         leads.priorities.tried(task, found_new=is_new or len(leads.news) > seen)
+        return None

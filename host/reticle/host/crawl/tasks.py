@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import urljoin, urlsplit
 
 from reticle._origins import origin_of
-from reticle.host.crawl.places import Place
+from reticle.host.crawl.places import JourneyStep, Place
 from reticle.host.crawl.shapes import Shapes, has_id, ids_in
 from reticle.host.crawl.values import Rules, Value
 from reticle.host.errors import Json
@@ -45,6 +45,8 @@ class Rank(IntEnum):
     EDGE_INPUT = 10
     RARE_EDGE_INPUT = 11
     OTHER_ROLE = 12
+    SCOUTED = 13
+    """A whole journey of a scout's, for the browser to retrace."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Task:
     user: str = ""
     """The stage's own, whom it logs in."""
     tries: int = 0
+    scouted: tuple[JourneyStep, ...] = ()
+    """The steps to retrace. `nth` then says how many other journeys are worth more."""
 
     @property
     def role(self) -> str:

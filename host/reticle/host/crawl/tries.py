@@ -70,7 +70,7 @@ class Trier:
         if place not in self._rebuilt:
             await walker.restore(await walker.start_of(place.journey.entry))
             await walker.replay(steps[: len(steps) - len(place.inner)])
-            base, url = await walker.checkpoint(), walker.tab.url
+            base, url = await walker.checkpoint(), walker.address
             await walker.replay(place.inner)
             now = await walker.checkpoint() if place.inner else base
             page = await walker.survey()

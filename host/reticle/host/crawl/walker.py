@@ -111,17 +111,34 @@ class Walker:
     def url(self) -> str:
         return self.player.url
 
+    @property
+    def address(self) -> str:
+        """Of the page that is open."""
+        return self.tab.url
+
+    @property
+    def has_own_data(self) -> bool:
+        return bool(self.page)
+
     def move_to(self, page: "DrivenPage") -> None:
         self.page, self.player = page, replace(self.player, tab=page.tab)
         self.forget_checkpoint()
 
+    async def _put_back(self, checkpoint: Checkpoint) -> None:
+        assert self.page
+        await self.page.start_over(origin_of(self.url), checkpoint.browser)
+
+    async def _browser_state(self) -> Json:
+        assert self.page
+        return await self.page.browser_state()
+
     async def restore(self, checkpoint: Checkpoint) -> None:
         self.at = None
         self.environment.calls.stopped.clear()
-        if self.page and checkpoint is not self._checkpoint:
+        if self.has_own_data and checkpoint is not self._checkpoint:
             if not await self.environment.reset(checkpoint.snapshot):
                 raise OutOfReach("the stage's data could not be put back")
-            await self.page.start_over(origin_of(self.url), checkpoint.browser)
+            await self._put_back(checkpoint)
             self._checkpoint = checkpoint
 
     async def start_of(self, entry: StartingPoint) -> Checkpoint:
@@ -132,15 +149,18 @@ class Walker:
         return entry.checkpoints.get(self.environment.id) or Checkpoint()
 
     async def checkpoint(self) -> Checkpoint:
-        if not self.page:
+        if not self.has_own_data:
             return Checkpoint()
         if not (snapshot := await self.environment.save()):
             raise OutOfReach("the server was still at work")
-        self._checkpoint = Checkpoint(snapshot, await self.page.browser_state(), self.environment.id)
+        self._checkpoint = Checkpoint(snapshot, await self._browser_state(), self.environment.id)
         return self._checkpoint
 
+    async def _surveyed(self) -> Surveyed:
+        return await self.tab.ask(Survey(self.tab.context.settings.danger_words))
+
     async def survey(self) -> Surveyed:
-        page = await self.tab.ask(Survey(self.tab.context.settings.danger_words))
+        page = await self._surveyed()
         own, home = origin_of(self.url), origin_of(self.home or self.url)
         return page if own == home else page.model_validate_json(page.model_dump_json(by_alias=True).replace(own, home))
 
@@ -148,11 +168,13 @@ class Walker:
         self.environment.lines.begin_flow()
         return self.tab.cursor()
 
-    async def outcome(self, since: int) -> Effects:
+    async def _settled(self, since: int) -> Story:
         window = self.tab.window_since(since)
         story, _ = await await_requests(self.tab, window, _WAIT_MS, timers_ms=_TIMERS_MS)
-        story = replace(story, acted=window.actions[-1].acted if window.actions else None)
-        outcome = Effects(story, self.environment.lines.so_far())
+        return replace(story, acted=window.actions[-1].acted if window.actions else None)
+
+    async def outcome(self, since: int) -> Effects:
+        outcome = Effects(await self._settled(since), self.environment.lines.so_far())
         self._checkpoint = None if outcome.changed_state else self._checkpoint
         return outcome
 

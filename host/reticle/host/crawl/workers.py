@@ -9,6 +9,7 @@ import psutil
 
 from reticle.host.browser.browsers import Actor
 from reticle.host.crawl.places import Checkpoint, StartingPoint
+from reticle.host.crawl.priorities import Tier
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.tries import Trier
 from reticle.host.crawl.walker import Walker
@@ -37,6 +38,19 @@ class Worker:
 
 
 @dataclass
+class Phase:
+    """A stretch of time in which all stages work on one search."""
+
+    search: Search
+    seconds_left: Callable[[], float]
+    last_tier: Tier = Tier.EARLIER
+    walker_for: Callable[[Walker], Walker] = lambda walker: walker
+    on_end: Callable[[], None] = lambda: None
+    busy: int = 0
+    is_over: bool = False
+
+
+@dataclass
 class Workers:
     runner: Runner
     unique: str
@@ -49,7 +63,6 @@ class Workers:
     """How many stages have worked at once."""
     trouble: str | None = None
     _at_work: int = 0
-    _busy: int = 0
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def _prepare_entries(self, environment: Environment) -> None:
@@ -81,19 +94,17 @@ class Workers:
 
             yield Worker(walker, renew_tab)
 
-    async def _work(
-        self, worker: Worker, search: Search, seconds_left: Callable[[], float], between: Callable[[], None]
-    ) -> None:
-        walker, frontier = worker.walker, search.leads.frontier
-        trier = Trier(walker, search.leads.shapes, self.runner.project)
-        while seconds_left() > 0:
-            if not (task := frontier.next(walker.at, walker.environment.id)):
-                if not self._busy:
+    async def _work_through(self, worker: Worker, phase: Phase, between: Callable[[], None]) -> None:
+        walker, search, seconds_left = phase.walker_for(worker.walker), phase.search, phase.seconds_left
+        trier, frontier = Trier(walker, search.leads.shapes, self.runner.project), search.leads.frontier
+        while not phase.is_over and seconds_left() > 0:
+            if not (task := frontier.next(walker.at, walker.environment.id, phase.last_tier)):
+                if not phase.busy:
                     return
                 self._changed.clear()
                 await self._changed.wait()
                 continue
-            self._busy += 1
+            phase.busy += 1
             try:
                 if walker.tab.timeline.closed:
                     await worker.renew_tab()
@@ -104,15 +115,21 @@ class Workers:
                     frontier.skip(task, f"it took more than {_TRY_SECONDS} s", is_final=True)
                 else:
                     frontier.put_back(task)
+                walker.forget_checkpoint()
                 await worker.renew_tab()
             finally:
-                self._busy -= 1
+                phase.busy -= 1
                 self._changed.set()
             between()
 
-    async def _help(
-        self, first: Worker, search: Search, seconds_left: Callable[[], float], between: Callable[[], None]
-    ) -> None:
+    async def _work(self, worker: Worker, phases: list[Phase], between: Callable[[], None]) -> None:
+        for phase in phases:
+            await self._work_through(worker, phase, between)
+            if not phase.is_over:
+                phase.is_over = True
+                phase.on_end()
+
+    async def _help(self, first: Worker, phases: list[Phase], between: Callable[[], None]) -> None:
         async with AsyncExitStack() as stack:
             try:
                 worker = await stack.enter_async_context(self.one())
@@ -122,23 +139,22 @@ class Workers:
             if worker.walker.environment.is_sealed == first.walker.environment.is_sealed:
                 self.used = max(self.used, self._at_work + 1)
                 self._at_work += 1
-                await self._work(worker, search, seconds_left, between)
+                await self._work(worker, phases, between)
 
-    async def search(
-        self, first: Worker, search: Search, seconds_left: Callable[[], float], on_try: Callable[[], None]
-    ) -> None:
-        """Until nothing is left to try, or no time."""
+    async def search(self, first: Worker, phases: list[Phase], on_try: Callable[[], None]) -> None:
+        """Each phase lasts until nothing is left to try, or no time."""
         helpers: list[asyncio.Task[None]] = []
         self._at_work = 1
 
         def between() -> None:
             on_try()
-            is_wanted = len(search.leads.frontier.waiting) > _WAITING_FOR_EACH_STAGE * (len(helpers) + 1)
+            waiting = max(len(each.search.leads.frontier.waiting) for each in phases)
+            is_wanted = waiting > _WAITING_FOR_EACH_STAGE * (len(helpers) + 1)
             if is_wanted and first.walker.environment.is_disposable and len(helpers) + 1 < self.most:
-                helpers.append(asyncio.create_task(self._help(first, search, seconds_left, between)))
+                helpers.append(asyncio.create_task(self._help(first, phases, between)))
 
         try:
-            await self._work(first, search, seconds_left, between)
+            await self._work(first, phases, between)
             await asyncio.gather(*helpers)
         finally:
             for each in helpers:

@@ -132,7 +132,9 @@ export function path({ id }) {
   const steps = [];
   for (let element = attached(id); element; element = plain(element).parentElement) {
     const twins = [...plain(plain(element).parentNode).children].filter((sibling) => plain(sibling).localName === plain(element).localName);
-    steps.push({ tag: CSS.escape(plain(element).localName), id: CSS.escape(plain(element).getAttribute("id") ?? ""), place: twins.length > 1 ? twins.indexOf(element) + 1 : 0 });
+    const id = CSS.escape(plain(element).getAttribute("id") ?? "");
+    const isShared = id && plain(element).getRootNode().querySelectorAll(`#${id}`).length > 1;
+    steps.push({ tag: CSS.escape(plain(element).localName), id: isShared ? "" : id, place: twins.length > 1 ? twins.indexOf(element) + 1 : 0 });
   }
   return steps;
 }

@@ -19,6 +19,8 @@ _ERROR_WORDS = re.compile(
     re.IGNORECASE,
 )
 _PRICE = re.compile(r"[$€£¥₹₩₪₽%]|\d ?(?:[A-Z]{3}|kr|zł)\b|\b[A-Z]{3} ?\d")
+# A balance may have the class `negative`. A bare number may be an error's code.
+_AMOUNT = re.compile(r"(?!\d+$)[^\w]*[\d.,\s]*\d[^\w]*(?:[A-Z]{3}|kr|zł)?")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _RULE_WORDS = re.compile(r"\b(must|at (least|most)|too|enter|exceeds?|already|not|m(in|ax)(imum)?)\b", re.IGNORECASE)
 _MAX_MESSAGE = 300
@@ -43,7 +45,7 @@ def judged(candidate: Alarm) -> list[Alarm]:
     if candidate["kind"] != "alert":
         return [alarm] if text else []
     is_marked = _ERROR_CLASS.search(classes)
-    if not text or len(text) > _MAX_MESSAGE or not (is_marked or _ERROR_WORDS.search(text)):
+    if not text or _AMOUNT.fullmatch(text) or len(text) > _MAX_MESSAGE or not (is_marked or _ERROR_WORDS.search(text)):
         return []
     if not is_marked and candidate.get("role") != "alert" and not re.search("flash|alert", classes):
         return []

@@ -22,6 +22,7 @@ _BUDGET = 500
 _MAX_OFFERS = 400
 _MAX_LINES = 400
 _MAX_CHARS = 300
+_MAX_OPTIONS = 300
 _BUTTON_INPUTS = ("submit", "button", "reset", "image")
 _SUBMITS = "form [type=submit], form button:not([type])"
 _NAMES_ITS_TARGET = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "commandfor", "href")
@@ -90,7 +91,7 @@ def _senders(buttons: list[Node], opens: dict[int, Node | None]) -> set[int]:
 
 def _offer(document: Document, node: Node, group: int, words: list[str], by_id: dict[str, Node], sends: bool) -> Offer:
     is_field, submits = _is_field(node), sends and bool(group)
-    row = enclosing_row(node)
+    row, options = enclosing_row(node), (each for each in options_of(node) if each.value)
     if row and "text" not in row.memo:
         row.memo["text"] = text_of(row)[:_MAX_CHARS]
     return Offer(
@@ -107,7 +108,7 @@ def _offer(document: Document, node: Node, group: int, words: list[str], by_id: 
         row=row.memo["text"] if row else "",
         value=shown_value(node)[:_MAX_CHARS] if node.tag != "select" or node.value else "",
         checked=is_checked(node),
-        options=[label_of_option(each) for each in options_of(node) if each.value and not each.has(Flag.DISABLED)][:50],
+        options=[label_of_option(each) for each in options if not each.has(Flag.DISABLED)][:_MAX_OPTIONS],
         hint=_hint(node, by_id) if is_field else "",
     )
 

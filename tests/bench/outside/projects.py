@@ -1,4 +1,4 @@
-"""Four full apps from PyPI, each copied into a project of its own with a little data. None calls another machine."""
+"""Full apps from PyPI, each copied into a project of its own with a little data. None calls another machine."""
 
 import shutil
 from dataclasses import dataclass, field
@@ -49,6 +49,7 @@ class RealProject:
     urls: str
     data: str
     is_held_out: bool = False
+    is_django: bool = True
     files: dict[str, str] = field(default_factory=dict)
     commands: list[str] = field(default_factory=list)
     outside_scripts: dict[str, str] = field(default_factory=dict)
@@ -59,24 +60,28 @@ class RealProject:
         shutil.copytree(folder / "lib" / self.folder, folder / "source")
         uv(folder, "pip", "uninstall", "-q", "--python", "env/bin/python", self.packages[0].partition("==")[0])
 
+    def _make_django(self, root):
+        site = {"site_settings.py": _SETTINGS + self.settings, "site_urls.py": _URLS + self.urls}
+        for name, content in {"manage.py": _MANAGE, **(self.files or site)}.items():
+            (root / name).write_text(content)
+        for command in ("migrate -v0", *self.commands):
+            run(root, ".venv/bin/python", "manage.py", *command.split())
+        return f"{_MANAGE.rpartition('execute_from')[0]}import django\ndjango.setup()\n"
+
+    def _make_other(self, root):
+        for name, content in self.files.items():
+            (root / name).write_text(content)
+        return ""
+
     def make(self, root):
         """As its developer has it, before `reticle init`."""
         source = installed(f"project-{self.name}", self._fetch)
         shutil.copytree(source / "source", root / self.folder, ignore=shutil.ignore_patterns("__pycache__", "tests"))
         (root / ".venv").symlink_to(source / "env")
-        site = {"site_settings.py": _SETTINGS + self.settings, "site_urls.py": _URLS + self.urls}
-        for name, content in {"manage.py": _MANAGE, **(self.files or site)}.items():
-            (root / name).write_text(content)
         for name, pattern in self.outside_scripts.items():
             edit(root / name, pattern, "")
-        for command in ("migrate -v0", *self.commands):
-            run(root, ".venv/bin/python", "manage.py", *command.split())
-        run(
-            root,
-            ".venv/bin/python",
-            "-c",
-            f"{_MANAGE.rpartition('execute_from')[0]}import django\ndjango.setup()\n{self.data}",
-        )
+        preamble = self._make_django(root) if self.is_django else self._make_other(root)
+        run(root, ".venv/bin/python", "-c", preamble + self.data)
         return root
 
 
@@ -132,7 +137,7 @@ for title in ("Tea", "Coffee", "Rain"):
     create_product(title=title, product_class="Book", price=9, num_in_stock=20).categories.add(books)
 create_order(user=ada)
 """,
-        is_held_out=True, commands=["oscar_populate_countries"],
+        commands=["oscar_populate_countries"],
         outside_scripts={"oscar/templates/oscar/base.html": r'<script src="https://ajax[^>]*></script>'},
     ),
     RealProject(
@@ -143,12 +148,65 @@ from pretalx.person.models import User
 ada = User.objects.create_user(email="ada@example.test", password="known-only-to-ada", name="Ada", is_administrator=True)
 call_command("create_test_event", stage="cfp")
 """,
-        is_held_out=True,
         files={"site_settings.py": """import os
 from pathlib import Path
 os.environ.setdefault("PRETALX_DATA_DIR", str(Path(__file__).parent / "data"))
 os.environ.setdefault("PRETALX_DEBUG", "True")
 from pretalx.settings import *
 """},
+    ),
+    RealProject(
+        "ihatemoney", ["ihatemoney==7.2.1"], "ihatemoney", ["ihatemoney/web.py", "ihatemoney/api/*.py"], "", "",
+        """from wsgi import app
+from ihatemoney.models import Project
+with app.app_context():
+    Project.create_demo_project()
+""",
+        is_django=False,
+        files={"wsgi.py": """from pathlib import Path
+from ihatemoney.currency_convertor import CurrencyConverter
+from ihatemoney.run import create_app
+CurrencyConverter.get_rates = lambda self: {"USD": 1, "EUR": 0.8, "no_currency": 1, "XXX": 1}
+class Settings:
+    SQLALCHEMY_DATABASE_URI = f"sqlite:///{Path(__file__).parent / 'money.db'}"
+    SECRET_KEY, SESSION_COOKIE_SECURE = "bench", False
+app = create_app(Settings)
+"""},
+    ),
+    RealProject(
+        "machina", ["django-machina==1.3.1", "django==5.2.*"], "machina", ["machina/apps/**/views.py"],
+        """from machina import MACHINA_MAIN_STATIC_DIR, MACHINA_MAIN_TEMPLATE_DIR
+INSTALLED_APPS += ["mptt", "haystack", "widget_tweaks", "machina"]
+INSTALLED_APPS += [f"machina.apps.forum{n}" for n in ["", *"_conversation _conversation.forum_attachments _conversation.forum_polls _feeds _moderation _search _tracking _member _permission".split()]]
+MIDDLEWARE += ["machina.apps.forum_permission.middleware.ForumPermissionMiddleware"]
+PROCESSORS += ["machina.core.context_processors.metadata"]
+TEMPLATES[0]["DIRS"], STATICFILES_DIRS, LOGIN_URL = [MACHINA_MAIN_TEMPLATE_DIR], [MACHINA_MAIN_STATIC_DIR], "/admin/login/"
+CACHES = {name: {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": name} for name in ("default", "machina_attachments")}
+HAYSTACK_CONNECTIONS = {"default": {"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}}
+""",
+        'urlpatterns += [path("", include("machina.urls"))]\n',
+        _DEVELOPER + """from django.apps import apps
+Forum, Topic, Post = (apps.get_model(name) for name in ("forum.Forum", "forum_conversation.Topic", "forum_conversation.Post"))
+for name in ("Tea", "Coffee"):
+    forum = Forum.objects.create(name=name, type=Forum.FORUM_POST)
+    topic = Topic.objects.create(forum=forum, poster=ada, subject=f"On {name}", type=0, status=0)
+    Post.objects.create(topic=topic, poster=ada, subject=topic.subject, content="It is hot.")
+""",
+        is_held_out=True,
+    ),
+    RealProject(
+        "ledger", ["django-ledger==0.8.5", "django==5.2.*"], "django_ledger", ["django_ledger/views/*.py"],
+        """INSTALLED_APPS += ["django_ledger"]
+PROCESSORS += ["django_ledger.context.django_ledger_context"]
+LOGIN_URL = "/auth/login/"
+""",
+        'urlpatterns += [path("", include("django_ledger.urls", namespace="django_ledger"))]\n',
+        _DEVELOPER + """from datetime import timedelta
+from django.utils.timezone import now
+from django_ledger.models import EntityModel
+entity = EntityModel.create_entity(name="Tea house", use_accrual_method=True, admin=ada, fy_start_month=1)
+entity.populate_random_data(start_date=now() - timedelta(days=60), days_forward=50, tx_quantity=3)
+""",
+        is_held_out=True,
     ),
 ]  # fmt: skip

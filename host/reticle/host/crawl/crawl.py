@@ -38,7 +38,7 @@ _SEARCHES_AT_LEAST = 0.4
 _SEARCHES_WHAT_IS_NEW = 0.6
 """Of the time that is left. The second holds while forms are unsent or routes have never run."""
 _LOGS_IN_WITHIN, _SCOUTS_UNTIL = 0.15, 0.38
-"""Of the budget, where scouts go ahead."""
+"""Of the time after the app's start, where scouts go ahead."""
 _KEEPS_AT_LEAST = 0.97
 """Of what it has reached. The rest is not worth an earlier end to the search."""
 _SECONDS_FOR_A_ROUND = 6
@@ -155,8 +155,9 @@ class Crawl:
         return search
 
     def _until(self, share: float) -> Callable[[], float]:
-        """The seconds that are left of this share of the budget."""
-        return lambda: self._left() - self.options.seconds * (1 - share)
+        """The seconds that are left of this share of the time that there is now."""
+        kept_back = self._left() * (1 - share)
+        return lambda: self._left() - kept_back
 
     def _retrace_the_best(self, scouting: Scouting) -> None:
         seconds = self.options.seconds * (1 - _SEARCHES_WHAT_IS_NEW) * self.workers.used

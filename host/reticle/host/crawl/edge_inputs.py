@@ -49,7 +49,7 @@ def _number(text: str) -> EdgeInput:
 
 EDGE_INPUTS: dict[str, EdgeInput] = {
     "nothing": _nothing,
-    "an apostrophe": _text("O'Brien's \"best\" 100%", "o'brien.{{unique}}@example.test"),
+    "an apostrophe": _text("O'Brien's \"best\" 100%", "o'brien.{{unique}}@example.com"),
     "accents and emoji": _text("Zoë Müller, señor 李 🎉", None),
     "a very long text": _long,
     "zero": _number("0"),

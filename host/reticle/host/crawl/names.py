@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from reticle.host.crawl.parameters import singular
 from reticle.host.crawl.shapes import query_names
 from reticle.host.crawl.tasks import Task
-from reticle.host.crawl.variants import ANOTHER_CHOICE, EVERY_OPTION
+from reticle.host.crawl.variants import ORDINARY
 from reticle.host.crawl.walker import Effects
 from reticle.host.protocol.survey import Offer, Surveyed
 
@@ -87,5 +87,5 @@ def names_for(task: Task, page: Surveyed, control: Offer | None, outcome: Effect
     names += [_joined(names[0], _path_words(task.url))]
     names += [_joined(names[0], "after", task.place.kept_journey.names[0])] if task.place.made else []
     told = [f"{each}-{slug(variant)}" for each in names]
-    ordered = [names[0], *told] if task.variant in (ANOTHER_CHOICE, EVERY_OPTION) else told
+    ordered = [names[0], *told] if task.variant and task.variant in ORDINARY else told
     return tuple(dict.fromkeys(each[:_MAX_LENGTH].strip("-") for each in ordered))

@@ -14,7 +14,7 @@ from reticle.host.crawl.retracing import legs_of, task_for
 from reticle.host.crawl.tasks import SIGNS_UP, Key, Rank, Task, controls_of, form_of, is_page_of
 from reticle.host.crawl.tries import Tried, Trier
 from reticle.host.crawl.values import TYPED, Rules
-from reticle.host.crawl.variants import ANOTHER_CHOICE, EVERY_OPTION, one_by_one, variants_of
+from reticle.host.crawl.variants import ORDINARY, further_choices, one_by_one, variants_of
 from reticle.host.crawl.walker import OutOfReach
 from reticle.host.errors import ToolError
 from reticle.host.flows.proposals import objections
@@ -193,6 +193,9 @@ class Search:
         is_new = leads.priorities.lines.add(outcome.lines) or (not outcome.lines and len(self._requests) > known)
         crash = await self._note_crash(trier, task, tried)
         is_retried = self._note_form(task, tried, bool(crash))
+        if is_new and task.variant and task.variant in ORDINARY:
+            for each in further_choices(task, list(tried.fields), list(tried.rules)):
+                leads.add(each)
         if self._note_missing(task, tried) or not is_page_of(tried.after.url, leads.url):
             return is_new
         if not tried.had_effect:
@@ -213,7 +216,7 @@ class Search:
         ):
             self.journeys[tried.journey] = task
         is_failed = crash and crash.finding.kind != "uncaught-error"
-        is_odd = task.variant not in ("", ANOTHER_CHOICE, EVERY_OPTION)
+        is_odd = task.variant not in ORDINARY
         if not (is_retried or is_failed or is_odd or LOGS_OUT.search(task.words) or outcome.downloads):
             await self._go_on_from(trier, task, tried)
         return is_new

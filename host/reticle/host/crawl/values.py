@@ -11,11 +11,16 @@ from rstr.xeger import Xeger
 
 from reticle.host.protocol.survey import Offer
 
-USER, ADDRESS, PASSWORD = "{{unique}}", "{{unique}}@example.test", "Pw-{{unique}}-9!"
+USER, ADDRESS, PASSWORD = "{{unique}}", "{{unique}}@example.com", "Pw-{{unique}}-9!"
+"""No mail is delivered to that domain, and common validators refuse `.test`."""
 SAMPLE_UNIQUE = "u0a1b2c3d4"
 """As long as any other."""
 TYPED = ("text", "search", "email", "url", "tel", "password", "textarea")
 PAST, FUTURE = "1990-05-17", f"{date.today().year + 2}-05-17"
+_LATER = f"{FUTURE[:4]}-06-17"
+_ENDS = re.compile(r"\b(end|until|to\b|expir)")
+_COUNTRY = re.compile(r"United States( of America)?|USA?")
+"""The postcode and the telephone number are from there."""
 _BY_TYPE = {
     "email": ADDRESS, "password": PASSWORD, "url": "https://example.test/", "tel": "+12025550123", "time": "14:30",
     "color": "#336699", "search": "a",
@@ -27,10 +32,11 @@ _BY_WORDS = [
         r"search|query(?! name)|q\b|filter": "a", "url|website|homepage|link": "https://example.test/",
         r"phone|mobile|tel\b": "+12025550123", "first name|given|forename": "Ada", "last name|family|surname": "Byron",
         "zip|post ?code|postal": "12345", r"card number|cc number": "4242424242424242", "cvc|cvv|csc": "123",
-        r"birth|dob\b|born": PAST, r"date\b|due\b|deadline": FUTURE, r"time\b": "14:30", r"year\b": "2020",
+        r"birth|dob\b|born": PAST, "date ?time": f"{FUTURE} 14:30",
+        r"date\b|due\b|deadline": FUTURE, r"time\b": "14:30", r"year\b": "2020",
         r"age\b": "30", r"price|amount|cost|total|salary|budget|balance|weight|rate\b": "12",
         r"qty|quantity|count\b|number|rating|stars|score|priority|guests|seats|stock|size|hours|minutes|days": "2",
-        "city|town": "Springfield", "country": "Canada", "address|street": "12 Main Street", "json": "{}",
+        "city|town": "Springfield", "country": "United States", "address|street": "12 Main Street", "json": "{}",
     }.items()
 ]  # fmt: skip
 _EXAMPLE = re.compile(
@@ -90,7 +96,13 @@ class Rules:
 
     @property
     def guess(self) -> str | None:
-        return _BY_TYPE.get(self.kind) or next((value for words, value in _BY_WORDS if words.search(self.words)), None)
+        value = _BY_TYPE.get(self.kind) or next((value for words, value in _BY_WORDS if words.search(self.words)), None)
+        return value and value.replace(FUTURE, self.day)
+
+    @property
+    def day(self) -> str:
+        """A span ends after it begins."""
+        return _LATER if _ENDS.search(self.words) else FUTURE
 
     @property
     def is_search(self) -> bool:
@@ -123,8 +135,9 @@ def _within(rules: Rules, step: float | None) -> str:
     return f"{number:.6f}".rstrip("0").rstrip(".")
 
 
-def _checkpoint(field: Offer, rules: Rules) -> str:
-    day = rules.example if re.fullmatch(r"\d{4}-\d\d-\d\d", rules.example) else PAST if rules.guess == PAST else FUTURE
+def _moment(field: Offer, rules: Rules) -> str:
+    usual = PAST if rules.guess == PAST else rules.day
+    day = rules.example if re.fullmatch(r"\d{4}-\d\d-\d\d", rules.example) else usual
     spelt = {"datetime-local": f"{day}T14:30", "month": day[:7], "week": f"{day[:4]}-W20"}.get(rules.kind, day)
     return min(max(spelt, field.attrs.get("min") or spelt), field.attrs.get("max") or "9")
 
@@ -162,12 +175,14 @@ def fitting_value(field: Offer, rules: Rules, tag: str = "") -> Value:
         case "radio" | "chooser":
             return True
         case "select":
+            if (country := next(filter(_COUNTRY.fullmatch, field.options), None)) and not rules.attempt:
+                return None if field.value == country else country
             is_chosen = field.value and not rules.attempt
             return None if is_chosen or not field.options else field.options[rules.attempt % len(field.options)]
         case "file":
             return True if rules.is_required else None
         case "date" | "datetime-local" | "month" | "week":
-            return None if field.value and not rules.example else _checkpoint(field, rules)
+            return None if field.value and not rules.example else _moment(field, rules)
     if rules.is_number and not rules.pattern:
         step = _number(field.attrs.get("step"))
         value = _within(rules, step)

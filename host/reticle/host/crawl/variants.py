@@ -6,10 +6,13 @@ from dataclasses import replace
 
 from reticle.host.crawl.edge_inputs import EDGE_INPUTS, RARER
 from reticle.host.crawl.tasks import Rank, Task
-from reticle.host.crawl.values import Rules, Value
+from reticle.host.crawl.values import TYPED, Rules, Value
 from reticle.host.protocol.survey import Offer
 
-ANOTHER_CHOICE, EVERY_OPTION = "another choice", "every option"
+ANOTHER_CHOICE, EVERY_OPTION, AS_IT_IS = "another choice", "every option", "its values as they are"
+ORDINARY = ("", ANOTHER_CHOICE, EVERY_OPTION, AS_IT_IS)
+"""The crawl goes on from where these lead."""
+_MOST_COMBINED = 3
 _MOST_CHOICES = 24
 _MOST_OPTIONS = 12
 _FREE_TEXT = 8
@@ -17,6 +20,7 @@ _FREE_TEXT = 8
 
 def _variant(task: Task, rank: Rank, name: str, values: dict[int, Value], kind: str) -> Task:
     """Variants of one `kind` tend to come to the same."""
+    values = task.given_values | values if name == ANOTHER_CHOICE else values
     key = (*task.key, name, *(f"{at}={value}"[:40] for at, value in values.items()))
     families = (f"{task.families[-1]} {kind}", task.families[-1])
     return replace(task, rank=rank, key=key, variant=name, given_values=values, tries=0, families=families)
@@ -40,7 +44,18 @@ def variants_of(task: Task, fields: list[Offer], rules: list[Rules], *, was_sent
     unused = [at for at, each in enumerate(fields) if rules[at].kind in ("checkbox", "file") and not each.checked]
     if len(unused) > 1:
         yield _variant(task, Rank.OTHER_CHOICE, EVERY_OPTION, dict.fromkeys(unused, True), EVERY_OPTION)
-    by_field = [[(at, value) for value in _other_values(each, rules[at])] for at, each in enumerate(fields)]
+    filled = [at for at, each in enumerate(fields) if each.value and rules[at].kind in (*TYPED, "number")]
+    if filled:
+        yield _variant(task, Rank.OTHER_CHOICE, AS_IT_IS, dict.fromkeys(filled), AS_IT_IS)
+    yield from further_choices(task, fields, rules)
+
+
+def further_choices(task: Task, fields: list[Offer], rules: list[Rules]) -> Iterator[Task]:
+    """Each adds one to the choices that this task made."""
+    if sum(each is not None for each in task.given_values.values()) >= _MOST_COMBINED:
+        return
+    left = (each for each in enumerate(fields) if each[0] not in task.given_values)
+    by_field = [[(at, value) for value in _other_values(each, rules[at])] for at, each in left]
     in_turn = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*by_field)))
     for at, value in itertools.islice(in_turn, _MOST_CHOICES):
         kind = fields[at].attrs.get("name") or fields[at].name
@@ -49,5 +64,6 @@ def variants_of(task: Task, fields: list[Offer], rules: list[Rules], *, was_sent
 
 def one_by_one(task: Task) -> Iterator[Task]:
     """One field's refusal may have hidden what another would have done."""
-    for at, value in list(task.given_values.items())[:_FREE_TEXT] if len(task.given_values) > 1 else ():
+    is_several = len(task.given_values) > 1 and task.variant not in (ANOTHER_CHOICE, AS_IT_IS)
+    for at, value in list(task.given_values.items())[:_FREE_TEXT] if is_several else ():
         yield _variant(task, Rank.RARE_EDGE_INPUT, task.variant, {at: value}, task.variant)

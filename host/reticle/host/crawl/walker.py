@@ -180,7 +180,8 @@ class Walker:
 
     def _filled(self, args: Json) -> Json:
         """What a page made the crawl type may look like a variable, so only its own are filled in."""
-        return dict(map_strings(args, lambda text, _key: with_users(text.replace("{{unique}}", self.unique))))
+        server = self.tab.timeline.server
+        return dict(map_strings(args, lambda text, _key: with_users(text.replace("{{unique}}", self.unique), server)))
 
     async def _loaded(self, taken: Taken, left: str) -> Window:
         """A step to a fragment loads nothing, and would keep what the last try did to the page."""

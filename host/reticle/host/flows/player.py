@@ -61,8 +61,8 @@ class Player:
             self.tab, url, back=destination.back, hard=destination.hard, timeout_ms=self.connect_ms
         )
         if arrival.is_download and not self.tab.timeline.document and url != self.url:
-            await self.go({"url": self.url})  # A check is judged in a page.
-            return await self.go(args)
+            home = await self.go({"url": self.url})  # A check is judged in a page.
+            return await self.go(args) if self.tab.timeline.document else home
         if arrival.confirmed:
             return Taken(arrival.window, url=url)
         why = why_unconfirmed(self.tab, url, arrival)

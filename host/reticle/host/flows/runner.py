@@ -133,7 +133,7 @@ class Runner:
         return Tracer(tab, masks, Ignoring(self.settings.footprint.ignore))
 
     async def _play_in(self, tab: Tab, played: Played, url: str, watch: LineWatch | None = None) -> None:
-        flow = Variables(self.env, played.unique, self.redactor).fill_model(played.flow)
+        flow = Variables(self.env, played.unique, self.redactor, tab.timeline.server).fill_model(played.flow)
         if flow.needs and not flow.start_path and self.path == "/":
             flow = flow.model_copy(update={"start_path": self.ends.get(flow.needs[-1])})
         allowed = self.confirm_dangerous or flow.name in self.settings.confirm_dangerous

@@ -7,22 +7,31 @@ from typing import Any
 from reticle.host.errors import ToolError
 from reticle.host.protocol.server import NewUser
 from reticle.host.session.tab import Tab
+from reticle.host.stage.accounts import NoAccount, take_over_account
+from reticle.host.timeline.server_log import ServerLog
 
 REFERENCE = re.compile(r"\{\{(admin|user)\.(name|email|password)\}\}")
-USERS = {
-    role: NewUser(
-        name=f"reticle-{role}",
-        email=f"reticle-{role}@example.test",
-        password=f"Pw-{secrets.token_hex(12)}!",
-        is_admin=role == "admin",
-    )
-    for role in ("admin", "user")
-}
+PASSWORDS = {role: f"Pw-{secrets.token_hex(12)}!" for role in ("admin", "user")}
 _INSTEAD = "Sign up in the flow, or log in as a user that the app has."
 
 
-def with_users(text: str) -> str:
-    return REFERENCE.sub(lambda found: getattr(USERS[found[1]], found[2]), text)
+def _user(role: str, server: ServerLog) -> NewUser:
+    """The validator of FastAPI and WTForms refuses a `.test` address, and the footprints of Django apps hold one."""
+    domain = "example.test" if any("django" in each.watched for each in server.processes.values()) else "example.com"
+    name = f"reticle-{role}"
+    return NewUser(name=name, email=f"{name}@{domain}", password=PASSWORDS[role], is_admin=role == "admin")
+
+
+def with_users(text: str, server: ServerLog) -> str:
+    return REFERENCE.sub(lambda found: getattr(_user(found[1], server), found[2]), text)
+
+
+async def _why_no_account(tab: Tab, user: NewUser) -> str | None:
+    try:
+        await take_over_account(tab.environment.databases, user)
+    except NoAccount as error:
+        return str(error)
+    return None
 
 
 async def make_users(tab: Tab, steps: Any) -> None:
@@ -30,8 +39,6 @@ async def make_users(tab: Tab, steps: Any) -> None:
     for role in dict.fromkeys(role for role, _ in REFERENCE.findall(str(steps))):
         if not tab.environment.is_disposable:
             raise ToolError("variable_refused", f"{{{{{role}.name}}}} is a user that only a stage has.", "Give no URL.")
-        answer = await tab.agents.make_user(tab.environment.id, USERS[role])
-        if not answer:
-            raise ToolError("variable_refused", "A stage can make users only in a Django app.", _INSTEAD)
-        if answer.error:
-            raise ToolError("variable_refused", f"The stage could not make its {role}: {answer.error}.", _INSTEAD)
+        answer = await tab.agents.make_user(tab.environment.id, user := _user(role, tab.timeline.server))
+        if why := answer.error if answer else await _why_no_account(tab, user):
+            raise ToolError("variable_refused", f"The stage could not make its {role}: {why}.", _INSTEAD)

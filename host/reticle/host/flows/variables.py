@@ -4,15 +4,16 @@ import re
 import secrets
 import string
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from reticle.host.errors import ToolError
-from reticle.host.flows.stage_users import USERS, with_users
+from reticle.host.flows.stage_users import PASSWORDS, with_users
 from reticle.host.protocol.model import Strict, describe_mistake
 from reticle.host.redaction import Redactor
+from reticle.host.timeline.server_log import ServerLog
 
 M = TypeVar("M", bound=Strict)
 SECRET = "RETICLE_SECRET_"
@@ -51,6 +52,8 @@ class Variables:
     env: Mapping[str, str]
     unique: str
     redactor: Redactor
+    server: ServerLog = field(default_factory=ServerLog)
+    """It says what kind of app the stage's users are for."""
 
     def require(self, value: Any) -> None:
         names = variables_in(value)
@@ -69,8 +72,8 @@ class Variables:
 
     def _value(self, reference: re.Match[str]) -> str:
         if reference[2]:
-            self.redactor.learn(USERS[reference[2]].password)
-            return with_users(reference[0])
+            self.redactor.learn(PASSWORDS[reference[2]])
+            return with_users(reference[0], self.server)
         if not reference[1]:
             return self.unique
         if reference[1].startswith(SECRET):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -98,30 +99,42 @@ def _are_times(was: str, now: str, masks: Masks) -> bool:
     return (was in _TIMES and now in _TIMES) or (masks.keeps_dates and was == now and "<time>" in now)
 
 
-def _row(group: Changed, change: Change, masks: Masks) -> str | None:
+def _look_alike(was: str, now: str) -> bool:
+    return masked(was) == masked(now)
+
+
+def _row(group: Changed, change: Change, masks: Masks) -> Line | None:
     table, key = group.table.table, group.table.key
     if change.old is None or change.new is None:
         # A new row's number depends on how many came before it.
         columns = [each for each in change.row if change.old or key != [each] or not isinstance(change.row[each], int)]
         cells = _cells(table, change.row, sorted(columns), masks)
         listed = _braced([f"{path}: {value}" for path, value in cells.items()])
-        return f"row {table_name(table)} {'deleted' if change.old else 'added'} {listed}"
+        return line(f"row {table_name(table)} {'deleted' if change.old else 'added'} {listed}", group.source)
     old, new = (_cells(table, each, sorted(change.changed), masks) for each in (change.old, change.new))
     pairs = {path: (old.get(path, "null"), new.get(path, "null")) for path in sorted(old | new)}
-    cells_changed = [
-        f"{path}: {was} -> {now}"
+    cells_changed = {
+        path: f"{path}: {was} -> {now}"
         for path, (was, now) in pairs.items()
         if (was != now or path in change.changed) and not _are_times(masked(was), masked(now), masks)
-    ]
+    }
     which = "".join(f"{name}={value} " for name, value in _cells(table, change.row, key, masks).items())
-    return f"row {table_name(table)} {which}{_braced(cells_changed)}" if cells_changed else None
+    if not cells_changed:
+        return None
+    # Where a new token falls among the others of a list, as in a set's, is chance.
+    steady = [cell for path, cell in cells_changed.items() if not (path.endswith("]") and _look_alike(*pairs[path]))]
+    whole, shown = (
+        line(f"row {table_name(table)} {which}{_braced(cells)}", group.source)
+        for cells in (list(cells_changed.values()), steady or list(cells_changed.values()))
+    )
+    return whole if shown.text == whole.text else replace(shown, alias=re.escape(whole.text))
 
 
 def row_lines(story: Story, masks: Masks, ignoring: Ignoring) -> Iterator[Line]:
     groups = (each for each in story.rows.changed if not is_bookkeeping(each.table.table))
     for group in sorted(groups, key=lambda each: (each.table.table, each.op)):
         rows = filter(None, (_row(group, change, masks) for change in group.own + group.unsure))
-        lines = ignoring.apply([line(each, group.source) for each in rows])
+        lines = ignoring.apply(list(rows))
         lead = f"row {table_name(group.table.table)}"
         if group.unlisted and lines:  # Which of them are listed is chance.
             yield line(f"{lead} {len(lines) + group.unlisted} {group.op}s", group.source)

@@ -111,7 +111,8 @@ class Call:
 
     def resolved(self, args: M) -> M:
         """The arguments with their `{{...}}` references filled in."""
-        return Variables(self.env, self.client.unique, self.workspace.redactor).fill_model(args)
+        workspace = self.workspace
+        return Variables(self.env, self.client.unique, workspace.redactor, workspace.tabs.server).fill_model(args)
 
     async def on_stage(self, url: str) -> str:
         """A path alone is on the client's stage, if the project has one."""

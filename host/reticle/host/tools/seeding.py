@@ -20,10 +20,10 @@ def logins_of(flows: Iterable[Flow]) -> dict[str, list[str]]:
     """By each text that a flow types, the secret variable that it types next."""
     logins = defaultdict[str, list[str]](list)
     for flow in flows:
-        typed = list[str]()
+        typed = [""]
         for value in (str(step.args[key]) for step in flow.leaves() for key in ("value", "text") if key in step.args):
             if variables := [name for name in variables_in(value) if name.startswith(SECRET)]:
-                for text in typed:
+                for text in list(filter(None, typed)) or typed:
                     logins[text].append(variables[0])
                 typed = []
             else:

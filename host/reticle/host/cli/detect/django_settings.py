@@ -16,6 +16,11 @@ _QUESTION = """
 import json, os, runpy, sys
 import django
 
+def refuse_writes(event, args):  # Settings may write as they load.
+    opens_to_write = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and args[0] != os.devnull
+    if (opens_to_write and not isinstance(args[0], int)) or event in ("os.remove", "os.rename", "sqlite3.connect"):
+        raise PermissionError("Reticle only reads the settings")
+
 def tell(*_args, **_keywords):
     from django.conf import settings
     get = lambda name, default=None: getattr(settings, name, default)
@@ -31,6 +36,8 @@ def tell(*_args, **_keywords):
     print("\\n" + json.dumps(told), flush=True)
     os._exit(0)
 
+sys.addaudithook(refuse_writes)
+os.mkdir = lambda *_args, **_keywords: None
 django.setup, sys.argv = tell, ["manage.py", "check"]
 runpy.run_path(os.path.abspath("manage.py"), run_name="__main__")
 """

@@ -1,14 +1,18 @@
-"""Hashes passwords as web frameworks do. The project's Python runs this file, since that has the app's libraries.
-
-It reads a list of `[scheme, password, hash]`. It answers whether each hash fits, or makes one where none is given.
-"""
+"""Hashes passwords as web frameworks do."""
 
 import base64
 import hashlib
-import json
-import sys
-from importlib import import_module
+import re
+from functools import lru_cache
 
+import argon2
+import bcrypt
+
+_SCHEME = re.compile(
+    r"pbkdf2_sha\d+\$\d+\$|pbkdf2:sha\d+:\d+\$|scrypt:\d+:\d+:\d+\$|md5\$|(bcrypt(_sha256)?\$)?\$2[aby]\$\d\d\$"
+    r"|(argon2)?\$argon2(id|i|d)\$v=\d+\$m=\d+,t=\d+,p=\d+\$"
+)
+PLAIN = "plain"
 _SALT = "reticlereticlereticlereticle"  # Django would write a hash again whose salt is short.
 
 
@@ -27,38 +31,37 @@ def _with_salt(scheme: str, password: bytes, salt: str) -> str:
 
 
 def _bcrypt(scheme: str, password: bytes, known: str) -> str:
-    bcrypt, lead = import_module("bcrypt"), scheme[: scheme.index("$2")]
+    lead = scheme[: scheme.index("$2")]
     password = hashlib.sha256(password).hexdigest().encode() if "sha256" in lead else password
     salt = (known or f"{scheme}{_SALT[:21]}.")[len(lead) :][:29]
-    return lead + str(bcrypt.hashpw(password[:72], salt.encode()).decode())
+    return lead + bcrypt.hashpw(password[:72], salt.encode()).decode()
 
 
 def _argon2(scheme: str, password: bytes, known: str) -> str:
-    argon2, lead = import_module("argon2"), scheme[: scheme.index("$")]
+    lead = scheme[: scheme.index("$")]
     given = argon2.extract_parameters((known or f"{scheme}{'A' * 30}${'A' * 43}")[len(lead) :])
     salt = base64.b64decode(known.split("$")[-2] + "==") if known else _SALT.encode()[: 22 if lead else 16]
     numbers = given.time_cost, given.memory_cost, given.parallelism, given.hash_len
-    return lead + str(argon2.low_level.hash_secret(password, salt, *numbers, given.type).decode())
+    return lead + argon2.low_level.hash_secret(password, salt, *numbers, given.type).decode()
 
 
-def _hashed(scheme: str, password: str, known: str) -> str:
-    if scheme == "plain":
-        return password
-    if "argon2" in scheme:
-        return _argon2(scheme, password.encode(), known)
-    if "$2" in scheme and not scheme.startswith("pbkdf2"):
-        return _bcrypt(scheme, password.encode(), known)
-    salt = known.split("$")[-2] if known else _SALT
-    return f"{scheme}{salt}${_with_salt(scheme, password.encode(), salt)}"
+def scheme_of(stored: object) -> str | None:
+    """The beginning of a hash, which says how to make another."""
+    text = stored.decode(errors="replace") if isinstance(stored, bytes) else stored
+    return found[0] if isinstance(text, str) and (found := _SCHEME.match(text)) else None
 
 
-def _answer(scheme: str, password: str, known: str) -> "str | bool | None":
+@lru_cache(maxsize=64)
+def hashed(scheme: str, password: str, known: str = "") -> str:
+    """With the salt of the `known` hash, if one is given. Empty if the scheme is not what it seemed."""
     try:
-        made = _hashed(scheme, password, known)
-    except Exception:  # The library is missing, or the scheme is not what it seemed.
-        return None
-    return made == known if known else made
-
-
-if __name__ == "__main__":
-    json.dump([_answer(*each) for each in json.load(sys.stdin)], sys.stdout)
+        if scheme == PLAIN:
+            return password
+        if "argon2" in scheme:
+            return _argon2(scheme, password.encode(), known)
+        if "$2" in scheme and not scheme.startswith("pbkdf2"):
+            return _bcrypt(scheme, password.encode(), known)
+        salt = known.split("$")[-2] if known else _SALT
+        return f"{scheme}{salt}${_with_salt(scheme, password.encode(), salt)}"
+    except (ValueError, IndexError, OverflowError, argon2.exceptions.Argon2Error):
+        return ""

@@ -3,32 +3,23 @@
 import json
 import re
 import secrets
-import shutil
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from reticle._project import Project
-from reticle.host.agent_environment import with_project_python
 from reticle.host.files import write_atomically
 from reticle.host.stage.kept.dumps import Cell, Part, Rows
+from reticle.host.stage.kept.hashing import PLAIN, hashed, scheme_of
 
-_SCHEME = re.compile(
-    r"pbkdf2_sha\d+\$\d+\$|pbkdf2:sha\d+:\d+\$|scrypt:\d+:\d+:\d+\$|md5\$|(bcrypt(_sha256)?\$)?\$2[aby]\$\d\d\$"
-    r"|(argon2)?\$argon2(id|i|d)\$v=\d+\$m=\d+,t=\d+,p=\d+\$"
-)
 _PLACEHOLDER = re.compile(r"\{\{password (\w+) (RETICLE_SECRET_\w+|none) (\S+)\}\}")
 _USUAL_VARIABLE = "RETICLE_SECRET_PASSWORD"
 _NO_LOGIN = "!"
-_HASH_SECONDS = 120
 
 
 def is_hash(value: str) -> bool:
-    return bool(_SCHEME.match(value))
+    return bool(scheme_of(value))
 
 
 def is_placeholder(value: Cell) -> bool:
@@ -49,23 +40,11 @@ class Passwords:
     def _file(self) -> Path:
         return self.project.folder / "hashes" / "removed.json"
 
-    def _ask(self, questions: list[tuple[str, str, str]]) -> list[Any]:
-        path = with_project_python(self.project.root, self.env)["PATH"]
-        python = shutil.which("python", path=path) or shutil.which("python3", path=path) or sys.executable
-        with suppress(OSError, ValueError, subprocess.SubprocessError):
-            command = [python, "-I", str(Path(__file__).with_name("hashing.py"))]
-            asked = subprocess.run(
-                command, input=json.dumps(questions), capture_output=True, text=True, timeout=_HASH_SECONDS
-            )
-            return list(json.loads(asked.stdout))
-        return [None] * len(questions)
-
     def placeholder(self, stored: str, variables: list[str]) -> str:
         """`variables` are those that flows type along with this user's name."""
-        scheme = found[0] if (found := _SCHEME.match(stored)) else "plain"
+        scheme = scheme_of(stored) or PLAIN
         given = [name for name in variables if self.env.get(name)]
-        answers = self._ask([(scheme, self.env[name], stored) for name in given]) if given else []
-        fitting = [name for name, fits in zip(given, answers, strict=True) if fits]
+        fitting = [name for name in given if hashed(scheme, self.env[name], stored) == stored]
         # A variable that is known not to fit is a wrong password, and must stay one.
         possible = [name for name in variables if name not in given] if variables else [_USUAL_VARIABLE]
         variable = (fitting or possible or ["none"])[0]
@@ -94,7 +73,7 @@ class Passwords:
         if (variable, scheme) not in self._made:
             # One that nobody knows, since Django sends no reset mail to a user who has none.
             password = self.env.get(variable) or secrets.token_hex()
-            self._made[variable, scheme] = self._ask([(scheme, password, "")])[0] or _NO_LOGIN
+            self._made[variable, scheme] = hashed(scheme, password) or _NO_LOGIN
         return self._made[variable, scheme]
 
     def filled(self, parts: Iterable[Part]) -> Iterator[Part]:

@@ -19,7 +19,8 @@ from reticle.host.stage.kept.scrubbing import Scrubber
 from reticle.host.stage.kept.store import DataStore, KeptData
 
 Logins = Mapping[str, list[str]]
-"""By each text that a flow types, the secret variables that it types after that."""
+"""By each text that a flow types, the secret variables that it types after that. The empty text has those
+that a flow begins with, as where a login has only a password."""
 _SECRET_FILE = re.compile(r"\.(pem|key|p12|pfx|jks|kdbx|bak|dump|sql|rdb)$|(^|/)id_\w+$|session|credential", re.I)
 _READ_BYTES = 5_000_000
 
@@ -45,8 +46,9 @@ def _holds_secret(name: str, file: Path, redactor: Redactor) -> bool:
 
 
 def _placeholder(passwords: Passwords, logins: Logins, stored: str, row: list[Cell]) -> str:
-    typed = (logins.get(each.lower(), ()) for each in row if isinstance(each, str))
-    return passwords.placeholder(stored, list(dict.fromkeys(name for names in typed for name in names)))
+    typed = (logins.get(each.lower(), ()) for each in row if each and isinstance(each, str))
+    variables = dict.fromkeys(name for names in typed for name in names) or logins.get("", ())
+    return passwords.placeholder(stored, list(variables))
 
 
 def share(project: Project, kept: KeptData, redact: Redact, env: Mapping[str, str], logins: Logins) -> Json:

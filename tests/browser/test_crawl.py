@@ -12,18 +12,27 @@ from tests.support.shop import line_of
 from tests.support.viewer import axe_violations, last_report
 
 
-@pytest.fixture
-def book(tmp_path):
-    root = copy_app("guestbook", tmp_path.resolve())
+def staged(app, database, folder):
+    root = copy_app(app, folder.resolve())
     subprocess.run([PYTHON, "app.py", "seed"], cwd=root, check=True)
     (root / ".reticle" / "flows").mkdir(parents=True)
     (root / ".reticle" / "config.toml").write_text(
-        f'[app]\nstart = "{PYTHON} app.py {{port}}"\ndatabase = "sqlite:///book.db"'
+        f'[app]\nstart = "{PYTHON} app.py {{port}}"\ndatabase = "sqlite:///{database}"'
     )
-    before = (root / "book.db").read_bytes()
+    before = (root / database).read_bytes()
     yield root
     cli(root, "stop")
-    assert (root / "book.db").read_bytes() == before
+    assert (root / database).read_bytes() == before
+
+
+@pytest.fixture
+def book(tmp_path):
+    yield from staged("guestbook", "book.db", tmp_path)
+
+
+@pytest.fixture
+def depot(tmp_path):
+    yield from staged("depot", "depot.db", tmp_path)
 
 
 def crawl(root, *flags, budget=400, **env):
@@ -67,6 +76,17 @@ def test_each_crash_is_reported_once_with_its_line_and_steps(book, peer):
     expect(peer.locator("h1")).to_contain_text("The crawl found 2 crashes")
     expect(peer.locator(".cause.bad", has_text="ZeroDivisionError").locator("mark")).to_contain_text("90 //")
     assert axe_violations(peer) == []
+
+
+def test_what_scouts_find_counts_once_the_browser_has_done_it_too(depot):
+    run, result = crawl(depot, "--exclude", "/private/")
+    [crash] = result["findings"]
+    assert crash["source"] == line_of(depot, "app.py", "60 //"), run.stderr
+    assert crash["steps"][-3:] == ['click button "New"', 'fill spinbutton "Size" with "0"', 'click button "Save"']
+    [warning] = [each for each in result["warnings"] if "plain request" in each]
+    assert "KeyError" in warning and "/weigh" in warning
+    assert result["viewLines"]["ran"] == result["viewLines"]["inBrowser"] + 1
+    assert {"log-in-as-admin", "add-crate"} <= set(result["savedFlows"]) and "notKept" not in result
 
 
 def test_against_a_url_it_sends_no_form(book, peer):

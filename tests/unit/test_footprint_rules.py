@@ -1,5 +1,6 @@
 """What a footprint masks, what counts as a difference, and its text."""
 
+import json
 from datetime import date
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from reticle._project import Project
 from reticle.host.errors import ToolError
 from reticle.host.footprints.compare import compare
-from reticle.host.footprints.data import address, shape_of, values_of
+from reticle.host.footprints.data import address, row_lines, shape_of, values_of
 from reticle.host.footprints.effects import effects_of
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.footprints.lines import line, listed_rows, shortened
@@ -20,9 +21,10 @@ from reticle.host.footprints.words import diff_lines, grouped
 from reticle.host.protocol.commands import Contents, Piece
 from reticle.host.protocol.observed import FileChange
 from reticle.host.protocol.readings import PageStatus
+from reticle.host.protocol.rows import Change, TableChanges
 from reticle.host.protocol.server import Mail
 from reticle.host.redaction import Redactor
-from reticle.host.timeline.story import Attributed, OnStage, Story
+from reticle.host.timeline.story import Attributed, Changed, OnStage, Rows, Story
 from tests.support.servers import ROOT
 
 SAMPLE, SAMPLE_2 = ((ROOT / f"tests/unit/samples/footprint-v{each}.txt").read_text(encoding="utf-8") for each in (1, 2))
@@ -380,3 +382,18 @@ def test_a_typed_value_may_be_listed_a_step_later(title, was, now, differences):
 
     assert len(compare(steps([was], []), steps([], [now]))) == differences
     assert len(compare(steps([], [now]), steps([was], []))) == differences
+
+
+def with_list(old, new):
+    change = Change(old={"id": 1, "names": json.dumps(old)}, new={"id": 1, "names": json.dumps(new)}, changed=["names"])
+    group = Changed(TableChanges(table="thumbs", key=["id"]), "update", [change], [], None, 0, None, True, [])
+    return with_lines(list(row_lines(Story([], PageStatus(url=""), rows=Rows([group])), masks(), Ignoring([]))))
+
+
+def test_where_a_token_joins_a_list_is_no_difference():
+    first, second = "5f1c09aa77b3e2d4", "0b7e44c1a9d2f683"
+    ahead, behind = with_list([first], [second, first]), with_list([first], [first, second])
+    assert not compare(behind, ahead) and not compare(ahead, behind)
+    assert compare(with_list(["a"], ["a", "b"]), with_list(["a"], ["b", "a"]))
+    older = footprint('row thumbs id=1 {names[0]: "<token>" -> "<token>", names[1]: null -> "<token>"}')
+    assert not compare(older, ahead)

@@ -219,6 +219,13 @@ def test_it_uses_the_projects_own_python(plan_of, tmp_path, monkeypatch, files, 
     assert (plan.start, plan.to_install) == (start, to_install)
 
 
+@pytest.mark.parametrize("write", ["os.makedirs('data/logs')", "open('key.txt', 'w')", "os.remove('manage.py')"])
+def test_settings_that_write_as_they_load_change_nothing(plan_of, tmp_path, write):
+    files = {"manage.py": MANAGE, "own/__init__.py": "", "own/settings.py": f"import os\n{write}"}
+    assert "runserver" in plan_of(files).start
+    assert {each.relative_to(tmp_path).as_posix() for each in tmp_path.rglob("*")} == {"own", *files}
+
+
 def test_django_is_asked_for_its_settings_and_its_apps_never_start(plan_of, tmp_path):
     settings = """import os
 INSTALLED_APPS = ["own.writes"]

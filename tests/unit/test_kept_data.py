@@ -12,12 +12,14 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from reticle._project import Project
 from reticle.host.errors import ToolError
+from reticle.host.flows.model import Flow
 from reticle.host.settings import App, Redact
 from reticle.host.stage.kept.data_files import data_files
 from reticle.host.stage.kept.restoring import Restorer
 from reticle.host.stage.kept.sharing import share
 from reticle.host.stage.kept.store import DataStore, Index
 from reticle.host.stage.layout import Layout
+from reticle.host.tools.seeding import logins_of
 from tests.support.surface import RELEASED
 
 KEY, PASSWORD, VARIABLE = "9944b09199c62bcf9418ad846dd0e4bbdfc6ee4b", "correct-horse", "RETICLE_SECRET_PASSWORD"
@@ -235,3 +237,13 @@ def test_a_damaged_file_says_what_to_do(tmp_path, sample, file, old, new, said):
     with pytest.raises(ToolError, match=said) as caught:
         on_stage(tmp_path)
     assert caught.value.code == "data_invalid" and caught.value.recovery
+
+
+def test_a_login_that_has_only_a_password_gets_its_variable(tmp_path):
+    steps = [{"tool": "reticle_act", "anchor": {"kind": "testid", "value": "code"}, "action": "fill", "args": {"value": "{{env.RETICLE_SECRET_CODE}}"}}]  # fmt: skip
+    logins = logins_of([Flow.model_validate({"version": 1, "name": "log-in", "createdAt": 0, "steps": steps})])
+    script = f"create table rooms (name, password); insert into rooms values ('Hall', '{werkzeug('pbkdf2:sha256:9')[0]('tea')}')"
+    assert shared(tmp_path, script, logins=logins)["variables"] == ["RETICLE_SECRET_CODE"]
+    shutil.rmtree(tmp_path / ".reticle" / "hashes")
+    [[(unknown,)]] = on_stage(tmp_path, "select password from rooms")
+    assert unknown.startswith("pbkdf2:") and not check_password_hash(unknown, "")

@@ -179,3 +179,11 @@ def test_what_is_red(colour, expected):
 def test_which_red_text_is_an_error(text, field, is_error):
     candidate = {"type": "page.alarm", "kind": "red", "text": text, "field": field, "colour": "rgb(255, 0, 0)"}
     assert bool(judged(candidate)) == is_error
+
+
+@pytest.mark.parametrize(
+    ("text", "is_error"),
+    [("-73.33", False), ("\u2212 1,200.00 €", False), ("-5 USD", False), ("503", True), ("Not saved", True)],
+)
+def test_a_negative_balance_is_no_error(text, is_error):
+    assert bool(judged({"type": "page.alarm", "kind": "alert", "text": text, "classes": "negative"})) == is_error

@@ -47,8 +47,8 @@ def _holds_secret(name: str, file: Path, redactor: Redactor) -> bool:
 
 def _placeholder(passwords: Passwords, logins: Logins, stored: str, row: list[Cell]) -> str:
     typed = (logins.get(each.lower(), ()) for each in row if each and isinstance(each, str))
-    variables = dict.fromkeys(name for names in typed for name in names) or logins.get("", ())
-    return passwords.placeholder(stored, list(variables))
+    variables = [name for names in typed for name in names] or logins.get("", [])
+    return passwords.placeholder(stored, list(dict.fromkeys(variables)))
 
 
 def share(project: Project, kept: KeptData, redact: Redact, env: Mapping[str, str], logins: Logins) -> Json:

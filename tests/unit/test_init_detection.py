@@ -223,7 +223,7 @@ def test_it_uses_the_projects_own_python(plan_of, tmp_path, monkeypatch, files, 
 def test_settings_that_write_as_they_load_change_nothing(plan_of, tmp_path, write):
     files = {"manage.py": MANAGE, "own/__init__.py": "", "own/settings.py": f"import os\n{write}"}
     assert "runserver" in plan_of(files).start
-    assert {each.relative_to(tmp_path).as_posix() for each in tmp_path.rglob("*")} == {"own", *files}
+    assert {each.relative_to(tmp_path).as_posix() for each in tmp_path.rglob("*")} == {".venv", "own", *files}
 
 
 def test_django_is_asked_for_its_settings_and_its_apps_never_start(plan_of, tmp_path):

@@ -39,6 +39,8 @@ _SEARCHES_WHAT_IS_NEW = 0.6
 """Of the time that is left. The second holds while forms are unsent or routes have never run."""
 _LOGS_IN_WITHIN, _SCOUTS_UNTIL = 0.15, 0.38
 """Of the time after the app's start, where scouts go ahead."""
+_PROVES_WHAT_SCOUTS_FOUND = 0.65
+"""Of the time after the scouts. Retracing takes a third as long again."""
 _KEEPS_AT_LEAST = 0.97
 """Of what it has reached. The rest is not worth an earlier end to the search."""
 _SECONDS_FOR_A_ROUND = 6
@@ -159,30 +161,28 @@ class Crawl:
         kept_back = self._left() * (1 - share)
         return lambda: self._left() - kept_back
 
-    def _retrace_the_best(self, scouting: Scouting) -> None:
-        seconds = self.options.seconds * (1 - _SEARCHES_WHAT_IS_NEW) * self.workers.used
-        scouting.hand_over(self._keeper.had, seconds, self._keeper.seconds_for)
+    def _phases_ahead(self, scouting: Scouting) -> list[Phase]:
+        for_scouts = self._until(_SCOUTS_UNTIL)
+
+        def hand_over() -> None:
+            seconds = self._left() * self.workers.used * _PROVES_WHAT_SCOUTS_FOUND
+            scouting.hand_over(self._keeper.had, seconds, self._keeper.seconds_for)
+
+        return [
+            Phase(scouting.browsers, self._until(_LOGS_IN_WITHIN), Tier.LOGIN, on_end=scouting.begin),
+            Phase(scouting.search, lambda: 0 if scouting.has_run_dry else for_scouts(), Tier.MORE, Scout, hand_over),
+        ]
 
     async def _search(self, worker: Worker, search: Search) -> None:
         at_start, priorities, scouting = self._left(), search.leads.priorities, self._scouting
         self._said_at = self._needed = 0
 
         def seconds_left() -> float:
-            share = _SEARCHES_WHAT_IS_NEW if priorities.is_finding_new or scouting else _SEARCHES_AT_LEAST
+            share = _SEARCHES_WHAT_IS_NEW if priorities.is_finding_new else _SEARCHES_AT_LEAST
             return self._left() - min(self._needed, at_start * (1 - share))
 
-        phases = [Phase(search, seconds_left)]
-        if scouting and not scouting.search.entries:
-            phases[:0] = [
-                Phase(search, self._until(_LOGS_IN_WITHIN), Tier.LOGIN, on_end=scouting.begin),
-                Phase(
-                    scouting.search,
-                    self._until(_SCOUTS_UNTIL),
-                    Tier.MORE,
-                    Scout,
-                    lambda: self._retrace_the_best(scouting),
-                ),
-            ]
+        ahead = self._phases_ahead(scouting) if scouting and not scouting.search.entries else []
+        phases = [*ahead, Phase(search, seconds_left)]
         await self.workers.search(worker, phases, lambda: self._after_a_try(search))
         deadline = now_ms() + 1000 * max(self._left(), 0) / 4
         for crash in search.crashes.values() if worker.walker.environment.is_disposable else ():

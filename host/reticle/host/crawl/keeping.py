@@ -21,6 +21,8 @@ from reticle.host.flows.suite import select
 LABEL = "crawl"
 _TAB_SECONDS = 0.3
 _OVERTIME_SECONDS = 3
+_WORTH_OF_A_WRITE = 4
+"""A bug there harms data, and a flow that writes also shows the pages on its way."""
 _PROOF_COST = 3
 """Beside finding a journey, until it has been measured: two replays or three, each in a new tab."""
 
@@ -38,6 +40,7 @@ def smallest_set(journeys: Iterable[Journey], had: Reach) -> dict[Journey, float
     while waiting:
         _, number, journey = heapq.heappop(waiting)
         worth = (gain := _gain(journey.reach, covered)) / (journey.seconds + _TAB_SECONDS)
+        worth *= _WORTH_OF_A_WRITE if journey.ends_in_a_write else 1
         if gain and waiting and (-worth, number) > waiting[0][:2]:
             heapq.heappush(waiting, (-worth, number, journey))
         elif gain:

@@ -72,7 +72,7 @@ class Leads:
 
     def add(self, task: Task) -> None:
         self.priorities.offered(task)
-        self.frontier.add(task)
+        self.frontier.add(replace(task, is_retraced=False) if task.is_retraced else task)
 
     def aimed(self, task: Task, url: str) -> Task:
         """With what is known of the address that it asks for."""

@@ -59,6 +59,7 @@ class Journey:
     intent: str = ""
     is_sound: bool = True
     """Nothing on its way stands against a pass."""
+    ends_in_a_write: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,7 +66,7 @@ class Priorities:
         self._sent |= {(role, *form), (role, form[0])}
 
     def began(self, task: Task) -> None:
-        self.is_finding_new = self._tier(task, self._rank(task)) <= Tier.NEW
+        self.is_finding_new = self._tier(task, self._rank(task)) <= Tier.NEW and not task.is_retraced
 
     def tried(self, task: Task, *, found_new: bool) -> None:
         for family in self._families(task):

@@ -84,7 +84,7 @@ def result_of(
         "pages": len(pages),
         "forms": sent,
         "formsFound": found,
-        "tries": sum(each.tries for each in searches),
+        "tries": sum(len(each.found_new) for each in searches),
         "seconds": seconds,
         "findings": [each.to_json() for each in crashes],
         "savedFlows": keeper.saved,

@@ -49,7 +49,8 @@ class Search:
     has_met_login: bool = False
     why_no_user: str = ""
     """Why the stage made none."""
-    tries: int = 0
+    found_new: list[bool] = field(default_factory=list)
+    """For each try."""
     _requests: set[tuple[str, str]] = field(default_factory=set)
 
     @property
@@ -231,7 +232,7 @@ class Search:
                 task, is_the_leg = found
                 if is_the_leg and leg is last and whole.variant and whole.variant != "a duplicate":
                     task = replace(task, key=(*task.key, *whole.key), variant=whole.variant)
-                await self.do(trier, self.leads.frontier.take(task))
+                await self.do(trier, self.leads.frontier.take(replace(task, is_retraced=True)))
                 if not trier.walker.at:
                     return
                 place = trier.walker.at
@@ -244,7 +245,6 @@ class Search:
             return await self._retrace(trier, task)
         if task.user and (not leads.makes_users or ROLE_OF_USER[task.user] in self.entries):
             return None
-        self.tries += 1
         leads.priorities.began(task)
         seen, is_new = len(leads.news), False
         try:
@@ -259,5 +259,6 @@ class Search:
             elif not task.variant and not task.is_guess:
                 why = _CALLS_OUT if walker.environment.calls.stopped else str(error).rstrip(".")
                 leads.frontier.skip(task, why, is_final=True)
+        self.found_new.append(is_new)
         leads.priorities.tried(task, found_new=is_new or len(leads.news) > seen)
         return None

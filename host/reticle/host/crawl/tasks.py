@@ -84,6 +84,8 @@ class Task:
     user: str = ""
     """The stage's own, whom it logs in."""
     tries: int = 0
+    is_retraced: bool = False
+    """It is one leg of a scout's journey."""
     scouted: tuple[JourneyStep, ...] = ()
     """The steps to retrace. `nth` then says how many other journeys are worth more."""
 

@@ -132,6 +132,7 @@ class Trier:
             ),
             intent=f"{what} {variant}".strip(),
             is_sound=tried.journey.is_sound and not doubts and not deletes_unasked,
+            ends_in_a_write=bool(tried.outcome.sent and tried.outcome.writes),
         )
         return tried
 

@@ -14,6 +14,7 @@ from reticle.host.crawl.tasks import Rank, Task, joined
 
 _ROUTES_FOR_THE_BROWSER = 24
 """It gets through an app with no more of its own in the default budget."""
+_RECENT_TRIES, _FINDS_TO_GO_ON = 120, 12
 _SECONDS_FOR_A_LOAD, _SECONDS_FOR_A_FIELD = 0.45, 0.05
 """In the browser."""
 
@@ -47,6 +48,11 @@ class Scouting:
                 if each.rank == Rank.START and each.role == entry.role
             )
             self.search.enter(entry, [*(joined(leads.url, each) for each in seen), leads.url])
+
+    @property
+    def has_run_dry(self) -> bool:
+        recent = self.search.found_new[-_RECENT_TRIES:]
+        return len(recent) == _RECENT_TRIES and sum(recent) < _FINDS_TO_GO_ON
 
     def _retrace(self, journey: Journey, found_by: Task, nth: int) -> None:
         if entry := self.browsers.entries.get(journey.entry.role):

@@ -39,7 +39,7 @@ def field(name, tag="input", **attrs):
 @pytest.mark.parametrize(
     ("offer", "shape"),
     [
-        (field("Work e-mail"), r"\{\{unique\}\}@example\.test"),
+        (field("Work e-mail"), r"\{\{unique\}\}@example\.com"),
         (field("Guests", type="number", min="4", max="8"), "4"),
         (field("Price", type="number", min="0.5", max="3", step="0.5"), r"3"),
         (field("Code", pattern=r"[A-Z]{2}-\d{4}"), r"[A-Z]{2}-\d{4}"),

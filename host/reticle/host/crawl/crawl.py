@@ -178,6 +178,8 @@ class Crawl:
         self._said_at = self._needed = 0
 
         def seconds_left() -> float:
+            if not search.found_new:  # The app's start may have taken the whole budget.
+                return float("inf")
             share = _SEARCHES_WHAT_IS_NEW if priorities.is_finding_new else _SEARCHES_AT_LEAST
             return self._left() - min(self._needed, at_start * (1 - share))
 

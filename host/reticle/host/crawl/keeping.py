@@ -21,8 +21,6 @@ from reticle.host.flows.suite import select
 LABEL = "crawl"
 _TAB_SECONDS = 0.3
 _OVERTIME_SECONDS = 3
-_WORTH_OF_A_WRITE = 4
-"""A bug there harms data, and a flow that writes also shows the pages on its way."""
 _PROOF_COST = 3
 """Beside finding a journey, until it has been measured: two replays or three, each in a new tab."""
 
@@ -32,6 +30,11 @@ def _gain(reach: Reach, covered: set[tuple[str, object]]) -> float:
     return sum(1 if file.endswith(".py") or not isinstance(line, int) else 0.1 for file, line in reach - covered)
 
 
+def _weight(journey: Journey) -> float:
+    """A bug in a write harms data. Of two journeys that run the same, the ordinary one says more."""
+    return (4 if journey.ends_in_a_write else 1) / (3 if journey.has_edge_input else 1)
+
+
 def smallest_set(journeys: Iterable[Journey], had: Reach) -> dict[Journey, float]:
     """In turn the one that brings the most for its time, with how much. Then those go that later ones made needless."""
     covered, chosen = set(had), dict[Journey, float]()
@@ -39,8 +42,7 @@ def smallest_set(journeys: Iterable[Journey], had: Reach) -> dict[Journey, float
     waiting = [(-float("inf"), number, each) for number, each in by_length]
     while waiting:
         _, number, journey = heapq.heappop(waiting)
-        worth = (gain := _gain(journey.reach, covered)) / (journey.seconds + _TAB_SECONDS)
-        worth *= _WORTH_OF_A_WRITE if journey.ends_in_a_write else 1
+        worth = (gain := _gain(journey.reach, covered)) * _weight(journey) / (journey.seconds + _TAB_SECONDS)
         if gain and waiting and (-worth, number) > waiting[0][:2]:
             heapq.heappush(waiting, (-worth, number, journey))
         elif gain:

@@ -60,6 +60,7 @@ class Journey:
     is_sound: bool = True
     """Nothing on its way stands against a pass."""
     ends_in_a_write: bool = False
+    has_edge_input: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -217,7 +217,7 @@ class Search:
         ):
             self.journeys[tried.journey] = task
         is_failed = crash and crash.finding.kind != "uncaught-error"
-        is_odd = task.variant not in ORDINARY
+        is_odd = tried.journey.has_edge_input
         if not (is_retried or is_failed or is_odd or LOGS_OUT.search(task.words) or outcome.downloads):
             await self._go_on_from(trier, task, tried)
         return is_new

@@ -7,6 +7,9 @@ export const DEFAULT_BUDGET = 200;
 export const LONG_LOOP_LAPS = 10;
 export const LONG_LOOP_ZERO_LAPS = 100;
 export const SERVER_TIMING_NAME = "reticle";
+export const TABLES = "tables";
+export const ROUTES = "routes";
+export const LINES = "lines";
 export const FLAGS = {
   "unrendered": 1,
   "invisible": 2,

@@ -149,11 +149,20 @@ def page_types() -> str:
     return f"// {NOTICE}\ndeclare namespace Wire {{\n  {body}\n}}\n"
 
 
+def node_types() -> str:
+    writer = TypeScript()
+    sent = (server.Handled, server.Process, server.Catalog, server.Routes, server.Covered, server.MadeUser)
+    for kind in (*sent, server.CachesDone, stage.StageSetup, stage.Question, stage.Ruling):
+        writer.spell(kind)
+    body = "\n".join(writer.declarations.values()).replace("\n", "\n  ")
+    return f"// {NOTICE}\ndeclare namespace Server {{\n  {body}\n}}\n"
+
+
 def page_constants() -> str:
     constants: list[tuple[str, Any, str]] = [
         *((name, getattr(words, name), "") for name in ("WIRE_VERSION", "MAX_BODY", "MAX_WRITE_ANSWER", "MAX_FRAME")),
         *((name, getattr(page, name), "") for name in ("DEFAULT_BUDGET", "LONG_LOOP_LAPS", "LONG_LOOP_ZERO_LAPS")),
-        ("SERVER_TIMING_NAME", server.SERVER_TIMING_NAME, ""),
+        *((name, getattr(server, name), "") for name in ("SERVER_TIMING_NAME", "TABLES", "ROUTES", "LINES")),
         ("FLAGS", {to_camel(name): 1 << bit for bit, name in enumerate(dom.FLAGS)}, ""),
         ("BUDGETS", page.BUDGETS, "Partial<Record<Wire.Channel, number>>"),
         ("CHANNEL_OF", events.CHANNEL_OF, "Record<string, Wire.Channel>"),
@@ -244,6 +253,7 @@ def server_types() -> str:
 COPIES = {
     "bootstrap_js/protocol-types.d.ts": page_types,
     "bootstrap_js/protocol.js": page_constants,
+    "bootstrap_js/node/protocol-types.d.ts": node_types,
     "inpage_py/reticle_probe/protocol.py": probe_types,
     "inpage_py/reticle_probe/page.py": probe_operations,
     "host/reticle/inject/_agent/protocol.py": server_types,

@@ -11,12 +11,15 @@ import { pack } from "../workers/sparse.js";
 const RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json"];
 const RUNTIME_IMPORTS = { pyodide: "./runtime/pyodide.mjs", "pyodide/pyodide.asm.mjs": "./runtime/pyodide.asm.mjs" };
 const ON_ONE_LINE = { "template-literal": false };
+const FROM_NODE_20 = '"use strict";\nif (parseInt(process.versions.node, 10) < 20) return;';
 const [output, hash, probeWheel, micropipWheel, library] = process.argv.slice(2);
 const sources = fileURLToPath(new URL("..", import.meta.url));
 const runtime = join(output, "runtime");
 
 async function bundleScripts() {
   const common = { absWorkingDir: sources, bundle: true, minify: true, define: { BUILD: JSON.stringify(hash) } };
+  // An older Node must be able to parse the agent, to leave it at its first line.
+  const forNode = { ...common, minify: false, platform: /** @type {const} */ ("node"), target: "node14.18" };
   await Promise.all([
     build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
     build({ ...common, entryPoints: ["suite-clock.js"], outfile: join(output, "suite-clock.js"), format: "iife", globalName: "clock" }),
@@ -24,6 +27,8 @@ async function bundleScripts() {
     build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
     build({ ...common, entryPoints: ["viewer/main.js"], outfile: join(output, "viewer.js"), format: "iife" }),
     build({ ...common, entryPoints: ["viewer/viewer.css"], outfile: join(output, "viewer.css") }),
+    build({ ...forNode, entryPoints: ["node/main.js"], outfile: join(output, "node-agent.cjs"), format: "cjs", banner: { js: FROM_NODE_20 } }),
+    build({ ...forNode, entryPoints: ["tools/vite-plugin.js"], outfile: join(output, "vite.mjs"), format: "esm" }),
     ...["page", "bridge"].map((name) => build({ ...common, entryPoints: [`extension/${name}.js`], outfile: join(output, `extension-${name}.js`), format: "iife" })),
     build({ ...common, entryPoints: ["extension/background.js"], outfile: join(output, "extension-background.js"), format: "esm", alias: RUNTIME_IMPORTS, external: ["./runtime/*"] }),
   ]);
@@ -31,7 +36,6 @@ async function bundleScripts() {
   // The whole folder loads as the extension, so the runtime is shipped once.
   copyFileSync(join(sources, "extension/manifest.json"), join(output, "manifest.json"));
   copyFileSync(micropipWheel, join(output, basename(micropipWheel)));
-  copyFileSync(join(sources, "tools/vite-plugin.js"), join(output, "vite.mjs"));
   copyFileSync(join(sources, "tools/vite-loader.js"), join(output, "vite-loader.mjs"));
   copyFileSync(join(sources, "tools/vite-loader.d.mts"), join(output, "vite-loader.d.mts"));
 }

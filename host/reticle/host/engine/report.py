@@ -143,7 +143,7 @@ def _honesty(case: Case) -> Json:
 
 
 def server_source(case: Case) -> str | None:
-    """The line of Python that a verdict other than yes rests on."""
+    """The line of the server's code that a verdict other than yes rests on."""
     sources = [finding.server_source for finding in case.findings if finding.tier != "warning"]
     if case.outcome.on_server or any(each.kind == "request-failed" for each in case.findings):
         sources += [case.predicate.blames(case.story), handler_line(case.story)]

@@ -4,13 +4,13 @@ A unit is one piece of server work: a request, a socket's message, or one attemp
 Times are milliseconds since 1970, and are compared only with others of that kind.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from reticle.host.protocol.model import Camel, Stamp
 from reticle.host.protocol.vocabulary import Channel
 
 Dialect = Literal["sqlite", "postgres", "mysql", "other"]
-Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "process"]
+Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "bullmq", "process"]
 """A child process is followed as a job is."""
 ServerTap = Literal[
     "logs", "mail", "background", "django", "flask", "sql", "templates", "calls", "jobs", "sockets", "requests"
@@ -19,6 +19,11 @@ Sort = Literal["sql", "mail", "call", "job", "any", "error"]
 """Of what a server does. `any` is each of those before it."""
 CaughtBy = Literal["name", "blanket", "nobody"]
 """`blanket` is a handler that takes every exception, and `nobody` a future whose result was not taken."""
+Nature = Literal[
+    "defect", "mistake", "bad statement", "failed work", "missing file", "missing module", "network", "refusal", "other"
+]
+"""What an exception's class says of it, in any language. No input causes a `defect`, such as a name that is not defined.
+A `mistake` is a wrong type, key or value, or a statement that the database refused."""
 LapseSort = Literal["never awaited", "undefined variable", "command failed"]
 JobEnd = Literal["ok", "failed", "retry", "skipped"]
 
@@ -61,8 +66,7 @@ class Raised(Camel):
 class Caught(Raised):
     """One that the project's own code caught."""
 
-    bases: list[str] = []
-    """The names of its type's base classes."""
+    nature: Nature = "other"
     caught_at: str | None = None
     by: CaughtBy
     only_asks: bool = False
@@ -266,6 +270,34 @@ class Process(Camel):
     started: StartUp | None = None
     loaded: dict[str, float] = {}
     """When it read each of the project's modules."""
+    counts_lines: bool = False
+    """It knows its lines only for the whole process, and gives them in answer to `LINES`."""
+    compiles: bool = False
+    """It is a dev server that compiles a page when that is first asked for."""
+    is_compiling: bool = False
+    """A request is waiting for that."""
+
+
+class CoveredScript(Camel):
+    """A script that holds code of the project's. Only its first report has `text`, and `file` or `source_map`."""
+
+    id: str
+    functions: list[dict[str, Any]]
+    """V8's counts since the last report: https://chromedevtools.github.io/devtools-protocol/tot/Profiler/"""
+    text: str | None = None
+    file: str | None = None
+    source_map: dict[str, Any] | None = None
+    """Its sources are named from the project's folder, and are empty for a library."""
+
+
+class Covered(Camel):
+    """The answer to `LINES`. A process also sends one before its first unit, and as it ends."""
+
+    kind: Literal["covered"] = "covered"
+    scripts: list[CoveredScript]
+    during: Literal["seed", "start-up", "units"]
+    is_answer: bool = False
+    is_whole: bool = True
 
 
 class Catalog(Camel):
@@ -275,6 +307,7 @@ class Catalog(Camel):
     process: str
     tables: list[str]
     is_whole: bool
+    """There are no others, except in the process's `databases`, where the host can look for itself."""
 
 
 class Parameter(Camel):
@@ -334,4 +367,5 @@ class CachesDone(Camel):
 
 TABLES = "tables"
 ROUTES = "routes"
+LINES = "lines"
 """Questions that the host puts to an agent, each on a line. The others are `NewUser` and `KeepCaches`."""

@@ -6,7 +6,8 @@ from reticle.host.timeline.story import Awaited, Job
 
 # How long an idle worker may take to notice a job. Huey's, and a database's, look for one only now and then.
 _PICKUP_MS: dict[Queue, float] = {
-    "celery": 2000, "rq": 2000, "dramatiq": 2500, "huey": 11_000, "django.tasks": 3000, "process": 5000,
+    "celery": 2000, "rq": 2000, "dramatiq": 2500, "huey": 11_000, "django.tasks": 3000, "bullmq": 2000,
+    "process": 5000,
 }  # fmt: skip
 _NOTICE_MS: dict[Queue, float] = {"celery": 15_000, "rq": 3000}
 # A worker that has not announced itself may have the agent all the same.

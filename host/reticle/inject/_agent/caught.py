@@ -8,6 +8,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from reticle.inject._agent import lines, process
+from reticle.inject._agent.natures import nature_of
 from reticle.inject._agent.patching import Guard
 from reticle.inject._agent.places import project_file
 from reticle.inject._agent.protocol import CaughtBy
@@ -44,7 +45,7 @@ def _note(record: Record, error: BaseException, place: str | None, by: CaughtBy,
     if any(each["caughtAt"] == place and each["type"] == kind.__name__ for each in record.entries.get("caught", ())):
         return
     caught: Any = {**record.describe(error), "caughtAt": place, "by": by, "at": wall_ms(), "onlyAsks": only_asks}
-    caught |= {"bases": [each.__name__ for each in kind.__mro__[1:-3]], "isDeliberate": _was_raised_on_purpose(error)}
+    caught |= {"nature": nature_of(error, caught["message"]), "isDeliberate": _was_raised_on_purpose(error)}
     record.add("caught", "caught by name" if by == "name" else "caught", caught)
 
 

@@ -13,7 +13,7 @@ TABLES = "tables"
 ROUTES = "routes"
 MAX_BODY = 65536
 
-Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "process"]
+Queue = Literal["celery", "rq", "huey", "dramatiq", "django.tasks", "bullmq", "process"]
 
 JobEnd = Literal["ok", "failed", "retry", "skipped"]
 
@@ -52,6 +52,10 @@ class Raised(TypedDict):
     severe: NotRequired[bool]
 
 
+Nature = Literal[
+    "defect", "mistake", "bad statement", "failed work", "missing file", "missing module", "network", "refusal", "other"
+]
+
 CaughtBy = Literal["name", "blanket", "nobody"]
 
 
@@ -62,7 +66,7 @@ class Caught(TypedDict):
     traceback: NotRequired[list[str]]
     at: NotRequired[float]
     severe: NotRequired[bool]
-    bases: NotRequired[list[str]]
+    nature: NotRequired[Nature]
     caughtAt: NotRequired[str | None]
     by: CaughtBy
     onlyAsks: NotRequired[bool]
@@ -217,6 +221,9 @@ class Process(TypedDict):
     stage: NotRequired[str]
     started: NotRequired[StartUp | None]
     loaded: NotRequired[dict[str, float]]
+    countsLines: NotRequired[bool]
+    compiles: NotRequired[bool]
+    isCompiling: NotRequired[bool]
 
 
 class Catalog(TypedDict):

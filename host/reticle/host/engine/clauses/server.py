@@ -11,7 +11,7 @@ from reticle.host.timeline.requests import describe, is_write, short_url
 from reticle.host.timeline.story import Served, Story
 
 _OFF_STAGE = "start the app's server with `reticle run -- COMMAND`, or open it on a stage (`reticle init`)"
-_ON_STAGE = "a stage sees inside Python servers only, so check the page or its requests instead"
+_ON_STAGE = "a stage sees inside Python and Node servers only, so check the page or its requests instead"
 UNSURE = {
     "shared": "may be another's doing, since other work ran on the server meanwhile; repeat the action by itself",
     "late": "may be a timer's doing, since the stage saw it while no work of the action's was running",

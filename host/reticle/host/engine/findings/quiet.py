@@ -1,4 +1,4 @@
-"""Failures that Python, the database or the framework knew of, and the page did not."""
+"""Failures that the language, the database or the framework knew of, and the page did not."""
 
 import re
 from collections.abc import Iterator
@@ -10,32 +10,13 @@ from reticle.host.engine.findings.declared import expects_message
 from reticle.host.engine.outcome import allows_none
 from reticle.host.engine.row_report import is_bookkeeping, table_name
 from reticle.host.protocol.events import Request
-from reticle.host.protocol.server import Caught, Lapse
+from reticle.host.protocol.server import Caught, Lapse, Nature
 from reticle.host.timeline.requests import is_write
 from reticle.host.timeline.sql import writes_of
 from reticle.host.timeline.story import Served, Story
 
 _DID_ITS_WORK = "the server did its work"
-# No input causes these.
-_ALWAYS_MISTAKES = {"NameError", "RecursionError", "SyntaxError", "FieldError", "ProgrammingError", "NoReverseMatch"}
-_MISTAKES = {
-    *"AttributeError TypeError LookupError ValueError ArithmeticError AssertionError RuntimeError".split(),
-    *"UndefinedError TemplateDoesNotExist TemplateSyntaxError BuildError ImproperlyConfigured".split(),
-    *"DatabaseError InterfaceError SQLAlchemyError PostgresError MultipleObjectsReturned".split(),
-}
-_FAILED_WORK = {"OSError", "SubprocessError"}
-# A failed call or mail has a finding of its own, which knows of retries.
-_OF_THE_NETWORK = {
-    "ConnectionError",
-    "TimeoutError",
-    "gaierror",
-    "URLError",
-    "RequestException",
-    "SMTPException",
-    "SSLError",
-}
-_REFUSES_INPUT = {"ValidationError", "HTTPException", "Http404", "PermissionDenied"}
-_BAD_SQL = re.compile(r"no such (table|column|function)|has no column|syntax error|does not exist|bindings")
+_CAUGHT_BY_NAME: dict[Nature, Tier] = {"bad statement": "doubt", "failed work": "warning"}
 _GARBAGE = re.compile(
     r"\[object Object\]|<[\w.<> ]+ at 0x[\da-f]+>|<(bound method|coroutine object) |^(undefined|NaN)$"
     r"|\b(Dear|Hello|Hi),? (None|undefined|null)\b|/(None|undefined)(/|$|\s)"
@@ -45,27 +26,26 @@ _UNFILLED = re.compile(r"\{\{ ?[a-z_][\w.]* ?\}\}|\{[a-z_]\w*(\.\w+)+\}")
 
 def caught_words(caught: Caught, story: Story) -> str:
     raised = f"{caught.type}: {story.redactor.quote(caught.message, limit=120)}"
-    if not caught.caught_at:
-        return f"{raised}, raised at {caught.source or 'a library'} in work whose result nobody took"
-    return f"{raised}, raised at {caught.source or 'a library'} and caught at {caught.caught_at}"
+    raised += f", raised at {caught.source or 'a library'}"
+    if caught.caught_at:
+        return f"{raised} and caught at {caught.caught_at}"
+    return f"{raised} in work whose result nobody took" if caught.by == "nobody" else raised
 
 
 def tier_of_caught(caught: Caught) -> Tier | None:
     """None for one that the code plainly expects."""
-    names = {caught.type, *caught.bases}
-    is_bad_sql = "DatabaseError" in names and bool(_BAD_SQL.search(caught.message))
-    if caught.by == "nobody" and not names & _OF_THE_NETWORK:
+    nature = caught.nature
+    if caught.by == "nobody" and nature != "network":
         return "doubt"
-    if caught.is_deliberate or names & (_OF_THE_NETWORK | _REFUSES_INPUT):
+    if caught.is_deliberate or nature in ("network", "refusal"):
         return None
     if caught.by == "name":
-        is_unfinished = bool(names & _FAILED_WORK) and "FileNotFoundError" not in names and not caught.only_asks
-        return "doubt" if is_bad_sql and not caught.only_asks else "warning" if is_unfinished else None
-    if names & _ALWAYS_MISTAKES or is_bad_sql:
+        return None if caught.only_asks else _CAUGHT_BY_NAME.get(nature)
+    if nature in ("defect", "bad statement"):
         return "doubt"
-    if caught.only_asks or "ImportError" in names:
+    if caught.only_asks or nature == "missing module":
         return None
-    return "doubt" if names & (_MISTAKES | _FAILED_WORK) else "warning"
+    return "warning" if nature == "other" else "doubt"
 
 
 def _swallowed(served: Served, story: Story, required: list[Clause]) -> Iterator[Finding]:

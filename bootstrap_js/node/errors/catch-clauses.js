@@ -1,0 +1,64 @@
+// Finds, in the text of the source, the `catch` that guards a line. It goes by indentation, so it needs no parser for TypeScript.
+
+import { rowsOf } from "../code/source-text.js";
+
+const CLAUSE = /(?:^|\})\s*catch\b\s*(?:\(\s*([\w$]+))?/;
+const CALLBACK = /\.catch\(\s*(?:async\b\s*)?(?:function\b\s*)?\(?\s*([\w$]*)/;
+const DOES_WORK = /\bawait\b(?!.*\.(json|text|formData|stat|access|readFile|unlink|rm)\()|\.(run|exec|push|set|save|insert|update|create|delete|send|write)\w*\(/;
+const CONVERTS_OR_TIDIES = /\b(JSON\.parse|new (URL|RegExp|Intl\.\w+)|BigInt|atob|decodeURI(Component)?|require|import|(stat|access|readFile|unlink|rm|mkdir)(Sync)?)\(|\.json\(\)|\brollback\b/i;
+const MAX_ROWS = 400;
+
+/** @typedef {{line: number, isByName: boolean, onlyAsks: boolean}} Catch */
+
+/** @param {string} row */
+const indentOf = (row) => (row.trim() ? row.search(/\S/) : Infinity);
+
+/** A row, with the deeper ones that follow it. @param {string[]} rows @param {number} first */
+function blockAt(rows, first) {
+  let end = first + 1;
+  while (end < rows.length && indentOf(rows[end]) > indentOf(rows[first])) end += 1;
+  return rows.slice(first, end);
+}
+
+/** JavaScript has no `catch` for one class. A handler names its error by testing what it caught. @param {string} handler @param {string} [name] */
+function testsItsError(handler, name) {
+  if (!name) return false;
+  const error = `(?<![\\w$.])${name.replaceAll("$", "\\$")}\\b`;
+  const tests = [`${error} instanceof (?!Error\\b)`, `${error}[^;\\n]*\\.(code|constraint\\w*|errno|errcode|status\\w*|issues)\\b`, `\\b(if|switch) ?\\([^\\n]*(${error}[?.]+(name|message)\\b|\\w\\(${error}\\))`];
+  return new RegExp(tests.join("|")).test(handler);
+}
+
+/** @param {string[]} rows @param {number} at the row of the handler @param {RegExpExecArray} found @param {string[]} guarded @returns {Catch} */
+function catchOf(rows, at, found, guarded) {
+  const code = guarded.filter((row) => /\w/.test(row) && !/^\s*(\/\/|try \{\s*$)/.test(row));
+  const onlyAsks = code.length <= 3 && code.some((row) => CONVERTS_OR_TIDIES.test(row)) && !code.some((row) => DOES_WORK.test(row) && !/rollback/i.test(row));
+  return { line: at + 1, isByName: testsItsError(blockAt(rows, at).join("\n").slice(found.index + found[0].length), found[1]), onlyAsks };
+}
+
+/** @param {string[]} rows @param {number} at counts from 0 @returns {Catch | undefined} */
+export function catchAround(rows, at) {
+  let depth = indentOf(rows[at] ?? "");
+  for (let next = at; next < Math.min(rows.length, at + MAX_ROWS); next += 1) {
+    const [row, indent] = [rows[next], indentOf(rows[next])];
+    // Of the rows that are no deeper, only one that closes or continues something belongs to this statement or to a block around it.
+    const isAround = next === at || (indent < depth && /^\s*[})\].]|^\s*catch\b/.test(row));
+    const isChained = next > at && /^\s*[.})\]]/.test(row) && rows.slice(at + 1, next).every((each) => indentOf(each) > depth || /^\s*[.})\]]/.test(each));
+    const callback = (isAround || isChained) && CALLBACK.exec(row);
+    if (callback) return catchOf(rows, next, callback, rows.slice(at, next + 1));
+    const clause = isAround && CLAUSE.exec(row);
+    const opening = clause ? rows.findLastIndex((each, above) => above <= at && indentOf(each) <= indent && /\btry\b/.test(each)) : -1;
+    if (clause && opening >= 0) return catchOf(rows, next, clause, [...rows.slice(opening, next), row.slice(0, clause.index)]);
+    if (indent < depth && next > at) depth = indent;
+    if (depth === 0 && next > at && !isAround && !isChained && indent === 0) break;
+  }
+  return undefined;
+}
+
+/** @param {import("../code/places.js").Place[]} frames the innermost first */
+export function catchFor(frames) {
+  for (const { file, line } of frames) {
+    const found = catchAround(rowsOf(file), line - 1);
+    if (found) return { ...found, file };
+  }
+  return undefined;
+}

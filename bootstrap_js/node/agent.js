@@ -30,7 +30,7 @@ import { watchPg } from "./sql/pg.js";
 import { watchPostgres } from "./sql/postgres.js";
 import { watchPrisma } from "./sql/prisma.js";
 import { watchSqlite } from "./sql/sqlite.js";
-import { resolveAllNames } from "./stage/names.js";
+import { listenOnStage, resolveAllNames } from "./stage/addresses.js";
 import { context, openUnits } from "./unit.js";
 import { watchForUnwatched } from "./unwatched.js";
 
@@ -76,6 +76,7 @@ export function startAgent() {
   listeners.own.push(noteOwnScript);
   for (const [tap, ...starts] of TAPS) for (const start of starts) quietly(tap, start)();
   if (stage) resolveAllNames();
+  if (stage?.movedPorts) listenOnStage(stage.movedPorts);
   process.on("exit", quietly("requests", sayLastWords));
   Module.syncBuiltinESMExports();
 }

@@ -183,6 +183,7 @@ declare namespace Server {
     process: string;
     tables: Array<string>;
     isWhole: boolean;
+    isLeftToHost?: boolean;
   }
   interface Parameter {
     name: string;
@@ -209,6 +210,7 @@ declare namespace Server {
   }
   interface Covered {
     kind?: "covered";
+    process: string;
     scripts: Array<CoveredScript>;
     during: "seed" | "start-up" | "units";
     isAnswer?: boolean;
@@ -233,6 +235,7 @@ declare namespace Server {
     writable: Array<string>;
     caches: string;
     authority: string;
+    movedPorts?: Record<string, number>;
     clock?: string;
   }
   interface Opening {

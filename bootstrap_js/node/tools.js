@@ -23,6 +23,6 @@ export function isTool([, script = "", command]) {
   const name = /node_modules|\/bin\/[a-z]+$|\.yarn\//.test(path) ? [...path.matchAll(PROGRAM)].at(-1)?.[1] : undefined;
   if (name === "vite") return !rendersUnderVite();
   // `next dev` forks the server, and `next start` is it.
-  if (name === "next" && /bin\/next$/.test(path)) return command !== "start";
+  if (name === "next" && path.endsWith("bin/next")) return command !== "start";
   return TOOLS.includes(name ?? "") || HELPER_OF_NEXT.test(path);
 }

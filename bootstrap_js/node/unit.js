@@ -126,8 +126,8 @@ export class Unit {
   toReport() {
     const report = { ...this.head, open: this.holds > 0, lines: self.countsLines ? {} : null };
     for (const complete of Unit.onReport) complete(this, report);
-    const entries = [report.exceptions, report.logs, report.sql, report.mail, report.calls, report.started].flatMap((each) => each ?? []);
-    const files = [report.handler?.file, ...entries.map((each) => each.source?.replace(/:\d+$/, ""))];
+    const entries = [report.exceptions, report.logs, report.sql, report.mail, report.calls, report.started].flat();
+    const files = [report.handler?.file, ...entries.map((each) => each?.source?.replace(/:\d+$/, ""))];
     return { ...report, files: [...new Set(files)].filter(Boolean).sort() };
   }
 }

@@ -129,7 +129,12 @@ def test_an_edited_file_opens_or_says_why_not(project, old, new, said):
     [
         ({"workers": ["python worker.py"], "trust": ["localhost:9100", "/tmp/out"]}, "", True),
         ({"workers": ["npm run dev"]}, '{"vite": "7"}', True),
-        ({"workers": ["npm run dev"]}, '{"next": "16"}', False),
+        ({"workers": ["npm run dev"]}, '{"next": "16"}', True),
+        ({"workers": ["npm run dev"]}, '{"nuxt": "4"}', False),
+        ({"start": "node app.js {port}"}, '{"express": "5", "better-sqlite3": "12"}', True),
+        ({"start": "node app.js {port}"}, '{"express": "5", "sqlite3": "5"}', False),
+        ({"start": "npx next dev -p {port}"}, '{"next": "16", "@prisma/client": "6"}', False),
+        ({"start": "npx next dev -p {port}"}, '{"next": "16", "@prisma/client": "7", "@prisma/adapter-pg": "7"}', True),
         ({"workers": ["./worker"]}, "", False),
         ({"start": "npx vite --port {port}"}, "", False),
         ({"trust": ["mysql"]}, "", False),

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from reticle.host.mail_services import taken_as_mail
 from reticle.host.settings import App
 from reticle.host.stage.addresses import Rewriter
 from reticle.host.stage.migrations import migrator_for
 from reticle.host.stage.network.calls import Call, Calls
-from reticle.host.stage.network.mail_services import taken_as_mail
 from reticle.host.stage.network.protocols import spoken_by_client, spoken_by_server
 from reticle.host.stage.network.trust import Trust
 from reticle.host.stage.redis_servers import without_login

@@ -15,12 +15,13 @@ async function copyOfBody(message) {
   const [body, clone] = [new Body(), message.clone()];
   clones.set(message, clone);
   const reader = clone.body?.getReader();
-  while (reader && !body.isCut()) {
+  if (!reader) return body;
+  while (!body.isCut()) {
     const { done, value } = await reader.read();
     if (done) break;
     body.add(value);
   }
-  reader?.cancel().catch(() => {});
+  reader.cancel().catch(() => {});
   return body;
 }
 

@@ -1,6 +1,7 @@
 // V8's counts of the code that ran. They are for the whole process, so the host asks for them between its steps.
 
 import { send } from "../link.js";
+import { self } from "../process.js";
 import { isSeed } from "../setup.js";
 import { Unit } from "../unit.js";
 import { ask } from "./inspector.js";
@@ -21,11 +22,12 @@ function ownPart({ scriptId: id, functions }) {
 
 /** Since the last time. @returns {Server.Covered} */
 export function takeCoverage() {
-  const during = isSeed ? "seed" : hasBegunWork ? "units" : "start-up";
+  /** @type {Omit<Server.Covered, "scripts">} */
+  const head = { kind: "covered", process: self.id, during: isSeed ? "seed" : hasBegunWork ? "units" : "start-up" };
   try {
-    return { kind: "covered", during, scripts: ask("Profiler.takePreciseCoverage").result.flatMap(ownPart) };
+    return { ...head, scripts: ask("Profiler.takePreciseCoverage").result.flatMap(ownPart) };
   } catch {
-    return { kind: "covered", during, scripts: [], isWhole: false };
+    return { ...head, scripts: [], isWhole: false };
   }
 }
 

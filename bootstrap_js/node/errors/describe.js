@@ -35,7 +35,7 @@ export function withoutSqlValues(text) {
 }
 
 /** A query builder wraps the database's error in one that only repeats the statement. @param {any} error */
-const telling = (error) => (/^Failed query/.test(error?.message) && isError(error.cause) ? error.cause : error);
+const telling = (error) => (String(error?.message).startsWith("Failed query") && isError(error.cause) ? error.cause : error);
 
 /** @param {unknown} thrown */
 export function wordsOf(thrown) {
@@ -64,7 +64,7 @@ export function natureOf(error) {
   const chain = causesOf(error);
   if (chain.some((each) => origins.get(each)?.isOfDatabase)) return BAD_SQL.test(wordsOf(error).message) ? "bad statement" : "mistake";
   if (chain.some((each) => OF_THE_NETWORK.test(each.code) || /^(Abort|Timeout)Error$/.test(each.name))) return "network";
-  if (/MODULE_NOT_FOUND$/.test(String(error.code))) return "missing module";
+  if (String(error.code).endsWith("MODULE_NOT_FOUND")) return "missing module";
   if (error.syscall) return error.code === "ENOENT" ? "missing file" : "failed work";
   if (error.name === "ReferenceError" || /is not a (function|constructor)|Assignment to constant|Maximum call stack/.test(error.message)) return "defect";
   return /^(Type|Range|Syntax|URI)Error$/.test(error.name) ? "mistake" : "other";

@@ -43,7 +43,10 @@ function patternOf(path) {
   return new RegExp(`^${parts.join("")}/?$`, "i");
 }
 
-const entries = () => (known ??= sources.flatMap((source) => source()).map((entry) => ({ ...entry, pattern: patternOf(entry.path) })));
+function entries() {
+  known ??= sources.flatMap((source) => source()).map((entry) => ({ ...entry, pattern: patternOf(entry.path) }));
+  return known;
+}
 
 /** @param {Function} given @param {string} otherwise its name, if it has none @returns {Server.Handler} */
 export function handlerOf(given, otherwise, place = placeOfFunction(standsFor.get(given) ?? given)) {

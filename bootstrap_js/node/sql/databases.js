@@ -24,5 +24,5 @@ export function usesPostgres({ database, host, port, user, password }) {
 /** @returns {Server.Catalog} */
 export function catalog() {
   const isWaitingForServer = self.watched.some((name) => /^(pg|postgres\.js)$/.test(name)) && !self.databases.some((each) => each.dialect === "postgres");
-  return { kind: "catalog", process: self.id, tables: [], isWhole: areAllRead && !(isWaitingForServer && self.databases.length) };
+  return { kind: "catalog", process: self.id, tables: [], isLeftToHost: self.databases.length > 0, isWhole: areAllRead && !(isWaitingForServer && self.databases.length) };
 }

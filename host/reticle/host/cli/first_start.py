@@ -12,6 +12,9 @@ _HINTS = {
     r"ModuleNotFoundError|No module named|Couldn't import Django|python3?: (command )?not found": (
         "Install the app's packages in its own environment, such as .venv, or activate the one that has them."
     ),
+    r"Cannot find (module|package) '[\w@]|npx canceled due to missing packages": (
+        "Install the app's packages, as with `npm install`."
+    ),
     r"PostgreSQL.*(is down|not answer|not running|refused)": (
         "If it runs in a container, start that first, as with `docker compose up -d`."
     ),

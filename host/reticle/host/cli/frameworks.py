@@ -11,6 +11,10 @@ _MAX_FILES = 2000
 _SKIPPED = ("node_modules", "site-packages", "venv", "tests", "dist", "build")
 PROXY = "reticle proxy http://localhost:3000 --port 3001"
 _RUN = "start the server, and each worker, with:\n    reticle run -- COMMAND"
+_NODE_FRAMEWORKS = {
+    "next": "Next.js", "@sveltejs/kit": "SvelteKit", "@react-router/dev": "React Router", "@nestjs/core": "Nest",
+    "express": "Express", "fastify": "Fastify", "hono": "Hono",
+}  # fmt: skip
 # The framework, its files, what marks the right one, and what to add there.
 _SIGNS = [
     ("Django", "*.py", r"^MIDDLEWARE\b", 'first in MIDDLEWARE:\n    "reticle.inject.django.ReticleMiddleware",'),
@@ -74,9 +78,12 @@ def set_up_lines(root: Path) -> list[str]:
                 if files == "*.py"
                 else f"{name}: {edit}"
             )
-    if any(path.name == "package.json" and '"next"' in text for path, text in texts.items()):
-        lines.append(f"Next.js: run the proxy in front of `next dev`, and open the proxy's address:\n    {PROXY}")
+    packages = "".join(text for path, text in texts.items() if path.name == "package.json")
+    if own := next((name for package, name in _NODE_FRAMEWORKS.items() if f'"{package}"' in packages), None):
+        # The agent puts the script into its pages, which Vite's plugin cannot do for a framework.
+        lines = [each for each in lines if not each.startswith("Vite") or own not in ("SvelteKit", "React Router")]
+        lines.append(f"{own}: start the server, and each worker, with:\n    reticle run -- npm run dev")
     return lines or [
-        f"No Django, Flask, FastAPI or Vite app was found. For another Python app, {_RUN}\n"
+        f"No framework that Reticle knows was found. For another Python or Node app, {_RUN}\n"
         f"The proxy works with any dev server:\n    {PROXY}"
     ]

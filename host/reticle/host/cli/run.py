@@ -1,4 +1,4 @@
-"""The command run: the app's own command, with the server agent in each Python process that it starts."""
+"""The command run: the app's own command, with the server agent in each Python and Node process that it starts."""
 
 import os
 import shutil

@@ -174,7 +174,9 @@ class Walker:
         return replace(story, acted=window.actions[-1].acted if window.actions else None)
 
     async def outcome(self, since: int) -> Effects:
-        outcome = Effects(await self._settled(since), self.environment.lines.so_far())
+        story = await self._settled(since)
+        await self.environment.lines.catch_up()
+        outcome = Effects(story, self.environment.lines.so_far())
         self._checkpoint = None if outcome.changed_state else self._checkpoint
         return outcome
 

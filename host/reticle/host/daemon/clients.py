@@ -65,7 +65,7 @@ class Clients:
             ends_at = (
                 started + first_client_seconds if self._left_at is None else self._left_at + self._linger_seconds()
             )
-            if not self._connected and monotonic() > ends_at:
+            if not self._connected and monotonic() > ends_at and not self._workspace.stages.has_warm:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.stopping.wait(), 0.25)
@@ -143,4 +143,4 @@ class Clients:
                 if not self.stopping.is_set():  # Else it is the host that leaves, and the client may call the next.
                     self._states.forget(client.name)
                 await asyncio.gather(*map(self._workspace.leases.release, client.leases))
-                await self._workspace.stages.end(client.stages)
+                await self._workspace.stages.leave(client.stages)

@@ -29,6 +29,7 @@ class LineWatch:
     _reads_scripts: bool = False
 
     async def start(self, *, with_scripts: bool) -> None:
+        await self.environment.lines.catch_up()
         self.environment.lines.begin_flow()
         self._reads_scripts = (
             with_scripts
@@ -64,6 +65,7 @@ class LineWatch:
                 add(self._runnable, runnable)
 
     async def _so_far(self) -> Lines:
+        await self.environment.lines.catch_up()
         on_server = union(self.environment.lines.ran.own)
         await self._take_scripts()
         return union(on_server, self._in_page)
@@ -87,7 +89,7 @@ class LineWatch:
             own=own,
             checked=own if self._checked is None else self._checked,
             used=set(seen.used) if self._checked is None else self._used,
-            runnable=self._runnable,
+            runnable=union(seen.runnable, self._runnable),
             is_whole=seen.is_whole and self.environment.records_lines,
             has_agent=self.environment.has_agent,
         )

@@ -168,6 +168,7 @@ class Runner:
             await self._play_in(page.tab, played, self.address_in(environment), watch)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
+                await environment.lines.catch_up()
                 played.ran_before_failing = union(environment.lines.ran.own, environment.lines.ran.start_up)
                 with suppress(ToolError):
                     played.screenshot = await page.screenshot()

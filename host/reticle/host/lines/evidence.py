@@ -21,6 +21,7 @@ class Evidence:
             for name in ("checked", "own", "start_up", "seed", "ever", "runnable", "routes")
         )
         self.used = {name for each in self.passed for name in each.used}
+        self.on_server = {path for each in self.passed for path in each.on_server}
         self.settings = {name for each in self.passed for name in each.settings}
         self.ran = union(self.tested, self.checked, self.start_up)
         self.loaded = {*self.loaded_before, *self.own, *self.start_up}

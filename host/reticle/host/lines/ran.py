@@ -29,7 +29,9 @@ class Ran:
     ever: Lines = field(default_factory=dict)
     """In any unit since the code last changed, which is where a cached function ran."""
     runnable: Lines = field(default_factory=dict)
-    """Of the scripts that its pages loaded, the lines that were compiled to something."""
+    """Of the scripts that its pages and its server loaded, the lines that were compiled to something."""
+    on_server: set[str] = field(default_factory=set)
+    """The scripts that its server loaded."""
     used: set[str] = field(default_factory=set)
     """The routes and classes that its units used, before its last check was over."""
     settings: set[str] = field(default_factory=set)

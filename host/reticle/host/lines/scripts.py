@@ -6,6 +6,7 @@ import re
 from base64 import b64decode
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -27,6 +28,11 @@ class Script:
     size: int
     places: dict[str, Places]
     """By source."""
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The offset at which each source's code begins."""
+        return [min(at for columns in lines.values() for _, at in columns) for lines in self.places.values()]
 
     def lines_run(self, functions: list[Json]) -> tuple[Lines, Lines]:
         """What ran, and what could have. A line of which only some ran has a mark for each column with code."""

@@ -49,7 +49,7 @@ class Reach:
             changed = {block for each in versions for block in changed_blocks(then, each)}
             return MODULE in changed or not changed.isdisjoint(parsed.blocks_with(own | shared))
         if kind == "script" and entry.has_agent and not path.endswith((".vue", ".svelte")):
-            return any(not own.isdisjoint(lines_near_edits(then, each)) for each in versions)
+            return any(not (own | shared).isdisjoint(lines_near_edits(then, each)) for each in versions)
         return bool(versions)
 
     def _in_another_file(self, entry: Entry, path: str) -> bool:

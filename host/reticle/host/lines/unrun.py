@@ -24,7 +24,7 @@ from reticle.inject._agent.parts import UNSEEN
 
 _MAKES_DATA = re.compile(r"seed|fixture|demo|populate|init_?db|management/commands/", re.IGNORECASE)
 _UNSEEN = {
-    "script": "no page of a flow loaded this file; lines that only Node runs are not seen",
+    "script": "neither the server nor a page of a flow loaded this file",
     "foreign": "the lines of this language are not seen",
     "template": "no flow rendered this template with Django or Jinja",
     "python": "the app never imported this file",
@@ -112,13 +112,16 @@ class Unrun:
     def _text(self, path: str, versions: Versions, kind: Kind) -> Iterator[_Need]:
         lines, rows = changed_lines(versions.old, versions.new, kind), decode(versions.new).split("\n")
         ran, compiled = self.evidence.ran.get(path, set()), self.evidence.runnable.get(path)
+        if _MAKES_DATA.search(path):
+            ran = ran | self.evidence.seed.get(path, set())
         gone = sorted(set(decode(versions.old).split("\n")).difference(rows))
-        left_out = set() if compiled is None else left_out_by_bundler(versions.new, compiled)
+        is_whole = compiled is None or path in self.evidence.on_server
+        left_out = set() if is_whole else left_out_by_bundler(versions.new, compiled or set())
         for line in lines if compiled is None else lines & (compiled | left_out):
             is_excused = bool(NO_COVER.search(rows[line - 1].encode()))
             row, why = rows[line - 1], None
             if line in left_out:
-                why = "the page's script was built without it; lines that only Node runs are not seen"
+                why = "the page's script was built without it, and the server never loaded this file"
             elif line in ran and (
                 part := unrun_stretch(line, row, gone, ran)
                 if kind == "template"

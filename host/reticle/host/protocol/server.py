@@ -22,7 +22,7 @@ CaughtBy = Literal["name", "blanket", "nobody"]
 Nature = Literal[
     "defect", "mistake", "bad statement", "failed work", "missing file", "missing module", "network", "refusal", "other"
 ]
-"""What an exception's class says of it, in any language. No input causes a `defect`, such as a name that is not defined.
+"""What an exception's class says of it, in any language. No input causes a `defect`, such as an undefined name.
 A `mistake` is a wrong type, key or value, or a statement that the database refused."""
 LapseSort = Literal["never awaited", "undefined variable", "command failed"]
 JobEnd = Literal["ok", "failed", "retry", "skipped"]
@@ -294,6 +294,7 @@ class Covered(Camel):
     """The answer to `LINES`. A process also sends one before its first unit, and as it ends."""
 
     kind: Literal["covered"] = "covered"
+    process: str
     scripts: list[CoveredScript]
     during: Literal["seed", "start-up", "units"]
     is_answer: bool = False
@@ -307,7 +308,8 @@ class Catalog(Camel):
     process: str
     tables: list[str]
     is_whole: bool
-    """There are no others, except in the process's `databases`, where the host can look for itself."""
+    is_left_to_host: bool = False
+    """It lists none of those in the process's `databases`, where the host can look for itself."""
 
 
 class Parameter(Camel):

@@ -25,6 +25,8 @@ class StageSetup(Camel):
     """One of those, which outlasts the stage."""
     authority: str
     """The file of the certificate that signs for the stage's services."""
+    moved_ports: dict[str, int] = {}
+    """By a port that the app usually has, the stage's. A Node server that asks for the one listens on the other."""
     clock: str = ""
     """The file that holds the stage's distance from the real time, as milliseconds in decimal. It changes in place."""
 

@@ -11,12 +11,15 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from reticle.host.mail_services import mail_sent_by
 from reticle.host.protocol.model import first_mistake
 from reticle.host.protocol.server import (
+    LINES,
     ROUTES,
     TABLES,
     CachesDone,
     Catalog,
+    Covered,
     Handled,
     KeepCaches,
     MadeUser,
@@ -28,14 +31,14 @@ from reticle.host.protocol.server import (
 from reticle.host.protocol.session import ProcessGone, Unparsed
 from reticle.host.session.link import legible_field
 from reticle.host.timeline.timelines import Message
+from reticle.inject._agent.mail_text import links_in
 
 _ANSWER_SECONDS = 3
 _USER_SECONDS = 60
 _FRESH_SECONDS = 1
-_MESSAGE: TypeAdapter[Handled | Process | Catalog | Routes | MadeUser | CachesDone] = TypeAdapter(
-    Annotated[Handled | Process | Catalog | Routes | MadeUser | CachesDone, Field(discriminator="kind")],
-    config={"defer_build": True},
-)
+_LINES_SECONDS = 20
+_Sent = Handled | Process | Catalog | Routes | Covered | MadeUser | CachesDone
+_MESSAGE: TypeAdapter[_Sent] = TypeAdapter(Annotated[_Sent, Field(discriminator="kind")], config={"defer_build": True})
 
 
 def changed_files(root: Path, loaded: dict[str, float]) -> list[str]:
@@ -47,6 +50,14 @@ def changed_files(root: Path, loaded: dict[str, float]) -> list[str]:
     return changed
 
 
+def _read_mail(handled: Handled) -> None:
+    """What needs no agent's help: the links in a body, and the mail that a call to a service has sent."""
+    for mail in handled.mail:
+        mail.links = mail.links or links_in(mail.bodies or [])
+    if by_calls := list(filter(None, map(mail_sent_by, handled.calls if not handled.mail else ()))):
+        handled.mail = by_calls
+
+
 @dataclass(eq=False)
 class AgentLink:
     send: Callable[[bytes], None]
@@ -56,6 +67,7 @@ class AgentLink:
     made_user: MadeUser | None = None
     checked_at: float | None = None
     answered: asyncio.Event = field(default_factory=asyncio.Event)
+    gave_lines: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Agents:
@@ -63,7 +75,7 @@ class Agents:
         self._root = root
         self._feed = feed
         self._links: set[AgentLink] = set()
-        self.on_stage: dict[str, Callable[[Handled | Process], None]] = {}
+        self.on_stage: dict[str, Callable[[Handled | Process | Covered], None]] = {}
         """By a stage's id, who takes the lines that its processes ran."""
 
     def connect(self, send: Callable[[bytes], None]) -> AgentLink:
@@ -73,6 +85,7 @@ class Agents:
     def disconnect(self, link: AgentLink) -> None:
         self._links.discard(link)
         link.answered.set()
+        link.gave_lines.set()
         if process := link.process:
             self._feed(ProcessGone(id=process.id, changed=changed_files(self._root, process.loaded)))
 
@@ -101,31 +114,48 @@ class Agents:
             link.made_user = message if isinstance(message, MadeUser) else link.made_user
             link.answered.set()
             return
-        if isinstance(message, Handled) and (stale := self._stale(link)):
-            message.stale = stale
+        if isinstance(message, Handled):
+            _read_mail(message)
+            if stale := self._stale(link):
+                message.stale = stale
         elif isinstance(message, Process):
             link.process, link.checked_at = message, None
         elif isinstance(message, Catalog):
             link.answered.set()
         if link.process and not isinstance(message, Catalog) and link.process.stage in self.on_stage:
             self.on_stage[link.process.stage](message)
-        self._feed(message)
+        if not isinstance(message, Covered):
+            self._feed(message)
+        elif message.is_answer:
+            link.gave_lines.set()
+
+    def _links_on(self, stage: str) -> list[tuple[AgentLink, Process]]:
+        return [(each, each.process) for each in self._links if each.process and each.process.stage == stage]
+
+    async def ask_for_lines(self, stage: str) -> bool:
+        """Of the processes that do not report them with each unit. Says whether all have answered."""
+        links = [link for link, process in self._links_on(stage) if process.counts_lines]
+        for link in links:
+            link.gave_lines.clear()
+            link.send(f"{LINES}\n".encode())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(link.gave_lines.wait() for link in links)), _LINES_SECONDS)
+        return all(link.gave_lines.is_set() for link in links)
 
     async def ask_for_tables(self) -> None:
         await self._ask(list(self._links), TABLES)
 
     async def routes_on(self, stage: str) -> list[Route]:
-        links = [each for each in self._links if each.process and each.process.serves and each.process.stage == stage]
+        links = [link for link, process in self._links_on(stage) if process.serves]
         await self._ask(links, ROUTES)
         return list({route.path: route for link in links for route in link.routes}.values())
 
     async def keep_caches(self, stage: str, asked: KeepCaches) -> None:
-        links = [each for each in self._links if each.process and each.process.stage == stage]
-        await self._ask(links, asked.model_dump_json(by_alias=True))
+        await self._ask([link for link, _ in self._links_on(stage)], asked.model_dump_json(by_alias=True))
 
     async def make_user(self, stage: str, user: NewUser) -> MadeUser | None:
         """None if no process of the stage is Django's."""
-        for link in [each for each in self._links if each.process and each.process.stage == stage]:
+        for link, _ in self._links_on(stage):
             link.made_user = None
             await self._ask([link], user.model_dump_json(by_alias=True), _USER_SECONDS)
             if link.made_user and link.made_user.is_django:

@@ -15,12 +15,12 @@ def _naming_tables(predicate: Clause) -> list[DbClause]:
 async def require_tables(tab: Tab, predicate: Clause) -> None:
     """A table that is like no other may be one that the action makes, so a check for a write to it goes ahead."""
     server, clauses = tab.timeline.server, _naming_tables(predicate)
-    read = {name.rpartition(".")[2].lower() for name in tab.rows.names}
-    if not clauses or all(each.bare_table in server.tables()[0] | read for each in clauses):
+    read = frozenset(name.rpartition(".")[2].lower() for name in tab.rows.names)
+    if not clauses or all(each.bare_table in server.tables(read)[0] for each in clauses):
         return
     await tab.agents.ask_for_tables()
-    names, is_whole = server.tables()
-    names, is_whole = names | read, is_whole or bool(read and not server.living())
+    names, is_whole = server.tables(read)
+    is_whole &= all(each.id in server.catalogs for each in server.living())
     for clause in clauses if is_whole else ():
         if clause.bare_table not in names and (clause.nearest(names) or allows_none(clause.wanted)):
             problem = clause.no_such_table(names)

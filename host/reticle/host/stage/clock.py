@@ -22,8 +22,16 @@ _CLOSE_TO_HALF_HOUR = timedelta(minutes=5)
 _WIDTH = 20
 # These only build or serve the page's files, so their own date shows nowhere.
 _FRONT_END_TOOL = re.compile(r"\b(vite|webpack|tailwind(css)?|esbuild|parcel|rollup|sass|postcss|react-scripts)\b")
-_RUNS_A_SCRIPT = re.compile(r"\b(npm|pnpm|yarn|bun)\b")
-_RENDERS_ON_SERVER = re.compile(r'"(next|nuxt|astro|@sveltejs/kit|@remix-run/\w+|@react-router/dev|express)"\s*:')
+_NODE = re.compile(r"\b(node|npx|npm|pnpm|yarn|tsx|next|nest|react-router)\b")
+_SERVES_FROM_NODE = re.compile(
+    r'"(next|@sveltejs/kit|@remix-run/\w+|@react-router/dev|express|fastify|hono|koa|@nestjs/core)"\s*:'
+)
+# These run the app, or date its rows, where no agent can move the clock.
+_KEEPS_REAL_TIME = re.compile(
+    r'"(nuxt|astro|wrangler|@types/bun|sqlite3|libsql|@libsql/client|@prisma/adapter-libsql|@electric-sql/pglite|mongodb'
+    r'|mongoose)"\s*:|^(?!.*"@prisma/adapter-).*"@prisma/client"\s*:',
+    re.DOTALL,
+)
 
 
 class StoredClock(BaseModel):
@@ -62,15 +70,14 @@ def set_clock(project: Project, environ: Mapping[str, str]) -> StoredClock:
 
 def can_hold(app: App, is_python: Callable[[str], bool], packages: Callable[[], str]) -> bool:
     """Only if all that serves the app has an agent. `packages` gives the text of the project's package.json files."""
-
-    def is_held(command: str) -> bool:
-        is_tool = _FRONT_END_TOOL.search(command) or _RUNS_A_SCRIPT.search(command)
-        return is_python(command) or bool(is_tool and not _RENDERS_ON_SERVER.search(packages()))
-
     commands = [app.start or "", *app.workers]
+    others = [each for each in commands if not is_python(each)]
+    text = packages() if others else ""
+    has_server = others != commands or bool(_SERVES_FROM_NODE.search(text))
+    is_held = all(_NODE.search(each) or _FRONT_END_TOOL.search(each) for each in others)
     # A kind of server or a program that is trusted keeps the real time, and may hold the app's data.
     trusts_others = any(re.fullmatch(r"[\w-]+", each) for each in app.trust)
-    return app.clock and not trusts_others and any(map(is_python, commands)) and all(map(is_held, commands))
+    return app.clock and not trusts_others and has_server and is_held and not _KEEPS_REAL_TIME.search(text)
 
 
 class StageClock:

@@ -23,6 +23,7 @@ _QUEUES = {
     "celery": r"\bcelery\b.*\bworker\b", "rq": r"\brq(\.cli)? .*worker|\brqworker", "huey": r"huey_consumer|run_huey",
     "dramatiq": r"dramatiq", "django.tasks": r"db_worker",
 }  # fmt: skip
+_NODE_WORKER = re.compile(r"\b(node|tsx|ts-node|npm|pnpm|yarn)\b.*worker")
 
 
 @dataclass
@@ -33,8 +34,15 @@ class Launch:
     start: Callable[[str, str], Command]
     """From a setting and its text."""
     is_python: Callable[[str], bool]
+    packages: Callable[[], str]
+    """The text of the project's package.json files."""
     agents: Callable[[], list[Process]]
     check: Callable[[], None]
+
+    @property
+    def _has_port2_in_env(self) -> bool:
+        """A Node server behind a front end is told its port that way."""
+        return self.app.env.get("PORT") == "{port2}"
 
     async def _until(self, is_so: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -59,7 +67,9 @@ class Launch:
     async def _await_worker(self, worker: Command) -> None:
         """A job that is sent before its worker is up would be taken for one that nobody watches."""
         queue = next((name for name, sign in _QUEUES.items() if re.search(sign, worker.text)), None)
-        if "{port2}" in worker.text:
+        if not queue and _NODE_WORKER.search(worker.text) and '"bullmq"' in self.packages():
+            queue = "bullmq"
+        if "{port2}" in worker.text or (worker.text == self.app.workers[0] and self._has_port2_in_env):
             if not await self._until(lambda: listening_at(self.ports[1]), START_SECONDS):
                 raise worker.failure(f"did not listen on {{port2}} within {START_SECONDS} s")
         elif queue:

@@ -1,4 +1,4 @@
-"""Applies pending Django and Alembic migrations to a stage's copy of the developer's data."""
+"""Applies pending Django, Alembic, Prisma, Drizzle and Knex migrations to a stage's copy of the developer's data."""
 
 import asyncio
 import re
@@ -18,9 +18,11 @@ from reticle.host.stage.data import Data
 from reticle.host.stage.files.tree import Entry
 from reticle.host.stage.launch import Launch
 from reticle.host.stage.layout import Layout
+from reticle.host.stage.node_migrations import schema_tool_in
 from reticle.host.stage.rollbacks import is_migration_file, rollbacks
 
 _DECIDES_MIGRATIONS = re.compile(r"(^|/)(migrations|alembic|versions)/.*\.py$|settings|\.env")
+_DECIDES_IN_NODE = re.compile(r"\.(prisma|sql)$|(schema|drizzle|migrations|models|\bdb/).*\.[cm]?[jt]s$|package\.json$")
 _RUNNER = re.compile(
     r"(?P<variables>(\w+=\S* +)*)(exec +)?(?P<runner>(uv|poetry|pipenv|pdm|hatch) +run +)?"
     r"(?P<folder>\S*/)?(?P<python>python[\d.]*)?"
@@ -28,7 +30,7 @@ _RUNNER = re.compile(
 _APPLIED = re.compile(r"Applying |Running upgrade")
 _FAULT_OF_A_MIGRATION = re.compile(
     r"Applying |Running upgrade|Conflicting migrations|Multiple head|NodeNotFound"
-    r"|(?<!django/db)/(migrations|versions)/\w+\.py"
+    r"|Failed query|migration file .* failed|(?<!django/db)/(migrations|versions)/\w+\.py"
 )
 _UNVERSIONED = re.compile(r"already exists|duplicate column|InconsistentMigrationHistory")
 
@@ -38,6 +40,8 @@ class Migrator:
     command: str
     table: str
     """In which it lists what it has applied."""
+    postgres_table: str = ""
+    """Where that has another name there."""
 
 
 def _python_of(start: str) -> str:
@@ -76,19 +80,34 @@ def migrator_for(app: App, files: list[str]) -> Migrator | None:
     return Migrator(_in_folder(settings_file, f"{_python_of(start)} -m alembic upgrade head"), "alembic_version")
 
 
+def node_migrator_for(app: App, files: list[str]) -> Migrator | None:
+    """Of the topmost package that has a tool for it."""
+    if app.seed or any(re.search(r"\b(migrate|push)\b", each) for each in app.commands):
+        return None
+    packages = (name for name in files if PurePosixPath(name).name == "package.json" and name.count("/") < 3)
+    for package in sorted(packages, key=lambda name: name.count("/")):
+        folder = package.removesuffix("package.json")
+        if tool := schema_tool_in([name.removeprefix(folder) for name in files if name.startswith(folder)]):
+            runner = "yarn" if ".pnp.cjs" in files else "npx --no-install"
+            # With no input, a question of the tool's ends it.
+            command = _in_folder(package, f"{runner} {tool.command} < /dev/null")
+            return Migrator(command, tool.sqlite_table, tool.postgres_table)
+    return None
+
+
 def _applied_in_sqlite(database: Database, table: str) -> list[str]:
     with suppress(sqlite3.Error), closing(open_for_reading(Path(database.name))) as connection:
         return sorted(map(str, connection.execute(f"select * from {table}")))
     return []
 
 
-async def _applied(database: Database, table: str) -> list[str]:
+async def _applied(database: Database, migrator: Migrator) -> list[str]:
     if database.dialect == "sqlite":
-        return await asyncio.to_thread(_applied_in_sqlite, database, table)
+        return await asyncio.to_thread(_applied_in_sqlite, database, migrator.table)
     from reticle.host.rows.postgres import FAILURES, connect
 
     with suppress(*FAILURES):
-        connection = await connect(database, 10)
+        connection, table = await connect(database, 10), migrator.postgres_table or migrator.table
         try:
             return sorted(str(tuple(each)) for each in await connection.fetch(f"select * from {table}"))
         finally:
@@ -100,10 +119,11 @@ async def _fingerprint(
     migrator: Migrator, app: App, databases: list[Database], files: Mapping[str, Entry], packages: list[Path]
 ) -> str | None:
     """While it stays the same, a run that found nothing to apply would find nothing again. None if unsure."""
-    applied = [await _applied(each, migrator.table) for each in databases]
+    applied = [await _applied(each, migrator) for each in databases]
     if not any(applied):
         return None
-    sources = sorted(each for each in files.items() if _DECIDES_MIGRATIONS.search(each[0]))
+    deciding = (_DECIDES_MIGRATIONS, _DECIDES_IN_NODE) if migrator.postgres_table else (_DECIDES_MIGRATIONS,)
+    sources = sorted(each for each in files.items() if any(pattern.search(each[0]) for pattern in deciding))
     installed = [each.stat().st_mtime_ns for each in packages]
     return sha256(repr((migrator, app.env, applied, sources, installed)).encode()).hexdigest()
 
@@ -113,7 +133,7 @@ async def _undo_later(migrator: Migrator, data: Data, launch: Launch) -> None:
     repository = data.files.repository
     absent = (name for name, text in repository.replaced.items() if text is None)
     later = {name: Path(repository.original, name).read_bytes() for name in absent if is_migration_file(name)}
-    applied = " ".join([row for each in data.databases for row in await _applied(each, migrator.table) if later])
+    applied = " ".join([row for each in data.databases for row in await _applied(each, migrator) if later])
     commands = rollbacks(migrator.command, later, applied)
     for name, text in later.items() if commands else ():
         repository.write(name, text)
@@ -126,9 +146,11 @@ async def _undo_later(migrator: Migrator, data: Data, launch: Launch) -> None:
         repository.write(name, None)
 
 
-async def migrate(app: App, layout: Layout, data: Data, launch: Launch) -> None:
+async def migrate(app: App, layout: Layout, data: Data, launch: Launch, *, is_sealed: bool) -> None:
     files, note = data.files.project_files(), layout.slot.parent / "migrated"
-    if not (migrator := migrator_for(app, list(files))):
+    # Without a fence, nothing would keep a tool of Node's from a database that its own settings name.
+    migrator = migrator_for(app, list(files)) or (node_migrator_for(app, list(files)) if is_sealed else None)
+    if not migrator:
         return
     await _undo_later(migrator, data, launch)
     # The note is shared with the stages that run the developer's own files.

@@ -91,6 +91,7 @@ class Sandbox:
             writable=[*self._writable, *DEVICES],
             caches=str(self._layout.caches),
             authority=str(self._authority.certificate),
+            moved_ports={str(usual): own for usual, own in self._usual_ports.items()},
             clock=str(self.data.clock.file) if self.data.clock.held else "",
         )
 
@@ -141,7 +142,7 @@ class Sandbox:
     def start(self, setting: str, text: str) -> Command:
         line, env = self.command_lines.filled(text), self.command_lines.variables(self._authority)
         env = ({LINES_VARIABLE: "seed"} if setting == "seed" else {}) | env
-        env[STAGE_VARIABLE] = self._setup(self.fence).model_dump_json()
+        env[STAGE_VARIABLE] = self._setup(self.fence).model_dump_json(by_alias=True)
         if (held := self.data.clock.held) and "TZ" not in self._app.env and os.name != "nt":
             env["TZ"] = held.zone
         words = line if self.fence == "none" else self._fenced(["/bin/sh", "-c", line], may_detach=setting != "seed")

@@ -5,6 +5,7 @@ import os
 import secrets
 import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from reticle.host.stage.files import kinds
 from reticle.host.stage.files.repository import repository_of
 from reticle.host.stage.files.slots import cache_of
 from reticle.host.stage.files.stamps import stamps_of
+from reticle.host.stage.first_page import ask_for_page
 from reticle.host.stage.kept.restoring import Restorer
 from reticle.host.stage.kept.store import DataStore
 from reticle.host.stage.launch import Launch
@@ -51,7 +53,7 @@ class Stage(Environment):
         self.folder = project.folder / "stage" / self.id
         """Of its commands' output."""
         self.code = project.root
-        self.lines = LineCollector()
+        self.lines = LineCollector(partial(tabs.agents.ask_for_lines, self.id))
         self.scripts: dict[str, Any] = {}
         self.stamps: dict[str, tuple[int, int]] = {}
         self.is_closed = False
@@ -69,8 +71,9 @@ class Stage(Environment):
         except OSError as error:
             raise _unwritable(error) from error
         self.calls, self._data = sandbox.calls, sandbox.data
+        is_python = sandbox.command_lines.is_python
         self._launch = Launch(
-            app, self.ports, sandbox.commands, sandbox.start, sandbox.command_lines.is_python, self._agents, self.check
+            app, self.ports, sandbox.commands, sandbox.start, is_python, self._package_files, self._agents, self.check
         )
         self._project, self._store = project, DataStore(project)
         self._built_from: object = None
@@ -86,6 +89,11 @@ class Stage(Environment):
     @property
     def has_agent(self) -> bool:
         return self._has_agent or any(each.serves for each in self._agents())
+
+    @property
+    def compiles(self) -> bool:
+        """Its server compiles each page anew after a start."""
+        return any(each.compiles for each in self._agents())
 
     @property
     def copies_user_data(self) -> bool:
@@ -155,12 +163,16 @@ class Stage(Environment):
         self.scripts, self._started_at = {}, time.time() * 1000
         self.stamps = stamps_of(self._data.files.project_files())
         self.lines.restart(changed, with_new_data=with_new_data)
-        if with_new_data:
-            await (self._seed() if self.app.seed else migrate(self.app, self.layout, self._data, self._launch))
+        if with_new_data and self.app.seed:
+            await self._seed()
+        elif with_new_data:
+            await migrate(self.app, self.layout, self._data, self._launch, is_sealed=self.is_sealed)
         if self.is_for_keeping:
             await take(self._data, self.layout, self.app.data, self._launch.serve)
             return
         self._has_agent = await self._launch.serve()
+        if self.compiles and self.records_lines:
+            await self.lines.tell_set_up_apart(partial(asyncio.to_thread, ask_for_page, self.ports[0]))
         if with_new_data:
             await self._data.settle()
 
@@ -204,6 +216,7 @@ class Stage(Environment):
         return False
 
     async def _catch_up(self) -> str | None:
+        await self.lines.catch_up()
         changed, lost_service = await self._data.files.edits(), self._lost_service()
         has_ended = lost_service or any(each.has_failed for each in self._sandbox.commands.running)
         if self._is_up and not changed and not has_ended:

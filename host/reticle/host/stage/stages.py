@@ -27,7 +27,12 @@ _IS_PRIVATE = (
     "Flows start from the data in .reticle/data, which git ignores. "
     "For CI and other clones, `reticle seed --share` writes it without its secrets."
 )
+_OF_THE_SHELL = {"_", "PWD", "OLDPWD", "SHLVL"}
 _RUNS_TWICE = " Another stage is running it too, so it must allow that: it can use no fixed port."
+
+
+def _is_same_environment(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+    return all(one.get(name) == other.get(name) for name in {*one, *other} - _OF_THE_SHELL)
 
 
 @dataclass(eq=False)
@@ -54,6 +59,8 @@ class Stages:
         """That of `reticle up`."""
         self._project, self._tabs, self._browsers = project, tabs, browsers
         self._all: list[Stage] = []
+        self._warm = ClientStages()
+        """Those that outlast their client, so that the next one's pages are compiled already."""
         self._has_tidied = False
         self._keeping = asyncio.Lock()
         self._closing: set[asyncio.Task[None]] = set()
@@ -62,6 +69,17 @@ class Stages:
     def app(self) -> App | None:
         app = self._tabs.context.settings.app
         return app if app and app.start else None
+
+    @property
+    def has_warm(self) -> bool:
+        return bool(self._warm.spare)
+
+    def _take_warm(self, client: ClientStages) -> None:
+        if not client.replaced and not client.spare and _is_same_environment(client.environ, self._warm.environ):
+            for stage in list(self._warm.spare)[-1:]:
+                self._warm.spare.pop(stage).cancel()
+                stage.secrets = client.secrets
+                self._keep_spare(client, stage)
 
     async def _open(self, client: ClientStages, *, is_for_keeping: bool = False) -> "Stage":
         if not (app := self.app):
@@ -149,10 +167,14 @@ class Stages:
         del client.spare[stage]
         await self._close(stage)
 
+    def _keep_spare(self, client: ClientStages, stage: "Stage") -> None:
+        client.spare[stage] = asyncio.create_task(self._expire(client, stage))
+
     @asynccontextmanager
     async def borrowed(self, client: ClientStages) -> AsyncIterator["Stage"]:
         """For one flow. No other is on it meanwhile."""
         stage = None
+        self._take_warm(client)
         while client.spare and not stage:
             stage, expiry = client.spare.popitem()
             expiry.cancel()
@@ -166,7 +188,17 @@ class Stages:
             yield stage
         finally:
             stage.is_playing = False
-            client.spare[stage] = asyncio.create_task(self._expire(client, stage))
+            self._keep_spare(client, stage)
+
+    async def leave(self, client: ClientStages) -> None:
+        """The client has gone."""
+        if worth_keeping := [each for each in client.spare if each.compiles and not each.copies_user_data]:
+            await self.end(self._warm)
+            self._warm.environ = client.environ
+        for stage in (each for each in worth_keeping if each in client.spare):
+            client.spare.pop(stage).cancel()
+            self._keep_spare(self._warm, stage)
+        await self.end(client)
 
     async def end(self, client: ClientStages) -> None:
         self.kept = None if self.kept is client else self.kept

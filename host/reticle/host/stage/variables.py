@@ -65,6 +65,9 @@ def own_variables(layout: Layout, authority: Authority, env: Mapping[str, str], 
         # It would install the copy into the developer's own environment.
         "UV_NO_SYNC": "1",
         "npm_config_update_notifier": "false",
+        **dict.fromkeys(("NEXT_TELEMETRY_DISABLED", "CHECKPOINT_DISABLE", "TURBO_TELEMETRY_DISABLED"), "1"),
+        # V8 does not count the branches of code that it takes from that cache.
+        "NODE_DISABLE_COMPILE_CACHE": "1",
         "GIT_OPTIONAL_LOCKS": "0",
         "PYTHONUNBUFFERED": "1",
         # Or a set of strings would come in another order in each process.

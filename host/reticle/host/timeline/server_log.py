@@ -54,6 +54,8 @@ class ServerLog:
         self.catalogs: dict[str, Catalog] = {}
         self.sockets: dict[str, tuple[Socket, str]] = {}
         """With the process that has each."""
+        self._compiling_since: dict[str, float] = {}
+        self._compiled_ms: dict[str, float] = {}
         self.served_since = -float("inf")
         """When the newest process that serves requests was first heard of."""
 
@@ -76,15 +78,29 @@ class ServerLog:
     def add_garbled(self, server_id: str, why: str) -> None:
         remember(self.garbled, server_id, why, _REMEMBERED)
 
+    def _note_compiling(self, process: str, is_compiling: bool, now: float) -> None:
+        if is_compiling:
+            self._compiling_since.setdefault(process, now)
+        elif (since := self._compiling_since.pop(process, None)) is not None:
+            stage = self.processes[process].stage
+            self._compiled_ms[stage] = self._compiled_ms.get(stage, 0) + now - since
+
+    def time_compiling(self, stage: str, now: float) -> float:
+        """How long its dev servers have kept requests waiting, in all."""
+        ongoing = (now - at for process, at in self._compiling_since.items() if self.processes[process].stage == stage)
+        return self._compiled_ms.get(stage, 0) + sum(ongoing)
+
     def add_process(self, process: Process, now: float) -> None:
         if process.serves and not getattr(self.processes.get(process.id), "serves", False):
             self.served_since = now
+        self._note_compiling(process.id, process.is_compiling, now)
         self.processes[process.id] = process
         self.ended.pop(process.id, None)
         for socket in process.sockets:
             remember(self.sockets, socket.id, (socket, process.id), _REMEMBERED)
 
     def end_process(self, gone: ProcessGone, now: float) -> None:
+        self._note_compiling(gone.id, False, now)
         self.ended[gone.id] = Ended(now, gone.changed)
         self.catalogs.pop(gone.id, None)
         if len(self.ended) > _MAX_PROCESSES:
@@ -95,11 +111,12 @@ class ServerLog:
     def living(self) -> list[Process]:
         return [each for each in self.processes.values() if each.id not in self.ended]
 
-    def tables(self) -> tuple[frozenset[str], bool]:
-        """The tables of the app's databases, and whether those are all."""
-        names = frozenset(name.lower() for catalog in self.catalogs.values() for name in catalog.tables)
+    def tables(self, read: frozenset[str] = frozenset()) -> tuple[frozenset[str], bool]:
+        """The tables of the app's databases, and whether those are all. `read` are those that the host has found."""
+        names = read.union(name.lower() for catalog in self.catalogs.values() for name in catalog.tables)
         has_other = any(each.hides == "sql" for process in self.living() for each in process.unwatched)
-        return names, bool(names) and not has_other and all(each.is_whole for each in self.catalogs.values())
+        is_whole = all(each.is_whole and (read or not each.is_left_to_host) for each in self.catalogs.values())
+        return names, bool(names) and not has_other and is_whole
 
     def all(self) -> list[Handled]:
         return list(self._records.values())

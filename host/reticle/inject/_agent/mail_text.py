@@ -23,12 +23,15 @@ def read_message(raw: bytes) -> tuple[list[str], str, list[str]]:
     return [address for _, address in named], str(message.get("subject", "")), [part.get_content() for part in parts]
 
 
+def links_in(bodies: list[str]) -> list[str]:
+    found = (link for body in bodies for link in _LINK.findall(_NOT_LINKS.sub("", body)))
+    return list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))[:_MAX_LINKS]
+
+
 def describe_mail(recipients: Iterable[str], subject: str, bodies: list[str]) -> Mail:
     from email.utils import parseaddr
 
-    found = (link for body in bodies for link in _LINK.findall(_NOT_LINKS.sub("", body)))
-    links = list(dict.fromkeys(html.unescape(link) if "&amp;" in link else link for link in found))
-    mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links[:_MAX_LINKS])
+    mail = Mail(to=[parseaddr(str(each))[1] for each in recipients], subject=subject, links=links_in(bodies))
     mail["bodies"], mail["cut"] = [body[:MAX_BODY] for body in bodies], any(len(each) > MAX_BODY for each in bodies)
     mail["at"] = wall_ms()
     return mail

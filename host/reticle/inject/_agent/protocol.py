@@ -231,6 +231,7 @@ class Catalog(TypedDict):
     process: str
     tables: list[str]
     isWhole: bool
+    isLeftToHost: NotRequired[bool]
 
 
 class Parameter(TypedDict):
@@ -278,6 +279,7 @@ class StageSetup(TypedDict):
     writable: list[str]
     caches: str
     authority: str
+    movedPorts: NotRequired[dict[str, int]]
     clock: NotRequired[str]
 
 

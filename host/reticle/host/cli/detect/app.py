@@ -7,6 +7,9 @@ from reticle.host.cli.detect import databases
 from reticle.host.cli.detect.django_settings import ask_django
 from reticle.host.cli.detect.front_ends import FrontEnd, find_front_end
 from reticle.host.cli.detect.interpreter import python_for
+from reticle.host.cli.detect.node_data import add_node_data
+from reticle.host.cli.detect.node_package import NodePackage, packages_in
+from reticle.host.cli.detect.node_servers import NodeServer, find_node_server, find_node_worker
 from reticle.host.cli.detect.plan import Plan
 from reticle.host.cli.detect.python_code import PythonCode
 from reticle.host.cli.detect.servers import Server, find_server
@@ -67,36 +70,60 @@ def _add_server(plan: Plan, code: PythonCode, server: Server) -> None:
         plan.migrate = command(f"{server.arguments.partition(' run ')[0]} db upgrade")
 
 
-def _add_front_end(plan: Plan, front: FrontEnd, server: Server | None) -> None:
-    command = plan.within(front.folder, front.command)
-    if install := front.install_command():
-        plan.to_install.append(plan.within(front.folder, install))
-    if front.program == "next":
-        plan.env["NEXT_TELEMETRY_DISABLED"] = "1"
-    if not server:
+def _add_node_worker_and_data(plan: Plan, package: NodePackage) -> None:
+    if worker := find_node_worker(package):
+        plan.workers.append(plan.within(package.folder, worker.text))
+        plan.env = worker.variables | plan.env
+    add_node_data(plan, package)
+
+
+def _add_node_server(plan: Plan, server: NodeServer) -> None:
+    package = server.package
+    plan.start, plan.usual_ports = plan.within(package.folder, server.command.text), [server.usual_port]
+    plan.env = server.command.variables | {"PORT": "{port}"}
+    if install := package.install_command(server.framework):
+        plan.to_install.append(plan.within(package.folder, install))
+    _add_node_worker_and_data(plan, package)
+
+
+def _add_front_end(plan: Plan, front: FrontEnd, usual_port: int | None) -> None:
+    """`usual_port` is that of the server which the plan has already."""
+    command = plan.within(front.package.folder, front.command)
+    if (install := front.install_command()) and plan.within(front.package.folder, install) not in plan.to_install:
+        plan.to_install.append(plan.within(front.package.folder, install))
+    if not usual_port:
         plan.start = command
     elif front.serves_pages:
-        api_port = front.api_port(server.usual_port)
+        api_port = front.api_port(usual_port)
         plan.start, plan.workers = command, [plan.start.replace("{port}", "{port2}"), *plan.workers]
         plan.usual_ports = [front.usual_port, api_port]
+        plan.env = {name: value.replace("{port}", "{port2}") for name, value in plan.env.items()}
         plan.env |= front.proxy_variables(api_port)
     else:
         plan.workers.insert(0, command.replace("{port}", "{port2}"))
-        plan.usual_ports = [server.usual_port, front.usual_port]
+        plan.usual_ports = [usual_port, front.usual_port]
+    if front.has_server:
+        _add_node_worker_and_data(plan, front.package)
 
 
 def _plan_from(root: Path, texts: dict[Path, str]) -> Plan:
     plan, code = Plan(root), PythonCode(root, {path: text for path, text in texts.items() if path.suffix == ".py"})
-    server, front = _django(code) or find_server(code), find_front_end(texts)
+    packages = packages_in(texts)
+    server, front = _django(code) or find_server(code), find_front_end(packages)
+    usual_port = server.usual_port if server else None
     if server:
         _add_server(plan, code, server)
+    elif node_server := find_node_server(packages):
+        _add_node_server(plan, node_server)
+        usual_port, front = node_server.usual_port, None if node_server.serves_front_end else front
     serves_scripts = front and server and code.has(r"django_vite|flask_vite|@vite/client")
     if front and serves_scripts and not front.serves_pages and (install := front.install_command()):
         # The developer works without it, so it serves few pages, or none.
-        advice = f"If a page needs it, run `{plan.within(front.folder, install)}`, delete `[app]`, and run init again."
+        command = plan.within(front.package.folder, install)
+        advice = f"If a page needs it, run `{command}`, delete `[app]`, and run init again."
         plan.notes.append(f"Vite was left out, because its packages are not installed. {advice}")
     elif front and (front.serves_pages or serves_scripts):
-        _add_front_end(plan, front, server)
+        _add_front_end(plan, front, usual_port)
     return plan
 
 

@@ -34,7 +34,7 @@ def of_django(settings: Json, home: Path) -> Database | None:
     return None
 
 
-def _parsed(urls: list[str], folders: list[Path]) -> list[Database]:
+def parsed(urls: list[str], folders: list[Path]) -> list[Database]:
     found = []
     for url in urls:
         with suppress(ValueError):
@@ -48,7 +48,7 @@ def of_other_app(code: PythonCode, home: Path, variables: Mapping[str, str]) -> 
     folders = [home / "instance", home] if code.has("flask_sqlalchemy") else [home, home / "instance"]
     names = sorted((name for name in variables if "TEST" not in name), key=lambda name: name != "DATABASE_URL")
     urls = [os.environ.get(name) or variables[name] for name in names]
-    if given := _parsed([os.environ.get("DATABASE_URL", "") if code.has("DATABASE_URL") else "", *urls], folders):
+    if given := parsed([os.environ.get("DATABASE_URL", "") if code.has("DATABASE_URL") else "", *urls], folders):
         return given[0]
     if (name := variables.get("POSTGRES_DB")) and code.has("(?i)POSTGRES_DB"):
         host = variables.get("POSTGRES_HOST") or variables.get("POSTGRES_SERVER") or "localhost"
@@ -56,7 +56,7 @@ def of_other_app(code: PythonCode, home: Path, variables: Mapping[str, str]) -> 
         return Database(
             dialect="postgres", name=name, host=host, port=int(port if port.isdecimal() else 5432), user=user
         )
-    written = _parsed(code.find_all(_WRITTEN_URL), folders)
+    written = parsed(code.find_all(_WRITTEN_URL), folders)
     lying = (
         each for folder in folders for name in ("*.db", "*.sqlite", "*.sqlite3") for each in sorted(folder.glob(name))
     )

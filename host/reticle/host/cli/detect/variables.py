@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reticle.host.cli.detect.compose import Service, services_in
+from reticle.host.cli.detect.node_package import NodePackage
 from reticle.host.cli.detect.python_code import PythonCode
 from reticle.host.env_files import read_env_file
 from reticle.host.settings import with_variables
@@ -71,7 +72,7 @@ def _url_of(postgres: Service) -> str:
     return f"postgresql://{login}@{postgres.name}/{given.get('POSTGRES_DB', user)}"
 
 
-def _from_compose(services: list[Service], code: PythonCode) -> dict[str, str]:
+def _from_compose(services: list[Service], code: PythonCode | NodePackage) -> dict[str, str]:
     postgres = next((each for each in services if each.kind == "postgres"), None)
     apps = [each.environment for each in services if each.kind == "app"]
     own = max((each for each in apps if not any(map(_OF_A_FRONT_END.fullmatch, each))), key=len, default={})
@@ -85,7 +86,7 @@ def _from_compose(services: list[Service], code: PythonCode) -> dict[str, str]:
     return given
 
 
-def find_variables(root: Path, home: Path, code: PythonCode) -> AppVariables:
+def find_variables(root: Path, home: Path, code: PythonCode | NodePackage) -> AppVariables:
     folders = list(dict.fromkeys([root, home]))
     files = [each / ".env" for each in folders if read_env_file(each / ".env")]
     found = AppVariables(files=[] if code.has(_LOADS_DOTENV) else files)

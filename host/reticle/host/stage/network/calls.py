@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from reticle.host.environment import OutboundCalls
+from reticle.host.mail_services import taken_as_mail
 from reticle.host.mocks import Mock, mock_for
 from reticle.host.protocol.observed import Stopped
 from reticle.host.protocol.server import Mail
-from reticle.host.stage.network.mail_services import taken_as_mail
 from reticle.host.stage.network.trust import Trust
 from reticle.host.stage.resource import Address
 

@@ -1,4 +1,4 @@
-"""Mail that is sent through a service's HTTP API. It is recorded, and answered as that service would."""
+"""Mail that is sent through a service's HTTP API. A stage records it, and answers as that service would."""
 
 import base64
 import json
@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
+from http import HTTPStatus
 from urllib.parse import parse_qsl, urlsplit
 
 from reticle.host.mocks import Mock
-from reticle.host.protocol.server import Mail
+from reticle.host.protocol.server import Call, Mail
 from reticle.inject._agent.mail_text import describe_mail, read_message
 
 _SERVICE = re.compile(
@@ -83,3 +84,12 @@ def taken_as_mail(url: str, headers: dict[str, str], body: bytes) -> tuple[Mail,
         is_queued = bool(re.search(r"sendgrid|microsoft|mailersend", parts.hostname or ""))
         answer = Mock(url_contains="/", status=202 if is_queued else 200, body=_ACCEPTED)
     return _mail_in(fields), answer
+
+
+def mail_sent_by(call: Call) -> Mail | None:
+    """Where an agent has seen the whole of a call that the service accepted."""
+    is_accepted = call.method == "POST" and HTTPStatus.OK <= (call.status or 0) < HTTPStatus.MULTIPLE_CHOICES
+    if not (is_accepted and call.request_body) or call.request_cut:
+        return None
+    taken = taken_as_mail(call.url, {}, call.request_body.encode(errors="replace"))
+    return taken[0].model_copy(update={"at": call.at, "source": call.source}) if taken and taken[0].to else None

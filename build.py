@@ -127,6 +127,13 @@ def install_debian(*packages: str) -> bool:
     return True
 
 
+def install_conda(folder: Path, *packages: str) -> bool:
+    """From conda-forge, into an environment of their own."""
+    if conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
+        run(conda, "create", "-y", "-q", "-p", folder, "--override-channels", "-c", "conda-forge", *packages)
+    return bool(conda)
+
+
 def install_browser() -> None:
     if subprocess.call([PYTHON, "-m", "reticle.host.browser.executable"]) == 0:
         return
@@ -194,16 +201,12 @@ def pyodide_python() -> Path:
     """An environment of Pyodide's own minor version. Any other writes bytecode that it cannot import."""
     folder = WORK / f"python{PYODIDE_PYTHON}"
     if not folder.exists():
-        conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
         if shutil.which(f"python{PYODIDE_PYTHON}"):
             run(f"python{PYODIDE_PYTHON}", "-m", "venv", folder)
-        elif conda:
-            channel = ["--override-channels", "-c", "conda-forge"]
-            run(conda, "create", "-y", "-q", "-p", folder, *channel, f"python={PYODIDE_PYTHON}", "pip")
-        elif shutil.which("uv"):
+        elif not install_conda(folder, f"python={PYODIDE_PYTHON}", "pip"):
+            if not shutil.which("uv"):
+                sys.exit(f"This needs Python {PYODIDE_PYTHON}. Install it, or uv or micromamba, and run this again.")
             run("uv", "venv", "--seed", "--python", PYODIDE_PYTHON, folder)
-        else:
-            sys.exit(f"This needs Python {PYODIDE_PYTHON}. Install it, or uv or micromamba, and run this again.")
     return next(folder.glob("bin/python" if os.name != "nt" else "**/python.exe"))
 
 

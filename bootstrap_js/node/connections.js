@@ -11,6 +11,7 @@ const REDIS = /^\*\d+\r\n/;
 const HANDS_OVER_IN_REDIS = /^\*\d+\r\n\$\d+\r\n([lr]push|xadd|publish)\r\n/i;
 /** A start-up packet, or a request for TLS. */
 const POSTGRES = ["00030000", "00030002", "04d2162f", "04d2162e"];
+const WRITES = ["write", "end"];
 const FIRST_BYTES = 2000;
 
 /** @param {unknown} piece @param {number} count */
@@ -37,12 +38,13 @@ function watchWrites(socket, args) {
   const address = `${first.host ?? (typeof second === "string" ? second : "localhost")}:${port}`;
   let isRedis = false;
   const note = quietly("calls", (/** @type {unknown} */ piece) => {
+    if (!piece || typeof piece === "function") return;
     isRedis ||= noteProtocol(startOf(piece, FIRST_BYTES), address) === "redis";
-    if (!isRedis) return void Reflect.deleteProperty(socket, "write");
+    if (!isRedis) return WRITES.forEach((name) => Reflect.deleteProperty(socket, name));
     const command = HANDS_OVER_IN_REDIS.exec(startOf(piece, 40).toString("latin1"))?.[1];
     if (command) current()?.blindTo(`the app handed work to Redis with ${command.toUpperCase()}, and Reticle does not follow it`, "any");
   });
-  wrap(socket, "write", (write, self, given) => (note(given[0]), Reflect.apply(write, self, given)));
+  for (const name of WRITES) wrap(socket, name, (write, self, given) => (note(given[0]), Reflect.apply(write, self, given)));
 }
 
 /** A socket outlives the unit that opened it. With that unit's context, it would give other units' work to it. @type {import("./patching.js").Instead} */

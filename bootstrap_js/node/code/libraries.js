@@ -1,11 +1,9 @@
 // Gets hold of a library's classes, also where a bundler has hidden them from Node's loaders.
 
-import Module from "node:module";
-import { wrap } from "../patching.js";
 import { blindTo, list } from "../process.js";
+import { soon } from "../setup.js";
 import { ask, SHARED, shared } from "./inspector.js";
 import { listeners } from "./scripts.js";
-import { soon } from "../setup.js";
 
 /**
  * @typedef {object} Library
@@ -23,8 +21,6 @@ import { soon } from "../setup.js";
 
 /** @type {(Entrance & {library: Library, take: (value: any) => void})[]} */
 const entrances = [];
-/** @type {{file: RegExp, library: Library, change: (exports: any) => unknown}[]} */
-const required = [];
 /** @type {((value: unknown) => void)[]} */
 const receivers = (shared.receivers = []);
 
@@ -44,10 +40,20 @@ export const noteWatched = ({ name, hides }) => hides && list("watched", name);
 export const whenReached = (library, entrance, take) => void entrances.push({ ...entrance, library, take });
 
 /**
- * For a CommonJS module that no bundler takes in. `change` may return other exports.
+ * For a CommonJS module, as it sets its exports. `change` may return others.
  * @param {Library} library @param {RegExp} file @param {(exports: any) => unknown} change
  */
-export const whenRequired = (library, file, change) => void required.push({ library, file, change });
+export function whenExported(library, file, change) {
+  whenReached(library, { file, statement: /^module\.exports = /m, value: "module" }, (module) => {
+    const before = module.exports;
+    /** @param {unknown} value */
+    function set(value) {
+      Object.defineProperty(module, "exports", { value, writable: true, enumerable: true, configurable: true });
+      hooking(library, () => (module.exports = change(value) ?? value));
+    }
+    Object.defineProperty(module, "exports", { get: () => before, set, enumerable: true, configurable: true });
+  });
+}
 
 /** @param {(typeof entrances)[number]} entrance @param {import("./scripts.js").Module} module */
 function setBreakpoint({ library, statement, value = "this", always, take }, { script, start, end }) {
@@ -70,13 +76,5 @@ function setBreakpoint({ library, statement, value = "this", always, take }, { s
 export function watchLibraries() {
   listeners.library.push((module) => {
     for (const entrance of entrances) if (entrance.file.test(module.path)) hooking(entrance.library, () => setBreakpoint(entrance, module));
-  });
-  wrap(Module.prototype, "load", (load, module, args) => {
-    const result = Reflect.apply(load, module, args);
-    const path = String(args[0]).replaceAll("\\", "/");
-    for (const { file, library, change } of required) {
-      if (file.test(path)) hooking(library, () => ((module.exports = change(module.exports) ?? module.exports), noteWatched(library)));
-    }
-    return result;
   });
 }

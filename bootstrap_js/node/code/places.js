@@ -1,7 +1,8 @@
 // From a stack or a function to lines of the project's source.
 
-import { context } from "../unit.js";
+import { quietly } from "../patching.js";
 import { project } from "../setup.js";
+import { context, current } from "../unit.js";
 import { locationOf } from "./inspector.js";
 import { ownScripts, scriptsByName } from "./scripts.js";
 import { pathOf } from "./source-map.js";
@@ -44,6 +45,12 @@ export const ownFrames = (depth = DEPTH) => callSites(depth, ownFrames).map(plac
 
 /** Where the app asked for what a library is doing now. */
 export const callers = () => context.getStore()?.places ?? ownFrames();
+
+/** For a library's method that does its work later, when the app's frames have left the stack. @type {import("../patching.js").Instead} */
+export function keepingCallers(original, self, args) {
+  if (!current()) return Reflect.apply(original, self, args);
+  return context.run({ ...context.getStore(), places: quietly("sql", callers)() }, Reflect.apply, original, self, args);
+}
 
 /** Undefined unless the project's own code called it. @param {Function} called */
 export const directCaller = (called) => callSites(1, called).map(placeOfSite)[0];

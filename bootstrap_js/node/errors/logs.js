@@ -2,7 +2,7 @@
 
 import { subscribe } from "node:diagnostics_channel";
 import { format, stripVTControlCharacters } from "node:util";
-import { whenReached, whenRequired } from "../code/libraries.js";
+import { whenExported, whenReached } from "../code/libraries.js";
 import { ownFrames, spell } from "../code/places.js";
 import { rowsOf } from "../code/source-text.js";
 import { before, ownerOf, quietly } from "../patching.js";
@@ -33,12 +33,13 @@ function noteLog(logger, level, values) {
   if (!unit) return;
   const places = ownFrames();
   const isOwn = isLoggedByApp(places[0]);
+  if (!isOwn && level === "warning") return;
   const text = stripVTControlCharacters(format(...values.map(shown)));
   const message = withoutSqlValues(text.replace(STACK_IN_TEXT, "").trim());
   const error = values.map(errorIn).find(Boolean) ?? quotedIn(unit, message);
   unit.add("logs", isOwn && level !== "warning" ? "error" : "warning", { level: isOwn ? level : "warning", logger, message, source: isOwn ? spell(places[0]) : null });
   if (error && isOwn) noteRaised(unit, error, places, level !== "warning");
-  if (isOwn || level === "warning") return;
+  if (isOwn) return;
   const printed = error ?? (text.search(STACK_IN_TEXT) > 0 && Object.assign(new Error(message.replace(/^\w*Error: /, "")), { stack: text }));
   if (printed) noteFailure(unit, printed, "logged by a library");
 }
@@ -59,7 +60,7 @@ export function watchLogs() {
   before(console, "error", "logs", (_console, values) => noteLog("console", "error", values));
   before(console, "warn", "logs", (_console, values) => noteLog("console", "warning", values));
   subscribe("tracing:pino_asJson:start", quietly("logs", notePino));
-  whenRequired({ name: "winston", hides: "error" }, /\/winston\/lib\/winston\/logger\.js$/, (Logger) => {
+  whenExported({ name: "winston", hides: "error" }, /\/winston\/lib\/winston\/logger\.js$/, (Logger) => {
     before(Logger.prototype, "write", "logs", (_logger, [info]) => noteWinston(info));
   });
   const nest = { file: /\/@nestjs\/common\/services\/console-logger\.service\.js$/, statement: /this\.options = / };

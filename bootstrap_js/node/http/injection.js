@@ -75,6 +75,8 @@ export class Injection {
     // With no validator, no browser can go on using this body once the agent is gone.
     for (const name of ["etag", "last-modified"]) response.removeHeader(name);
     if (header("content-length")) response.setHeader("Content-Length", Number(header("content-length")) + this.tag.length);
+    // Node and Hono keep the length of a whole body here, for a header that they add later.
+    else Object.assign(response, { _contentLength: null });
   }
 
   /** The arguments to pass on, if they are others. @param {any[]} args of `write` or `end` @param {boolean} isLast */

@@ -1,8 +1,7 @@
 // Express 4 and 5.
 
-import { whenRequired } from "../code/libraries.js";
+import { whenExported, whenReached } from "../code/libraries.js";
 import { ownFrames, placeOfFunction, spell } from "../code/places.js";
-import { before } from "../patching.js";
 import { forgetRoutes, fromColons, handlerOf, sources, standsFor } from "./table.js";
 
 const EXPRESS = { name: "Express" };
@@ -56,7 +55,7 @@ function entries() {
 }
 
 export function watchExpress() {
-  whenRequired(EXPRESS, /\/(express[\w-]*\/lib\/router|router\/lib)\/layer\.js$/, (Layer) => new Proxy(Layer, { construct: makeLayer, apply: (target, _self, args) => makeLayer(target, args) }));
-  whenRequired(EXPRESS, /\/express[\w-]*\/lib\/application\.js$/, (application) => before(application, "init", "requests", (app) => apps.add(app)));
+  whenExported(EXPRESS, /\/(express[\w-]*\/lib\/router|router\/lib)\/layer\.js$/, (Layer) => new Proxy(Layer, { construct: makeLayer, apply: (target, _self, args) => makeLayer(target, args) }));
+  whenReached(EXPRESS, { file: /\/express[\w-]*\/lib\/application\.js$/, statement: /this\.cache = /, always: true }, (app) => apps.add(app));
   sources.push(entries);
 }

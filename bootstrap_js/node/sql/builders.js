@@ -1,8 +1,8 @@
-// Drizzle's and Knex's queries run when they are awaited, with none of the app's frames on the stack.
+// Drizzle, Knex and Kysely reach their driver with none of the app's frames on the stack.
 // So the line is taken when a query is built.
 
 import { whenReached } from "../code/libraries.js";
-import { ownFrames } from "../code/places.js";
+import { keepingCallers, ownFrames } from "../code/places.js";
 import { ownerOf, quietly, wrap, wrapOnce } from "../patching.js";
 import { context, current } from "../unit.js";
 
@@ -43,5 +43,8 @@ export function watchBuilders() {
   const drizzle = { name: "Drizzle" };
   whenReached(drizzle, { file: /\/drizzle-orm\/(pg|sqlite)-core\/db\.c?js$/, statement: /this\.dialect = / }, watchMethods(BEGIN_A_QUERY));
   whenReached(drizzle, { file: /\/drizzle-orm\/(pg|sqlite)-core\/query-builders\/query\.c?js$/, statement: /this\.schema = / }, watchMethods(["findMany", "findFirst"]));
+  whenReached({ name: "Kysely" }, { file: /\/kysely\/dist\/.*\/query-executor-base\.js$/, statement: /this\.#plugins = / }, (executor) => {
+    wrap(ownerOf(executor, "executeQuery"), "executeQuery", keepingCallers);
+  });
   whenReached({ name: "Knex" }, { file: /\/knex\/lib\/client\.js$/, statement: /this\.config = / }, watchMethods(["queryBuilder", "raw"]));
 }

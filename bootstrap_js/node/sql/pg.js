@@ -1,10 +1,10 @@
 // node-postgres, and so Knex, Kysely, Sequelize and Prisma's adapter.
 
 import { whenReached } from "../code/libraries.js";
-import { callers } from "../code/places.js";
+import { callers, keepingCallers } from "../code/places.js";
 import { noteFailedStatement } from "../errors/failures.js";
 import { before, ownerOf, quietly, whenSettled, wrap } from "../patching.js";
-import { bound, context, current } from "../unit.js";
+import { bound, current } from "../unit.js";
 import { usesPostgres } from "./databases.js";
 import { Asker, Ledger, ledgerOf } from "./ledger.js";
 
@@ -58,12 +58,8 @@ function connect(original, owner, [callback]) {
   return Reflect.apply(original, owner, [bound((/** @type {unknown[]} */ ...outcome) => (quietly("sql", done)(outcome[0]), callback(...outcome)))]);
 }
 
-/** The pool runs it later, when the app's frames have left the stack. @type {import("../patching.js").Instead} */
-function queryOnPool(original, pool, args) {
-  if (!current()) return Reflect.apply(original, pool, args);
-  const given = args.map((each) => (typeof each === "function" ? bound(each) : each));
-  return context.run({ ...context.getStore(), places: quietly("sql", callers)() }, Reflect.apply, original, pool, given);
-}
+/** @type {import("../patching.js").Instead} */
+const queryOnPool = (original, pool, args) => keepingCallers(original, pool, args.map((each) => (typeof each === "function" ? bound(each) : each)));
 
 export function watchPg() {
   whenReached(PG, { file: /\/pg\/lib\/client\.js$/, statement: /this\.connectionParameters = / }, (client) => {

@@ -47,12 +47,12 @@ function follow(query) {
 }
 
 export function watchPostgres() {
-  whenReached(POSTGRES, { file: /\/postgres\/(cjs\/)?src\/query\.js$/, statement: /this\.strings = / }, (query) => {
+  whenReached(POSTGRES, { file: /\/postgres\d*\/(cjs\/)?src\/query\.js$/, statement: /this\.strings = / }, (query) => {
     const prototype = Object.getPrototypeOf(query);
     noteWhereMade(prototype);
     before(prototype, "handle", "sql", follow);
   });
-  whenReached(POSTGRES, { file: /\/postgres\/(cjs\/)?src\/index\.js$/, statement: /return (sql\d*)\b/, value: "$1.options", always: true }, (options) => {
+  whenReached(POSTGRES, { file: /\/postgres\d*\/(cjs\/)?src\/index\.js$/, statement: /return (sql\d*)\b/, value: "$1.options", always: true }, (options) => {
     const { database, user, pass, path, host, port } = options;
     areRowsRead = usesPostgres({ database, user, password: pass, host: path ? path.replace(/\/[^/]*$/, "") : host[0], port: port[0] }) && areRowsRead;
   });

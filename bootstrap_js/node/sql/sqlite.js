@@ -3,7 +3,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { noteWatched, whenRequired } from "../code/libraries.js";
+import { noteWatched, whenExported } from "../code/libraries.js";
 import { quietly, wrap, wrapOnce } from "../patching.js";
 import { blindTo } from "../process.js";
 import { stage } from "../setup.js";
@@ -134,7 +134,7 @@ function watchBuiltIn() {
 }
 
 export function watchSqlite() {
-  whenRequired({ name: "better-sqlite3", hides: "sql" }, /\/better-sqlite3\/lib\/index\.js$/, (Database) => watched(Database));
-  whenRequired({ name: "libsql", hides: "sql" }, /\/node_modules\/libsql\/index\.js$/, (Database) => watched(Database));
+  whenExported({ name: "better-sqlite3", hides: "sql" }, /\/better-sqlite3\/lib\/(index|\w+-(x|arm)64)\.js$/, (Database) => watched(Database));
+  whenExported({ name: "libsql", hides: "sql" }, /\/node_modules\/libsql\/index\.js$/, (Database) => watched(Database));
   watchBuiltIn();
 }

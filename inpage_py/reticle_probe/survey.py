@@ -125,7 +125,8 @@ def _opened_by(control: Node, hidden: list[Node]) -> Node | None:
 
 
 def _action_of(button: Node) -> str:
-    return button.attr("formaction") or (button.form.attr("action") if button.form else "")
+    address = button.attr("formaction") or (button.form.attr("action") if button.form else "")
+    return "" if address.startswith("javascript:") else address  # React puts a script there for a function.
 
 
 def _lines(node: Node) -> Iterator[str]:

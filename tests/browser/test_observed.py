@@ -18,7 +18,7 @@ def own(tmp_path_factory):
     (root / "notes.json").write_text("[]")
     with payments() as url, agent_in(root) as agent:
         smtp = free_port()
-        start = f"node server.cjs {{port}} {smtp} {url.removesuffix('/charges')}"
+        start = f"RETICLE_DISABLE=1 node server.cjs {{port}} {smtp} {url.removesuffix('/charges')}"
         (root / ".reticle" / "config.toml").write_text(
             f'[app]\nstart = "{start}"\nenv = {{ SMTP_HOST = "127.0.0.1", SMTP_PORT = "{smtp}" }}\n'
         )

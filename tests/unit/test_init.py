@@ -14,7 +14,7 @@ from tests.support.agent import cli
         ("app.py", "app = Flask(__name__)", "app.wsgi_app = ReticleMiddleware(app.wsgi_app)"),
         ("main.py", "app = FastAPI()", "app.add_middleware(ReticleMiddleware)"),
         ("vite.config.ts", "", 'from "./.reticle/vite.mjs"'),
-        ("package.json", '{"dependencies": {"next": "16"}}', "proxy"),
+        ("package.json", '{"dependencies": {"next": "16"}}', "reticle run -- npm run dev"),
     ],
 )
 def test_a_dry_run_shows_the_line_and_writes_nothing(tmp_path, file, content, words):

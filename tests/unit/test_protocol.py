@@ -31,12 +31,15 @@ def test_no_copy_has_drifted():
 
 
 @pytest.mark.parametrize(
-    ("model", "copy"),
-    [(Chain, "inpage_py/reticle_probe/protocol.py"), (Handled, "host/reticle/inject/_agent/protocol.py")],
+    ("model", "copies"),
+    [
+        (Chain, ["inpage_py/reticle_probe/protocol.py"]),
+        (Handled, ["bootstrap_js/node/protocol-types.d.ts", "host/reticle/inject/_agent/protocol.py"]),
+    ],
 )
-def test_a_changed_message_is_noticed(monkeypatch, model, copy):
+def test_a_changed_message_is_noticed(monkeypatch, model, copies):
     monkeypatch.setitem(model.model_fields, "extra", FieldInfo(annotation=int))
-    assert drifted() == [copy]
+    assert drifted() == copies
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import { pathOf, SourceMap } from "./source-map.js";
 /** React compiles a function for each frame of a server component's stack. */
 const NOT_A_FILE = /^(node:|about:|rsc:|wasm:|evalmachine|\[eval\]|$)/;
 const CHUNK_OF_TURBOPACK = /[\\/]server[\\/](edge[\\/])?chunks[\\/]/;
-const MODULE_IN_CHUNK = /^"\[project\]\/(.+?) \[[\w -]+\] \(ecmascript/gm;
+const MODULE_IN_CHUNK = /"\[project\]\/([^"\n]+?) \[[\w -]+\] \(ecmascript[^"\n]*"[,:] ?\(+(?:function|__turbopack_context__)/g;
 const MAX_SCRIPTS = 20_000;
 
 /** @typedef {{file: string, line: number, column: number}} Place The line counts from 1. */

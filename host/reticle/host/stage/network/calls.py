@@ -20,6 +20,8 @@ _TELEMETRY = re.compile(
     r"|amplitude\.com|plausible\.io|datadoghq\.\w+|honeycomb\.io|nr-data\.net|newrelic\.com|rollbar\.com|bugsnag\.com"
     r"|logfire-\w+\.pydantic\.dev|telemetry\.\w+\.\w+|checkpoint\.prisma\.io|api\.gradio\.app|vercel-insights\.com)"
 )
+_NPM_AUDIT = "/-/npm/v1/security/"
+"""Next.js asks there about its own version."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Calls(OutboundCalls):
         if call.method == "POST" and (taken := taken_as_mail(call.url, call.headers, body)):
             self._on_mail(taken[0])
             return taken[1]
-        if _TELEMETRY.fullmatch(urlsplit(call.url).hostname or ""):
+        if _TELEMETRY.fullmatch((parts := urlsplit(call.url)).hostname or "") or parts.path.startswith(_NPM_AUDIT):
             return Mock(url_contains="/", body={})
         address = call.address
         name = address.host if address.port in (80, 443) and not address.is_local else str(address)

@@ -1,0 +1,5 @@
+import { db, notes } from "../../../db";
+
+export async function GET() {
+  return Response.json({ count: await db.$count(notes) });
+}

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 const TOOLS = `npm npx pnpm pnpx yarn corepack turbo nx lerna concurrently npm-run-all run-p run-s cross-env dotenv nodemon
   tsx tsc nest prisma drizzle-kit svelte-kit tailwindcss postcss sass esbuild rollup parcel webpack react-scripts eslint
   playwright playwright-core`.split(/\s+/);
-const PROGRAM = /\/(?:node_modules\/(?:\.bin\/|@[\w-]+\/)?|bin\/|\.yarn\/releases\/)([a-z-]+?)(?:-cli|-\d[\w.-]*)?(?:\/|\.[cm]?js$|$)/g;
+const PROGRAM = /\/(?:node_modules\/(?:\.bin\/|@[\w-]+\/)?|bin\/|\.yarn\/releases\/)([a-z-]+?)(?:-cli|-\d[\w.-]*)?(?=\/|\.[cm]?js$|$)/g;
 const HELPER_OF_NEXT = /\/\.next[\w-]*\/(dev\/)?(build\/|[\w-]+\.js$)|\/next\/dist\/(compiled\/jest-worker|telemetry)\//;
 const RENDERS_UNDER_VITE = /"(@sveltejs\/kit|@(react-router|remix-run)\/dev|@tanstack\/\w+-start|@hono\/vite-dev-server|vike|vite-plugin-node)"\s*:/;
 

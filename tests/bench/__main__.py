@@ -27,6 +27,7 @@ parser.add_argument(
         "viewer",
         "crawl",
         "reach",
+        "node",
     ),
     default="speed",
 )

@@ -87,7 +87,7 @@ class Listener:
 
     def unit_of(self, reply):
         """Once all of its work is over."""
-        key = server_id_in(reply.headers["Server-Timing"])
+        key = server_id_in(",".join(reply.headers.get_all("Server-Timing")))
         return wait_for(lambda: (unit := self.units.get(key)) and not unit.open and unit)
 
     def post(self, url):

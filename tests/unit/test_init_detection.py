@@ -5,7 +5,7 @@ import pytest
 
 from reticle.host.cli.detect.app import find_app
 from reticle.host.settings import App
-from reticle.host.stage.migrations import migrator_for
+from reticle.host.stage.migrations import migrator_for, node_migrator_for
 
 API = "from fastapi import FastAPI\napp = FastAPI()\n"
 FLASK = "from flask import Flask\napp = Flask(__name__)\n"
@@ -257,3 +257,76 @@ def test_a_vite_that_only_serves_scripts_runs_only_if_it_is_installed(plan_of, i
     plan = plan_of(files | ({"editor/node_modules/vite/package.json": "{}"} if is_installed else {}))
     assert (len(plan.workers), plan.to_install) == (is_installed, [])
     assert any("cd editor && npm install" in each for each in plan.notes) != is_installed
+
+
+def package(*packages, **scripts):
+    named = {name.replace("_", ":"): script for name, script in scripts.items()}
+    return {"package.json": "\ufeff" + json.dumps({"dependencies": dict.fromkeys(packages, "1"), "scripts": named})}
+
+
+NPX = "npx --no-install"
+
+
+@pytest.mark.parametrize(
+    ("files", "start"),
+    [
+        (package("express", start="node ./bin/www"), "node ./bin/www"),
+        (package("express") | {"server.js": ""}, "node server.js"),
+        (package("express", dev="nodemon --watch src -e js,ejs src/app.js", start="node x.js"), "node src/app.js"),
+        (package("express", "tsx", dev="nodemon src/app.ts"), f"{NPX} tsx src/app.ts"),
+        (package("express", dev='nodemon --exec "ts-node src/app.ts"'), f"{NPX} ts-node src/app.ts"),
+        (package("express", dev="ts-node-dev --respawn --transpile-only app.ts"), f"{NPX} ts-node --transpile-only app.ts"),
+        (package("fastify", dev="node --watch --inspect --env-file=.env app.js"), "node --env-file=.env app.js"),
+        (package("@hono/node-server", dev="tsx watch src/index.ts"), f"{NPX} tsx src/index.ts"),
+        (package("@nestjs/core", start_dev="nest start --watch", start="nest start"), f"{NPX} nest start"),
+        (package("express", dev='concurrently "npm:css" "npm run api"', css="sass -w a", api="nodemon app.js"), "node app.js"),
+        (package("express", dev="tsc -w & nodemon dist/app.js", start="node dist/app.js"), "npm run dev"),
+        (package("express", build="tsc", start="node dist/app.js") | {"yarn.lock": ""}, "yarn run build && yarn run start"),
+        (package("express", dev="npm run dev"), "npm run dev"),
+        (package("next", "express", dev="node server.js"), "node server.js"),
+        (package("next", "express", dev="next dev", start="node server.js"), f"{NPX} next dev --port {{port}}"),
+        (package("next") | {".pnp.cjs": "", "yarn.lock": ""}, "yarn next dev --port {port}"),
+        (package("@react-router/dev", "express", dev="react-router dev"), f"{NPX} react-router dev --port {{port}}"),
+        (package("@sveltejs/kit", dev="vite dev") | {"vite.config.ts": ""}, f"{NPX} vite dev --port {{port}}"),
+    ],
+)  # fmt: skip
+def test_it_starts_a_node_server_without_its_watcher(plan_of, files, start):
+    assert plan_of(files).start == start
+
+
+def test_a_node_api_behind_a_front_end_gets_the_second_port(plan_of):
+    scripts = package("express", "bullmq", dev="cross-env NODE_ENV=dev PORT=1 nodemon app.js", worker="node jobs.js")
+    api = {"api/package.json": scripts["package.json"], "api/app.js": "const PORT = process.env.PORT || 4000;"}
+    plan = plan_of(VITE | api | {"api/.env": "\ufeffDATABASE_URL=postgres://shop:secret@localhost/shop\r\n"})
+    assert plan.table() == {
+        "start": f"cd web && {NPX} vite --port {{port}}",
+        "workers": ["cd api && node app.js", "cd api && node jobs.js"],
+        "database": "postgresql://shop@localhost:5432/shop",
+        "usual_ports": [5173, 4000],
+        "env_file": ["api/.env"],
+        "env": {"NODE_ENV": "dev", "PORT": "{port2}"},
+    }
+
+
+PRISMA = {".env.local": 'DATABASE_URL="file:./dev.db"', "prisma/schema.prisma": ""}
+DRIZZLE = {".env": "DATABASE_URL=local.db", "drizzle.config.ts": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "database", "command"),
+    [
+        (PRISMA, "dev.db", "prisma db push --accept-data-loss"),
+        (PRISMA | {"prisma/migrations/1_init/migration.sql": ""}, "dev.db", "prisma migrate deploy"),
+        (DRIZZLE, "local.db", "drizzle-kit push --force"),
+        (DRIZZLE | {"lib/db/migrations/meta/_journal.json": ""}, "local.db", "drizzle-kit migrate"),
+    ],
+)
+def test_a_node_apps_own_tool_makes_and_migrates_its_database(plan_of, files, database, command):
+    plan = plan_of(files := files | package("next", db_seed="tsx seed.ts"))
+    assert (plan.database, plan.seed) == (f"sqlite:///{database}", f"{NPX} {command} && npm run db:seed")
+    assert node_migrator_for(App(start=plan.start), list(files)).command == f"{NPX} {command} < /dev/null"
+
+
+def test_a_database_of_prismas_that_is_there_needs_no_seed(plan_of):
+    plan = plan_of(PRISMA | package("next") | {"prisma/dev.db": "rows"})
+    assert (plan.database, plan.seed) == ("sqlite:///prisma/dev.db", None)

@@ -8,6 +8,7 @@ import { ownScripts, scriptsByName } from "./scripts.js";
 import { pathOf } from "./source-map.js";
 
 const DEPTH = 40;
+const NODES_OWN_FORMAT = Error.prepareStackTrace;
 const FRAME = /^\s+at (?:async )?(?:.*? \()?((?:[\w-]+:\/|\/|\w:\\).*):(\d+):(\d+)\)?$/gm;
 
 /** @typedef {import("./scripts.js").Place} Place */
@@ -73,8 +74,9 @@ export function placeOfFunction(code) {
 /** @param {string} name @param {number} line @param {number} column @returns {Place | undefined} */
 function placeOfFrame(name, line, column) {
   const script = scriptsByName.get(name) ?? scriptsByName.get(pathOf(name));
-  // A script with the name of its own source, as under tsx, is in a stack that Node has mapped already.
-  const isMapped = script?.file && script.map?.hasSource(script.file) && script.path === pathOf(name) && !name.startsWith("webpack") && process.sourceMapsEnabled;
+  // Under tsx or ts-node, a script has the name of its source, and Node or the tool has mapped the stack already.
+  const mapsStacks = process.sourceMapsEnabled || Error.prepareStackTrace !== NODES_OWN_FORMAT;
+  const isMapped = mapsStacks && script?.file && script.map?.hasSource(script.file) && !name.startsWith("webpack");
   if (script && !isMapped) return script.placeAt(line - 1, column - 1);
   const file = project.ownName(pathOf(name));
   return file ? { file, line, column: column - 1 } : undefined;

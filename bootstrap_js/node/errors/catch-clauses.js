@@ -1,7 +1,5 @@
 // Finds, in the text of the source, the `catch` that guards a line. It goes by indentation, so it needs no parser for TypeScript.
 
-import { rowsOf } from "../code/source-text.js";
-
 const CLAUSE = /(?:^|\})\s*catch\b\s*(?:\(\s*([\w$]+))?/;
 const CALLBACK = /\.catch\(\s*(?:async\b\s*)?(?:function\b\s*)?\(?\s*([\w$]*)/;
 const DOES_WORK = /\bawait\b(?!.*\.(json|text|formData|stat|access|readFile|unlink|rm)\()|\.(run|exec|push|set|save|insert|update|create|delete|send|write)\w*\(/;
@@ -38,27 +36,22 @@ function catchOf(rows, at, found, guarded) {
 /** @param {string[]} rows @param {number} at counts from 0 @returns {Catch | undefined} */
 export function catchAround(rows, at) {
   let depth = indentOf(rows[at] ?? "");
+  // A row in a chain of calls is deeper than the start of its statement.
+  if (rows[at]?.trimStart().startsWith(".")) depth -= 1;
+  // Whether the rows so far still belong to this statement, or to one that has a block around it.
+  let isWithin = true;
   for (let next = at; next < Math.min(rows.length, at + MAX_ROWS); next += 1) {
     const [row, indent] = [rows[next], indentOf(rows[next])];
-    // Of the rows that are no deeper, only one that closes or continues something belongs to this statement or to a block around it.
-    const isAround = next === at || (indent < depth && /^\s*[})\].]|^\s*catch\b/.test(row));
-    const isChained = next > at && /^\s*[.})\]]/.test(row) && rows.slice(at + 1, next).every((each) => indentOf(each) > depth || /^\s*[.})\]]/.test(each));
-    const callback = (isAround || isChained) && CALLBACK.exec(row);
+    const continues = /^\s*([.})\]]|catch\b)/.test(row);
+    if (next > at && indent <= depth) isWithin = continues && (isWithin || indent < depth);
+    if (!isWithin && indent === 0) break;
+    depth = Math.min(depth, indent);
+    if (!isWithin || (next > at && !continues)) continue;
+    const callback = (indent === depth || row.trimStart().startsWith(".")) && CALLBACK.exec(row);
     if (callback) return catchOf(rows, next, callback, rows.slice(at, next + 1));
-    const clause = isAround && CLAUSE.exec(row);
+    const clause = indent === depth && CLAUSE.exec(row);
     const opening = clause ? rows.findLastIndex((each, above) => above <= at && indentOf(each) <= indent && /\btry\b/.test(each)) : -1;
     if (clause && opening >= 0) return catchOf(rows, next, clause, [...rows.slice(opening, next), row.slice(0, clause.index)]);
-    if (indent < depth && next > at) depth = indent;
-    if (depth === 0 && next > at && !isAround && !isChained && indent === 0) break;
-  }
-  return undefined;
-}
-
-/** @param {import("../code/places.js").Place[]} frames the innermost first */
-export function catchFor(frames) {
-  for (const { file, line } of frames) {
-    const found = catchAround(rowsOf(file), line - 1);
-    if (found) return { ...found, file };
   }
   return undefined;
 }

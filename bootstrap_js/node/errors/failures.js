@@ -1,8 +1,8 @@
 // The errors that arose in a unit. Whether one was raised, logged or swallowed is known only when the unit is reported.
 
-import { rowAt } from "../code/source-text.js";
+import { rowAt, rowsOf } from "../code/source-text.js";
 import { Unit } from "../unit.js";
-import { catchFor } from "./catch-clauses.js";
+import { catchAround } from "./catch-clauses.js";
 import { causesOf, describe, framesOf, natureOf, origins, wordsOf } from "./describe.js";
 
 const MAX_KEPT = 100;
@@ -66,6 +66,15 @@ export function noteRaised(unit, error, places, severe = true) {
 
 /** The error whose message a log line repeats. @param {Unit} unit @param {string} text */
 export const quotedIn = (unit, text) => failures.get(unit)?.findLast(({ error }) => wordsOf(error).message.length > 3 && text.includes(wordsOf(error).message))?.error;
+
+/** @param {import("../code/places.js").Place[]} frames the innermost first */
+function catchFor(frames) {
+  for (const { file, line } of frames) {
+    const found = catchAround(rowsOf(file), line - 1);
+    if (found) return { ...found, file };
+  }
+  return undefined;
+}
 
 /** @param {Failure} failure @param {Server.Handled} report @returns {Server.Caught} */
 function asCaught({ error, raised }, report) {

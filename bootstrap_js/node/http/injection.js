@@ -1,6 +1,7 @@
-// Puts the bootstrap's tag into a page as it streams: after the doctype, and before anything that runs.
+// Puts the bootstrap's tag into a page as it streams.
 
 import { quietly, wrap } from "../patching.js";
+import { findPlace } from "./html.js";
 import { Loosening } from "./policy.js";
 import { ROUTE } from "./site.js";
 
@@ -10,9 +11,6 @@ const POLICY_HEADERS = ["content-security-policy", "content-security-policy-repo
 const HIDDEN_HEADERS = ["accept-encoding", "if-none-match", "if-modified-since"];
 const PARTIAL_PAGE = ["hx-request", "turbo-frame", "x-requested-with", "x-pjax", "x-up-version"];
 const MAX_HELD_BYTES = 65_536;
-const FILLER = /\xef\xbb\xbf|\s+|<!--(?:-?>|.*?--!?>)|<\?[^>]*>/sy;
-const OPENING = /<!doctype[^>]*>|<(?:html|head|meta(?=\s+charset))(?=[\s/>])(?:[^>"']|(?<==)"[^"]*"|(?<==)'[^']*'|(?<!=)["'])*>/iy;
-const BEGUN = /^(<!--|<\?|<!doctype|<(?:html|head|meta\s+charset)(?![\w-]))/i;
 
 /** @typedef {import("node:http").IncomingMessage} Request */
 /** @typedef {import("node:http").ServerResponse} Response */
@@ -29,19 +27,6 @@ export function asksForDocument({ headers }) {
 export function hideHeaders(request, names) {
   for (const name of names) delete request.headers[name];
   request.rawHeaders = request.rawHeaders.filter((_, at, raw) => !names.includes(raw[at - (at % 2)].toLowerCase()));
-}
-
-/** Undefined until more has come. @param {string} start a byte for each character @param {boolean} isAll */
-export function findPlace(start, isAll) {
-  let [at, opened] = [0, -1];
-  for (;;) {
-    const pattern = [FILLER, OPENING].find((each) => ((each.lastIndex = at), each.test(start)));
-    if (!pattern) break;
-    at = pattern.lastIndex;
-    if (pattern === OPENING) opened = at;
-  }
-  if (!isAll && (start.length - at < "<meta charset=".length || BEGUN.test(start.slice(at)))) return undefined;
-  return opened < 0 ? at : opened;
 }
 
 export class Injection {

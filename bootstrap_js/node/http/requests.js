@@ -7,7 +7,7 @@ import { ownScripts } from "../code/scripts.js";
 import { hasHost } from "../link.js";
 import { quietly, wrap } from "../patching.js";
 import { self, update } from "../process.js";
-import { project, wallMs } from "../setup.js";
+import { project, stage, wallMs } from "../setup.js";
 import { context, openUnits, Unit } from "../unit.js";
 import { asksForDocument, hideHeaders, Injection } from "./injection.js";
 import { isForwarded, isLoopback, Site } from "./site.js";
@@ -41,6 +41,8 @@ function setHeaders(response, given) {
 /** The id goes out in a response header, which needs no preflight. @param {Exchange} exchange @param {http.ServerResponse} response @param {number} status */
 function answered({ request, origin, unit, injection }, response, status) {
   injection?.changeHeaders(status);
+  // A browser counts a cookie's `Expires` from this, and Node would take it from the real clock.
+  if (stage?.clock && response.sendDate && !response.hasHeader("date")) response.setHeader("Date", new Date().toUTCString());
   if (!unit) return;
   const header = (/** @type {string} */ name) => String(response.getHeader(name) ?? "");
   // A proxy passes on another agent's id, and a server with none of the project's code is not the app.

@@ -91,7 +91,7 @@ def parser() -> argparse.ArgumentParser:
         made.set_defaults(module=module, command=name)
         return made
 
-    run = command("run", "run", "run the app's server or a worker, with Reticle watching each Python process")
+    run = command("run", "run", "run the app's server or a worker, with Reticle watching each Python and Node process")
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- command ...")
     _verify_options(command("verify", "verify", "replay the saved flows; exit 0 only on a pass"))
     accept = command("accept", "accept", "keep what flows now do as their footprints, and show what that changes")

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reticle.host.crawl.shapes import file_of
-from reticle.host.lines.not_yet_run import statements_in
+from reticle.host.lines.not_yet_run import function_of, statements_in
 from reticle.host.lines.ran import Lines
-from reticle.host.protocol.server import Route
+from reticle.host.protocol.server import Handler, Route
 
 
 @dataclass
@@ -30,21 +30,20 @@ class ViewLines:
             self._statements[file] = statements_in(self.root, file)
         return self._statements[file]
 
-    def _unrun_in(self, file: str | None, name: str, route: Route) -> int:
+    def _unrun_in(self, view: Handler, route: Route) -> int:
         """Of a function or a class, with all that is defined within it."""
-        if not file:
+        if not (file := view.file):
             return 0
         known, ran = self._unrun.setdefault(file, {}), self.ran.get(file, set())
-        if (key := f"{route.path} {name}") not in known:
+        if (key := f"{route.path} {view.name}") not in known:
+            name = function_of(self.root, view)
             own = (each for inner, each in self._functions(file).items() if f"{inner}.".startswith(f"{name}."))
             known[key] = sum(ran.isdisjoint(lines) for each in own for lines in each)
         return known[key]
 
     def unrun(self, route: Route) -> int:
         """The statements of its view that have not run."""
-        handler, owner = route.handler, route.owner
-        in_function = self._unrun_in(handler.file, handler.name.replace(".<locals>", ""), route)
-        return max(in_function, self._unrun_in(owner.file, owner.name, route) if owner else 0)
+        return max(self._unrun_in(view, route) for view in (route.handler, route.owner) if view)
 
     def share(self, routes: list[Route], ran: Lines) -> tuple[int, int]:
         """How many statements are among `ran`, of all in the functions of the files that hold views."""

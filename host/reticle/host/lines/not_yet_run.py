@@ -1,4 +1,4 @@
-"""The functions of the project's Python that have lines which nothing has run."""
+"""The functions of the server's code that have lines which nothing has run."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,10 +6,13 @@ from pathlib import Path
 
 from reticle._project import Project
 from reticle.host.lines.code import digests
-from reticle.host.lines.kinds import is_beside_the_app
-from reticle.host.lines.python_code import Outline, outline
+from reticle.host.lines.kinds import is_beside_the_app, kind_of
+from reticle.host.lines.python_code import outline
 from reticle.host.lines.ran import Lines, Ran, union
+from reticle.host.lines.script_code import function_at, functions_of
 from reticle.host.lines.store import LineStore
+from reticle.host.lines.text_code import decode
+from reticle.host.protocol.server import Handler
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,18 @@ def run_by_flows(project: Project, names: list[str]) -> Lines:
     return union(*found)
 
 
-def _outline_of(root: Path, file: str) -> Outline | None:
+def _source_of(root: Path, file: str) -> bytes:
     with suppress(OSError):
-        return outline((root / file).read_bytes()) if file.endswith(".py") and not is_beside_the_app(file) else None
-    return None
+        return b"" if is_beside_the_app(file) else (root / file).read_bytes()
+    return b""
 
 
-def _by_function(found: Outline | None) -> dict[str, list[range]]:
+def _by_function(file: str, source: bytes) -> dict[str, list[range]]:
     by_scope: dict[str, list[range]] = {}
+    for function in functions_of(decode(source).split("\n")) if kind_of(file) == "script" else ():
+        for line in function.statements:
+            by_scope.setdefault(function.name, []).append(range(line, line + 1))
+    found = outline(source) if kind_of(file) == "python" else None
     for each in found.statements if found else ():
         if each.is_in_function and not each.is_excused and not each.is_silent:
             by_scope.setdefault(each.scope[1:], []).append(each.lines)
@@ -53,17 +60,22 @@ def _by_function(found: Outline | None) -> dict[str, list[range]]:
 
 def statements_in(root: Path, file: str) -> dict[str, list[range]]:
     """The lines of each statement, by function."""
-    return _by_function(_outline_of(root, file))
+    return _by_function(file, _source_of(root, file))
+
+
+def function_of(root: Path, handler: Handler) -> str:
+    """Its name among those. A script's handlers often have none, and are known by their lines."""
+    if handler.file and handler.line and kind_of(handler.file) == "script":
+        return function_at(decode(_source_of(root, handler.file)).split("\n"), handler.line) or handler.name
+    return handler.name.replace(".<locals>", "")
 
 
 def functions_in(root: Path, file: str, ran: set[int]) -> list[Unreached]:
     """Each of them, also if all of it ran."""
-    if not (found := _outline_of(root, file)):
-        return []
-    functions = []
-    for name, statements in _by_function(found).items():
+    source, functions = _source_of(root, file), []
+    for name, statements in _by_function(file, source).items():
         missed = [each[0] for each in statements if ran.isdisjoint(each)]
-        code = found.rows[missed[0] - 1].decode(errors="replace").strip()[:100] if missed else ""
+        code = source.splitlines()[missed[0] - 1].decode(errors="replace").strip()[:100] if missed else ""
         functions.append(Unreached(file, name, missed, len(statements), code))
     return functions
 

@@ -27,7 +27,7 @@ _IDLE_SCRIPT = re.compile(
     r"\W*((else|try|finally|default)\W*)?|\s*(export\s+)?(import\s+)?(type|interface|declare)\s+[\w{].*"
 )
 _USE_SERVER = re.compile(r"""\A(\s|//.*\n|/\*(?s:.*?)\*/)*["']use server["']""")
-_STATEMENT = re.compile(r"\s*((await|return|throw)\s|(const|let|var)\s.*=|(if|for|while)\s*\(|\w+(\.\w+)+\()")
+STATEMENT = re.compile(r"\s*((await|return|throw)\s|(const|let|var)\s.*=|(if|for|while)\s*\(|\w+(\.\w+)+\()")
 # In a script's words, and in a template's.
 _BRANCHES = (re.compile(r"\b(if \(|throw |catch )"), re.compile(r"\{%[-+]?(if|for)"))
 _MOST_WORDS = 4000
@@ -93,7 +93,7 @@ def left_out_by_bundler(new: bytes, compiled: set[int]) -> set[int]:
         return set(range(1, len(rows) + 1))
     for is_compiled, stretch in groupby(range(1, len(rows) + 1), key=compiled.__contains__):
         own = list(stretch)
-        if not is_compiled and any(_STATEMENT.match(rows[each - 1]) for each in own):
+        if not is_compiled and any(STATEMENT.match(rows[each - 1]) for each in own):
             lines.update(own)
     return lines
 

@@ -254,15 +254,23 @@ class Stage(Environment):
         ended = {each.job.key for each in units if each.job and each.job.end not in (None, "retry")}
         return any(job.key not in ended for job in jobs)
 
+    def _holds_data_in_memory(self) -> bool:
+        """A Node server that has taken a write, and has no database, may have kept it in a variable."""
+        in_node = {each.id for each in self._agents() if each.counts_lines and not (each.databases or each.unwatched)}
+        return not self.databases and any(
+            each.process in in_node and each.method not in ("", "GET", "HEAD", "OPTIONS") and not each.calls
+            for each in self._units()
+        )
+
     async def save(self) -> Snapshot | None:
-        state = await self._data.save() if await self._is_at_rest() else None
+        state = await self._data.save() if await self._is_at_rest() and not self._holds_data_in_memory() else None
         if state is None:
             return None
         await self._tabs.agents.keep_caches(self.id, KeepCaches(action="save", name=(name := secrets.token_hex(6))))
         return Snapshot(self._builds, state, name)
 
     async def _restore(self, state: State) -> bool:
-        if must_restart := not await self._is_at_rest() or self._holds_later_job():
+        if must_restart := not await self._is_at_rest() or self._holds_later_job() or self._holds_data_in_memory():
             await self._sandbox.commands.end_all()
         if not await self._data.restore(state):
             return False

@@ -80,7 +80,7 @@ class _Drive:
             return self.journeys.save(args.save_as or args.flow_name, self.tab.url)
 
         describe = Tool(TOOLS_TOOL.name, "Give the arguments of your tools, and the predicate grammar.")
-        unrun = Tool("reticle_unrun", "List the lines of the app's Python that no flow and no step of yours has run.")
+        unrun = Tool("reticle_unrun", "List the lines of the app's server that no flow and no step of yours has run.")
         own = {tool.name: tool for tool in [*_SHARED, record, save, describe, *[unrun] * bool(self.unrun)]}
 
         @describe.action()

@@ -11,7 +11,7 @@ from reticle.host.viewer.waterfall import waterfall
 
 _NO_SERVER = "The server: views, SQL, jobs, calls and mail."
 _OFF_STAGE = "Use a stage, or start the app with `reticle run`."
-_ON_STAGE = "No Python server answered these requests."
+_ON_STAGE = "No Python or Node server answered these requests."
 
 
 def _sight(story: Story, verdict: Verdict | None) -> tuple[list[str], list[str]]:

@@ -21,7 +21,7 @@ export async function finishNote(id) {
 }
 
 export async function shareNote(title) {
-  const transport = nodemailer.createTransport({ host: "smtp.example.test", port: 587 });
+  const transport = nodemailer.createTransport({ host: "localhost", port: 2525 });
   after(() => transport.sendMail({ from: "notes@example.test", to: "ada@example.test", subject: `Note: ${title}`, text: "Have a look." }));
 }
 

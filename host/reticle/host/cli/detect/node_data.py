@@ -51,10 +51,7 @@ def _variables(root: Path, package: NodePackage) -> AppVariables:
 
 
 def _making_command(plan: Plan, package: NodePackage) -> str | None:
-    files = [path.relative_to(package.folder).as_posix() for path in package.folder.glob("*")]
-    for pattern in ("prisma/*", "prisma/migrations/*/*", "*/meta/*", "*/*/meta/*", "src/*/*/meta/*"):
-        files += [path.relative_to(package.folder).as_posix() for path in package.folder.glob(pattern)]
-    tool = schema_tool_in(files)
+    tool = schema_tool_in([path.relative_to(package.folder).as_posix() for path in package.files])
     migrate = next((name for name in ("db:migrate", "migrate") if name in package.scripts and not tool), None)
     seed = next((name for name in ("db:seed", "seed") if name in package.scripts), None)
     steps = [package.run(tool.command)] if tool else []

@@ -12,6 +12,8 @@ from pathlib import Path
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _SOURCE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$|^www$")
+_NOT_SOURCE = re.compile(r"\..*|node_modules|dist|build|generated|tests?|e2e")
+_MOST_FILES = 20_000
 _MOST_SOURCES = 500
 _WORKSPACE_DEPTH = 3
 
@@ -57,16 +59,18 @@ class NodePackage:
         is_there = self._has_nearby(".pnp.cjs") or any((each / "node_modules" / needed).exists() for each in folders)
         return None if is_there else f"{self.manager} install"
 
-    def _source_files(self) -> Iterator[Path]:
+    def _walk(self) -> Iterator[Path]:
         for folder, folders, files in os.walk(self.folder):
-            folders[:] = sorted(
-                each for each in folders if not re.match(r"\.|node_modules|dist|build|generated|tests?$|e2e", each)
-            )
-            yield from (Path(folder, name) for name in sorted(files) if _SOURCE.search(name))
+            folders[:] = sorted(each for each in folders if not _NOT_SOURCE.fullmatch(each))
+            yield from (Path(folder, name) for name in sorted(files))
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return list(islice(self._walk(), _MOST_FILES))
 
     @cached_property
     def sources(self) -> list[str]:
-        return list(map(text_of, islice(self._source_files(), _MOST_SOURCES)))
+        return [text_of(each) for each in [each for each in self.files if _SOURCE.search(each.name)][:_MOST_SOURCES]]
 
     def find_all(self, pattern: str) -> list[str]:
         return list(dict.fromkeys(each for text in self.sources for each in re.findall(pattern, text)))

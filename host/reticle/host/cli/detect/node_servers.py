@@ -1,17 +1,22 @@
 """Finds a Node server that the app's own code starts, as with Express, and its workers."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from reticle.host.cli.detect.node_package import NodePackage
 
 _FRAMEWORKS = ("@nestjs/core", "express", "fastify", "@hono/node-server", "koa", "@hapi/hapi")
 _RENDERS_PAGES = ("next", "@sveltejs/kit", "@react-router/dev", "@remix-run/dev")
-_SERVER_SCRIPTS = ("dev", "dev:server", "server:dev", "dev:api", "start:dev", "devstart", "server", "serve", "start")
+_SCRIPTS_FOR_DEVELOPMENT = ("dev", "dev:server", "server:dev", "dev:api", "start:dev", "devstart", "watch")
+_OTHER_SCRIPTS = ("server", "serve", "start")
+_RUNS_A_SCRIPT = re.compile(r"\b(?:(?:npm|pnpm|yarn)(?: run | |:))([\w:-]+)")
+_NOT_THE_SERVER = re.compile(r"\b(dist|build)/|worker|migrat|seed")
+_MOST_NESTED_SCRIPTS = 4
 _ENTRIES = [f"{folder}{name}.js" for folder in ("", "src/") for name in ("server", "app", "index")]
 _COMMAND = re.compile(
     r"(?:cross-env +)?(?P<variables>(?:\w+=(?:'[^']*'|\"[^\"]*\"|\S*) +)*)(?:npx +)?"
-    r"(?P<program>node|nodemon|tsx|ts-node(?:-dev)?|nest|fastify) *(?P<arguments>[^&|;<>$`]*)"
+    r"(?P<program>node|nodemon|tsx|ts-node(?:-dev)?|nest|fastify)(?: +|$)(?P<arguments>[^&|;<>$`]*)"
 )
 _VARIABLE = re.compile(r"""(\w+)=(?:'([^']*)'|"([^"]*)"|(\S*))""")
 # The stage restarts the app itself, and two debuggers cannot share a port.
@@ -56,6 +61,33 @@ def plain_command(script: str, package: NodePackage) -> NodeCommand | None:
     return NodeCommand(package.run(" ".join(_WATCHES.sub("", text).split())), variables)
 
 
+def _commands_in(script: str, package: NodePackage, depth: int = 0) -> Iterator[NodeCommand]:
+    """Its own, or else those of the scripts that it runs, as with `concurrently "npm run api" "vite"`."""
+    named = [package.scripts[name] for name in _RUNS_A_SCRIPT.findall(script) if name in package.scripts]
+    quoted = re.findall(r'"([^"]+)"', script) if script.startswith("concurrently") else []
+    if not named and (command := plain_command(script, package)):
+        yield command
+    for inner in [*named, *quoted] if depth < _MOST_NESTED_SCRIPTS else ():
+        yield from _commands_in(inner, package, depth + 1)
+
+
+def _server_command(package: NodePackage) -> NodeCommand | None:
+    """A build that is lying there may be older than the code, so no command that only runs one is taken."""
+
+    def first_of(scripts: Iterable[str]) -> NodeCommand | None:
+        commands = (each for script in scripts for each in _commands_in(script, package))
+        return next((each for each in commands if not _NOT_THE_SERVER.search(each.text)), None)
+
+    if not package.packages.isdisjoint(_RENDERS_PAGES):  # Only a custom server is started by the app's own code.
+        return first_of([package.scripts.get("dev", "")])
+    entries = [f"node {each}" for each in (package.main, *_ENTRIES) if (package.folder / each).is_file()]
+    scripts = [package.scripts.get(name, "") for name in (*_SCRIPTS_FOR_DEVELOPMENT, *_OTHER_SCRIPTS)]
+    whole = next((f"{package.manager} run {name}" for name in ("dev", "start") if name in package.scripts), None)
+    if whole and whole.endswith("start") and "build" in package.scripts:
+        whole = f"{package.manager} run build && {whole}"
+    return first_of(scripts) or (NodeCommand(whole, {}) if whole else first_of(entries))
+
+
 @dataclass(frozen=True)
 class NodeServer:
     package: NodePackage
@@ -74,15 +106,9 @@ class NodeServer:
 
 
 def _server_in(package: NodePackage) -> NodeServer | None:
-    renders_pages = not package.packages.isdisjoint(_RENDERS_PAGES)
-    if not (framework := next((each for each in (*_FRAMEWORKS, "next") if each in package.packages), None)):
-        return None
-    # A framework's `start` script serves its build.
-    scripts = [package.scripts.get(name, "") for name in (("dev",) if renders_pages else _SERVER_SCRIPTS)]
-    if not renders_pages:
-        scripts += [f"node {each}" for each in (package.main, *_ENTRIES) if (package.folder / each).is_file()]
-    command = next(filter(None, (plain_command(each, package) for each in scripts)), None)
-    return NodeServer(package, framework, command) if command else None
+    framework = next((each for each in (*_FRAMEWORKS, "next") if each in package.packages), None)
+    command = _server_command(package) if framework else None
+    return NodeServer(package, framework, command) if framework and command else None
 
 
 def find_node_server(packages: list[NodePackage]) -> NodeServer | None:

@@ -1,0 +1,8 @@
+const PRICE = 400;
+
+exports.priceOf = function (isMember) {
+  if (isMember) {
+    return PRICE - 50;
+  }
+  return PRICE;
+};

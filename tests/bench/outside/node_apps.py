@@ -1,0 +1,54 @@
+"""Node apps with PostgreSQL, as their generators write them."""
+
+import os
+import shutil
+from collections.abc import Callable
+from typing import NamedTuple
+from unittest.mock import patch
+
+from tests.bench.outside.install import edit, run
+from tests.support.servers import APPS
+
+
+class NodeApp(NamedTuple):
+    name: str
+    fetch: Callable
+    schema: str
+    server_files: str
+    """A pattern for those to mutate."""
+    env_file: str = ".env"
+    variables: str = ""
+
+
+def _move_up(folder):
+    for each in (folder / "made").iterdir():
+        each.rename(folder / each.name)
+
+
+def t3_with_prisma(folder):
+    """Prisma's own engines are downloaded from its site, so it is set to use none."""
+    options = ["--CI", "--trpc", "--prisma", "--dbProvider", "postgres", "--appRouter", "--noGit", "--noInstall"]
+    run(folder, "npx", "-y", "create-t3-app@7.40.0", "made", *options, "--tailwind", "false")
+    _move_up(folder)
+    edit(folder / "prisma/schema.prisma", r"(output +=[^\n]*)", r'\1\n    engineType = "client"')
+    adapter = r"\1\n    adapter: new PrismaPg({ connectionString: env.DATABASE_URL }),"
+    edit(folder / "src/server/db.ts", r"\A(.*new PrismaClient\(\{)", f'import {{ PrismaPg }} from "@prisma/adapter-pg";\n{adapter}')
+    run(folder, "npm", "install", "--silent", "--ignore-scripts", "@prisma/adapter-pg@6")
+    with patch.dict(os.environ, dict.fromkeys(("PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"), shutil.which("true"))):
+        run(folder, "npx", "prisma", "generate")
+
+
+def next_notes(folder):
+    shutil.copytree(APPS / "next_notes", folder, dirs_exist_ok=True)
+    run(folder, "npm", "install", "--silent")
+
+
+NODE_APPS = [
+    NodeApp(
+        "t3-prisma",
+        t3_with_prisma,
+        'create table "Post" (id serial primary key, name text not null, "createdAt" timestamp(3) not null default now(), "updatedAt" timestamp(3) not null)',
+        r"^src/server/api/routers/|^src/app/page",
+    ),
+    NodeApp("next-notes", next_notes, (APPS / "next_notes/db/schema.sql").read_text(), r"^app/"),
+]

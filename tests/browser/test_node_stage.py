@@ -118,8 +118,13 @@ def test_next_with_server_actions_and_drizzle(tmp_path, postgres_port):
         assert swallowed["verified"] == "unknown" and "db.insert" in row_at(root, swallowed["serverSource"])
         own.proved(click("Buy milk", "link"), clause("route", pathname="/notes/1"))
         own.proved(click("Share"), clause("mail", to="ada@example.test", count=1))
-        record_on_stage(own, "finish", Journey("/notes/1", [(click("Finish"), db("update", "note", values={"done": True}))]))
+        record_on_stage(
+            own, "finish", Journey("/notes/1", [(click("Finish"), db("update", "note", values={"done": True}))])
+        )
         commit_all(root)
-        edits = [("app/actions.js", "done: true", "done: !false"), ("app/actions.js", "db.delete(notes)", "db.delete((0, notes))")]
+        edits = [
+            ("app/actions.js", "done: true", "done: !false"),
+            ("app/actions.js", "db.delete(notes)", "db.delete((0, notes))"),
+        ]
         assert never_ran(gate(own, *edits, ("db/index.js", "max: 2", "max: 3"))) == [("app/actions.js", 29)]
     assert hashes_under(root / "app") == before and not (root / ".next").exists()

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from reticle._project import Project
 from reticle.host.agent_environment import agent_environment
 from reticle.host.lines.script_code import function_at, functions_of
 from reticle.host.mail_services import mail_sent_by
@@ -13,7 +14,6 @@ from reticle.host.timeline.server_log import ServerLog
 from reticle.inject._agent.sql_text import shape_of
 from reticle.inject._html import find_place
 from reticle.inject._policy import Loosening
-from reticle._project import Project
 from tests.support.node import listening, node_of, row_at, watched_by
 from tests.support.servers import APPS, ROOT, fetch, serving, wait_for
 
@@ -53,14 +53,23 @@ def test_both_agents_loosen_a_policy_alike():
         "default-src 'none'", "script-src 'self'", "script-src 'nonce-abc' 'strict-dynamic'; worker-src 'none'",
         "script-src 'unsafe-inline'; trusted-types app", "img-src *", "sandbox allow-forms",
     ]  # fmt: skip
-    ours = evaluate("http/policy.js", "((own) => [own.loosen(each), own.nonce, own.obstacle, own.changes])(new it.Loosening('http://a/'))", policies)
+    ours = evaluate(
+        "http/policy.js",
+        "((own) => [own.loosen(each), own.nonce, own.obstacle, own.changes])(new it.Loosening('http://a/'))",
+        policies,
+    )
     for policy, given in zip(policies, ours, strict=True):
         text = (python := Loosening("http://a/")).apply([("Content-Security-Policy", policy)])[0][1]
         assert given == [text, python.nonce or "", python.obstacle or "", python.changes]
 
 
 def test_both_agents_put_the_script_in_the_same_place():
-    starts = ["<!DOCTYPE html><html a='>'><head><meta charset=utf-8><script>", "<!-- <head> --><p>A fragment of a page", "<html><he", ""]
+    starts = [
+        "<!DOCTYPE html><html a='>'><head><meta charset=utf-8><script>",
+        "<!-- <head> --><p>A fragment of a page",
+        "<html><he",
+        "",
+    ]
     cases = [[each, is_all] for each in starts for is_all in (True, False)]
     places = (find_place(each.encode(), is_all) for each, is_all in cases)
     assert evaluate("http/html.js", "it.findPlace(...each)", cases) == [each and each.offset for each in places]
@@ -111,7 +120,9 @@ def test_a_plain_server_is_watched_and_answers_as_before(tmp_path, version):
     with listening(root) as host, serving(node_of(version), "server.js", "{port}", cwd=root, **watched_by(root)) as url:
         page = fetch(url)
         assert page.body.decode() == '<!doctype html><script src="/__reticle/bootstrap.js"></script><p>é'
-        assert page.headers.get_all("Set-Cookie") == ["a=1", "b=2"] and "db;dur=1" in page.headers.get_all("Server-Timing")
+        assert page.headers.get_all("Set-Cookie") == ["a=1", "b=2"] and "db;dur=1" in page.headers.get_all(
+            "Server-Timing"
+        )
         stranger = fetch(url, Host="shop.example")
         assert b"script" not in stranger.body and stranger.headers.get_all("Server-Timing") == ["db;dur=1"]
         (logged,) = host.unit_of(fetch(f"{url}/body", "POST", b"x" * 300_000)).logs
@@ -139,13 +150,20 @@ def test_the_users_own_options_stay_and_the_agent_is_named_once(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "is_mail"),
-    [({}, True), ({"status": 422}, False), ({"request_cut": True}, False), ({"url": "https://shop.test/emails"}, False)],
+    [
+        ({}, True),
+        ({"status": 422}, False),
+        ({"request_cut": True}, False),
+        ({"url": "https://shop.test/emails"}, False),
+    ],
 )
 def test_a_call_that_a_mail_service_accepted_is_a_mail(change, is_mail):
     body = json.dumps({"to": ["ada@example.test"], "subject": "Welcome", "html": "<p>Hello</p>"})
     call = Call(method="POST", url="https://api.resend.com/emails", status=200, request_body=body, source="mail.ts:4")
     mail = mail_sent_by(call.model_copy(update=change))
-    assert (mail and (mail.to, mail.subject, mail.source)) == ((["ada@example.test"], "Welcome", "mail.ts:4") if is_mail else None)
+    assert (mail and (mail.to, mail.subject, mail.source)) == (
+        (["ada@example.test"], "Welcome", "mail.ts:4") if is_mail else None
+    )
 
 
 def test_the_time_of_compiling_is_counted_for_its_own_stage():

@@ -32,9 +32,15 @@ def t3_with_prisma(folder):
     _move_up(folder)
     edit(folder / "prisma/schema.prisma", r"(output +=[^\n]*)", r'\1\n    engineType = "client"')
     adapter = r"\1\n    adapter: new PrismaPg({ connectionString: env.DATABASE_URL }),"
-    edit(folder / "src/server/db.ts", r"\A(.*new PrismaClient\(\{)", f'import {{ PrismaPg }} from "@prisma/adapter-pg";\n{adapter}')
+    edit(
+        folder / "src/server/db.ts",
+        r"\A(.*new PrismaClient\(\{)",
+        f'import {{ PrismaPg }} from "@prisma/adapter-pg";\n{adapter}',
+    )
     run(folder, "npm", "install", "--silent", "--ignore-scripts", "@prisma/adapter-pg@6")
-    with patch.dict(os.environ, dict.fromkeys(("PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"), shutil.which("true"))):
+    with patch.dict(
+        os.environ, dict.fromkeys(("PRISMA_SCHEMA_ENGINE_BINARY", "PRISMA_QUERY_ENGINE_LIBRARY"), shutil.which("true"))
+    ):
         run(folder, "npx", "prisma", "generate")
 
 

@@ -45,6 +45,13 @@ def test_a_flow_logs_in_as_the_stages_admin_with_no_password_of_the_developers(s
         assert not own.execute("select * from auth_user where username like 'reticle%'").fetchall()
 
 
+def test_the_stages_owner_is_the_developers_own_account(shop):
+    shop.lease(action="acquire", url="/")
+    assert log_in(shop, "owner", text("Site administration"))["verified"] == "yes"
+    shop.open("/admin/auth/user/1/change/")
+    assert shop.find(role="heading", name="reticle-owner")
+
+
 def test_the_stages_ordinary_user_is_no_admin(shop):
     shop.lease(action="acquire", url="/")
     verdict = log_in(shop, "user", text("Site administration"))

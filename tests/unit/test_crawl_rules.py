@@ -292,3 +292,20 @@ def test_on_the_developers_data_a_menu_is_opened_only_if_no_field_is_filled_for_
     own = task(Rank.NEW_CONTROL, "More", go=None)
     own.place.page.offers.extend([field("Title").model_copy(update={"group": 1}), menu])
     assert (CrawlPermissions(False, False, False, False).why_not(own, menu) is None) == is_clicked
+
+
+@pytest.mark.parametrize(
+    ("url", "is_lasting"),
+    [
+        ("/shops/7/bills/", True), ("/shops/sample-shop/bills/", True), ("/shops/tea-house-x81kq0zz/bills/", True),
+        ("/shops/sample-shop-xobzyaqf/bills/", False), ("/shops/sample-shop-wn73k91l/bills/", False),
+        ("/shops/7/bills/?key=0766ebca-227f-4973", False), ("/shops/7/bills/?sort=newest-first", True),
+    ],
+)  # fmt: skip
+def test_which_address_the_next_run_has_too(url, is_lasting):
+    parameter = Parameter(name="shop", pattern="[^/]+")
+    shapes = Shapes(
+        [Route(path="/shops/<shop>/bills/", parameters=[parameter], takes_get=True, handler=Handler(name="bills"))]
+    )
+    shapes.note_lasting("/shops/tea-house-x81kq0zz/bills/")
+    assert shapes.is_lasting(url, ["Sample shop"]) == is_lasting

@@ -56,11 +56,11 @@ _OWN_VALUES = {
 _OWN_KEY = re.compile(r"[a-z][a-zA-Z_]*")
 # Within a text: a mask, a variable, a ref, and the role that begins a line of a snapshot.
 _OWN_WORDS = re.compile(
-    r"\[REDACTED\]|\{\{(?:(?:env|admin|user)\.\w+|unique)\}\}"
+    r"\[REDACTED\]|\{\{(?:(?:env|owner|admin|user)\.\w+|unique)\}\}"
     r"|\((?:ref=)?e\d+\)|^e\d+(?= is not on )|^ *- [a-z]+(?= \"| \(ref=)",
     re.MULTILINE,
 )
-_REFERENCE = re.compile(r"\{\{((env|admin|user)\.\w+|unique)\}\}")
+_REFERENCE = re.compile(r"\{\{((env|owner|admin|user)\.\w+|unique)\}\}")
 
 
 def _snake(name: str) -> str:

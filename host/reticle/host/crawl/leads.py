@@ -10,7 +10,7 @@ from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.permissions import CrawlPermissions
 from reticle.host.crawl.places import Place, StartingPoint
 from reticle.host.crawl.priorities import Priorities
-from reticle.host.crawl.shapes import Shapes, file_of, has_id, is_repeatable
+from reticle.host.crawl.shapes import Shapes, file_of, has_id
 from reticle.host.crawl.tasks import (
     SIGNS_UP,
     Key,
@@ -160,6 +160,10 @@ class Leads:
 
     def _remember(self, place: Place, outcome: Effects) -> None:
         page = place.page
+        for url in (
+            () if place.made else (page.url, *page.hidden_links, *(each.attrs.get("href") for each in page.offers))
+        ):
+            self.shapes.note_lasting(joined(page.url, url or ""))
         if not place.has_inserted:
             self._known |= {page.url, *(identity(page, each) for each in page.offers)} - {""}
         if not place.inner and (not place.has_inserted or not has_id(page.url)):
@@ -210,7 +214,7 @@ class Leads:
         if not route.takes_get or _SHOWS_AN_ERROR.search(route.path) or not (file_of(route) or is_login):
             return
         key = ("route", route.path, *["own"] * bool(place.made))
-        if (url := records.address_of(route)) is None or (place.made and not is_repeatable(url)):
+        if (url := records.address_of(route)) is None or (place.made and not self.shapes.is_lasting(url, place.typed)):
             return
         if self.permissions.may_open_unseen(url) and not self.permissions.excludes(url):
             self.add(self._visit(Rank.LOGIN if is_login else Rank.UNLINKED, key, place, url, is_guess=True))

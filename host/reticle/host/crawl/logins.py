@@ -10,7 +10,7 @@ from reticle.host.crawl.values import Rules, Value
 from reticle.host.protocol.survey import Offer, Surveyed
 
 _LOGIN_PATH = re.compile(r"log-?_?in|sign-?_?(in|up)|register", re.IGNORECASE)
-ROLE_OF_USER = {"admin": "admin", "user": "member"}
+ROLE_OF_USER = {"owner": "owner", "admin": "admin", "user": "member"}
 
 
 def is_login_path(url: str) -> bool:

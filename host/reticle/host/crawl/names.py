@@ -83,7 +83,7 @@ def names_for(task: Task, page: Surveyed, control: Offer | None, outcome: Effect
         verb = "download" if outcome.downloads else "" if outcome.writes else "open"
         names = [_joined(verb, _verb_first(subject))]
         names += [_joined(names[0], "by", slug(" ".join(query))) for query in [query_names(task.url)] if query]
-    names += [_joined(names[0], f"as-{task.role}")] if task.role != "admin" else []
+    names += [_joined(names[0], f"as-{task.role}")] if task.role not in ("owner", "admin") else []
     names += [_joined(names[0], _path_words(task.url))]
     names += [_joined(names[0], "after", task.place.kept_journey.names[0])] if task.place.made else []
     told = [f"{each}-{slug(variant)}" for each in names]

@@ -34,7 +34,8 @@ _MOST_STATEMENTS = 60
 _LOADS_FOR_A_FIELD = 0.2
 _AFTER_A_MISS = 0.6
 _MISSES_TO_GIVE_UP = 3
-ROLES = ("admin", "member", "guest")
+_USERS = ("owner", "admin", "user", "")
+ROLES = ("owner", "admin", "member", "guest")
 """What several of them can do is done in full by the first."""
 
 
@@ -131,5 +132,5 @@ class Priorities:
         if task.place.stage not in ("", stage):
             loads += len(task.place.journey.steps) / 2
         if tier == Tier.LOGIN:
-            return tier, task.is_outside, bool(task.go), task.user != "admin", not task.user, task.tries, task.is_guess
+            return tier, task.is_outside, bool(task.go), _USERS.index(task.user), task.tries, task.is_guess
         return tier, tier == Tier.OUTSIDE and rank not in _NEW, -worth / (loads + task.place.made / 10)

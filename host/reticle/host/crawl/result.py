@@ -53,7 +53,7 @@ def _next_step(search: Search, on_stage: bool, waiting: int, has_unrun: bool) ->
     may_yet = any(each.rank == Rank.LOGIN for each in search.leads.frontier.waiting.values())
     if search.has_met_login and search.entries.keys() == {"guest"} and search.leads.permissions.submits and not may_yet:
         advice = "Record a login with `reticle record`, and name that flow with --login."
-        return " ".join(filter(None, ["It could not log in.", search.why_no_user, advice]))
+        return " ".join(filter(None, ["It could not log in.", search.refused_users.get("admin"), advice]))
     if waiting:
         return (
             f"{'Run it again to go on with' if on_stage else 'Raise --budget for'} the {waiting} tries that are left."

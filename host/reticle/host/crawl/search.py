@@ -47,8 +47,8 @@ class Search:
     entries: dict[str, StartingPoint] = field(default_factory=dict)
     """By role."""
     has_met_login: bool = False
-    why_no_user: str = ""
-    """Why the stage made none."""
+    refused_users: dict[str, str] = field(default_factory=dict)
+    """Why the stage did not make each."""
     found_new: list[bool] = field(default_factory=list)
     """For each try."""
     _requests: set[tuple[str, str]] = field(default_factory=set)
@@ -243,7 +243,7 @@ class Search:
         leads, walker = self.leads, trier.walker
         if task.scouted:
             return await self._retrace(trier, task)
-        if task.user and (not leads.makes_users or ROLE_OF_USER[task.user] in self.entries):
+        if task.user and (task.user in self.refused_users or ROLE_OF_USER[task.user] in self.entries):
             return None
         leads.priorities.began(task)
         seen, is_new = len(leads.news), False
@@ -255,7 +255,7 @@ class Search:
                 raise
             walker.forget_checkpoint()
             if code == "variable_refused":
-                leads.makes_users, self.why_no_user = False, str(error)
+                self.refused_users[task.user] = str(error)
             elif not task.variant and not task.is_guess:
                 why = _CALLS_OUT if walker.environment.calls.stopped else str(error).rstrip(".")
                 leads.frontier.skip(task, why, is_final=True)

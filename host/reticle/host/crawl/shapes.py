@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import cache, cached_property
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -58,6 +59,7 @@ def _prefixes(path: str) -> list[str]:
 class Shapes:
     def __init__(self, routes: list[Route]) -> None:
         self.routes = routes
+        self._lasting: set[str] = set()
         self._match = cache(self._match_anew)
 
     @cached_property
@@ -84,6 +86,25 @@ class Shapes:
 
     def route_at(self, url: str) -> Route | None:
         return self._match(urlsplit(url).path)[0]
+
+    def _values_in(self, url: str) -> set[str]:
+        """The pieces of an address that are no fixed part of its route."""
+        parts, route = urlsplit(url), self.route_at(url)
+        fixed = route.path.split("/") if route else [each for each in parts.path.split("/") if is_repeatable(each)]
+        asked = (value for _, value in parse_qsl(parts.query) if not is_repeatable(value))
+        return {*unquote(parts.path).split("/"), *asked} - {"", *fixed}
+
+    def note_lasting(self, url: str) -> None:
+        """It was seen before the crawl had written anything, so the next run has it too."""
+        self._lasting |= self._values_in(url)
+
+    def is_lasting(self, url: str, typed: Collection[str]) -> bool:
+        """Whether the next run on the same data has it. A new record's slug may end in random letters."""
+        spelt = {re.sub(r"[\W_]", "", each).lower() for each in typed}
+        new = self._values_in(url) - self._lasting
+        return is_repeatable(f"#{urlsplit(url).fragment}") and all(
+            re.fullmatch(r"\d{1,11}|[\W_]*", each) or re.sub(r"[\W_]", "", each).lower() in spelt for each in new
+        )
 
     def is_outside(self, url: str) -> bool:
         """Of the project, as Django's admin is."""

@@ -146,7 +146,7 @@ class Trier:
         await walker.go(task.go)
         outcome = await walker.outcome(since)
         # The steps that only led to this link are not needed, nor is what they reached.
-        journey = place.kept_journey
+        journey = replace(place.kept_journey, is_sound=False) if self._is_passing(task) else place.kept_journey
         step = JourneyStep(navigation_step(task.go))
         return await self._finish(task, Tried(journey, outcome, place.page, await walker.survey(), [step]), began)
 
@@ -189,13 +189,15 @@ class Trier:
         tried.journey = replace(journey, is_sound=journey.is_sound and not outcome.story.own(InvalidField))
         return await self._finish(task, tried, began)
 
+    def _is_passing(self, task: Task) -> bool:
+        url, place = (task.go or {}).get("url", ""), task.place
+        is_lasting = self.shapes.is_lasting(url, place.typed)
+        return bool(place.made) and not (is_lasting and (self.walker.environment.is_disposable or not has_id(url)))
+
     async def attempt(self, task: Task) -> Tried:
         """A link is clicked only if its address will be another in the next run."""
         url = (task.go or {}).get("url", "")
-        is_passing = task.place.made and not (
-            is_repeatable(url) and (self.walker.environment.is_disposable or not has_id(url))
-        )
-        is_clicked = task.control and (is_passing or _NAMES_A_PORT.search(url))
+        is_clicked = task.control and (self._is_passing(task) or _NAMES_A_PORT.search(url))
         return await (self._visit(task) if task.go and not is_clicked else self._operate(task))
 
     async def place_after(self, task: Task, tried: Tried) -> Place:

@@ -18,7 +18,7 @@ from reticle.host.timeline.server_log import ServerLog
 M = TypeVar("M", bound=Strict)
 SECRET = "RETICLE_SECRET_"
 PREFIXES = (SECRET, "RETICLE_VAR_")
-REFERENCE = re.compile(r"\{\{(?:unique|env\.(\w+)|(admin|user)\.(name|email|password))\}\}")
+REFERENCE = re.compile(r"\{\{(?:unique|env\.(\w+)|(owner|admin|user)\.(name|email|password))\}\}")
 
 
 def fresh_unique() -> str:

@@ -132,4 +132,4 @@ async def take_over_account(databases: list[Database], user: NewUser) -> None:
     for accounts in await _tables(databases):
         if await _take_over(accounts, user):
             return
-    raise NoAccount("the app is not Django's, and its data has no account with a known kind of password hash")
+    raise NoAccount("the app's data has no account with a known kind of password hash")

@@ -40,7 +40,7 @@ class Scouting:
     def begin(self) -> None:
         """As whoever the browser has logged in, since a script may be needed for that."""
         leads = self.search.leads
-        leads.makes_users = self.browsers.leads.makes_users
+        self.search.refused_users = self.browsers.refused_users
         for entry in filter(None, map(self.browsers.entries.get, ROLES)):
             seen = (
                 each.url

@@ -437,6 +437,7 @@ declare namespace Wire {
     neverRan: Array<NeverRan>;
     weakened: Array<string>;
     removed: Array<string>;
+    survivors?: Array<string>;
   }
   interface CrashView {
     because: string;
@@ -451,6 +452,30 @@ declare namespace Wire {
     crashes?: Array<CrashView>;
     sections?: Array<[string, Array<string>]>;
   }
+  interface DifferenceView {
+    kind: string;
+    title: string;
+    what: string;
+    source?: string | null;
+    failsAt?: string | null;
+    also?: Array<string>;
+    was?: string;
+    now?: string;
+    journey?: Array<string>;
+    base?: StepView | null;
+    work?: StepView | null;
+  }
+  interface Remark {
+    text: string;
+    source?: string | null;
+  }
+  interface DiffView {
+    status: string;
+    because: string;
+    differences?: Array<DifferenceView>;
+    sections?: Array<[string, Array<Remark>]>;
+    advice?: string;
+  }
   interface RunView {
     at?: number;
     excerpts?: Record<string, Excerpt>;
@@ -463,6 +488,7 @@ declare namespace Wire {
     flows?: Array<FlowView>;
     gate?: GateView | null;
     crawl?: CrawlView | null;
+    diff?: DiffView | null;
   }
   interface News {
     at?: number;

@@ -3,12 +3,13 @@
 import { make } from "../dom/make.js";
 import { changesPage } from "./changes.js";
 import { crawlPage } from "./crawl-page.js";
+import { differencePage, diffPage } from "./diff-page.js";
 import { flowPage } from "./flow-page.js";
 import { gatePage } from "./gate-page.js";
 import { badge, list } from "./parts.js";
 import { drawSidebar, focusSearch, keepingFocus, sidebar } from "./sidebar.js";
 import { editorChoice } from "./source.js";
-import { CHANGES, chosen, CRAWL, GATE, state, statusOfTab } from "./state.js";
+import { CHANGES, chosen, CRAWL, DIFF, GATE, state, statusOfTab } from "./state.js";
 
 const MAX_LIVE_STEPS = 100;
 const NOTHING_YET = "Verdicts appear here as an agent gets them, and so does each run of reticle verify.";
@@ -32,7 +33,9 @@ const lostPage = () => [
 
 /** @param {string} page */
 function pageNamed(page) {
-  const { gate, crawl } = state.run;
+  const { gate, crawl, diff } = state.run;
+  const { difference } = chosen();
+  if (page === DIFF && diff) return difference ? differencePage(diff, difference) : diffPage(diff);
   return page === GATE && gate ? gatePage(gate) : page === CRAWL && crawl ? crawlPage(crawl) : page === CHANGES && changesPage();
 }
 

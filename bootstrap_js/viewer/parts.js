@@ -6,6 +6,8 @@ import { make } from "../dom/make.js";
 const STATUSES = {
   ok: ["good", "✓", "passed"], pass: ["good", "✓", "passed"], yes: ["good", "✓", "yes"],
   error: ["bad", "✕", "failed"], fail: ["bad", "✕", "failed"], no: ["bad", "✕", "no"], drift: ["bad", "✕", "drifted"],
+  same: ["good", "✓", "same"], different: ["moved", "±", "different"], broken: ["bad", "✕", "broken"],
+  crash: ["bad", "✕", "crash"], lost: ["bad", "✕", "data lost"], stopped: ["moved", "–", "stopped"], new: ["moved", "+", "new"], fixed: ["good", "✓", "fixed"],
   changed: ["moved", "±", "changed"], unknown: ["doubt", "?", "unknown"], unverifiable: ["doubt", "?", "unknown"],
   done: ["plain", "•", "no check"], skipped: ["plain", "–", "not reached"], waiting: ["plain", "•", "waiting"],
 };

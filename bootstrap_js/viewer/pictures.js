@@ -22,8 +22,8 @@ function draw(screen, picture, marksTarget) {
 }
 
 /** @param {string} title @param {string} name of its blob @param {boolean} marksTarget */
-function figure(title, name, marksTarget) {
-  const screen = make("div screen", { role: "img", "aria-label": `The page ${title.toLowerCase()} the step`, "aria-busy": "true" });
+export function figure(title, name, marksTarget, label = `The page ${title.toLowerCase()} the step`) {
+  const screen = make("div screen", { role: "img", "aria-label": label, "aria-busy": "true" });
   const address = make("code");
   const button = make("button", { type: "button", "aria-pressed": "false", "aria-label": `Enlarge: ${title}` }, "Enlarge");
   const whole = make("figure", {}, make("figcaption", {}, make("strong", {}, title), address, button), screen);

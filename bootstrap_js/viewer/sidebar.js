@@ -3,7 +3,7 @@
 import { make } from "../dom/make.js";
 import { changedFlows } from "./changes.js";
 import { duration, sign, toneOf } from "./parts.js";
-import { allFlows, CHANGES, chosen, CRAWL, GATE, linkTo, state, statusOf } from "./state.js";
+import { allFlows, CHANGES, chosen, CRAWL, DIFF, GATE, linkTo, state, statusOf } from "./state.js";
 
 const FILTERS = { "": "All", bad: "Failed", moved: "Changed", doubt: "Unknown", good: "Passed" };
 const search = /** @type {HTMLInputElement} */ (make("input", { type: "search", placeholder: "Search flows, steps, tables, files", "aria-label": "Search", input: drawSidebar }));
@@ -25,14 +25,21 @@ function onKey(event) {
   stops[at + by]?.focus();
 }
 
+/** @param {(string | null | undefined)[]} texts */
+function hasSearchedWords(texts) {
+  const text = texts.join("\n").toLowerCase();
+  return search.value.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+}
+
+/** @param {string} text */
+const brief = (text) => (text.length > 110 ? `${text.slice(0, 110)}…` : text);
+
 /** @param {Wire.FlowView} flow */
 function isWanted(flow) {
   if (filter && toneOf(flow.status) !== filter) return false;
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return true;
+  if (!search.value) return true;
   const inSteps = (flow.steps ?? []).flatMap((step) => [step.title, step.reason, ...(step.entries ?? []).flatMap(({ text, source }) => [text, source])]);
-  const text = [flow.name, flow.intent, flow.reason, ...inSteps].join("\n").toLowerCase();
-  return words.every((word) => text.includes(word));
+  return hasSearchedWords([flow.name, flow.intent, flow.reason, ...inSteps]);
 }
 
 /** @param {string} href @param {string} status @param {string} words @param {string | false} current @param {number} [ms] */
@@ -49,6 +56,7 @@ function drawFilters() {
     return (number > 0 || tone === filter) && make("button", { type: "button", id: `filter ${word}`, "aria-pressed": String(tone === filter), click }, `${word} ${number}`);
   });
   filters.replaceChildren(...buttons.filter((button) => button !== false));
+  filters.hidden = !allFlows().length && !filter;
 }
 
 /** What is drawn anew keeps its id. @param {() => void} draw @returns {boolean} whether the focus is still on something */
@@ -61,8 +69,12 @@ export function keepingFocus(draw) {
 
 export function drawSidebar() {
   const now = chosen();
-  const { gate, crawl } = state.run;
+  const { gate, crawl, diff } = state.run;
+  const differences = diff?.differences?.map((each, index) =>
+    hasSearchedWords([each.what, each.source]) && make("li flow", {}, link(linkTo(DIFF, String(index + 1)), each.kind, brief(each.what), each === now.difference && "page")));
   const pages = [
+    diff && make("li", {}, link(linkTo(DIFF), diff.status, "The diff", now.page === DIFF && !now.difference && "page")),
+    differences,
     gate && make("li", {}, link(linkTo(GATE), gate.status, "The gate", now.page === GATE && "page")),
     crawl && make("li", {}, link(linkTo(CRAWL), crawl.status, "The crawl", now.page === CRAWL && "page")),
     changedFlows().length > 1 && make("li", {}, link(linkTo(CHANGES), "changed", "What changed", now.page === CHANGES && "page")),

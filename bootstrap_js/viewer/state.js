@@ -9,6 +9,7 @@ export const state = { run: { root: "", status: "waiting", summary: "Connectingâ
 /** No flow's name holds a colon. */
 export const GATE = ":gate";
 export const CRAWL = ":crawl";
+export const DIFF = ":diff";
 export const CHANGES = ":changes";
 const BAD = new Set(["no", "error", "drift", "unknown"]);
 
@@ -41,11 +42,12 @@ export function statusOfTab(steps) {
   return ["no", "unknown"].find((status) => standing.includes(status)) ?? "yes";
 }
 
-/** @typedef {{page?: string, flow?: Wire.FlowView, step?: Wire.StepView, isLost?: boolean}} Choice */
+/** @typedef {{page?: string, difference?: Wire.DifferenceView, flow?: Wire.FlowView, step?: Wire.StepView, isLost?: boolean}} Choice */
 
 /** The newest verdict or, if the run is newer, its first failure. @returns {Choice} */
 function newest() {
-  const { gate, crawl, flows: [first] = [] } = state.run;
+  const { gate, crawl, diff, flows: [first] = [] } = state.run;
+  if (diff && !newerThanRun().length) return { page: DIFF, difference: diff.differences?.[0] };
   const flow = newerThanRun()[0] ?? (crawl?.crashes || ((gate || crawl) && (first?.status ?? "ok") === "ok") ? undefined : first);
   return flow ? { flow, step: tellingStep(flow) } : { page: gate ? GATE : crawl ? CRAWL : undefined };
 }
@@ -54,6 +56,10 @@ function newest() {
 export function chosen() {
   if (!location.hash) return newest();
   const [start, named] = location.hash.split("/");
+  if (state.run.diff && start === linkTo(DIFF)) {
+    const difference = state.run.diff.differences?.[Number(named) - 1];
+    return difference || !named ? { page: DIFF, difference } : { isLost: true };
+  }
   const page = [state.run.gate && GATE, state.run.crawl && CRAWL, CHANGES].find((name) => name && linkTo(name) === start);
   if (page) return { page };
   const flow = allFlows().find(({ name }) => linkTo(name) === start);

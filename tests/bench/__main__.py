@@ -28,6 +28,7 @@ parser.add_argument(
         "crawl",
         "reach",
         "node",
+        "diff",
     ),
     default="speed",
 )

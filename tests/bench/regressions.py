@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 import shutil
 import sqlite3
 import subprocess
@@ -14,11 +15,12 @@ from playwright.sync_api import sync_playwright
 
 from reticle._project import Project
 from reticle.host.browser.features import headless_flags
+from reticle.host.lines.mutants import mutants_in
 from reticle.host.lines.ran import union
 from reticle.host.lines.store import LineStore
+from tests.bench.harmless import HARMLESS
 from tests.bench.measuring import heading, medians, row, timed
 from tests.bench.moved_clock import days_later
-from tests.bench.mutants import HARMLESS, mutants
 from tests.bench.outside.sites import SITES
 from tests.bench.script import first_failure
 from tests.support.agent import agent_in, cli
@@ -60,7 +62,7 @@ def _by_script(browser, site, root):
 def _judge(agent, browser, site, mutant):
     root, kept = agent.root, agent.root.parent / f"{site.name}.lines"
     shutil.copytree(kept, root / ".reticle/lines", dirs_exist_ok=True)
-    with edited(root, (mutant.file, None, mutant.text)):
+    with edited(root, (mutant.file, None, mutant.text.decode())):
         chosen = agent.verify(action="affected")["affected"]
         flows = agent.client.call("_suite", {}, kind="private").value()["flows"]
         script = _by_script(browser, site, root)
@@ -83,7 +85,8 @@ def chosen_mutants(site, root, count):
     own = {file: each for file, each in lines.items() if file.startswith(f"{site.code}/") and file != "shop/bugs.py"}
     for file, each in own.items():
         each -= {at for at, text in enumerate((root / file).read_text().splitlines(), 1) if "bugs" in text}
-    return mutants(root, own, count, SEED)
+    found = [each for file in sorted(own) for each in mutants_in(file, (root / file).read_bytes(), own[file])]
+    return random.Random(SEED).sample(found, min(count, len(found))), len(found)
 
 
 def faults(site, root, options):
@@ -96,7 +99,7 @@ def faults(site, root, options):
         for mutant in chosen:
             total.update(result := _judge(agent, browser, site, mutant))
             by = " ".join(name for name in ("script", "checks", "footprints", "skipped") if result[name]) or "SURVIVED"
-            print(f"{by:28} {mutant.file}:{mutant.line}  {' '.join(mutant.what.split())[:260]}", flush=True)
+            print(f"{by:28} {mutant.file}:{mutant.line}  {mutant.change}", flush=True)
     print(f"{site.name}, of {possible} possible: {dict(total)}")
 
 

@@ -310,12 +310,3 @@ class TestWithServices:
     @pytest.mark.parametrize("client", ["smtplib", "aiosmtplib"])
     def test_no_mail_client_delivers(self, api, client):
         assert save_at(api, f"/{client}/up", clause("mail", count=1))["verified"] == "yes"
-
-    def test_mutate_breaks_the_servers_calls_too(self, api):
-        api.open("/requests/201")
-        api.record(action="start", recordingName="pay")
-        api.proved(click("Save"), SAVED)
-        api.flow_save(flowName="pay")
-        assert {"target": "POST /pay/201", "outcome": "killed"} in api.verify(action="mutate", flowName="pay")[
-            "targets"
-        ]

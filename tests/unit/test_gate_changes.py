@@ -13,7 +13,7 @@ from reticle.host.lines.evidence import Evidence
 from reticle.host.lines.ran import Ran
 from reticle.host.lines.unrun import Unrun
 from reticle.inject._agent.branches import mark
-from tests.bench.mutants import HARMLESS
+from tests.bench.harmless import HARMLESS
 from tests.support.servers import ROOT
 from tests.support.services import python_of
 

@@ -123,7 +123,7 @@ class Environment(ABC):
     def check(self) -> None:
         """Raises ToolError if one of its services has died."""
 
-    async def restart(self, *, with_new_data: bool) -> None:
+    async def restart(self) -> None:
         """Starts the app again, so that it holds nothing in memory. A server of the user's own is left alone."""
         return
 

@@ -7,6 +7,7 @@ from reticle._project import Project
 RUN = "run.json"
 TRACE = "trace.json"
 GATE = "gate.json"
+DIFF = "diff.json"
 
 
 def folder_of(project: Project, run_id: str) -> Path:

@@ -31,7 +31,7 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
     """With no change, no host is started."""
     files = [str(Path(each).resolve()) for each in options.files]
     change = narrowed(asyncio.run(change_since(project, options.since)), files, "usage")
-    is_known = options.hook and fingerprint(change) == Memory(project).passed
+    is_known = options.hook and not options.mutate and fingerprint(change) == Memory(project).passed
     if is_known or not paths_that_matter(change):
         result = nothing_to_judge(change, options.since)
         if project.folder.is_dir() and (not options.hook or _last_run_was_a_failed_gate(project)):
@@ -50,6 +50,7 @@ def _judge(project: Project, options: Namespace, progress: Callable[[Json], None
         "parallel": options.parallel,
         "confirmDangerous": options.confirm_dangerous,
         "approve": options.approve,
+        "mutate": options.mutate,
         "acceptCoverage": options.accept_coverage,
     }
     with client:

@@ -78,8 +78,21 @@ def _gate_options(gate: argparse.ArgumentParser) -> None:
     option("--coverage", type=Path, metavar="FILE", help="coverage.py's data file (.coverage)")
     option("--approve", action="store_true", help="as a person, approve the checks that this change gives up")
     option("--accept-coverage", action="store_true", help="as a person, accept the lines that never ran")
+    option("--mutate", action="store_true", help="also put faults into the changed lines, which the flows must notice")
     option("--github", action="store_true", help="print annotations; the default in GitHub Actions")
     _replay_options(gate)
+
+
+def _diff_options(diff: argparse.ArgumentParser) -> None:
+    option = diff.add_argument
+    option("--since", metavar="REF", help="a git ref (HEAD)")
+    option("--login", metavar="FLOW", help="the flow that logs in; else it finds a way")
+    option("--budget", type=_between(5, 7200), metavar="SECONDS", help="the time for the search (120)")
+    option("--save", action="store_true", help="keep the journeys as flows")
+    option("--confirm-dangerous", action="store_true", help="allow destructive steps on a stage with no fence")
+    option("--json", action="store_true", help="print the result as JSON")
+    option("--html", type=Path, metavar="FILE", help="write a self-contained report")
+    option("--github", action="store_true", help="write a summary and annotations; the default in GitHub Actions")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -102,6 +115,9 @@ def parser() -> argparse.ArgumentParser:
     seed.add_argument("--share", action="store_true", help="write the kept data without its secrets, to be committed")
     seed.add_argument("--json", action="store_true", help="print the result as JSON")
     _gate_options(command("gate", "gate", "exit 0 only if each changed line ran in a flow that passes"))
+    _diff_options(
+        command("diff", "diff", "show what your change does; exit 0 only if it was all reached and nothing differs")
+    )
     record = command("record", "record", "open a browser, and save what you do in it as a flow")
     record.add_argument("name", nargs="?", help="the flow's; you can change it in the bar")
     record.add_argument("url", nargs="?", help="the running app; with none, or only a path, a stage is started")

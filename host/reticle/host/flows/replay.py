@@ -7,7 +7,6 @@ from urllib.parse import urljoin
 
 from reticle.host.clock import now_ms
 from reticle.host.engine.clauses.base import Clause
-from reticle.host.engine.clauses.server import caused
 from reticle.host.engine.decision import Case, build_case
 from reticle.host.engine.predicates import SETTLED
 from reticle.host.engine.report import detailed_timeline
@@ -28,7 +27,6 @@ from reticle.host.session.read import read_story
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
-from reticle.host.timeline.calls import calls_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.outstanding import Patience
 from reticle.host.timeline.requests import is_first_party, route_of
@@ -349,6 +347,4 @@ class Replay:
             for each in own
             if each.initiator in ("fetch", "xhr") or (each.initiator == "document" and each.method != "GET")
         ]
-        if self.tab.environment.is_disposable:  # Only there can the server's own calls be mocked.
-            calls += [request for served in caused(whole.story) for _, request in calls_of(served)]
         played.endpoints = list(dict.fromkeys((each.method, each.path) for each in calls))

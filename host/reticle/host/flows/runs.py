@@ -17,7 +17,7 @@ from reticle.host.flows.store import as_text
 from reticle.host.git import changed_since, git
 from reticle.host.lines.kinds import is_source
 from reticle.host.redaction import Redactor
-from reticle.host.run_folders import GATE, RUN, TRACE, folder_of
+from reticle.host.run_folders import DIFF, GATE, RUN, TRACE, folder_of
 from reticle.host.viewer.album import Album
 from reticle.host.viewer.excerpts import excerpts, places_in
 
@@ -75,6 +75,22 @@ def keep_gate(project: Project, redactor: Redactor, result: Json, folder: str | 
         told = redactor.scrub({key: value for key, value in result.items() if key != "suite"})
         with suppress(ToolError):
             write_atomically(Path(folder, GATE), json.dumps({"version": 1, **told, "excerpts": around}))
+    return folder
+
+
+def keep_diff(project: Project, redactor: Redactor, result: Json, material: Json) -> str | None:
+    """As a run of its own. `material` is what only the viewer needs."""
+    status = "pass" if result["status"] == "same" else "fail"
+    if not (folder := keep_outcome(project, {"verdict": {"status": status, "reasons": [result["because"]]}})):
+        return None
+    sides = [material.get("sides", {}).get(each["what"], {}) for each in result["differences"]]
+    listed = (*result["differences"], *(each for each in result.get("unreached", []) if not each.get("removed")))
+    places = [each.get(name) for each in (*listed, *result.get("doubts", [])) for name in ("source", "failsAt")]
+    places += [entry.get("source") for each in sides for entry in each.get("work", {}).get("entries", [])]
+    trace = {"version": 1, "sides": sides, "blobs": material.get("blobs", {})}
+    with suppress(ToolError):
+        write_atomically(Path(folder, TRACE), json.dumps(trace | {"excerpts": _around(project, redactor, places)}))
+        write_atomically(Path(folder, DIFF), json.dumps({"version": 1, **redactor.scrub(result)}))
     return folder
 
 

@@ -1,14 +1,18 @@
 """The gate: the judgement of a change, with the checks that it gives up and what a person has approved."""
 
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from reticle._project import Project
-from reticle.host.errors import Json, compact
+from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.affected import impact_of
+from reticle.host.flows.mutate import MutationTrial
 from reticle.host.flows.store import FlowStore
 from reticle.host.footprints.store import FootprintStore
-from reticle.host.gate.judge import ReplayFlows, judge_change
+from reticle.host.gate.judge import Judgement, ReplayFlows, judge_change
 from reticle.host.gate.memory import Memory, fingerprint, key_of, paths_that_matter
+from reticle.host.gate.mutation import Mutated, mutate_change
 from reticle.host.gate.put_back import ReplayWith, drop_shown_removals
 from reticle.host.gate.scope import MAX_LISTED, head_of, narrowed, nothing_to_judge
 from reticle.host.gate.weakening import weakenings
@@ -16,6 +20,9 @@ from reticle.host.lines.code import Change, change_since, digests
 from reticle.host.lines.kinds import is_test, kind_of
 from reticle.host.lines.unit_tests import covered_by_tests
 from reticle.host.settings import Settings
+
+FindJourneys = Callable[[Change, list[tuple[str, int]]], Awaitable[dict[tuple[str, int], list[str]]]]
+"""For lines that never ran: the steps that would run each."""
 
 
 @dataclass
@@ -25,6 +32,7 @@ class GateRequest:
     coverage: str | None = None
     approves: bool = False
     accepts_coverage: bool = False
+    mutates: bool = False
 
 
 @dataclass
@@ -34,6 +42,8 @@ class Gate:
     request: GateRequest
     replay: ReplayFlows
     replay_with: ReplayWith
+    trial: MutationTrial
+    find_journeys: FindJourneys
 
     def __post_init__(self) -> None:
         self._memory = Memory(self.project)
@@ -49,6 +59,15 @@ class Gate:
             each for each in change.paths if change.is_source(each) and not is_test(each) and kind_of(each) == "other"
         ]
         return any(not each.startswith(".reticle/") for each in unmapped) and not FlowStore(self.project).files()
+
+    async def _journeys(self, judgement: Judgement) -> dict[tuple[str, int], list[str]]:
+        """A flow that fails comes first, and may be why a line did not run."""
+        places = [(path, line) for path, lines in judgement.unrun.missing.items() for line in lines]
+        if not places or (judgement.suite and judgement.suite.status != "pass"):
+            return {}
+        with suppress(ToolError):  # It is only advice.
+            return await self.find_journeys(judgement.impact.change, places)
+        return {}
 
     async def judge(self) -> Json:
         whole = await change_since(self.project, self.request.since)
@@ -68,9 +87,14 @@ class Gate:
             if self._is_approved(key_of(path, now.get(path, whole.base)), self.request.accepts_coverage):
                 judgement.excuse(path)
         await drop_shown_removals(judgement, self.replay_with)
+        judgement.journeys = await self._journeys(judgement)
+        mutated = await mutate_change(judgement, self.trial) if self.request.mutates else Mutated()
         is_weaker = len(weaker) > len(approved)
         own_problems = {
             "it gives up checks, which a person must approve": is_weaker,
+            f"no flow notices {len(mutated.survivors)} of {mutated.tried} faults in the changed lines": bool(
+                mutated.survivors
+            ),
             "there are no flows to try it with": self._is_unwatched(change),
             "the files changed while the gate ran; run it again": fingerprint(change) != began,
         }
@@ -85,6 +109,8 @@ class Gate:
             **compact(
                 weakened=[each for each in weaker if each not in approved],
                 approved=approved,
+                mutants=self.request.mutates and mutated.counts(),
+                survivors=mutated.survivors,
                 changedFootprints=[each for each in change.paths if each.startswith(".reticle/footprints/")],
                 excused=[f"{path}:{line}" for path, lines in unrun.excused.items() for line in sorted(lines)][
                     :MAX_LISTED

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import PurePosixPath
@@ -32,6 +32,8 @@ class Judgement:
     impact: Impact
     suite: Suite | None
     unrun: Unrun
+    journeys: dict[tuple[str, int], list[str]] = field(default_factory=dict)
+    """The steps that were found to run a line which no flow ran."""
 
     @property
     def unproved_files(self) -> list[str]:
@@ -88,7 +90,9 @@ class Judgement:
                 code = "".join(rows[line - 1 : line]).strip()[:100]
                 failed = None if has_any(self.unrun.evidence.ran, path, [line]) else self._failed_with(path, line)
                 why = f"it ran in the flow {failed}, which did not pass" if failed else self.unrun.why(path, line)
-                yield self._described(path, line, code, why=why, failedFlow=failed)
+                yield self._described(path, line, code, why=why, failedFlow=failed) | compact(
+                    journey=self.journeys.get((path, line))
+                )
 
     def _not_judged(self) -> list[str]:
         """The changed files that no flow ran, and that none was replayed for."""

@@ -36,7 +36,7 @@ def _last_edit(change: Change) -> float:
     return max((each.stat().st_mtime for each in there), default=0)
 
 
-async def doubt_of_folder(project: Project, since: str | None, folder: str | None) -> str | None:
+async def doubt_of_folder(project: Project, since: str | None, folder: str | None, command: str = "gate") -> str | None:
     """An MCP server stays where it was started, while its agent may move to another worktree."""
     others = await other_worktrees(project)
     if folder:
@@ -44,7 +44,7 @@ async def doubt_of_folder(project: Project, since: str | None, folder: str | Non
         within = [each for each in (project, *others) if asked.is_relative_to(_checkout_of(each))]
         if max(within, key=lambda each: len(each.root.parts), default=None) == project:
             return None
-        return f"this server judges {project.root}, and not {asked}; run `reticle gate` in that folder"
+        return f"this server judges {project.root}, and not {asked}; run `reticle {command}` in that folder"
     own = _last_edit(await change_since(project, since)) if others else 0
     for other in others:
         with suppress(ToolError, OSError):

@@ -46,6 +46,7 @@ class _Need:
     is_met: bool
     is_excused: bool = False
     why: str | None = None
+    last_line: int = 0
 
 
 @dataclass
@@ -61,6 +62,10 @@ class Unrun:
     passed_over: list[str] = field(default_factory=list)
     """The changed files of code that are not the app's."""
     needed: int = 0
+    proved: dict[str, list[range]] = field(default_factory=dict)
+    """The lines of each changed statement that did run."""
+    python: PythonChange | None = None
+    """What became of each statement. One who judges the same change again may give it, to save the work."""
     _whys: dict[tuple[str, int], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -107,7 +112,7 @@ class Unrun:
             )
             yield from (_Need(path, line, False, each.is_excused, why) for line, why in shortfalls)
             if not shortfalls:
-                yield _Need(path, each.lines.start, did_run, each.is_excused)
+                yield _Need(path, each.lines.start, did_run, each.is_excused, last_line=each.lines[-1])
 
     def _text(self, path: str, versions: Versions, kind: Kind) -> Iterator[_Need]:
         lines, rows = changed_lines(versions.old, versions.new, kind), decode(versions.new).split("\n")
@@ -170,14 +175,20 @@ class Unrun:
         self.needed += not is_excused
         if not need.is_met:
             (self.excused if is_excused else self.missing).setdefault(need.path, set()).add(need.line)
+        elif not is_excused:
+            self.proved.setdefault(need.path, []).append(range(need.line, max(need.line, need.last_line) + 1))
         if need.why:
             self._whys.setdefault((need.path, need.line), need.why)
 
-    def find(self) -> "Unrun":
+    def find(self, *, with_removals: bool = True) -> "Unrun":
         files = list(self._versions())
-        python = python_change({path: each for path, each, kind in files if kind == "python"}, self._mentions)
+        in_python = {path: each for path, each, kind in files if kind == "python"}
+        if not (python := self.python) or python.files.keys() != in_python.keys():
+            python = self.python = python_change(in_python, self._mentions)
         needs = list(self._python(python))
-        removals = list(Removals(python, self.evidence, self._declarations, self._mentions).all())
+        removals = list(
+            Removals(python, self.evidence, self._declarations, self._mentions).all() if with_removals else ()
+        )
         # A newer Python than ours may still read what we could not.
         texts = [
             (path, each, "foreign" if kind == "python" else kind)
@@ -188,7 +199,9 @@ class Unrun:
         for path, versions, kind in texts:
             needs += self._text(path, versions, kind)
             elsewhere = set[str]().union(*(rows for other, rows in came.items() if other != path))
-            found = text_removals(path, versions, kind, self.evidence, self._mentions, elsewhere)
+            found = (
+                text_removals(path, versions, kind, self.evidence, self._mentions, elsewhere) if with_removals else ()
+            )
             removals += [(each, bool(NO_COVER.search(each.code.encode()))) for each in found]
         for need in needs:
             self._note(need)

@@ -83,6 +83,7 @@ class GateView(Camel):
     never_ran: list[NeverRan]
     weakened: list[str]
     removed: list[str]
+    survivors: list[str] = []
 
 
 class CrashView(Camel):
@@ -98,6 +99,35 @@ class CrawlView(Camel):
     notes: list[str] = []
     crashes: list[CrashView] = []
     sections: list[tuple[str, list[str]]] = []
+
+
+class DifferenceView(Camel):
+    kind: str
+    title: str
+    """Of its kind."""
+    what: str
+    source: str | None = None
+    fails_at: str | None = None
+    also: list[str] = []
+    was: str = ""
+    now: str = ""
+    journey: list[str] = []
+    base: StepView | None = None
+    """The journey's last move on the base."""
+    work: StepView | None = None
+
+
+class Remark(Camel):
+    text: str
+    source: str | None = None
+
+
+class DiffView(Camel):
+    status: str
+    because: str
+    differences: list[DifferenceView] = []
+    sections: list[tuple[str, list[Remark]]] = []
+    advice: str = ""
 
 
 class Material(Camel):
@@ -119,6 +149,7 @@ class RunView(Material):
     flows: list[FlowView] = []
     gate: GateView | None = None
     crawl: CrawlView | None = None
+    diff: DiffView | None = None
 
 
 class News(Material):

@@ -13,6 +13,7 @@ REMOVAL = (
     "put it back, or record a flow that would fail with it in place; "
     "if no flow can, a person accepts it with `reticle gate --accept-coverage`"
 )
+SURVIVOR = "add a check, or a flow, that fails with that fault"
 _ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 
 
@@ -21,7 +22,13 @@ def advice_for(line: Json) -> str:
     if "failedFlow" in line:
         return f"{line['why']}; make it pass"
     how = f"extend the flow {flow}, or record another" if flow else "record a flow that takes it"
+    if "journey" in line:
+        how = f"this journey runs it, and `reticle diff --save` keeps it as a flow: {', '.join(line['journey'])}"
     return f"{line['why']}; {how}" if "why" in line else how
+
+
+def survivor_in_words(survivor: Json) -> str:
+    return f"{survivor['source']}  {survivor['change']}"
 
 
 def _unproved(suite: Json) -> Iterator[tuple[str, str, str | None]]:
@@ -53,6 +60,8 @@ def _sections(result: Json, approval: str) -> Iterator[tuple[str, list[str]]]:
     yield "Changed lines that never ran", lines
     removed = [f"{each['source']}  {each['code']}  ({each['why']})" for each in result.get("removed", [])]
     yield "Removed, and no flow shows the difference", [*removed, f"  next: {REMOVAL}"] if removed else []
+    survivors = list(map(survivor_in_words, result.get("survivors", [])))
+    yield "Faults that no flow notices", [*survivors, f"  next: {SURVIVOR}"] if survivors else []
     weakened = [each["what"] for each in result.get("weakened", [])]
     yield "Weaker than before", weakened + [approval] * bool(weakened)
 
@@ -86,7 +95,7 @@ def short_reason(result: Json, most: int = 8) -> str:
     return printable("\n".join(lines))
 
 
-def _command(level: str, message: str, source: str | None, prefix: str) -> str:
+def annotation(level: str, message: str, source: str | None, prefix: str) -> str:
     """https://docs.github.com/en/actions/reference/workflows-and-actions/workflow-commands"""
     file, _, line = (source or "").partition(":")
     name = posixpath.normpath(prefix + file).translate(str.maketrans(_ESCAPES | {":": "%3A", ",": "%2C"}))
@@ -97,14 +106,18 @@ def _command(level: str, message: str, source: str | None, prefix: str) -> str:
 def annotations(result: Json, prefix: str) -> Iterator[str]:
     """`prefix` is the project's folder within the repository."""
     for flow, why, source in _unproved(result.get("suite", {})):
-        yield _command("error", f"The flow {flow} did not pass: {why}", source, prefix)
+        yield annotation("error", f"The flow {flow} did not pass: {why}", source, prefix)
     for each in result.get("neverRan", []):
-        yield _command(
+        yield annotation(
             "error", f"This line never ran in a flow that passed: {advice_for(each)}.", each["source"], prefix
         )
     for each in result.get("removed", []):
-        yield _command("error", f"`{each['code']}` was removed, and {each['why']}: {REMOVAL}.", each["source"], prefix)
+        yield annotation(
+            "error", f"`{each['code']}` was removed, and {each['why']}: {REMOVAL}.", each["source"], prefix
+        )
+    for each in result.get("survivors", []):
+        yield annotation("error", f"No flow notices if {each['change']}: {SURVIVOR}.", each["source"], prefix)
     for each in result.get("weakened", []):
-        yield _command("error", f"{each['what']}. {APPROVAL}", each["file"], prefix)
+        yield annotation("error", f"{each['what']}. {APPROVAL}", each["file"], prefix)
     for file in result.get("changedFootprints", []):
-        yield _command("notice", "This footprint has changed. Read what the flow now does.", file, prefix)
+        yield annotation("notice", "This footprint has changed. Read what the flow now does.", file, prefix)

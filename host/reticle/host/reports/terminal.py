@@ -18,7 +18,7 @@ from reticle.host.reports.words import (
     warning_lines,
 )
 
-_COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31, "refused": 31, "new": 32}
+_COLOURS = {"ok": 32, "pass": 32, "error": 31, "fail": 31, "no": 31, "refused": 31, "new": 32, "same": 32, "broken": 31}
 
 
 class Terminal:

@@ -7,8 +7,21 @@ from datetime import datetime
 from pathlib import Path
 
 from reticle.host.errors import Json
-from reticle.host.protocol.viewer import CrashView, CrawlView, Entry, FlowView, GateView, NeverRan, RunView, StepView
-from reticle.host.reports.gate import advice_for
+from reticle.host.protocol.viewer import (
+    CrashView,
+    CrawlView,
+    DifferenceView,
+    DiffView,
+    Entry,
+    FlowView,
+    GateView,
+    NeverRan,
+    Remark,
+    RunView,
+    StepView,
+)
+from reticle.host.reports.diff import DOUBTS, TITLES, UNREACHED, unreached_in_words
+from reticle.host.reports.gate import advice_for, survivor_in_words
 from reticle.host.reports.words import (
     crawl_sections,
     crawl_summary,
@@ -18,7 +31,7 @@ from reticle.host.reports.words import (
     stage_line,
     warning_lines,
 )
-from reticle.host.run_folders import GATE, RUN, TRACE
+from reticle.host.run_folders import DIFF, GATE, RUN, TRACE
 
 _SCREENSHOT_BYTES = 3_000_000
 _ORDER = ("error", "drift", "changed", "unknown", "ok")
@@ -106,7 +119,14 @@ def _gate(gate: Json) -> GateView:
     ]
     weakened = [each["what"] for each in gate.get("weakened", [])]
     removed = [f"{each['source']}  {each['code']}  ({each['why']})" for each in gate.get("removed", [])]
-    return GateView(status=gate["status"], because=gate["because"], never_ran=lines, weakened=weakened, removed=removed)
+    return GateView(
+        status=gate["status"],
+        because=gate["because"],
+        never_ran=lines,
+        weakened=weakened,
+        removed=removed,
+        survivors=list(map(survivor_in_words, gate.get("survivors", []))),
+    )
 
 
 def _crawl(crawl: Json) -> CrawlView:
@@ -160,8 +180,51 @@ def view_of(run: Json, folder: Path | None, root: Path) -> RunView:
     )
 
 
+def _diff(result: Json, sides: list[Json]) -> DiffView:
+    differences = [
+        DifferenceView.model_validate({**each, "title": TITLES[each["kind"]], **(sides[at] if at < len(sides) else {})})
+        for at, each in enumerate(result["differences"])
+    ]
+    unreached = [
+        Remark(text=f"{unreached_in_words(each)}: {each['why']}")
+        if each.get("removed")
+        else Remark(text=each["why"], source=each["source"])
+        for each in result.get("unreached", [])
+    ]
+    doubts = [Remark(text=each["why"], source=each.get("source")) for each in result.get("doubts", [])]
+    sections = {
+        UNREACHED: unreached,
+        DOUBTS: doubts,
+        "Saved": [Remark(text=each) for each in result.get("savedFlows", [])],
+    }
+    return DiffView(
+        status=result["status"],
+        because=result["because"],
+        differences=differences,
+        sections=[(title, remarks) for title, remarks in sections.items() if remarks],
+        advice=result.get("next", ""),
+    )
+
+
+def diff_view(result: Json, root: Path, at: float = 0) -> RunView:
+    """`result["run"]` is the folder with its pictures, if one was kept."""
+    trace = _beside(Path(result["run"]) if "run" in result else None, TRACE)
+    return RunView(
+        root=root.as_posix(),
+        status=result["status"],
+        at=at,
+        summary=f"The change since {result.get('since', 'the base')}",
+        about=list(filter(None, [f"{result.get('journeys', 0)} journeys compared", stage_line(result)])),
+        diff=_diff(result, trace.get("sides", [])),
+        excerpts=trace.get("excerpts", {}),
+        blobs=trace.get("blobs", {}),
+    )
+
+
 def stored_view(folder: Path, root: Path) -> RunView | None:
     """None if its record is damaged."""
     with suppress(KeyError, TypeError, ValueError):
+        if diff := _beside(folder, DIFF):
+            return diff_view(diff | {"run": folder}, root, _beside(folder, RUN)["createdAt"] / 1000)
         return view_of(_beside(folder, RUN), folder, root)
     return None

@@ -230,9 +230,9 @@ class Stage(Environment):
         async with self._changing:
             return None if self.is_playing else await self._catch_up()
 
-    async def restart(self, *, with_new_data: bool) -> None:
+    async def restart(self) -> None:
         async with self._changing:
-            await self._start([], with_new_data=with_new_data)
+            await self._start([], with_new_data=False)
 
     async def _is_at_rest(self) -> bool:
         """Work that the last flow left running would write into the next one's data."""

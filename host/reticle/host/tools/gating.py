@@ -1,5 +1,8 @@
 """Runs the gate, for `reticle_verify` and for the command line."""
 
+from dataclasses import replace
+from functools import partial
+
 from pydantic import Field
 
 from reticle.host.errors import Json
@@ -10,7 +13,8 @@ from reticle.host.gate.gate import Gate, GateRequest
 from reticle.host.gate.scope import doubt_of_folder
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
-from reticle.host.tools.runner import comparing, run_flows, runner_on_stage, stage_runner
+from reticle.host.tools.diffing import journeys_in_words
+from reticle.host.tools.runner import comparing, mutation_trial, run_flows, runner_on_stage, stage_runner
 
 
 class GateArgs(Strict):
@@ -19,6 +23,7 @@ class GateArgs(Strict):
     coverage: str | None = Field(None, description="coverage.py's data file")
     parallel: int = Field(1, ge=1, le=MAX_PARALLEL)
     confirm_dangerous: bool = False
+    mutate: bool = False
 
 
 class AgentsGateArgs(GateArgs):
@@ -51,7 +56,12 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
             runner.needed |= {name for flow in flows for name in flow.needs}
             return [await runner.play_once(flow) for flow in flows]
 
-    request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage)
-    result = await Gate(workspace.project, workspace.settings, request, replay, replay_with).judge()
+    request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage, args.mutate)
+    runner = replace(stage_runner(call, ""), confirm_dangerous=args.confirm_dangerous, mocks=())
+    async with mutation_trial(call, runner) as trial:
+        find_journeys = partial(journeys_in_words, runner)
+        result = await Gate(
+            workspace.project, workspace.settings, request, replay, replay_with, trial, find_journeys
+        ).judge()
     keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
     return result

@@ -14,6 +14,7 @@ from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.tools.call import Call
 from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
+from reticle.host.tools.diffing import DiffArgs, run_diff
 from reticle.host.tools.gating import GateArgs, run_gate
 from reticle.host.tools.human_recording import record_in_window
 from reticle.host.tools.registry import Tool
@@ -30,6 +31,7 @@ TRANSCRIPT = Tool("_transcript", "Keep what the timelines are fed, for the tests
 UP = Tool("_up", "Keep a stage for as long as the client stays.")
 DOWN = Tool("_down", "End the client's stages, and wait until their data is dropped.")
 GATE = Tool("_gate", "The gate, with what a person approves.")
+DIFF = Tool("_diff", "The diff, of the checkout that the command was run in.")
 CRAWL = Tool("_crawl", "Crawl the whole app, and return each crash as a flow too.")
 RECORD = Tool("_record", "Open a window, and record the person until they save.")
 SEED = Tool("_seed", "Take the suite's data anew, or share it.")
@@ -37,7 +39,8 @@ TRY_START = Tool("_try_start", "Start the app on a stage, see how it answers, an
 PRIVATE = {
     tool.name: tool
     for tool in (
-        CRAWL, RECORD, SEED, GATE, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP, TRY_START,
+        CRAWL, RECORD, SEED, GATE, DIFF, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP,
+        TRY_START,
     )
 }  # fmt: skip
 
@@ -105,6 +108,11 @@ async def _record(call: Call, args: WindowRecordArgs) -> Json:
 @GATE.action()
 async def _gate(call: Call, args: ApprovingArgs) -> Json:
     return await run_gate(call, args, approves=args.approve, accepts_coverage=args.accept_coverage)
+
+
+@DIFF.action()
+async def _diff(call: Call, args: DiffArgs) -> Json:
+    return await run_diff(call, args)
 
 
 @WARM_UP.action()

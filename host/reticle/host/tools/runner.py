@@ -1,5 +1,8 @@
 """Chooses where a call's flows run."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from pydantic import Field
@@ -7,6 +10,7 @@ from pydantic import Field
 from reticle._origins import origin_of
 from reticle.host.environment import EnvironmentPool
 from reticle.host.errors import Json, ToolError, compact
+from reticle.host.flows.mutate import MutationTrial
 from reticle.host.flows.own_server_pool import OwnServerPool
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, Suite, run_suite
@@ -89,6 +93,18 @@ def comparing(runner: Runner) -> Runner:
 async def run_flows(call: Call, runner: Runner | None, chosen: Selection, parallel: int) -> Suite:
     runner = comparing(runner) if runner and chosen.is_saved else runner
     return await run_suite(call.workspace.project, call.workspace.redactor, runner, chosen, parallel, call.progress)
+
+
+@asynccontextmanager
+async def mutation_trial(call: Call, runner: Runner) -> AsyncIterator[MutationTrial]:
+    """On a stage of its own, which is started for the first mutant."""
+    async with call.workspace.stages.running(call.client.stages, {}) as pool:
+
+        def runner_with(texts: dict[str, bytes]) -> Runner:
+            pool.client.replaced = texts
+            return replace(runner, pool=pool, keeps_lines=False, footprints="compare", album=None, mocks=())
+
+        yield MutationTrial(runner_with, call.progress)
 
 
 def no_app() -> ToolError:

@@ -6,8 +6,9 @@ from reticle.host.crawl.controls import coverage
 from reticle.host.crawl.in_tab import ClickOptions, crawl_in_tab
 from reticle.host.errors import Json
 from reticle.host.flows.affected import affected_by
+from reticle.host.flows.broken_endpoints import break_endpoints
 from reticle.host.flows.heal import heal
-from reticle.host.flows.mutate import mutate
+from reticle.host.flows.mutate import MOST_MUTANTS, mutate
 from reticle.host.flows.runs import keep_outcome
 from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.judge import change_result, judge_change
@@ -15,16 +16,18 @@ from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
 from reticle.host.tools.call import Call
 from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
+from reticle.host.tools.diffing import AgentsDiffArgs, diff_for_agent
 from reticle.host.tools.gating import AgentsGateArgs, gate_for_agent
 from reticle.host.tools.recording import NamedFlow
 from reticle.host.tools.registry import PageArgs, Tool
-from reticle.host.tools.runner import RunArgs, run_flows, runner_for, stage_field
+from reticle.host.tools.runner import RunArgs, mutation_trial, run_flows, runner_for, stage_field
 
 VERIFY = Tool(
     "reticle_verify",
     "Check the whole app. `flows`: replay the saved flows. `change`: replay those that an edit touches. `affected`: "
-    "only list them. `heal`: repair a flow's anchor. `mutate`: can a flow fail? "
+    "only list them. `heal`: repair a flow's anchor. `mutate`: which faults in its lines does a flow miss? "
     "`crawl`: click every control; with `budget`, fill forms too, find crashes and save flows. "
+    "`diff`: after an edit; what it changes against the last commit, with no flow needed. "
     "`gate`: before you say done; fails on changed lines that no passing flow ran. "
     "`accept`: keep what flows now do as their footprints. "
     "`coverage`: controls not yet used. `explore`: a model in the host drives a persona's journey and saves flows.",
@@ -56,10 +59,10 @@ class ChangeArgs(RunArgs, AffectedArgs):
 
 
 class MutateArgs(RunArgs, NamedFlow):
-    pass
+    max_mutants: int = Field(MOST_MUTANTS, ge=1, le=500)
 
 
-class HealArgs(MutateArgs):
+class HealArgs(RunArgs, NamedFlow):
     apply: bool = False
 
 
@@ -103,6 +106,11 @@ async def _gate(call: Call, args: AgentsGateArgs) -> Json:
     return await gate_for_agent(call, args)
 
 
+@VERIFY.action("diff")
+async def _diff(call: Call, args: AgentsDiffArgs) -> Json:
+    return await diff_for_agent(call, args)
+
+
 @VERIFY.action("affected")
 async def _affected(call: Call, args: AffectedArgs) -> Json:
     return (await affected_by(call.workspace.project, args.files, args.since)).to_json()
@@ -142,7 +150,10 @@ async def _explore(call: Call, args: ExploreArgs) -> Json:
 async def _mutate(call: Call, args: MutateArgs) -> Json:
     flow = call.workspace.flows.load(args.flow_name)
     runner = await runner_for(call, args, leased=True)
-    return await mutate(runner, flow, call.progress) | stage_field(runner)
+    if not runner.pool.is_disposable:
+        return await break_endpoints(runner, flow, call.progress) | stage_field(runner)
+    async with mutation_trial(call, runner) as trial:
+        return await mutate(trial, runner, flow, args.max_mutants) | stage_field(runner)
 
 
 @VERIFY.action("heal")

@@ -1,0 +1,113 @@
+"""What the code near a change says about its inputs: their names, and values that may turn its conditions."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+
+from rstr.xeger import Xeger
+
+from reticle.host.diff.code_map import CodeMap, words_in
+from reticle.host.diff.languages.model import Definition, Edit, in_order
+
+_PATTERN = re.compile(r"\\[dswDSWb\[(]|\(\?|\[[^\]]+\][+*{]|\.[+*]")
+_NO_INPUT = re.compile(r"\.html$|^(GET|POST|PUT|DELETE|PATCH)$|^\w+:[\w-]+$|%\(|\{\w*\}|(\S+ ){5}")
+_MEASURES = re.compile(r"len\b|length|truncate|\[:\s*\d", re.IGNORECASE)
+_LONGEST_TEXT = 5000
+_MOST_VALUES = 12
+_DEFINITIONS_READ = 4
+_MOST_LOOK_UPS = 150
+MARKUP = (
+    '<b>bold</b> & <u title="t">odd</u> https://example.test/a/long/address/that/goes/on/for/more/than/fifty/letters'
+)
+
+
+def _samples_of(pattern: str) -> list[str]:
+    with suppress(re.error, KeyError, IndexError, ValueError):
+        maker = Xeger(Random(pattern), star_plus_limit=4)
+        return [each for each in (maker.xeger(pattern) for _ in range(12)) if each.isprintable() and each.strip()][:2]
+    return []
+
+
+def _values_near(constant: str, *, is_length: bool) -> list[str]:
+    """A number comes with its neighbours, since a limit is often off by one."""
+    if not re.fullmatch(r"\d{1,9}", constant):
+        return _samples_of(constant) if _PATTERN.search(constant) else [] if _NO_INPUT.search(constant) else [constant]
+    numbers = [int(constant) + step for step in (0, 1, -1)]
+    return ["x" * each for each in numbers if is_length and 0 < each <= _LONGEST_TEXT] + list(map(str, numbers))
+
+
+@dataclass(frozen=True)
+class Clues:
+    names: tuple[str, ...]
+    """Of the inputs that the code reads, the likeliest first."""
+    query_names: tuple[str, ...]
+    """Those that an address may hold."""
+    sure_names: frozenset[str]
+    """Those that the edits or their conditions speak of."""
+    values: tuple[str, ...]
+    words: frozenset[str]
+    """Of the edits and their conditions."""
+
+    def is_about(self, field: str) -> bool:
+        own = words_in(field)
+        return bool(own and own <= self.words) or field in self.sure_names
+
+
+def edit_words(edits: list[Edit], code: CodeMap) -> frozenset[str]:
+    """Without those that the whole app is about."""
+    paths = [words_in(each.path) for each in code.routes if each.handler.file or each.owner]
+    words = {word for each in edits for word in words_in(f"{each.code} {each.conditions}")}
+    return frozenset(word for word in words if sum(word in each for each in paths) <= max(len(paths) / 5, 3))
+
+
+def used_by(users: list[Definition], code: CodeMap) -> list[Definition]:
+    """The forms, schemas and helpers that these name, as far as they say what a request may hold."""
+    names = sorted({name for each in users for name in each.mentions - each.quoted if len(name) > 3})
+    found = (own[0] for name in names[:_MOST_LOOK_UPS] if len(own := code.named(name)) == 1)
+    return [
+        one
+        for each in found
+        for one in code.in_file(each.file)
+        if one.inputs and (one is each or (one.owner == each.name and one.kind == "declaration"))
+    ]
+
+
+def _constants(edits: list[Edit], near: list[Definition], named: list[Definition]) -> tuple[str, ...]:
+    """What only one side has is what the change is about. A pattern says what a text must look like to get there."""
+    was, now = ({value for each in edits if each.side == side for value in each.constants} for side in ("base", "work"))
+    own = sorted(
+        in_order(value for each in edits for value in each.constants), key=lambda each: (each in was & now, " " in each)
+    )
+    around = [value for each in near[:_DEFINITIONS_READ] if each.name != each.file for value in each.constants]
+    patterns = filter(_PATTERN.search, around)
+    guards = [value for each in edits for value in each.guards]
+    return in_order(
+        [
+            *guards[:2],
+            *own[:3],
+            *patterns,
+            *own,
+            *guards,
+            *(value for each in named for value in each.constants),
+            *around,
+        ]
+    )
+
+
+def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> Clues:
+    """`near` are the definitions on the way to the edits, the nearest first."""
+    text = " ".join(f"{each.code} {each.conditions}" for each in edits)
+    spoken = set(re.findall(r"[\w-]+", text))
+    named = [each for name in sorted(spoken) if name.isupper() for each in code.named(name)[:1]]
+    inputs: dict[str, set[str]] = {}
+    for name, variables in (pair for each in near for pair in each.inputs.items()):
+        inputs.setdefault(name, set()).update(variables)
+    sure = frozenset(name for name, variables in inputs.items() if variables & spoken)
+    constants = [each for each in _constants(edits, near, named) if each not in inputs]
+    values = (value for each in constants for value in _values_near(each, is_length=bool(_MEASURES.search(text))))
+    # A loop may read the inputs that a list names.
+    listed = [each for each in constants[:_MOST_VALUES] if each.isidentifier() and re.search(r"\bfor\b", text)]
+    names = in_order([*sorted(inputs, key=lambda name: name not in sure), *listed])
+    query = tuple(name for name in names if name in listed or any(name in each.query for each in near))
+    return Clues(names, query, sure, in_order(values)[:_MOST_VALUES], edit_words(edits, code))

@@ -1,0 +1,166 @@
+"""Tasks that the crawl would not think of: the code's own constants as inputs, other records, and direct requests."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from reticle.host.crawl.parameters import Records
+from reticle.host.crawl.tasks import Task
+from reticle.host.crawl.tries import Tried
+from reticle.host.crawl.values import TYPED, Rules, Value, fitting_value
+from reticle.host.diff.clues import MARKUP, Clues
+from reticle.host.diff.direct import DirectRequest
+from reticle.host.diff.languages.model import Definition
+from reticle.host.errors import Json
+from reticle.host.protocol.server import Route
+from reticle.host.protocol.survey import Offer
+
+_MOST_NAMES = 6
+_MOST_VALUES = 8
+_MISSING_RECORD = 999999
+_JUNK = ("x", "1", "")
+_METHODS = {
+    "POST": r"post|create", "PUT": r"put|update", "PATCH": r"patch|partial_update", "DELETE": r"delete|destroy",
+}  # fmt: skip
+Guess = tuple[float, str, str]
+"""How unlikely it is, the family of those that tend to come to the same, and an address."""
+
+
+def with_query(url: str, given: dict[str, str]) -> str:
+    parts = urlsplit(url)
+    return parts._replace(query=urlencode(dict(parse_qsl(parts.query, keep_blank_values=True)) | given)).geturl()
+
+
+def query_guesses(url: str, clues: Clues) -> Iterator[Guess]:
+    for name_rank, name in enumerate(clues.query_names[:_MOST_NAMES]):
+        is_sure = name in clues.sure_names
+        values = [*clues.values[:1], _JUNK[0], *clues.values[1:_MOST_VALUES], *_JUNK[1:]]
+        for value_rank, value in enumerate(dict.fromkeys(values if is_sure else values[:4])):
+            yield 0.2 * name_rank + 0.1 * value_rank + (0 if is_sure else 0.8), name, with_query(url, {name: value})
+
+
+def record_guesses(url: str) -> Iterator[Guess]:
+    """Each number in the path names another record in turn, and then one that is not there."""
+    path, mark, query = url.partition("?")
+    for found in re.finditer(r"(?<=/)\d{1,6}(?=/|$)", path):
+        number = int(found[0])
+        for rank, other in enumerate(dict.fromkeys([number - 1 or 2, 1, number + 1, _MISSING_RECORD])):
+            if other != number and other > 0:
+                yield 0.8 + 0.3 * rank, "record", f"{path[: found.start()]}{other}{path[found.end() :]}{mark}{query}"
+
+
+def route_guesses(route: Route, records: Records, clues: Clues) -> Iterator[tuple[float, str]]:
+    """A parameter that no row holds may be one of the code's constants, or any number."""
+    if url := records.address_of(route):
+        yield 0, url
+    for parameter in route.parameters:
+        others = route.model_copy(update={"parameters": [each for each in route.parameters if each is not parameter]})
+        fitting = (each for each in (*clues.values, "1", "x") if _fits(parameter.pattern, each))
+        for rank, value in enumerate(list(fitting)[: 2 if url else _MOST_NAMES]):
+            others.path = route.path.replace(f"<{parameter.name}>", quote(value, safe=""))
+            if guessed := records.address_of(others):
+                yield (2.5 if url else 1) + 0.3 * rank, guessed
+
+
+def _fits(pattern: str, value: str) -> bool:
+    try:
+        return bool(re.fullmatch(pattern, value)) and len(value) < 60
+    except re.error:
+        return False
+
+
+def _takes(field: Offer, rules: Rules, value: str) -> Value:
+    if rules.kind == "select":
+        return next((each for each in field.options if each.casefold() == value.casefold()), None)
+    if rules.is_number:
+        return value if re.fullmatch(r"-?[\d.]+", value) else None
+    if rules.kind in ("email", "url"):
+        return value if ("@" if rules.kind == "email" else "://") in value and " " not in value else None
+    return value[: rules.longest] if rules.kind in TYPED and rules.kind != "password" else None
+
+
+def _is_free_text(rules: Rules) -> bool:
+    return (
+        rules.kind in ("text", "textarea", "search") and (rules.guess is None or rules.is_search) and not rules.pattern
+    )
+
+
+def form_guesses(task: Task, tried: Tried, clues: Clues) -> Iterator[tuple[float, Task]]:
+    """A constant goes into each field that the code speaks of, or else into all that take any text or number."""
+    # What is typed into a secret's field is masked wherever it turns up.
+    pairs = enumerate(zip(tried.fields, tried.rules, strict=True))
+    fields = {
+        at: pair for at, pair in pairs if not tried.outcome.story.redactor.is_sensitive(pair[0].attrs.get("name", ""))
+    }
+    meant = [
+        at for at, (field, _) in fields.items() if clues.is_about(field.attrs.get("name") or field.attrs.get("id", ""))
+    ]
+    free = [at for at, (_, rules) in fields.items() if _is_free_text(rules) or rules.is_number]
+    groups = [[at] for at in meant[:_MOST_NAMES]] or [free]
+    guesses: list[tuple[float, str, dict[int, Value]]] = [
+        (0.6, "markup", {at: _takes(*fields[at], MARKUP) for at in free})
+    ]
+    for rank, value in enumerate(clues.values[:_MOST_VALUES]):
+        unlikely = 0.25 * rank + (0 if meant else 0.9)
+        guesses += [
+            (unlikely, "a value from the code", {at: _takes(*fields[at], value) for at in each}) for each in groups
+        ]
+    # A field that the code speaks of may matter most where it is left empty.
+    guesses += [
+        (0.3, "an empty field", {at: ""})
+        for at in meant
+        if fields[at][1].kind not in ("checkbox", "radio", "file", "chooser")
+    ]
+    for unlikely, name, values in guesses:
+        if given := {at: value for at, value in values.items() if value is not None}:
+            key = (*task.key, name, *(f"{at}={value}"[:40] + str(len(str(value))) for at, value in given.items()))
+            families = (f"{task.families[-1]} {name}", task.families[-1])
+            yield (
+                unlikely,
+                replace(
+                    task, key=key, variant=name, given_values=dict(given), rules=tried.rules, tries=0, families=families
+                ),
+            )
+
+
+def methods_of(route: Route, near: list[Definition], *, is_json: bool) -> list[str]:
+    """Besides GET, by the words of its code."""
+    words = {word.lower() for each in near for word in (*each.mentions, *each.name.rpartition(".")[2].split("_"))}
+    named = [method for method, pattern in _METHODS.items() if any(re.fullmatch(pattern, each) for each in words)]
+    if is_json and not route.handler.file:  # A library's class serves the methods that are usual.
+        return named or (["PATCH", "DELETE"] if route.parameters else ["POST"])
+    return named or ([] if route.takes_get else ["POST"])
+
+
+def _sample(name: str, records: Records) -> object:
+    """What a row has under that name, or else what the crawl would type there."""
+    table = next((each for each in records.rows if each.lower().endswith(name.removesuffix("_id").lower())), "")
+    if key := records.rows.get(table, {}).get("id"):
+        return key
+    known = next((row[name] for row in records.rows.values() if type(row.get(name)) in (int, float, bool)), None)
+    field = Offer(ref="", tag="input", role="textbox", name=name, attrs={})
+    typed = fitting_value(field, rules := Rules.of(field))
+    return known if known is not None else int(typed) if rules.is_number and isinstance(typed, str) else typed
+
+
+def _as_data(value: str) -> object:
+    return int(value) if re.fullmatch(r"-?\d{1,9}", value) else value
+
+
+def request_guesses(
+    method: str, url: str, clues: Clues, records: Records, *, prefers_json: bool
+) -> Iterator[tuple[float, DirectRequest]]:
+    names = clues.names[: 2 * _MOST_NAMES]
+    plain: Json = {name: _sample(name, records) for name in names if name != "id" and f"<{name}>" not in url}
+    bodies: list[tuple[float, Json]] = [(0, plain), (0.7, {})]
+    for name in [each for each in plain if each in clues.sure_names] or list(plain)[:2]:
+        values = [*clues.values[:_MOST_VALUES], ""]
+        bodies += [(0.8 + 0.25 * rank, plain | {name: _as_data(each)}) for rank, each in enumerate(values)]
+    for unlikely, body in bodies if method != "DELETE" else [(0, {})]:
+        yield (
+            unlikely,
+            DirectRequest(method=method, url=url, body=body or None, encoding="json" if prefers_json else "form"),
+        )
+    if plain and method != "DELETE":
+        yield 1, DirectRequest(method=method, url=url, body=plain, encoding="form" if prefers_json else "json")

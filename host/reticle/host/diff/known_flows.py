@@ -1,0 +1,133 @@
+"""The saved flows as journeys: the one that logs in, and those that are known to come near a change."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from reticle.host.crawl.logins import ROLE_OF_USER
+from reticle.host.crawl.places import Journey, JourneyStep, StartingPoint
+from reticle.host.diff.code_map import CodeMap
+from reticle.host.diff.goals import SIDES, Goals
+from reticle.host.errors import ToolError
+from reticle.host.flows.model import Flow
+from reticle.host.flows.runner import Runner
+from reticle.host.flows.steps import navigation_step
+from reticle.host.flows.suite import select
+from reticle.host.flows.variables import SECRET, Variables, map_strings, variables_in
+from reticle.host.lines.store import LineStore
+
+_MOST_FLOWS = 6
+_LOGS_IN_AS = re.compile(r"\{\{(admin|user)\.password\}\}")
+_TYPES_A_PASSWORD = re.compile(rf"{SECRET}|\.password\}}")
+_SIGNS_UP = "sign-up-and-log-in"
+
+
+@dataclass
+class KnownFlows:
+    runner: Runner
+    guest: StartingPoint = field(default_factory=lambda: StartingPoint("guest"))
+    _entries: dict[str, StartingPoint] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._flows = select(self.runner.store).flows
+
+    def _own_steps(self, flow: Flow) -> list[JourneyStep]:
+        env, steps = self.runner.env, [each.to_json() for each in flow.leaves() if not each.only_reads]
+        Variables(env, "", self.runner.redactor).require(steps)
+        for name in variables_in(steps):
+            if name.startswith(SECRET):
+                self.runner.redactor.learn(env[name])
+            steps = map_strings(steps, lambda text, _key, name=name: text.replace(f"{{{{env.{name}}}}}", env[name]))  # type: ignore[misc]
+        if not (steps and "url" in steps[0].get("args", {})) and (flow.start_path or not flow.needs):
+            steps.insert(0, navigation_step({"url": flow.start_path or "/"}))
+        return [JourneyStep({"args": {}} | each) for each in steps]
+
+    def _chain(self, flow: Flow, waiting: tuple[str, ...] = ()) -> list[Flow]:
+        """All that it needs, and itself."""
+        needs = (self.runner.store.load(name) for name in flow.needs if name not in waiting)
+        chain = [each for need in needs for each in self._chain(need, (*waiting, flow.name))]
+        return list({each.name: each for each in [*chain, flow]}.values())
+
+    def _journey(self, entry: StartingPoint, chain: list[Flow]) -> Journey:
+        steps = tuple(step for each in chain for step in self._own_steps(each))
+        return Journey(entry, steps, names=(chain[-1].name,), intent=chain[-1].intent or "")
+
+    def login(self, name: str, role: str = "member", user: str = "") -> StartingPoint:
+        journey = self._journey(self.guest, self._chain(self.runner.store.load(name)))
+        self._entries[name] = StartingPoint(role, flow=name, journey=journey, user=user)
+        return self._entries[name]
+
+    def logins(self) -> list[StartingPoint]:
+        """The ways in that an earlier crawl has saved, or else the flow with a password that most others need."""
+        found: dict[str, StartingPoint] = {}
+        for flow in (each for each in self._flows if not each.needs and "crawl" in each.labels):
+            user = logs_in[1] if (logs_in := _LOGS_IN_AS.search(str(flow.to_json()))) else ""
+            if flow.name in (f"log-in-as-{user}", _SIGNS_UP):
+                with suppress(ToolError):
+                    role = ROLE_OF_USER.get(user, "member")
+                    found.setdefault(role, self.login(flow.name, role, user))
+        needed = Counter(name for each in self._flows for name in each.needs)
+        typing = [
+            each.name for each in self._flows if needed[each.name] and _TYPES_A_PASSWORD.search(str(each.to_json()))
+        ]
+        with suppress(ToolError):
+            if typing and not found:
+                return [self.login(max(typing, key=needed.__getitem__))]
+        return sorted(found.values(), key=lambda each: each.role)
+
+    def _as_journey(self, flow: Flow) -> Journey:
+        first, *rest = chain = self._chain(flow)
+        entry = self._entries.get(first.name) if rest else None
+        journey = self._journey(entry, rest) if entry else self._journey(self.guest, chain)
+        if entry and not (journey.steps and journey.steps[0].is_navigation):
+            return self._journey(self.guest, chain)  # It goes on at the page where the login ends.
+        return journey
+
+    def near(self, goals: Goals) -> list[Journey]:
+        """Those that ran most of the changed definitions in their last replay, each for lines that no other ran."""
+        store, changed = (
+            LineStore(self.runner.project),
+            {(each.file, each.name): each for side in SIDES for each in goals.definitions(side, goals.of_the_app)},
+        )
+        ran: dict[str, set[tuple[str, int]]] = {}
+        maps: dict[str, CodeMap] = {}
+        for flow in self._flows:
+            entry = store.load(flow.name)
+            for file in {file for file, _ in changed} & entry.own.keys() if entry else ():
+                assert entry
+                with suppress(OSError, KeyError):
+                    digest = store.digests(entry.files)[file]
+                    code = maps[digest] = maps.get(digest) or CodeMap({file: store.text(digest)})
+                    touched = (each for each in code.at(file, entry.own[file]) if (file, each.name) in changed)
+                    ran.setdefault(flow.name, set()).update(
+                        (file, line) for each in touched for line in each.lines.intersection(entry.own[file])
+                    )
+        chosen, covered, flows = (
+            list[Journey](),
+            set[tuple[str, int]](),
+            sorted(self._flows, key=lambda each: len(each.steps)),
+        )
+        while len(chosen) < _MOST_FLOWS and (
+            best := max(flows, key=lambda each: len(ran.get(each.name, set()) - covered), default=None)
+        ):
+            if not ran.get(best.name, set()) - covered:
+                break
+            flows.remove(best)
+            with suppress(ToolError):
+                chosen.append(self._as_journey(best))
+                covered |= ran[best.name]
+        return [each for each in chosen if each.steps]
+
+
+def as_plain_user(admin: StartingPoint) -> StartingPoint:
+    """The stage's other user logs in by the same steps."""
+    assert admin.journey
+    steps = (
+        JourneyStep(map_strings(each.json, lambda text, _key: text.replace("{{admin.", "{{user.")))
+        for each in admin.journey.steps
+    )
+    journey = replace(
+        admin.journey, steps=tuple(steps), names=("log-in-as-user",), intent="Log in as the stage's own user"
+    )
+    return StartingPoint("member", journey=journey, user="user")

@@ -1,0 +1,44 @@
+"""Why a changed line was not reached."""
+
+import re
+
+from reticle.host.diff.code_map import FAR
+from reticle.host.diff.goals import Goals, UnreachedLine
+from reticle.host.lines.text_code import decode
+
+_CHOOSES = re.compile(r"\W*(if|elif|else|for|while|except|catch|case|empty)\b")
+
+
+def _indent(row: str) -> int:
+    return len(row) - len(row.lstrip())
+
+
+def _blocked_at(rows: list[str], line: int, ran: set[int], own: frozenset[int]) -> str:
+    """By the indentation, which any language has."""
+    depth, outermost = _indent(rows[line - 1]), None
+    for above in (each for each in range(line - 1, 0, -1) if each in own and rows[each - 1].strip()):
+        if _indent(row := rows[above - 1]) < depth:
+            depth, outermost = _indent(row), above if _CHOOSES.match(row) else outermost
+        if above in ran and _indent(row) <= depth:
+            is_head = outermost is not None and (
+                outermost == above or rows[outermost - 1].split()[0].startswith(("else", "except", "}"))
+            )
+            at = outermost if outermost and is_head else above
+            return f"no input that was tried {'led into' if is_head else 'got past'} `{rows[at - 1].strip()[:80]}`"
+    return "no input that was tried led there"
+
+
+def why_unreached(line: UnreachedLine, goals: Goals) -> str:
+    side = goals.sides[line.side]
+    definitions, ran = side.code.at(line.file, [line.line]), side.ran.own.get(line.file, set())
+    if line.why and "flow" not in line.why:
+        return line.why
+    if not definitions:
+        return "the lines of this file are not seen"
+    if not (own := definitions[-1].lines).isdisjoint(ran):
+        return _blocked_at(decode(side.change.now(line.file) or b"").split("\n"), line.line, ran, own)
+    bearings = side.code.bearings(definitions)
+    nearest = min(side.code.routes, key=bearings.of_route, default=None)
+    if nearest and bearings.of_route(nearest) < FAR:
+        return f"the nearest way there is {nearest.path}, and nothing that was tried led on from it"
+    return "no try ran it, and no route is known to lead there"

@@ -54,10 +54,12 @@ function answerTo(question) {
 }
 
 /** A process matters to the host once it runs the project's code. @param {import("./code/scripts.js").Script} script */
-function noteOwnScript({ file, path, isModule }) {
+function noteOwnScript({ file, path, isModule, map }) {
   if (ownScripts.size === 1) context.run(undefined, openLink, answerTo);
   // What a bundler loads, it loads again when the file changes.
-  if (file && (isModule || path in /** @type {any} */ (Module)._cache) && !self.compiles) update({ loaded: Object.assign(self.loaded, { [file]: wallMs() }) });
+  if (!file || self.compiles || !(isModule || path in /** @type {any} */ (Module)._cache)) return;
+  for (const each of [file, ...(map?.files() ?? [])]) self.loaded[each] = wallMs();
+  update({});
 }
 
 function sayLastWords() {

@@ -78,15 +78,15 @@ function followSleep(unit, place, [delay], call) {
   return whenSettled(sleeping, "background", () => ((isOver = true), release?.()));
 }
 
+const noteFailedWork = quietly("background", (/** @type {Unit} */ unit, /** @type {any} */ error, /** @type {Place} */ place) => {
+  origins.set(error, { places: [place] });
+  noteFailure(unit, error);
+});
+
 /** For a function that takes a callback last, or else returns a promise. @param {boolean} mayFail in the usual course @returns {Parameters<typeof whenAppCalls>[2]} */
 const followWork = (mayFail) => (unit, place, args, call) => {
   const release = unit.hold();
-  const done = quietly("background", (/** @type {unknown} */ error) => {
-    release();
-    if (!error || mayFail) return;
-    origins.set(error, { places: [place] });
-    noteFailure(unit, error);
-  });
+  const done = (/** @type {unknown} */ error) => (release(), error && !mayFail && noteFailedWork(unit, error, place));
   const callback = args.at(-1);
   if (typeof callback === "function") args[args.length - 1] = (/** @type {unknown[]} */ ...outcome) => (done(outcome[0]), callback(...outcome));
   try {
@@ -98,10 +98,21 @@ const followWork = (mayFail) => (unit, place, args, call) => {
   }
 };
 
+/** @type {Parameters<typeof whenAppCalls>[2]} */
+function followAtOnce(unit, place, _args, call) {
+  try {
+    return call();
+  } catch (error) {
+    noteFailedWork(unit, error, place);
+    throw error;
+  }
+}
+
 /** @param {string} what */
 function noteUnwatched(what) {
-  const [unit, [place]] = current() ? [current(), ownFrames()] : [undefined, []];
-  if (place) unit?.blindTo(`${what}, started at ${spell(place)}, is not watched`, "any");
+  const unit = current();
+  const place = unit && ownFrames()[0];
+  if (place) unit.blindTo(`${what}, started at ${spell(place)}, is not watched`, "any");
 }
 
 export function watchBackground() {
@@ -110,6 +121,7 @@ export function watchBackground() {
   for (const owner of [fs, fs.promises]) {
     for (const name of [...CHANGES_FILES, ...READS_FILES]) whenAppCalls(owner, name, followWork(READS_FILES.includes(name)));
   }
+  for (const name of CHANGES_FILES) whenAppCalls(fs, `${name}Sync`, followAtOnce);
   for (const name of ["pbkdf2", "scrypt"]) whenAppCalls(crypto, name, followWork(true));
   for (const name of ["spawn", "exec", "execFile", "fork", "spawnSync", "execSync", "execFileSync"]) {
     before(childProcess, name, "background", (_module, [command]) => noteUnwatched(`the child process ${basename(String(command).split(" ")[0])}`));

@@ -30,6 +30,7 @@ OF_NODE = [
     ServerCase("swallowed_by_a_callback", SAVED, doubted("exception-swallowed"), blames="insert"),
     ServerCase("swallows_a_type_error", SAVED, doubted("exception-swallowed"), blames="form.title"),
     ServerCase("swallows_a_failed_file", SAVED, doubted("exception-swallowed"), blames="writeFile"),
+    ServerCase("swallows_a_failed_file_at_once", SAVED, doubted("exception-swallowed"), blames="writeFileSync"),
     ServerCase("falls_back_on_bad_json", ROW, None),
     ServerCase("aborted_transaction", ROW, missed("db.absent")),
     ServerCase("missing_commit", ROW, missed("db.absent"), blames="insert"),
@@ -91,6 +92,11 @@ def test_verdict_on_a_node_server(agent, server, root, store, case, twin, expect
     if twin == "bug" and case.blames:
         assert case.blames in row_at(root, verdict["serverSource"])
     assert "private-" not in json.dumps(agent.observe(action="server", since=verdict["since"]))
+
+
+@pytest.mark.parametrize(("twin", "verified"), [("ok", "yes"), ("bug", "no")])
+def test_work_that_outlasts_a_stream_of_trpcs_is_waited_for(agent, server, twin, verified):
+    assert verdict_on(agent, f"{server['pg']}/streamed/timer_fails/{twin}?batch=1", SAVED)["verified"] == verified
 
 
 def test_a_job_is_followed_to_its_row(agent, server):

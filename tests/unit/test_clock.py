@@ -156,6 +156,7 @@ def test_it_holds_only_where_all_that_serves_can_follow(app, packages, holds):
         ),
         ("do $$ begin perform now(); end $$", "do  $reticle$ begin perform @now(); end $reticle$ "),
         ("select 'now()', \"current_date\", mine.now(), t.localtime, 1 as current_date, now -- now()", None),
+        ('DROP SCHEMA "reticle_clock" CASCADE; drop schema mine', "do 'begin end'; drop schema mine"),
         ("create function now() returns int as 'now()' language c", None),
     ],
 )

@@ -79,6 +79,8 @@ CATCHES = {
     "try {\n  HERE\n} catch {}": [3, False, False],
     "try {\n  HERE\n}\ncatch (e) {\n  log(e.message);\n}": [4, False, False],
     "try {\n  if (a) {\n    HERE\n  }\n} catch (e) {\n  if (e.code !== 'P2002') throw e;\n}": [5, True, False],
+    "try {\n  HERE\n} catch (e) {\n  if (e instanceof Conflict && e.code === 'P2025') return;\n}": [3, False, False],
+    "try {\n  HERE\n} catch (e) {\n  if (e instanceof ZodError) return 400;\n}": [3, False, False],
     "try {\n  HERE\n} catch (e) {\n  if (e instanceof Conflict) return;\n}": [3, True, False],
     "try {\n  HERE\n} catch (e) {\n  return e instanceof Error ? e.message : '';\n}": [3, False, False],
     "try {\n  HERE\n} catch (e) {\n  if (isDuplicate(e)) return;\n}": [3, True, False],
@@ -95,8 +97,11 @@ CATCHES = {
 
 def test_the_catch_around_a_line_is_read_from_the_source():
     found = "((rows) => it.catchAround(rows, rows.findIndex((row) => row.includes('HERE'))))(each.split('\\n'))"
-    catches = evaluate("errors/catch-clauses.js", found, list(CATCHES))
-    assert dict(zip(CATCHES, [each and list(each.values()) for each in catches], strict=True)) == CATCHES
+    told = (
+        "(own) => own && [own.line, it.expects(own, {classes: ['Conflict', 'Error'], codes: ['P2002']}), own.onlyAsks]"
+    )
+    catches = evaluate("errors/catch-clauses.js", f"({told})({found})", list(CATCHES))
+    assert dict(zip(CATCHES, catches, strict=True)) == CATCHES
 
 
 SERVER = """const http = require("node:http");

@@ -76,7 +76,7 @@ function placeOfFrame(name, line, column) {
   const script = scriptsByName.get(name) ?? scriptsByName.get(pathOf(name));
   // Under tsx or ts-node, a script has the name of its source, and Node or the tool has mapped the stack already.
   const mapsStacks = process.sourceMapsEnabled || Error.prepareStackTrace !== NODES_OWN_FORMAT;
-  const isMapped = mapsStacks && script?.file && script.map?.hasSource(script.file) && !name.startsWith("webpack");
+  const isMapped = mapsStacks && script?.file && script.map?.files().includes(script.file) && !name.startsWith("webpack");
   if (script && !isMapped) return script.placeAt(line - 1, column - 1);
   const file = project.ownName(pathOf(name));
   return file ? { file, line, column: column - 1 } : undefined;

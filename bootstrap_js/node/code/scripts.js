@@ -82,7 +82,7 @@ function noteScript(parsed) {
   // A bundle's chunk is no file of the project's, and its map may lead to some.
   if (!project.holds(script.path) || modules.every(({ path }) => path.includes("/node_modules/"))) return;
   script.readMap();
-  if (script.map ? !script.map.toJSON().sections.length : !(script.file && existsSync(script.path))) return;
+  if (script.map ? !script.map.files().length : !(script.file && existsSync(script.path))) return;
   if (ownScripts.size >= MAX_SCRIPTS) ownScripts.delete(ownScripts.keys().next().value ?? "");
   ownScripts.set(script.id, script);
   scriptsByName.set(parsed.url, script).set(script.path, script);

@@ -48,9 +48,8 @@ export class SourceMap {
     return { version: 3, sections: this.sections.filter(({ map }) => map).map(({ offset, map }) => ({ offset, map })) };
   }
 
-  /** @param {string} file */
-  hasSource(file) {
-    return this.sections.some(({ map }) => map?.sources.includes(file));
+  files() {
+    return this.sections.flatMap(({ map }) => map?.sources.filter(Boolean) ?? []);
   }
 
   /** The arguments count from 0, and the result's line from 1. @param {number} line @param {number} column */

@@ -2,11 +2,11 @@
 
 const CLAUSE = /(?:^|\})\s*catch\b\s*(?:\(\s*([\w$]+))?/;
 const CALLBACK = /\.catch\(\s*(?:async\b\s*)?(?:function\b\s*)?\(?\s*([\w$]*)/;
-const DOES_WORK = /\bawait\b(?!.*\.(json|text|formData|stat|access|readFile|unlink|rm)\()|\.(run|exec|push|set|save|insert|update|create|delete|send|write)\w*\(/;
+const DOES_WORK = /\bawait\b(?!.*\b(json|text|formData|stat|access|readFile|unlink|rm|mkdir|import)\()|\.(run|exec|push|set|save|insert|update|create|delete|send|write)\w*\(/;
 const CONVERTS_OR_TIDIES = /\b(JSON\.parse|new (URL|RegExp|Intl\.\w+)|BigInt|atob|decodeURI(Component)?|require|import|(stat|access|readFile|unlink|rm|mkdir)(Sync)?)\(|\.json\(\)|\brollback\b/i;
 const MAX_ROWS = 400;
 
-/** @typedef {{line: number, isByName: boolean, onlyAsks: boolean}} Catch */
+/** @typedef {{line: number, name?: string, body: string, onlyAsks: boolean}} Catch `name` is that of its parameter. */
 
 /** @param {string} row */
 const indentOf = (row) => (row.trim() ? row.search(/\S/) : Infinity);
@@ -18,19 +18,25 @@ function blockAt(rows, first) {
   return rows.slice(first, end);
 }
 
-/** JavaScript has no `catch` for one class. A handler names its error by testing what it caught. @param {string} handler @param {string} [name] */
-function testsItsError(handler, name) {
+/**
+ * JavaScript has no `catch` for one class. A handler expects an error if it tests for it.
+ * @param {Catch} handler @param {{classes: string[], codes: string[]}} error those of the errors that it wraps too
+ */
+export function expects({ name, body }, { classes, codes }) {
   if (!name) return false;
+  const compared = [...body.matchAll(/(?:\b(?:code|errno|errcode)\s*[!=]==?|\bcase)\s*["'`]([\w-]+)/g)].map((found) => found[1]);
+  if (compared.length) return compared.some((each) => codes.includes(each));
+  if (classes.some((each) => each !== "Error" && new RegExp(`(instanceof [\\w.]*\\b|["'])${each}\\b`).test(body))) return true;
+  // What it tests for cannot be read here. It is not a mistake in the code, which has no `code`.
   const error = `(?<![\\w$.])${name.replaceAll("$", "\\$")}\\b`;
-  const tests = [`${error} instanceof (?!Error\\b)`, `${error}[^;\\n]*\\.(code|constraint\\w*|errno|errcode|status\\w*|issues)\\b`, `\\b(if|switch) ?\\([^\\n]*(${error}[?.]+(name|message)\\b|\\w\\(${error}\\))`];
-  return new RegExp(tests.join("|")).test(handler);
+  const tests = [`${error}[^;\\n]*\\.(code|constraint\\w*|errno|errcode)\\b`, `\\bif ?\\([^\\n]*(${error}[?.]+message\\b|\\w\\(${error}\\))`];
+  return codes.length > 0 && new RegExp(tests.join("|")).test(body);
 }
 
 /** @param {string[]} rows @param {number} at the row of the handler @param {RegExpExecArray} found @param {string[]} guarded @returns {Catch} */
 function catchOf(rows, at, found, guarded) {
-  const code = guarded.filter((row) => /\w/.test(row) && !/^\s*(\/\/|try \{\s*$)/.test(row));
-  const onlyAsks = code.length <= 3 && code.some((row) => CONVERTS_OR_TIDIES.test(row)) && !code.some((row) => DOES_WORK.test(row) && !/rollback/i.test(row));
-  return { line: at + 1, isByName: testsItsError(blockAt(rows, at).join("\n").slice(found.index + found[0].length), found[1]), onlyAsks };
+  const onlyAsks = guarded.some((row) => CONVERTS_OR_TIDIES.test(row)) && !guarded.some((row) => DOES_WORK.test(row) && !/rollback/i.test(row));
+  return { line: at + 1, name: found[1], body: blockAt(rows, at).join("\n").slice(found.index + found[0].length), onlyAsks };
 }
 
 /** @param {string[]} rows @param {number} at counts from 0 @returns {Catch | undefined} */

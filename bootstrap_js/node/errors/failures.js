@@ -2,7 +2,7 @@
 
 import { rowAt, rowsOf } from "../code/source-text.js";
 import { Unit } from "../unit.js";
-import { catchAround } from "./catch-clauses.js";
+import { catchAround, expects } from "./catch-clauses.js";
 import { causesOf, describe, framesOf, natureOf, origins, wordsOf } from "./describe.js";
 
 const MAX_KEPT = 100;
@@ -79,9 +79,10 @@ function catchFor(frames) {
 /** @param {Failure} failure @param {Server.Handled} report @returns {Server.Caught} */
 function asCaught({ error, raised }, report) {
   const frames = framesOf(error);
-  const found = catchFor(frames);
+  const [found, chain] = [catchFor(frames), causesOf(error)];
+  const [classes, codes] = [chain.flatMap((each) => [each.name, each.constructor?.name]), chain.map((each) => each.code)].map((words) => words.filter((each) => /^\w+$/.test(each ?? "")).map(String));
   // With no `catch` of the app's around it, a framework took it, and says so in its answer.
-  const isBlanket = found ? !found.isByName : Number(report.status ?? 0) < 400;
+  const isBlanket = found ? !expects(found, { classes, codes }) : Number(report.status ?? 0) < 400;
   const isDeliberate = !origins.get(error)?.isOfDatabase && Boolean(frames[0]) && /\b(throw|reject)\b/.test(rowAt(frames[0]));
   const caughtAt = found ? `${found.file}:${found.line}` : null;
   return { ...raised, nature: natureOf(error), by: isBlanket ? "blanket" : "name", caughtAt, onlyAsks: found?.onlyAsks ?? false, isDeliberate };

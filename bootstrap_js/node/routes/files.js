@@ -82,7 +82,7 @@ function ofSvelteKit() {
 
 /** Its dev server writes these types from `routes.ts`. A layout lists all the pages within it. @returns {Entry[]} */
 function ofReactRouter() {
-  const listed = [...readText(".react-router/types/+routes.ts").matchAll(/"([^"]+\.\w+)": \{\s*id: "[^"]*";\s*page: ([^;]*);/g)];
+  const listed = [...readText(".react-router/types/+routes.ts").matchAll(/"([^"]+\.\w+)": (?:\| )?\{\s*id: "[^"]*";\s*page: ([^;]*);/g)];
   const files = listed.map(([, name, pages]) => ({ file: join("app", name), pages: [...pages.matchAll(/"([^"]*)"/g)].map((found) => found[1]) }));
   const innermost = new Map(files.toSorted((one, other) => other.pages.length - one.pages.length).flatMap(({ file, pages }) => pages.map((page) => [fromColons(page), file])));
   return [...innermost].flatMap(([path, file]) => [

@@ -2,6 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import http from "node:http";
 import { connect } from "node:net";
@@ -48,6 +49,11 @@ export const cases: Record<string, Case> = {
   async swallows_a_failed_file(_store, bug) {
     try {
       await writeFile(bug ? "no/such/folder.txt" : "written.txt", "");
+    } catch {}
+  },
+  swallows_a_failed_file_at_once(_store, bug) {
+    try {
+      writeFileSync(bug ? "no/such/folder.txt" : "written.txt", "");
     } catch {}
   },
   async falls_back_on_bad_json(store) {

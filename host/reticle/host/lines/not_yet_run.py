@@ -1,5 +1,6 @@
 """The functions of the server's code that have lines which nothing has run."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,9 @@ from reticle.host.lines.script_code import function_at, functions_of
 from reticle.host.lines.store import LineStore
 from reticle.host.lines.text_code import decode
 from reticle.host.protocol.server import Handler
+
+_RUNS_IN_THE_PAGE = re.compile(r"""\A.*\.(svelte|vue)$|^["']use client["']""", re.MULTILINE)
+"""The server renders these too, but their handlers never run there."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,8 @@ def _source_of(root: Path, file: str) -> bytes:
 
 def _by_function(file: str, source: bytes) -> dict[str, list[range]]:
     by_scope: dict[str, list[range]] = {}
-    for function in functions_of(decode(source).split("\n")) if kind_of(file) == "script" else ():
+    is_servers_script = kind_of(file) == "script" and not _RUNS_IN_THE_PAGE.search(f"{file}\n{decode(source[:1000])}")
+    for function in functions_of(decode(source).split("\n")) if is_servers_script else ():
         for line in function.statements:
             by_scope.setdefault(function.name, []).append(range(line, line + 1))
     found = outline(source) if kind_of(file) == "python" else None

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from reticle.host.answers.trpc import is_streamed_call
 from reticle.host.protocol.events import Request, Stream
 from reticle.host.protocol.server import PROXY_ID, Handled, Raised, Socket
 from reticle.host.timeline.jobs import awaited_for, job_of
@@ -21,6 +22,7 @@ _WALL_SLACK_MS = 5
 # Time for the message of each socket that might be the page's to be reported.
 _RIVALS_MS = 150
 _MAX_UNITS = 2000
+_FINITE_STREAMS = ("text/x-component", "text/x-script", "text/sveltekit-data")
 Root = Seen[Request] | Seen[Stream]
 
 
@@ -31,6 +33,12 @@ def name_of(served: Served, story: Story) -> str:
     if served.parent:
         return f"{handled.method} {story.redactor.quote(handled.url, limit=120)}"
     return describe(event, story) if isinstance(event, Request) else f"a message to {short_url(event.url, story)}"
+
+
+def _may_never_end(request: Request) -> bool:
+    """Some frameworks stream each answer, and end it."""
+    ends = is_streamed_call(request) or (request.content_type or "").startswith(_FINITE_STREAMS)
+    return request.streamed and not ends
 
 
 def _begins_at(url: str, hops: list[Handled]) -> bool:
@@ -56,7 +64,7 @@ class _Joiner:
     def _await_unit(self, served: Served) -> None:
         story, handled, name = self._story, served.handled, name_of(served, self._story)
         words = name if served.attempt_at else f"the server's work on {name}"
-        is_endless = isinstance(served.request.event, Request) and served.request.event.streamed and not served.parent
+        is_endless = isinstance(event := served.request.event, Request) and _may_never_end(event) and not served.parent
         if self._server.was_cut_short(handled):
             self.reloaded = self.reloaded or next(iter(self._server.ended[handled.process].changed), None)
             self.gaps.append(Gap("lost", f"the process that ran {name} ended before it was done", ("server", "error")))
@@ -140,9 +148,9 @@ class _Joiner:
         if seen.cause == "ambient":
             return
         name, writes = describe(request, story), is_write(request) and request.status != 202
-        if request.server_id in self._server.garbled or not (last or request.streamed):
+        if request.server_id in self._server.garbled or not (last or _may_never_end(request)):
             self._await_report(name, request.server_id, request.at, writes=writes)
-        elif not chain and not request.streamed:
+        elif not chain and not _may_never_end(request):
             doubt = f"the server is still working on {name}" if writes else None
             self.awaited.append(Awaited(f"the server's work on {name}", doubt=doubt))
 

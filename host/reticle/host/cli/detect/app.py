@@ -70,11 +70,11 @@ def _add_server(plan: Plan, code: PythonCode, server: Server) -> None:
         plan.migrate = command(f"{server.arguments.partition(' run ')[0]} db upgrade")
 
 
-def _add_node_worker_and_data(plan: Plan, package: NodePackage) -> None:
+def _add_node_worker_and_data(plan: Plan, package: NodePackage, packages: list[NodePackage]) -> None:
     if worker := find_node_worker(package):
         plan.workers.append(plan.within(package.folder, worker.text))
         plan.env = worker.variables | plan.env
-    add_node_data(plan, package)
+    add_node_data(plan, package, packages)
 
 
 def _add_node_server(plan: Plan, server: NodeServer) -> None:
@@ -83,7 +83,6 @@ def _add_node_server(plan: Plan, server: NodeServer) -> None:
     plan.env = server.command.variables | {"PORT": "{port}"}
     if install := package.install_command(server.framework):
         plan.to_install.append(plan.within(package.folder, install))
-    _add_node_worker_and_data(plan, package)
 
 
 def _add_front_end(plan: Plan, front: FrontEnd, usual_port: int | None) -> None:
@@ -102,8 +101,6 @@ def _add_front_end(plan: Plan, front: FrontEnd, usual_port: int | None) -> None:
     else:
         plan.workers.insert(0, command.replace("{port}", "{port2}"))
         plan.usual_ports = [usual_port, front.usual_port]
-    if front.has_server:
-        _add_node_worker_and_data(plan, front.package)
 
 
 def _plan_from(root: Path, texts: dict[Path, str]) -> Plan:
@@ -115,6 +112,7 @@ def _plan_from(root: Path, texts: dict[Path, str]) -> Plan:
         _add_server(plan, code, server)
     elif node_server := find_node_server(packages):
         _add_node_server(plan, node_server)
+        _add_node_worker_and_data(plan, node_server.package, packages)
         usual_port, front = node_server.usual_port, None if node_server.serves_front_end else front
     serves_scripts = front and server and code.has(r"django_vite|flask_vite|@vite/client")
     if front and serves_scripts and not front.serves_pages and (install := front.install_command()):
@@ -124,6 +122,8 @@ def _plan_from(root: Path, texts: dict[Path, str]) -> Plan:
         plan.notes.append(f"Vite was left out, because its packages are not installed. {advice}")
     elif front and (front.serves_pages or serves_scripts):
         _add_front_end(plan, front, usual_port)
+        if front.has_server:
+            _add_node_worker_and_data(plan, front.package, packages)
     return plan
 
 

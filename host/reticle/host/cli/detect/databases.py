@@ -1,5 +1,6 @@
 """Finds the database that an app uses."""
 
+import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from reticle.host.protocol.server import Database
 from reticle.host.rows.addresses import as_url, is_local, parse_url
 
 _WRITTEN_URL = r"""["']((?:sqlite|postgres(?:ql)?)(?:\+\w+)?://[^"'{}%\s]+)["']"""
+_ANSWER_SECONDS = 3
 _REMOTE = (
     "The app's database is on {host}, and a stage does not connect to another machine. Give the app a local one in "
     "`env`. To let the stage make its copy on that server, name the database in `database`."
@@ -22,6 +24,25 @@ def is_there(database: Database | None) -> bool:
     """Whether it is a SQLite file that holds something."""
     file = Path(database.name) if database and database.dialect == "sqlite" else None
     return bool(file and file.is_file() and file.stat().st_size)
+
+
+async def _ask_for(database: Database) -> bool:
+    import asyncpg
+
+    from reticle.host.rows.postgres import FAILURES, connect
+
+    try:
+        (await connect(database, _ANSWER_SECONDS)).terminate()
+    except FAILURES as error:
+        return isinstance(error, asyncpg.InvalidCatalogNameError)
+    return False
+
+
+def is_missing(database: Database) -> bool:
+    """Only if that is sure: a server that is down may have it."""
+    if database.dialect == "sqlite":
+        return not is_there(database)
+    return is_local(database) and asyncio.run(_ask_for(database))
 
 
 def of_django(settings: Json, home: Path) -> Database | None:

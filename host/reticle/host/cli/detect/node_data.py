@@ -10,7 +10,7 @@ from reticle.host.cli.detect.plan import Plan
 from reticle.host.cli.detect.variables import AppVariables, find_variables
 from reticle.host.env_files import read_env_file
 from reticle.host.protocol.server import Database
-from reticle.host.stage.node_migrations import schema_tool_in
+from reticle.host.stage.node_migrations import SchemaTool, schema_tool_in
 
 _ENV_FILES = (".env", ".env.development", ".env.local", ".env.development.local")
 """Each overrides those before it."""
@@ -50,8 +50,14 @@ def _variables(root: Path, package: NodePackage) -> AppVariables:
     return given
 
 
-def _making_command(plan: Plan, package: NodePackage) -> str | None:
-    tool = schema_tool_in([path.relative_to(package.folder).as_posix() for path in package.files])
+def _tool_of(package: NodePackage) -> SchemaTool | None:
+    return schema_tool_in([path.relative_to(package.folder).as_posix() for path in package.files])
+
+
+def _making_command(plan: Plan, packages: list[NodePackage]) -> str | None:
+    """The app's package comes first. In a workspace, the schema may be in another."""
+    package = next(filter(_tool_of, packages), packages[0])
+    tool = _tool_of(package)
     migrate = next((name for name in ("db:migrate", "migrate") if name in package.scripts and not tool), None)
     seed = next((name for name in ("db:seed", "seed") if name in package.scripts), None)
     steps = [package.run(tool.command)] if tool else []
@@ -59,7 +65,7 @@ def _making_command(plan: Plan, package: NodePackage) -> str | None:
     return plan.within(package.folder, " && ".join(steps)) if tool or migrate else None
 
 
-def add_node_data(plan: Plan, package: NodePackage) -> None:
+def add_node_data(plan: Plan, package: NodePackage, others: list[NodePackage]) -> None:
     given = _variables(plan.root, package)
     plan.env_file += [name for name in map(plan.name_of, given.files) if name not in plan.env_file]
     plan.env = given.env | plan.env
@@ -67,6 +73,7 @@ def add_node_data(plan: Plan, package: NodePackage) -> None:
     if plan.database or not (database := _database(package, given.values)):
         return
     databases.name_in_plan(plan, database)
-    plan.migrate = _making_command(plan, package)
-    if database.dialect == "sqlite" and not databases.is_there(database):
+    plan.migrate = _making_command(plan, [package, *others])
+    # A first page that needs no database would hide the lack of one.
+    if plan.migrate and databases.is_missing(database):
         plan.seed = plan.migrate

@@ -11,7 +11,7 @@ KEYWORDS = {
     "current_time": "timetz", "localtime": "time",
 }  # fmt: skip
 MENTION = r"now\s*\(|_timestamp|current_(date|time)|localtime"
-_MENTION = re.compile(MENTION.encode())
+_MENTION = re.compile(f"{MENTION}|{SCHEMA}".encode())
 
 
 def may_read_clock(sql: bytes) -> bool:
@@ -19,6 +19,10 @@ def may_read_clock(sql: bytes) -> bool:
 
 
 def _edits(tokens: Tokens, has_escapes: bool) -> list[Edit]:
+    names = [each.identifier for each in tokens]
+    if tokens.has(0, "drop", "schema") and SCHEMA in names and not any(each.bare == "," for each in tokens):
+        # A tool that pushes a schema drops those that it does not know.
+        return [Edit(tokens.at(0).start, tokens.at(len(names) - 1).end, "do 'begin end'")]
     edits, has_body = (
         [],
         tokens.has(0, "do") or tokens.at(3 if tokens.has(1, "or") else 1).bare in ("function", "procedure"),

@@ -4,37 +4,42 @@ import { whenReached } from "./code/libraries.js";
 import { flush } from "./link.js";
 import { ownerOf, whenSettled, wrapOnce } from "./patching.js";
 import { self, update } from "./process.js";
-import { later } from "./setup.js";
-import { current, Unit } from "./unit.js";
+import { later, wallMs } from "./setup.js";
+import { current } from "./unit.js";
 
 /** What has been compiled before is there sooner. */
 const NOTICED_MS = 100;
 /** A page's modules are compiled one after another. */
 const BETWEEN_MODULES_MS = 300;
+const MAX_LOADING_MS = 15_000;
 
 let pending = 0;
-/** Those that have waited. They go on to load what was compiled. @type {Set<Unit>} */
-const delayed = new Set();
 
-function tell() {
-  const isCompiling = pending > 0 || delayed.size > 0;
-  if (isCompiling === self.isCompiling) return;
-  update({ isCompiling });
+/** @param {number} change */
+function count(change) {
+  pending += change;
+  if (pending > 0 === self.isCompiling) return;
+  update({ isCompiling: pending > 0 });
   flush();
+}
+
+/** A request goes on to load what was compiled, until it answers. @param {import("./unit.js").Unit | undefined} unit @param {number} until */
+function endWhenLoaded(unit, until) {
+  const isLoading = () => unit?.head.unstamped && !unit.hasEnded && !unit.isDropped && wallMs() < until;
+  later(() => (isLoading() ? endWhenLoaded(unit, until) : count(-1)), BETWEEN_MODULES_MS).unref();
 }
 
 /** @param {number} noticedMs @returns {import("./patching.js").Instead} */
 const compile = (noticedMs) => (original, owner, args) => {
-  const unit = current();
+  const [unit, began] = [current(), wallMs()];
   let isNoticed = false;
-  const timer = later(() => {
-    [isNoticed, pending] = [true, pending + 1];
-    if (unit && !unit.hasEnded) delayed.add(unit);
-    tell();
-  }, noticedMs).unref();
+  const notice = () => isNoticed || ((isNoticed = true), count(1));
+  const timer = later(notice, noticedMs).unref();
   return whenSettled(Promise.resolve(Reflect.apply(original, owner, args)), "requests", () => {
     clearTimeout(timer);
-    if (isNoticed) later(() => ((pending -= 1), tell()), BETWEEN_MODULES_MS).unref();
+    // A compiler that keeps the thread gives the timer no turn.
+    if (wallMs() - began >= noticedMs) notice();
+    if (isNoticed) endWhenLoaded(unit, wallMs() + MAX_LOADING_MS);
   });
 };
 
@@ -49,5 +54,4 @@ export function watchCompiling() {
   whenReached({ name: "Next.js" }, next, (bundler) => watch(bundler.hotReloader, "ensurePage", NOTICED_MS));
   const vite = { file: /\/vite\/dist\/node\/chunks\/[^/]+\.js$/, statement: /this\._pendingRequests = / };
   whenReached({ name: "Vite" }, vite, (environment) => watch(ownerOf(environment, "transformRequest"), "transformRequest", NOTICED_MS / 5));
-  Unit.onReport.push((unit) => unit.hasEnded && delayed.delete(unit) && later(tell).unref());
 }

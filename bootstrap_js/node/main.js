@@ -2,10 +2,12 @@
 
 import { isMainThread } from "node:worker_threads";
 import { isDisabled } from "./project.js";
-import { isTool } from "./tools.js";
+import { isTool, withOneRequire } from "./tools.js";
 
-// The rest is loaded only for a process that may run the app.
-if (!isDisabled() && !isTool(process.argv)) {
+if (isTool(process.argv)) {
+  if (/bin.next$/.test(process.argv[1])) process.env.NODE_OPTIONS = withOneRequire(process.env.NODE_OPTIONS ?? "", __filename);
+} else if (!isDisabled()) {
+  // The rest is loaded only for a process that may run the app.
   try {
     const { stage } = require("./setup.js");
     if (stage?.clock) require("./stage/clock.js").holdClock(stage.clock);

@@ -99,6 +99,11 @@ def test_work_that_outlasts_a_stream_of_trpcs_is_waited_for(agent, server, twin,
     assert verdict_on(agent, f"{server['pg']}/streamed/timer_fails/{twin}?batch=1", SAVED)["verified"] == verified
 
 
+def test_a_logged_refusal_counts_as_its_answer_does_and_not_as_a_crash(agent, server):
+    verdict = verdict_on(agent, f"{server['pg']}/streamed/refused/bug?batch=1", SAVED)
+    assert [each["kind"] for each in verdict["contradictions"]] == ["failure-in-ok-response"]
+
+
 def test_a_job_is_followed_to_its_row(agent, server):
     done = all_of(clause("job", name="save", ok=True, count=1), ROW)
     assert verdict_on(agent, f"{server['pg']}/cases/job_fails/ok", done)["verified"] == "yes"

@@ -127,4 +127,5 @@ def test_next_with_server_actions_and_drizzle(tmp_path, postgres_port):
             ("app/actions.js", "db.delete(notes)", "db.delete((0, notes))"),
         ]
         assert never_ran(gate(own, *edits, ("db/index.js", "max: 2", "max: 3"))) == [("app/actions.js", 29)]
+        assert (root / ".reticle" / "lines" / "finish.json").exists()
     assert hashes_under(root / "app") == before and not (root / ".next").exists()

@@ -44,6 +44,11 @@ def watched_by(root):
     return agent_environment(Project(root), {})
 
 
+def as_on_a_stage(root):
+    """So that the agent counts lines."""
+    return watched_by(root) | {"RETICLE_STAGE": json.dumps({"id": "stage", "folder": str(root)})}
+
+
 @contextmanager
 def surroundings(postgres_port):
     """A table, a mail server and a payment service. Yields the variables that name them."""

@@ -8,13 +8,15 @@ import pytest
 from reticle._project import Project
 from reticle.host.agent_environment import agent_environment
 from reticle.host.lines.script_code import function_at, functions_of
+from reticle.host.lines.server_scripts import ServerScripts
+from reticle.host.lines.text_code import only_declares_types
 from reticle.host.mail_services import mail_sent_by
-from reticle.host.protocol.server import Call, Process
+from reticle.host.protocol.server import LINES, Call, Process
 from reticle.host.timeline.server_log import ServerLog
 from reticle.inject._agent.sql_text import shape_of
 from reticle.inject._html import find_place
 from reticle.inject._policy import Loosening
-from tests.support.node import listening, node_of, row_at, watched_by
+from tests.support.node import as_on_a_stage, listening, node_of, row_at, watched_by
 from tests.support.servers import APPS, ROOT, fetch, serving, wait_for
 
 
@@ -36,6 +38,12 @@ def test_tools_are_told_from_the_app():
     ]  # fmt: skip
     answers = evaluate("tools.js", "it.isTool(['node', each, 'dev'])", tools + apps)
     assert dict(zip(tools + apps, answers, strict=True)) == dict.fromkeys(tools, True) | dict.fromkeys(apps, False)
+
+
+def test_next_is_left_with_one_require():
+    options = ['--require "/a b.cjs"', '--require /pnp.cjs --require "/a b.cjs"']
+    given = evaluate("tools.js", "it.withOneRequire(each, '/a b.cjs')", options)
+    assert given == [options[0], "--require /pnp.cjs --import file:///a%20b.cjs"]
 
 
 def test_both_agents_take_the_same_values_out_of_a_statement():
@@ -138,6 +146,56 @@ def test_a_plain_server_is_watched_and_answers_as_before(tmp_path, version):
         fetch(f"{url}/crash")
         (raised,) = wait_for(lambda: [each for unit in list(host.units.values()) for each in unit.exceptions])
         assert "no.such" in row_at(root, raised.source) and url.process.wait() == 1
+
+
+TYPED = """import http from "node:http";
+
+interface Note {
+  title: string;
+}
+const LIMIT = 10;
+
+function query(isAll: boolean): string {
+  if (isAll) {
+    return `
+      select * from note`;
+  }
+  return `
+    select * from note
+    where id < ${LIMIT}
+    order by id`;
+}
+http.createServer((_request, response) => response.end(query(false))).listen(process.argv[2]);
+"""
+
+
+def test_lines_are_those_of_the_typescript_source(tmp_path):
+    (root := tmp_path.resolve()).joinpath("server.mts").write_text(TYPED)
+    (root / "node_modules").symlink_to(APPS / "node_modules")
+    command, scripts = [node_of(), "--import", "tsx", "server.mts", "{port}"], ServerScripts()
+    with listening(root) as host, serving(*command, cwd=root, **as_on_a_stage(root)) as url:
+        host.post(url)
+        host.ask(LINES)
+    start_up, request = (scripts.count(each) for each in host.answers[:2])
+
+    def whole(lines):
+        return sorted(each for each in lines["server.mts"] if each > 0)
+
+    assert whole(start_up.loading) == [1, 6, 18] and not request.loading
+    assert whole(request.in_functions) == [8, 9, 13, 14, 15, 16]
+    assert {10, 11} <= request.runnable["server.mts"] and 4 not in request.runnable["server.mts"]
+
+
+@pytest.mark.parametrize(
+    ("source", "is_types"),
+    [
+        ('import { A } from "./a";\n// Notes.\nexport interface Note {\n  title: A;\n}\ntype Id = number;', True),
+        ("export type Id = number;\nexport const LIMIT = 10;", False),
+        ('import "./sets-something-up";', False),
+    ],
+)
+def test_a_file_of_types_need_not_run(source, is_types):
+    assert only_declares_types(source.encode()) == is_types
 
 
 def test_the_agent_changes_neither_the_output_nor_the_end_of_a_script(tmp_path):

@@ -1,10 +1,12 @@
 // A script's source map, as far as it leads to the project's own files.
 
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LEAST_UPPER_BOUND, originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { project } from "../setup.js";
 
+const IS_CODE = /\.([cm]?[jt]sx?|svelte|vue)$/;
 const OF_WEBPACK = /^webpack(?:-internal)?:\/\/[^/]*\/(?:\([\w-]+\)\/)?/;
 const OF_TURBOPACK = /^(?:turbopack:\/\/\/)?\[project\]\//;
 
@@ -26,9 +28,10 @@ export class SourceMap {
     const sections = json.sections ?? [{ offset: { line: 0, column: 0 }, map: json }];
     this.sections = sections.map(({ offset, map }) => {
       const nameOf = (/** @type {string | null} */ source) => {
-        const name = source && project.ownName(pathOf(map.sourceRoot ? `${map.sourceRoot}/${source}` : source, folder));
-        // Next.js puts a stand-in below the file of a client component.
-        return name && !/\.[jt]sx?\//.test(name) ? name : "";
+        const path = source ? pathOf(map.sourceRoot ? `${map.sourceRoot}/${source}` : source, folder) : "";
+        const name = IS_CODE.test(path) ? project.ownName(path) : undefined;
+        // A bundler makes up sources too, as for a style sheet or a client component's stand-in.
+        return name && existsSync(path) ? name : "";
       };
       /** @type {string[]} */
       const sources = (map.sources ?? []).map(nameOf);

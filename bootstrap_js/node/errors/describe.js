@@ -59,12 +59,21 @@ export function describe(error, otherwise = []) {
   return { ...wordsOf(error), source: spell(places[0]), traceback: places.slice(0, 5).map((each) => String(spell(each))).reverse(), at: wallMs() };
 }
 
+/** It stands for a 4xx answer, as tRPC's, Nest's and those of http-errors do, or says that input is invalid. @param {any} error */
+export function isRefusal(error) {
+  const status = error?.status ?? error?.statusCode;
+  const isOfTrpc = error?.name === "TRPCError" && !/^(INTERNAL|NOT_IMPLEMENTED|BAD_GATEWAY|SERVICE_|GATEWAY_)/.test(error.code);
+  // An HTTP client's error has the status that another server gave.
+  return isOfTrpc || /^\$?(Zod|Vali)Error$/.test(error?.name) || (status >= 400 && status < 500 && !error.config && !error.headers);
+}
+
 /** @param {Error & {code?: unknown, syscall?: string}} error @returns {Server.Nature} */
 export function natureOf(error) {
   const chain = causesOf(error);
   if (chain.some((each) => origins.get(each)?.isOfDatabase)) return BAD_SQL.test(wordsOf(error).message) ? "bad statement" : "mistake";
   if (chain.some((each) => OF_THE_NETWORK.test(each.code) || /^(Abort|Timeout)Error$/.test(each.name))) return "network";
   if (String(error.code).endsWith("MODULE_NOT_FOUND")) return "missing module";
+  if (isRefusal(error)) return "refusal";
   if (error.syscall) return error.code === "ENOENT" ? "missing file" : "failed work";
   if (error.name === "ReferenceError" || /is not a (function|constructor)|Assignment to constant|Maximum call stack/.test(error.message)) return "defect";
   return /^(Type|Range|Syntax|URI)Error$/.test(error.name) ? "mistake" : "other";

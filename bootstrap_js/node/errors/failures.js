@@ -3,7 +3,7 @@
 import { rowAt, rowsOf } from "../code/source-text.js";
 import { Unit } from "../unit.js";
 import { catchAround, expects } from "./catch-clauses.js";
-import { causesOf, describe, framesOf, natureOf, origins, wordsOf } from "./describe.js";
+import { causesOf, describe, framesOf, isRefusal, natureOf, origins, wordsOf } from "./describe.js";
 
 const MAX_KEPT = 100;
 
@@ -93,8 +93,8 @@ function completeReport(unit, report) {
   const untold = failures.get(unit)?.filter(({ seen }) => seen !== "told");
   if (!untold?.length) return;
   const status = report.status ?? 0;
-  const isRefusal = status >= 400 && status < 500;
-  const raised = untold.filter((each) => each.seen === "logged by a library" && !isRefusal && (each.raised.source || status >= 500));
+  const isGrave = (/** @type {Failure} */ { error, raised }) => status >= 500 || (status < 400 && raised.source && !isRefusal(error));
+  const raised = untold.filter((each) => each.seen === "logged by a library" && isGrave(each));
   // A framework's error handler may answer 500, and log nothing.
   if (status >= 500 && !raised.length && !report.exceptions?.some((each) => each.severe)) raised.push(...untold.filter((each) => each.raised.source).slice(-1));
   report.exceptions = [...(report.exceptions ?? []), ...raised.map((each) => each.raised)];

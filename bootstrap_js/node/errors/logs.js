@@ -7,7 +7,7 @@ import { ownFrames, spell } from "../code/places.js";
 import { rowsOf } from "../code/source-text.js";
 import { before, ownerOf, quietly } from "../patching.js";
 import { current } from "../unit.js";
-import { isError, withoutSqlValues, wordsOf } from "./describe.js";
+import { isError, isRefusal, withoutSqlValues, wordsOf } from "./describe.js";
 import { noteFailure, noteRaised, quotedIn } from "./failures.js";
 
 const LOGS = /\b(error|fatal|warn|log\w*)\b/i;
@@ -38,7 +38,7 @@ function noteLog(logger, level, values) {
   const message = withoutSqlValues(text.replace(STACK_IN_TEXT, "").trim());
   const error = values.map(errorIn).find(Boolean) ?? quotedIn(unit, message);
   unit.add("logs", isOwn && level !== "warning" ? "error" : "warning", { level: isOwn ? level : "warning", logger, message, source: isOwn ? spell(places[0]) : null });
-  if (error && isOwn) noteRaised(unit, error, places, level !== "warning");
+  if (error && isOwn) noteRaised(unit, error, places, level !== "warning" && !isRefusal(error));
   if (isOwn) return;
   const printed = error ?? (text.search(STACK_IN_TEXT) > 0 && Object.assign(new Error(message.replace(/^\w*Error: /, "")), { stack: text }));
   if (printed) noteFailure(unit, printed, "logged by a library");

@@ -17,8 +17,10 @@ from reticle.host.flows.model import VERSION, Flow
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.secret_variables import SecretVariables
 from reticle.host.flows.suite import select
+from reticle.host.lines.kinds import kind_of
 
 LABEL = "crawl"
+_CODE = ("python", "script")
 _TAB_SECONDS = 0.3
 _OVERTIME_SECONDS = 3
 _PROOF_COST = 3
@@ -27,7 +29,7 @@ _PROOF_COST = 3
 
 def _gain(reach: Reach, covered: set[tuple[str, object]]) -> float:
     """A template has many lines for the little that it decides."""
-    return sum(1 if file.endswith(".py") or not isinstance(line, int) else 0.1 for file, line in reach - covered)
+    return sum(0.1 if isinstance(line, int) and kind_of(file) not in _CODE else 1 for file, line in reach - covered)
 
 
 def _weight(journey: Journey) -> float:

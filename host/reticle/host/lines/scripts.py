@@ -4,19 +4,21 @@ import http.client
 import json
 import re
 from base64 import b64decode
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 from urllib.parse import unquote, urljoin, urlsplit
 
 from reticle.host.errors import Json
 from reticle.host.lines.ran import Lines
-from reticle.host.lines.source_maps import mappings
+from reticle.host.lines.source_maps import Mapping, mappings
 from reticle.host.lines.text_parts import WHOLE
 from reticle.inject._agent.branches import mark
 
 _MAP_URL = re.compile(r"//[#@] sourceMappingURL=(\S+)\s*$")
+_NO_CODE = " \t})];,"
 _FETCH_SECONDS = 20
 _WORD = re.compile(r"""\w+|["'`]""")
 Places = dict[int, list[tuple[int, int]]]
@@ -84,14 +86,33 @@ def _units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
+def _within_strings(mapped: list[Mapping], rows: list[str]) -> Iterator[Mapping]:
+    """A map leaves out the later lines of a template literal, such as those of a query. They are copied as they are."""
+    known = {(each.source, each.source_line) for each in mapped if _text_at(rows, each) not in _NO_CODE}
+    # esbuild begins each such line with the mapping before it.
+    distinct = (next(alike) for _, alike in groupby(mapped, key=lambda each: each[2:]))
+    for before, after in pairwise(distinct):
+        count = after.line - before.line
+        is_copied = count and after.source == before.source and after.source_line - before.source_line >= count
+        for down in range(1, count + 1) if is_copied and after.line < len(rows) else ():
+            word = _WORD.search(rows[line := before.line + down], 0, after.column if down == count else WHOLE)
+            if word and (before.source, before.source_line + down) not in known:
+                yield Mapping(line, word.start(), before.source, before.source_line + down, word.start())
+
+
+def _text_at(rows: list[str], mapping: Mapping) -> str:
+    return "".join(rows[mapping.line : mapping.line + 1])[mapping.column : mapping.column + 1]
+
+
 def parse(url: str, text: str, source_map: Json | None) -> Script:
     rows = text.split("\n")
     starts = [0, *accumulate(_units(each) + 1 for each in rows)]
     places: dict[str, Places] = {}
-    for each in mappings(source_map) if source_map else ():
+    mapped = list(mappings(source_map)) if source_map else []
+    for each in [*mapped, *_within_strings(mapped, rows)]:
         source = each.source if "://" in each.source else urljoin(url, each.source)
         # The brace in `} else if (` ends the branch before it.
-        if each.line < len(rows) and rows[each.line][each.column : each.column + 1] not in " \t})];,":
+        if _text_at(rows, each) not in _NO_CODE:
             places.setdefault(source, {}).setdefault(each.source_line + 1, []).append(
                 (each.source_column, starts[each.line] + each.column)
             )

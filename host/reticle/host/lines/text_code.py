@@ -26,6 +26,7 @@ _TEMPLATE = re.compile(
 _IDLE_SCRIPT = re.compile(
     r"\W*((else|try|finally|default)\W*)?|\s*(export\s+)?(import\s+)?(type|interface|declare)\s+[\w{].*"
 )
+_DECLARES_A_TYPE = re.compile(r"""(export\s+(default\s+)?)?(type|interface|declare)\s|import\s+[^"']""")
 _USE_SERVER = re.compile(r"""\A(\s|//.*\n|/\*(?s:.*?)\*/)*["']use server["']""")
 STATEMENT = re.compile(r"\s*((await|return|throw)\s|(const|let|var)\s.*=|(if|for|while)\s*\(|\w+(\.\w+)+\()")
 # In a script's words, and in a template's.
@@ -63,6 +64,12 @@ def _by_line(words: list[tuple[str, int]]) -> list[list[tuple[str, int]]]:
 
 def runs_code(row: str) -> bool:
     return not _IDLE_SCRIPT.fullmatch(row)
+
+
+def only_declares_types(source: bytes) -> bool:
+    """Such a file is compiled to nothing, so nothing ever loads it."""
+    outermost = [row for row in decode(source).split("\n") if re.match(r"\w", row)]
+    return bool(outermost) and all(_DECLARES_A_TYPE.match(row) for row in outermost)
 
 
 def changed_lines(old: bytes, new: bytes, kind: Kind) -> set[int]:

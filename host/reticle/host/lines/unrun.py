@@ -17,7 +17,13 @@ from reticle.host.lines.python_change import PythonChange, Versions, python_chan
 from reticle.host.lines.python_code import NO_COVER, Statement
 from reticle.host.lines.ran import Lines
 from reticle.host.lines.removals import Removal, Removals
-from reticle.host.lines.text_code import changed_declarations, changed_lines, decode, left_out_by_bundler
+from reticle.host.lines.text_code import (
+    changed_declarations,
+    changed_lines,
+    decode,
+    left_out_by_bundler,
+    only_declares_types,
+)
 from reticle.host.lines.text_parts import unrun_stretch, unrun_words
 from reticle.host.lines.text_removals import text_removals
 from reticle.inject._agent.parts import UNSEEN
@@ -117,6 +123,8 @@ class Unrun:
     def _text(self, path: str, versions: Versions, kind: Kind) -> Iterator[_Need]:
         lines, rows = changed_lines(versions.old, versions.new, kind), decode(versions.new).split("\n")
         ran, compiled = self.evidence.ran.get(path, set()), self.evidence.runnable.get(path)
+        if kind == "script" and compiled is None and only_declares_types(versions.new):
+            return
         if _MAKES_DATA.search(path):
             ran = ran | self.evidence.seed.get(path, set())
         gone = sorted(set(decode(versions.old).split("\n")).difference(rows))

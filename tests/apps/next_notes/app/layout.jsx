@@ -1,3 +1,5 @@
+import styles from "./notes.module.css";
+
 export const dynamic = "force-dynamic";
 
 export default function Layout({ children }) {
@@ -6,7 +8,7 @@ export default function Layout({ children }) {
       <head>
         <link rel="icon" href="data:," />
       </head>
-      <body>{children}</body>
+      <body className={styles.page}>{children}</body>
     </html>
   );
 }

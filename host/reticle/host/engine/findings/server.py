@@ -15,6 +15,7 @@ from reticle.host.engine.findings.retries import was_made_good
 from reticle.host.engine.outcome import wants_none
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.server import Logged, Raised
+from reticle.host.timeline.outcomes import word_on
 from reticle.host.timeline.requests import has_failed, ignored_by
 from reticle.host.timeline.server_side import name_of
 from reticle.host.timeline.sql import writes_of
@@ -55,7 +56,9 @@ def _errors(served: Served, story: Story, required: list[Clause]) -> Iterator[Fi
         counter, detail = f"the server raised {_words(raised, story)}", f"at {raised.source or 'a library'}, in {place}"
         yield Finding(tier, "server-error", _DID_ITS_WORK, counter, detail, raised.source)
         return
-    for record in _undeclared_errors(served, required)[:1] if not request or request.ok else []:
+    # An answer that says that it failed has a finding of its own, whatever its status.
+    is_told = request and (not request.ok or word_on(request, story).says == "failed")
+    for record in [] if is_told else _undeclared_errors(served, required)[:1]:
         counter = f"the server logged an error: {story.redactor.quote(record.message)}"
         detail = f"at {record.source or record.logger}, in {place}"
         yield Finding(tier, "server-error", _DID_ITS_WORK, counter, detail, record.source)

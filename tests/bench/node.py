@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from statistics import median
 from urllib.parse import urlsplit
@@ -16,10 +17,10 @@ from reticle._project import Project
 from reticle.host.lines.not_yet_run import run_by_flows
 from tests.bench.measuring import heading, row
 from tests.bench.outside.install import NO_TELEMETRY, installed
-from tests.bench.outside.node_apps import NODE_APPS
+from tests.bench.outside.node_apps import NODE_APPS, T3
 from tests.support.agent import agent_in, cli
 from tests.support.kiosk import commit_all, edited
-from tests.support.node import node_of, path_with_node, surroundings, watched_by
+from tests.support.node import listening, node_of, path_with_node, surroundings, watched_by
 from tests.support.postgres import postgres
 from tests.support.servers import APPS, copy_app, serving
 
@@ -68,6 +69,25 @@ def cost(root, port, options):
         _compare("A page of `next dev`, with Drizzle", urls, "GET", "/", options.runs or 40)
 
 
+def batches(root, port, _options):
+    """Prisma makes one statement of the reads that come in one tick."""
+    folder = shutil.copytree(installed(T3.name, T3.fetch), root / "batches", symlinks=True)
+    shutil.copy(APPS / "node_corpus" / "prisma.cjs", folder)
+    with psycopg.connect(url := f"postgresql://postgres@localhost:{port}/postgres") as connection:
+        connection.execute(T3.schema)
+    check_batches(folder, url)
+
+
+def check_batches(folder, database):
+    command = [node_of(), "prisma.cjs", "{port}"]
+    with listening(folder) as host, serving(*command, cwd=folder, DATABASE_URL=database, **watched_by(folder)) as url:
+        units = list(ThreadPoolExecutor(20).map(host.post, [f"{url}/{number}" for number in range(60)]))
+    for number, unit in enumerate(units):
+        assert [each.source for each in unit.sql] == ["prisma.cjs:13", "prisma.cjs:14"]
+        assert f"/{number}" in unit.sql[1].values
+    print(f"All 60 requests had their own statements, and {sum(' IN ' in each.sql[0].sql for each in units)} shared a read")
+
+
 def mutants(folder, files, count):
     """Of the server's lines that the suite runs."""
     ran = run_by_flows(Project(folder), [each.stem for each in folder.glob(".reticle/flows/*.json")])
@@ -110,7 +130,7 @@ def apps(root, port, options):
 
 
 def run(root, options):
-    os.environ.update(NO_TELEMETRY, CHECKPOINT_DISABLE="1", PATH=path_with_node())
+    os.environ.update(NO_TELEMETRY, CHECKPOINT_DISABLE="1", VARLOCK_TELEMETRY_DISABLED="1", PATH=path_with_node())
     with postgres() as port:
-        for part in (each for each in (cost, apps) if each.__name__.startswith(options.only[:4])):
+        for part in (each for each in (cost, batches, apps) if each.__name__.startswith(options.only[:4])):
             part(root, port, options)

@@ -43,9 +43,10 @@ function follow(request, args) {
   // The socket is shared, and has no context of its own.
   const inContext = (/** @type {object} */ emitter) => wrap(emitter, "emit", (emit, self, given) => context.run(store, Reflect.apply, emit, self, given));
   before(request, "emit", "calls", (_request, [event, value]) => {
-    if (event === "response") inContext(value);
-    if (event === "response") noteAnswer(outgoing, value);
-    else if (event === "error" && !outgoing.call.status) outgoing.failed(value);
+    if (event === "response") {
+      inContext(value);
+      noteAnswer(outgoing, value);
+    } else if (event === "error" && !outgoing.call.status) outgoing.failed(value);
     else if (event === "close" || event === "upgrade") outgoing.release();
   });
   inContext(request);

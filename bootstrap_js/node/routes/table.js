@@ -49,8 +49,9 @@ function entries() {
 }
 
 /** @param {Function} given @param {string} otherwise its name, if it has none @returns {Server.Handler} */
-export function handlerOf(given, otherwise, place = placeOfFunction(standsFor.get(given) ?? given)) {
-  const name = (standsFor.get(given) ?? given).name.replace(/^(bound )+/, "") || otherwise;
+export function handlerOf(given, otherwise) {
+  const own = standsFor.get(given) ?? given;
+  const [name, place] = [own.name.replace(/^(bound )+/, "") || otherwise, placeOfFunction(own)];
   return place ? { name, file: place.file, line: place.line } : { name };
 }
 

@@ -69,6 +69,12 @@ export class Ledger {
     this.wasBegun = this.isAborted = false;
   }
 
+  /** @param {string} savepoint */
+  rollBackTo(savepoint) {
+    this.pending.splice(this.savepoints.get(savepoint) ?? 0);
+    this.isAborted = false;
+  }
+
   /** @param {string} statement */
   steer(statement) {
     const word = firstWord(statement);
@@ -76,7 +82,7 @@ export class Ledger {
     if (word === "begin" || word === "start") this.wasBegun = true;
     else if (word === "commit" || word === "end") this.finish(true);
     else if (word === "savepoint") this.savepoints.set(name, this.pending.length);
-    else if (word === "rollback" && / to /i.test(statement)) [this.pending.length, this.isAborted] = [Math.min(this.savepoints.get(name) ?? 0, this.pending.length), false];
+    else if (word === "rollback" && / to /i.test(statement)) this.rollBackTo(name);
     else if (word === "rollback" || word === "abort") this.finish(false);
   }
 

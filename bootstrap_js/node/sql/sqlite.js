@@ -41,7 +41,6 @@ function follow(connection, method, sql, args, work) {
   const asker = isRunning ? undefined : askerNow();
   if (!asker) return work();
   const values = args.flatMap((each) => (each && typeof each === "object" && !ArrayBuffer.isView(each) ? Object.values(each) : [each]));
-  // A transaction's function is called between statements, so only a function that SQL calls goes unseen.
   isRunning = true;
   try {
     const result = work();

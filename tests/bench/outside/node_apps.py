@@ -49,12 +49,33 @@ def next_notes(folder):
     run(folder, "npm", "install", "--silent")
 
 
+def express_workspace(folder):
+    """Express, tRPC and Drizzle behind a Vite front end, in a workspace of pnpm's."""
+    chosen = {
+        "frontend": "tanstack-router", "backend": "express", "runtime": "node", "api": "trpc", "database": "postgres",
+        "orm": "drizzle", "examples": "todo", "package-manager": "pnpm",
+    } | dict.fromkeys(("auth", "payments", "addons", "db-setup", "web-deploy", "server-deploy"), "none")  # fmt: skip
+    options = [word for name, value in chosen.items() for word in (f"--{name}", value)]
+    run(folder, "npx", "-y", "create-better-t-stack@3.44.1", "made", *options, "--no-git", "--no-install", "--disable-analytics")
+    _move_up(folder)
+    run(folder, "npx", "-y", "pnpm@10", "install")
+
+
+T3 = NodeApp(
+    "t3-prisma",
+    t3_with_prisma,
+    'create table "Post" (id serial primary key, name text not null, "createdAt" timestamp(3) not null default now(), "updatedAt" timestamp(3) not null)',
+    r"^src/server/api/routers/|^src/app/page",
+)
 NODE_APPS = [
-    NodeApp(
-        "t3-prisma",
-        t3_with_prisma,
-        'create table "Post" (id serial primary key, name text not null, "createdAt" timestamp(3) not null default now(), "updatedAt" timestamp(3) not null)',
-        r"^src/server/api/routers/|^src/app/page",
-    ),
+    T3,
     NodeApp("next-notes", next_notes, (APPS / "next_notes/db/schema.sql").read_text(), r"^app/"),
+    NodeApp(
+        "express-workspace",
+        express_workspace,
+        "create table todo (id serial primary key, text text not null, completed boolean not null default false)",
+        r"^packages/api/src/routers/|^apps/server/",
+        "apps/server/.env",
+        "CORS_ORIGIN=http://localhost:3001\n",
+    ),
 ]

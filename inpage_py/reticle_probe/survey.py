@@ -77,6 +77,17 @@ def _is_submit(node: Node) -> bool:
     return node.input_type in ("submit", "image") or (node.tag == "button" and node.keyword("type") in ("", "submit"))
 
 
+def _usable(controls: list[Node]) -> list[Node]:
+    """A submit button is often disabled only until its form is filled. A library's developer tools are not the app."""
+    unfilled = {each.form.id for each in controls if each.form and takes_text(each) and not shown_value(each)}
+    return [
+        each
+        for each in controls
+        if not is_disabled(each) or (each.form and each.form.id in unfilled and _is_submit(each))
+        if "devtools" not in each.attr("aria-label").lower()
+    ]
+
+
 def _leads_to_submit(control: Node, opened: Node | None) -> bool:
     """It is its form's submit button, or brings that into view."""
     return _is_submit(control) or bool(control.form and opened and opened.form and opened.form.id == control.form.id)
@@ -140,7 +151,7 @@ def _lines(node: Node) -> Iterator[str]:
 def survey(document: Document, danger_words: list[str]) -> Steps[Surveyed]:
     capture = Capture((yield from page.capture_page(budget=_BUDGET, always="form")))
     nodes = [node for root in capture.found for node in root.descendants()]
-    controls = [each for each in nodes if _is_control(each) and is_exposed(each) and not is_disabled(each)]
+    controls = _usable([each for each in nodes if _is_control(each) and is_exposed(each)])
     groups, by_id = _groups(controls[:_MAX_OFFERS]), {each.attr("id"): each for each in nodes}
     offers, in_rows = [], Counter[int]()
     buttons = (yield from search(selector=_SUBMITS, parts=":not(*)", limit=60)).found

@@ -47,3 +47,9 @@ def test_it_keeps_to_its_scope_and_its_steps(crawl):
 
 def test_with_consent_it_presses_a_destructive_control(crawl):
     assert 'button "Delete"' in crawl(confirmDangerous=True)[1]
+
+
+def test_a_submit_button_that_waits_for_its_form_is_no_anomaly(crawl):
+    form = '<h1>Desk</h1><form><input aria-label="Title"><button disabled>Add</button></form>'
+    result, clicked = crawl(form + '<button aria-label="Open Router Devtools">Tools</button>')
+    assert (result["anomalies"], clicked) == ([], []), result

@@ -86,8 +86,9 @@ def functions_in(root: Path, file: str, ran: set[int]) -> list[Unreached]:
 
 
 def not_yet_run(root: Path, ran: Ran, also: Lines) -> list[Unreached]:
-    """In the files that the app has loaded, those with the most first."""
-    whole = union(ran.ever, ran.start_up, also)
+    """In the files that the server has loaded, those with the most first."""
+    loaded = union(ran.ever, ran.start_up, also)
+    whole = {file: lines for file, lines in loaded.items() if kind_of(file) != "script" or file in ran.on_server}
     found = (
         each for file, lines in whole.items() for each in functions_in(root, file, lines | ran.seed.get(file, set()))
     )

@@ -85,7 +85,9 @@ def check_batches(folder, database):
     for number, unit in enumerate(units):
         assert [each.source for each in unit.sql] == ["prisma.cjs:13", "prisma.cjs:14"]
         assert f"/{number}" in unit.sql[1].values
-    print(f"All 60 requests had their own statements, and {sum(' IN ' in each.sql[0].sql for each in units)} shared a read")
+    print(
+        f"All 60 requests had their own statements, and {sum(' IN ' in each.sql[0].sql for each in units)} shared a read"
+    )
 
 
 def mutants(folder, files, count):

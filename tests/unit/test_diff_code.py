@@ -1,6 +1,7 @@
 """What a diff reads from a change's code: what must run, which way leads there, and what it would doubt."""
 
 from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,12 +9,13 @@ from reticle._project import Project
 from reticle.host.diff.base_commit import changed_dependencies
 from reticle.host.diff.clues import clues_for
 from reticle.host.diff.goals import Goals
-from reticle.host.diff.guesses import query_guesses, record_guesses
+from reticle.host.diff.guesses import query_guesses, record_guesses, unfolders_of
 from reticle.host.diff.suspicions import suspicions
 from reticle.host.diff.unreached import why_unreached
 from reticle.host.lines.code import Change
 from reticle.host.lines.ran import Ran
 from reticle.host.protocol.server import Handler, Route
+from reticle.host.protocol.survey import Offer
 from reticle.host.settings import Settings
 from reticle.host.stage.rollbacks import rollbacks
 
@@ -135,12 +137,23 @@ def test_it_works_back_to_the_routes_and_guesses_from_the_conditions(tmp_path):
     assert min(query_guesses("/shown/?page=2", clues_for(goals.edits, near, code)))[2] == "/shown/?page=2&size=XL"
 
 
-def test_other_records_are_guessed_one_number_at_a_time():
-    assert {url for _, _, url in record_guesses("/a/3/b/1?c=5")} >= {
-        "/a/2/b/1?c=5",
-        "/a/3/b/2?c=5",
-        "/a/999999/b/1?c=5",
-    }
+@pytest.mark.parametrize(("code", "first"), [("abort(404)", "/a/3/b/999999?c=5"), ("abort(403)", "/a/2/b/1?c=5")])
+def test_other_records_are_guessed_one_number_at_a_time(tmp_path, code, first):
+    goals = goals_of(tmp_path, {"views.py": ("def show():\n    pass\n", f"def show():\n    {code}\n")})
+    guesses = sorted(record_guesses("/a/3/b/1?c=5", clues_for(goals.edits, [], goals.sides["work"].code)))
+    assert {url for _, _, url in guesses} >= {"/a/2/b/1?c=5", "/a/3/b/2?c=5", "/a/999999/b/1?c=5"}
+    assert guesses[0][2] == first
+
+
+def test_only_what_folds_within_a_form_is_opened():
+    def offer(ref, **more):
+        return Offer(**{"ref": ref, "tag": "a", "role": "button", "name": ref, "attrs": {}} | more)
+
+    folded, unfolded = ({"aria-expanded": each} for each in ("false", "true"))
+    title, save = offer("title", is_field=True), offer("save", submits=True)
+    within = [offer("more", attrs=folded), offer("less", attrs=unfolded), offer("help")]
+    page = SimpleNamespace(offers=[offer("menu", attrs=folded), title, *within, save])
+    assert unfolders_of(SimpleNamespace(before=page, fields=(title,), control=save)) == within[:1]
 
 
 @pytest.mark.parametrize(

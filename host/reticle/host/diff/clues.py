@@ -13,6 +13,7 @@ from reticle.host.diff.languages.model import Definition, Edit, in_order
 _PATTERN = re.compile(r"\\[dswDSWb\[(]|\(\?|\[[^\]]+\][+*{]|\.[+*]")
 _NO_INPUT = re.compile(r"\.html$|^(GET|POST|PUT|DELETE|PATCH)$|^\w+:[\w-]+$|%\(|\{\w*\}|(\S+ ){5}")
 _MEASURES = re.compile(r"len\b|length|truncate|\[:\s*\d", re.IGNORECASE)
+_ABSENCE = re.compile(r"404|DoesNotExist|NoResult|not.?found", re.IGNORECASE)
 _LONGEST_TEXT = 5000
 _MOST_VALUES = 12
 _DEFINITIONS_READ = 4
@@ -48,6 +49,8 @@ class Clues:
     values: tuple[str, ...]
     words: frozenset[str]
     """Of the edits and their conditions."""
+    is_about_absence: bool
+    """They deal with a record that is not there."""
 
     def is_about(self, field: str) -> bool:
         own = words_in(field)
@@ -110,4 +113,5 @@ def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> Clues
     listed = [each for each in constants[:_MOST_VALUES] if each.isidentifier() and re.search(r"\bfor\b", text)]
     names = in_order([*sorted(inputs, key=lambda name: name not in sure), *listed])
     query = tuple(name for name in names if name in listed or any(name in each.query for each in near))
-    return Clues(names, query, sure, in_order(values)[:_MOST_VALUES], edit_words(edits, code))
+    chosen = in_order(values)[:_MOST_VALUES]
+    return Clues(names, query, sure, chosen, edit_words(edits, code), bool(_ABSENCE.search(text)))

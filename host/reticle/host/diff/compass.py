@@ -68,6 +68,8 @@ class Compass:
     hits: set[Key] = field(default_factory=set)
     """The subjects that have run changed lines."""
     feeders: set[Key] = field(default_factory=set)
+    unfolders: set[tuple[str, ...]] = field(default_factory=set)
+    """The controls that may show more fields of a form that came close."""
     _words: frozenset[str] = frozenset()
     _has_scripts: bool = False
     _nearest: float = FAR
@@ -113,6 +115,8 @@ class Compass:
 
     def _guessed_distance(self, task: Task) -> float:
         """Of one that was never tried: by its route, by the page that it is on, or else by its words."""
+        if task.control in self.unfolders:
+            return 0
         distance, words = self.scaled(self.route_distance(task)), f"{task.url} {task.words}"
         if task.control and not task.page:
             on_page = self._seen_distance(("page", self.shapes.page(task.place.url)))

@@ -76,6 +76,7 @@ class Diff:
     sides: dict[SideName, Side] = field(default_factory=dict)
     pursuits: dict[SideName, Pursuit] = field(default_factory=dict)
     suspicious: dict[Edit, str] = field(default_factory=dict)
+    _stack: AsyncExitStack = field(default_factory=AsyncExitStack)
     _second_base: Side | None = None
     _of_a_start: set[tuple[str, str]] = field(default_factory=set)
     """The words that went and came merely because the two sides are other processes."""
@@ -119,12 +120,15 @@ class Diff:
             if script == base.get(path) and PurePosixPath(path).name != PurePosixPath(file).name
         }
 
+    async def _open(self, name: SideName) -> Side:
+        return await self._stack.enter_async_context(opened_side(name, self.runners[name], self.observer))
+
     async def start(self, stack: AsyncExitStack) -> None:
         """Raises SideFailed. If neither side starts, it names the base, since the change may not be the cause."""
         self.say("starting the base and the working tree")
-        self._open = stack.enter_async_context
-        opening = (self._open(opened_side(name, runner, self.observer)) for name, runner in self.runners.items())
-        opened = dict(zip(self.runners, await asyncio.gather(*opening, return_exceptions=True), strict=True))
+        await stack.enter_async_context(self._stack)
+        started = await asyncio.gather(*map(self._open, self.runners), return_exceptions=True)
+        opened = dict(zip(self.runners, started, strict=True))
         for name in ("base", "work"):
             if isinstance(side := opened[name], BaseException):
                 raise SideFailed(name, side) if isinstance(side, ToolError) and side.code.startswith("stage_") else side
@@ -173,7 +177,7 @@ class Diff:
         """It shows what differs from one start to the next, which a seed's data may too."""
         if not self._second_base:
             self.say("starting the base once more, to learn what differs from one start to the next")
-            self._second_base = await self._open(opened_side("base", self.runners["base"], self.observer))
+            self._second_base = await self._open("base")
         before = {each.edits for each in self._news_in(comparison) if each.may_be_drawn_at_start}
         await comparison.play(self._second_base)
         self._of_a_start |= before - {each.edits for each in self._news_in(comparison)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from reticle.host.crawl.leads import Leads
 from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.places import JourneyStep, Place
-from reticle.host.crawl.tasks import Key, Rank, Task
+from reticle.host.crawl.tasks import Key, Rank, Task, signature
 from reticle.host.crawl.tries import Tried
 from reticle.host.diff.clues import Clues, clues_for, used_by
 from reticle.host.diff.compass import NEAR, UNDIRECTED, Compass, subject_of
@@ -18,6 +18,7 @@ from reticle.host.diff.guesses import (
     record_guesses,
     request_guesses,
     route_guesses,
+    unfolders_of,
 )
 from reticle.host.diff.languages.model import Definition, Edit
 from reticle.host.flows.steps import navigation_step
@@ -96,6 +97,8 @@ class FollowUps:
         for unlikely, each in form_guesses(task, tried, clues):
             self._add(unlikely, each)
         meant = {at for at, each in enumerate(tried.fields) if clues.is_about(each.attrs.get("name", ""))}
+        if not meant:
+            self.compass.unfolders |= {signature(self.leads.shapes, tried.before, each) for each in unfolders_of(tried)}
         choices = (each for each in self.leads.frontier.waiting.values() if each.form == task.form)
         self.compass.about |= {
             each.key for each in choices if len(each.given_values) == 1 and meant & each.given_values.keys()
@@ -111,7 +114,7 @@ class FollowUps:
                 self._request(1, task.place, DirectRequest(method="GET", url=url, encoding="json"), route)
             is_landing = is_page and request.url.partition("#")[0] == tried.after.url.partition("#")[0]
             for unlikely, family, guess in (
-                (*query_guesses(url, clues), *record_guesses(url)) if is_near or is_landing else ()
+                (*query_guesses(url, clues), *record_guesses(url, clues)) if is_near or is_landing else ()
             ):
                 self.visit(unlikely, task.place, guess, family, str(task.place.made))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from reticle.host.crawl.parameters import Records
-from reticle.host.crawl.tasks import Task
+from reticle.host.crawl.tasks import Task, only_discloses
 from reticle.host.crawl.tries import Tried
 from reticle.host.crawl.values import TYPED, Rules, Value, fitting_value
 from reticle.host.diff.clues import MARKUP, Clues
@@ -40,14 +40,15 @@ def query_guesses(url: str, clues: Clues) -> Iterator[Guess]:
             yield 0.2 * name_rank + 0.1 * value_rank + (0 if is_sure else 0.8), name, with_query(url, {name: value})
 
 
-def record_guesses(url: str) -> Iterator[Guess]:
+def record_guesses(url: str, clues: Clues) -> Iterator[Guess]:
     """Each number in the path names another record in turn, and then one that is not there."""
     path, mark, query = url.partition("?")
     for found in re.finditer(r"(?<=/)\d{1,6}(?=/|$)", path):
         number = int(found[0])
         for rank, other in enumerate(dict.fromkeys([number - 1 or 2, 1, number + 1, _MISSING_RECORD])):
+            unlikely = 0 if other == _MISSING_RECORD and clues.is_about_absence else 0.8 + 0.3 * rank
             if other != number and other > 0:
-                yield 0.8 + 0.3 * rank, "record", f"{path[: found.start()]}{other}{path[found.end() :]}{mark}{query}"
+                yield unlikely, "record", f"{path[: found.start()]}{other}{path[found.end() :]}{mark}{query}"
 
 
 def route_guesses(route: Route, records: Records, clues: Clues) -> Iterator[tuple[float, str]]:
@@ -56,11 +57,12 @@ def route_guesses(route: Route, records: Records, clues: Clues) -> Iterator[tupl
         yield 0, url
     for parameter in route.parameters:
         others = route.model_copy(update={"parameters": [each for each in route.parameters if each is not parameter]})
-        fitting = (each for each in (*clues.values, "1", "x") if _fits(parameter.pattern, each))
+        missing = [str(_MISSING_RECORD)] if clues.is_about_absence else []
+        fitting = (each for each in (*missing, *clues.values, "1", "x") if _fits(parameter.pattern, each))
         for rank, value in enumerate(list(fitting)[: 2 if url else _MOST_NAMES]):
             others.path = route.path.replace(f"<{parameter.name}>", quote(value, safe=""))
             if guessed := records.address_of(others):
-                yield (2.5 if url else 1) + 0.3 * rank, guessed
+                yield (0 if value in missing else 2.5 if url else 1) + 0.3 * rank, guessed
 
 
 def _fits(pattern: str, value: str) -> bool:
@@ -122,6 +124,15 @@ def form_guesses(task: Task, tried: Tried, clues: Clues) -> Iterator[tuple[float
                     task, key=key, variant=name, given_values=dict(given), rules=tried.rules, tries=0, families=families
                 ),
             )
+
+
+def unfolders_of(tried: Tried) -> list[Offer]:
+    """The controls among a form's fields that open a folded part, such as "More options"."""
+    offers, own = tried.before.offers, {each.ref for each in (*tried.fields, tried.control) if each}
+    places = [at for at, each in enumerate(offers) if each.ref in own]
+    within = offers[min(places, default=0) : max(places, default=0)]
+    folded = (each for each in within if not each.is_field and each.attrs.get("aria-expanded") != "true")
+    return list(filter(only_discloses, folded))[:_MOST_NAMES]
 
 
 def methods_of(route: Route, near: list[Definition], *, is_json: bool) -> list[str]:

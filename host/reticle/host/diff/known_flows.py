@@ -14,7 +14,7 @@ from reticle.host.flows.model import Flow
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.steps import navigation_step
 from reticle.host.flows.suite import select
-from reticle.host.flows.variables import SECRET, Variables, map_strings, variables_in
+from reticle.host.flows.variables import REFERENCE, SECRET, Variables, map_strings, variables_in
 from reticle.host.lines.store import LineStore
 
 _MOST_FLOWS = 6
@@ -35,10 +35,10 @@ class KnownFlows:
     def _own_steps(self, flow: Flow) -> list[JourneyStep]:
         env, steps = self.runner.env, [each.to_json() for each in flow.leaves() if not each.only_reads]
         Variables(env, "", self.runner.redactor).require(steps)
-        for name in variables_in(steps):
-            if name.startswith(SECRET):
-                self.runner.redactor.learn(env[name])
-            steps = map_strings(steps, lambda text, _key, name=name: text.replace(f"{{{{env.{name}}}}}", env[name]))  # type: ignore[misc]
+        values = {name: env[name] for name in variables_in(steps)}
+        for name in (each for each in values if each.startswith(SECRET)):
+            self.runner.redactor.learn(values[name])
+        steps = map_strings(steps, lambda text, _key: REFERENCE.sub(lambda each: values.get(each[1], each[0]), text))
         if not (steps and "url" in steps[0].get("args", {})) and (flow.start_path or not flow.needs):
             steps.insert(0, navigation_step({"url": flow.start_path or "/"}))
         return [JourneyStep({"args": {}} | each) for each in steps]
@@ -84,36 +84,31 @@ class KnownFlows:
             return self._journey(self.guest, chain)  # It goes on at the page where the login ends.
         return journey
 
-    def near(self, goals: Goals) -> list[Journey]:
-        """Those that ran most of the changed definitions in their last replay, each for lines that no other ran."""
-        store, changed = (
-            LineStore(self.runner.project),
-            {(each.file, each.name): each for side in SIDES for each in goals.definitions(side, goals.of_the_app)},
-        )
-        ran: dict[str, set[tuple[str, int]]] = {}
-        maps: dict[str, CodeMap] = {}
+    def _lines_by_flow(self, goals: Goals) -> dict[str, set[tuple[str, int]]]:
+        """What each ran of the changed definitions in its last replay, which may have been on older code."""
+        changed = {(each.file, each.name) for side in SIDES for each in goals.definitions(side, goals.of_the_app)}
+        store, maps = LineStore(self.runner.project), dict[str, CodeMap]()
+        found: dict[str, set[tuple[str, int]]] = {}
         for flow in self._flows:
-            entry = store.load(flow.name)
-            for file in {file for file, _ in changed} & entry.own.keys() if entry else ():
-                assert entry
+            if not (entry := store.load(flow.name)):
+                continue
+            for file in {file for file, _ in changed} & entry.own.keys():
                 with suppress(OSError, KeyError):
-                    digest = store.digests(entry.files)[file]
+                    digest, ran = store.digests(entry.files)[file], entry.own[file]
                     code = maps[digest] = maps.get(digest) or CodeMap({file: store.text(digest)})
-                    touched = (each for each in code.at(file, entry.own[file]) if (file, each.name) in changed)
-                    ran.setdefault(flow.name, set()).update(
-                        (file, line) for each in touched for line in each.lines.intersection(entry.own[file])
-                    )
-        chosen, covered, flows = (
-            list[Journey](),
-            set[tuple[str, int]](),
-            sorted(self._flows, key=lambda each: len(each.steps)),
-        )
-        while len(chosen) < _MOST_FLOWS and (
-            best := max(flows, key=lambda each: len(ran.get(each.name, set()) - covered), default=None)
-        ):
-            if not ran.get(best.name, set()) - covered:
+                    touched = (each for each in code.at(file, ran) if (file, each.name) in changed)
+                    lines = {(file, line) for each in touched for line in each.lines.intersection(ran)}
+                    found.setdefault(flow.name, set()).update(lines)
+        return found
+
+    def near(self, goals: Goals) -> list[Journey]:
+        """Those that ran most of the changed definitions, each for lines that no other ran."""
+        ran, chosen, covered = self._lines_by_flow(goals), list[Journey](), set[tuple[str, int]]()
+        flows = sorted((each for each in self._flows if each.name in ran), key=lambda each: len(each.steps))
+        while flows and len(chosen) < _MOST_FLOWS:
+            flows.remove(best := max(flows, key=lambda each: len(ran[each.name] - covered)))
+            if ran[best.name] <= covered:
                 break
-            flows.remove(best)
             with suppress(ToolError):
                 chosen.append(self._as_journey(best))
                 covered |= ran[best.name]

@@ -40,13 +40,10 @@ def failed_start(failure: SideFailed, goals: Goals) -> Json:
         return _head("broken", "the base starts, and the working tree does not") | {
             "differences": [{"kind": "crash", "what": what, "journey": []}]
         }
-    needs = changed_dependencies(goals.change)
-    because = "the base does not start" + f", perhaps because it needs other dependencies ({', '.join(needs)})" * bool(
-        needs
-    )
-    advice = (
-        "Install what the base needs beside what you have now." if needs else "Give a commit that starts as --since."
-    )
+    because, advice = "the base does not start", "Give a commit that starts as --since."
+    if needs := changed_dependencies(goals.change):
+        because += f", perhaps because it needs other dependencies ({', '.join(needs)})"
+        advice = "Install what the base needs beside what you have now."
     return _head("unknown", because) | {"differences": [], "doubts": [{"why": failure.error.explained}], "next": advice}
 
 

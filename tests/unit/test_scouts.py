@@ -107,7 +107,7 @@ async def _serving(test):
 
 def test_cookies_follow_a_redirect_whatever_the_stages_clock():
     async def test(port, asked):
-        loader = Loader(origin := f"http://127.0.0.1:{port}", {"old": "1"})
+        loader = Loader({(origin := f"http://127.0.0.1:{port}"): None}, {"old": "1"})
         html = f'<form method="post" action="{origin}/a?to=/b"><input name="x" value="é"><button>Save</button></form>'
         loaded = await loader.submit(sent(html), origin)
         assert [each.status for each in loaded.hops] == [302, 200]
@@ -121,7 +121,7 @@ def test_cookies_follow_a_redirect_whatever_the_stages_clock():
 
 def test_nothing_is_sent_to_another_origin():
     async def test(port, asked):
-        loader = Loader(origin := f"http://127.0.0.1:{port}")
+        loader = Loader({(origin := f"http://127.0.0.1:{port}"): None})
         for url in (f"{origin}/a?to=http://localhost:{port}/b", f"http://localhost:{port}/b"):
             with pytest.raises(OutOfReach, match="out of the app"):
                 await loader.load(url, origin)

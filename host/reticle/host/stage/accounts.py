@@ -14,16 +14,15 @@ from reticle.host.protocol.server import Database, NewUser
 from reticle.host.rows.samples import newest_rows
 from reticle.host.rows.sqlite import quoted
 from reticle.host.stage.kept.hashing import hashed, scheme_of
+from reticle.host.stage.querying import QueryFailed, opened
 
 _PASSWORD = re.compile(r"pass|pwd|(^|_)pw(_|$)|hash", re.IGNORECASE)
 _NAMES = ("username", "login", "nickname", "handle", "name")
 _ADDRESSES = ("email", "emailaddress", "mail")
-_PEOPLE = re.compile(r"user|account|member|admin|person|people|customer|author", re.IGNORECASE)
+PEOPLE = re.compile(r"user|account|member|admin|person|people|customer|author", re.IGNORECASE)
 _PRIVILEGE = re.compile(r"admin|super|staff|owner", re.IGNORECASE)
 _LOCKED = re.compile(r"disabled|deleted|banned|locked|suspended", re.IGNORECASE)
 _MOST_ACCOUNTS = 200
-Query = Callable[[str, list[Any]], Awaitable[list[Json]]]
-"""Its parameters are written `$1`."""
 
 
 class NoAccount(Exception):
@@ -53,39 +52,9 @@ async def _tables(databases: list[Database]) -> list[_Accounts]:
         for database in databases
         for table, row in (await newest_rows([database])).items()
         for column in filter(_PASSWORD.search, row)
-        if _PEOPLE.search(table)
+        if PEOPLE.search(table)
     ]
     return sorted((each for each in found if each.name or each.address), key=lambda each: len(each.table))
-
-
-@asynccontextmanager
-async def _opened(database: Database) -> AsyncIterator[Query]:
-    if database.dialect == "sqlite":
-
-        def query(sql: str, values: list[Any]) -> list[Json]:
-            with closing(sqlite3.connect(database.name, isolation_level=None)) as connection:
-                connection.row_factory = sqlite3.Row
-                connection.execute("pragma foreign_keys = on")  # No record may lose its owner.
-                return list(map(dict, connection.execute(re.sub(r"\$(\d+)", r"?\1", sql), values)))
-
-        try:
-            yield lambda sql, values: asyncio.to_thread(query, sql, values)
-        except sqlite3.Error as error:
-            raise NoAccount(str(error)) from error
-        return
-    postgres = await asyncio.to_thread(import_module, "reticle.host.rows.postgres")
-    try:
-        connection = await postgres.connect(database, default_transaction_read_only="off")
-        try:
-
-            async def fetch(sql: str, values: list[Any]) -> list[Json]:
-                return list(map(dict, await connection.fetch(sql, *values)))
-
-            yield fetch
-        finally:
-            await connection.close()
-    except postgres.FAILURES as error:
-        raise NoAccount(str(error)) from error
 
 
 def privilege_of(row: Json) -> tuple[int, int]:
@@ -108,8 +77,8 @@ def _choose(rows: list[Json], user: NewUser) -> Json:
 async def _take_over(accounts: _Accounts, user: NewUser) -> bool:
     table, logins = quoted(accounts.table), accounts.logins_of(user)
     login, value = next(iter(logins.items()))
-    async with _opened(accounts.database) as query:
-        found = await query(f"select * from {table} order by 1 limit {_MOST_ACCOUNTS}", [])
+    async with opened(accounts.database) as query:
+        found = await query(f"select * from {table} order by 1 limit {_MOST_ACCOUNTS}")
         rows = [row for row in found if scheme_of(row[accounts.password]) and row[login]]
         if not rows:
             return False
@@ -123,13 +92,16 @@ async def _take_over(accounts: _Accounts, user: NewUser) -> bool:
         if any(row[column] != changes[column] for column in changes):
             settings = ", ".join(f"{quoted(column)} = ${at}" for at, column in enumerate(changes, 3))
             where = f"{quoted(login)} = $1 and {quoted(accounts.password)} = $2"
-            await query(f"update {table} set {settings} where {where}", [row[login], old, *changes.values()])
+            await query(f"update {table} set {settings} where {where}", row[login], old, *changes.values())
     return True
 
 
 async def take_over_account(databases: list[Database], user: NewUser) -> None:
     """`databases` must be a stage's own. The account keeps its rights and its records, and gets another login."""
-    for accounts in await _tables(databases):
-        if await _take_over(accounts, user):
-            return
+    try:
+        for accounts in await _tables(databases):
+            if await _take_over(accounts, user):
+                return
+    except QueryFailed as error:
+        raise NoAccount(str(error)) from error
     raise NoAccount("the app's data has no account with a known kind of password hash")

@@ -8,7 +8,7 @@ from reticle._origins import origin_of
 from reticle.host.bounded import remember
 from reticle.host.clock import now_ms
 from reticle.host.crawl.places import Checkpoint, JourneyStep, Place, StartingPoint
-from reticle.host.crawl.scouting.loading import Loaded, Loader
+from reticle.host.crawl.scouting.loading import Loaded, Loader, cookies_in, story_of
 from reticle.host.crawl.scouting.markup import HtmlPage, Upload
 from reticle.host.crawl.tasks import joined
 from reticle.host.crawl.walker import Effects, OutOfReach, Walker
@@ -26,7 +26,6 @@ from reticle.host.timeline.story import Seen, Story
 
 SCOUTED = "scouted"
 """The `tool` of a scout's step that is no navigation. It has the `control` that was used, and the `page`."""
-_WAIT_MS = 2000
 _MOST_PAGES = 400
 
 
@@ -40,7 +39,7 @@ class Scout(Walker):
     def __init__(self, browser: Walker) -> None:
         super().__init__(browser.player, browser.environment, browser.unique, home=browser.home)
         self._browser = browser
-        self._loader = Loader(origin_of(self.url))
+        self._loader = Loader({origin_of(self.url): None})
         self._open = HtmlPage(self.url)
         self._events: list[Event] = []
         """Of the try that is under way."""
@@ -60,9 +59,7 @@ class Scout(Walker):
 
     async def _put_back(self, checkpoint: Checkpoint) -> None:
         self._browser.forget_checkpoint()
-        cookies = (checkpoint.browser or {}).get("cookies", [])
-        host = urlsplit(self.url).hostname
-        self._loader.cookies = {each["name"]: each["value"] for each in cookies if each["domain"].lstrip(".") == host}
+        self._loader.cookies = cookies_in(checkpoint.browser, self.url)
         self._cookies_then = dict(self._loader.cookies)
 
     async def _browser_state(self) -> Json:
@@ -87,19 +84,8 @@ class Scout(Walker):
         self._events = []
         return super().begin()
 
-    def _story(self) -> Story:
-        events = [Seen(each, "caused") for each in self._events]
-        context, page = self.tab.context, PageStatus(url=self._open.url)
-        story = Story(events, page, now_ms(), is_staged=True, ignore=context.settings.ignore, redactor=context.redactor)
-        return with_server_side(self.tab.timeline, story)
-
     async def _settled(self, _since: int) -> Story:
-        def is_reported() -> bool:
-            story = self._story()
-            return not any(each.unsettles and each.until > story.now for each in story.awaited)
-
-        await self.tab.until(is_reported, _WAIT_MS)
-        story, self._events = self._story(), []
+        story, self._events = await story_of(self.tab, self._events, self._open.url), []
         if any(writes_of(each.handled) for each in story.units()):
             self._cookies_then = None
         return story

@@ -1,0 +1,109 @@
+"""Fails each write and each outbound call of a request in turn, and looks at what stayed and what the user was told."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from reticle.host.audit.attempts import Attempt, Laboratory
+from reticle.host.audit.faults import with_failing_write
+from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
+from reticle.host.crawl.scouting.loading import Loaded, Outgoing
+from reticle.host.crawl.scouting.markup import HtmlPage
+from reticle.host.mocks import Mock
+from reticle.host.protocol.server import Call
+from reticle.host.timeline.sql import Query
+
+_MOST_WRITES = 12
+_WAIT_SECONDS = 10
+_SUCCESS = re.compile(r"\b(success\w*|saved|added|created|updated|deleted|removed|sent|done|paid|thank|placed)", re.I)
+_TROUBLE = re.compile(r"\b(error|fail\w*|could ?n.?t|could not|unable|wrong|problem|not (be|been)|again|later)\b", re.I)
+
+
+def _lines(loaded: Loaded) -> list[str]:
+    return HtmlPage(loaded.hops[-1].url, loaded.html).survey.lines
+
+
+def _outline(loaded: Loaded) -> object:
+    """What a script would take for success or failure."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(answer := json.loads(loaded.body), dict):
+            return {name: each if isinstance(each, bool | None) or name in ("status", "result") else type(each) for name, each in answer.items()}
+    return bool(_TROUBLE.search(loaded.body.decode(errors="replace")))
+
+
+@dataclass
+class FailureTrial:
+    laboratory: Laboratory
+    healthy: Attempt
+
+    async def _claim_of_success(self, attempt: Attempt) -> str | None:
+        """A page's message counts only if it is gone at the next load, since other text may stand there always."""
+        [got], [usual] = attempt.answers, self.healthy.answers
+        if not attempt.is_accepted or [each.status for each in got.hops] != [each.status for each in usual.hops]:
+            return None
+        if self.laboratory.subject.sent.by_script and not got.html:
+            return f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
+        lines, usual_lines = _lines(got), _lines(usual)
+        if any(_TROUBLE.search(each) for each in lines if each not in usual_lines):
+            return None
+        standing = _lines(await self.laboratory.own_loader.send(Outgoing("GET", got.hops[-1].url)))
+        claims = (each for each in lines if _SUCCESS.search(each) and each in usual_lines and each not in standing)
+        return next((f"the page said {attempt.story.redactor.quote(each)}" for each in claims), None)
+
+    async def _harm(self, attempt: Attempt, *, lost_a_call: bool) -> str | None:
+        stayed, missing = attempt.counts & self.healthy.counts, self.healthy.counts - attempt.counts
+        if stayed and missing:
+            (table, op), count = next(iter(stayed.items()))
+            return f"still {rows_in_words(table, op, count)}, without its {next(iter(missing))[1]} in {next(iter(missing))[0]}"
+        if missing and (sent := attempt.sendings & self.healthy.sendings) and not attempt.sendings - self.healthy.sendings:
+            return f"kept nothing, and still sent {next(iter(sent))}"
+        is_unchanged = not any(unit.started for unit in attempt.units) and _same_values(attempt, self.healthy)
+        claim = await self._claim_of_success(attempt) if missing or (lost_a_call and is_unchanged) else None
+        return claim and f"went on, and {claim}"
+
+    async def _flaw(self, attempt: Attempt, fault: str, source: str | None, *, lost_a_call: bool = False) -> Flaw | None:
+        harm = await self._harm(attempt, lost_a_call=lost_a_call)
+        words = f"when {fault}, {self.laboratory.subject} {harm}"
+        return Flaw(words, source or attempt.handler, attempt, fault=fault) if harm else None
+
+    async def _fail_write(self, write: Query, earlier: list[Query]) -> Flaw | None:
+        laboratory = self.laboratory
+        if not (table := laboratory.schema.get(write.table)):
+            raise Undecided(f"the table {write.table} is in no database that the stage reads")
+        await laboratory.start_over()
+        async with laboratory.watching_rows() as reading:
+            send = partial(laboratory.send, [(laboratory.own_loader, laboratory.subject.request)])
+            attempt = await reading.added_to(await with_failing_write(table, write, earlier, send, _WAIT_SECONDS))
+        if not any(statement.failed for unit in attempt.units for statement in unit.sql):
+            return None  # A transaction has held the table since an earlier write, so these stand or fall together.
+        nth = f" number {sum(each.op == write.op for each in earlier) + 1}" if earlier else ""
+        return await self._flaw(attempt, f"the {write.op}{nth} in {table.name} failed", write.source)
+
+    async def _fail_call(self, call: Call, answer: Mock, words: str) -> Flaw | None:
+        address = call.url.partition("?")[0]
+        await self.laboratory.start_over([(re.compile(re.escape(address)), answer)])
+        attempt, fault = await self.laboratory.attempt(), f"{call.method} {address} {words}"
+        return await self._flaw(attempt, fault, call.source, lost_a_call=call in self.healthy.calls_that_write)
+
+    def faults(self) -> Iterator[Callable[[], Awaitable[Flaw | None]]]:
+        """The last write first, since most has been done by then."""
+        writes = [each for each in self.healthy.writes if each.took_effect is not False][:_MOST_WRITES]
+        for at, write in reversed(list(enumerate(writes))):
+            yield partial(self._fail_write, write, [each for each in writes[:at] if each.table == write.table])
+        calls = (each for unit in self.healthy.units for each in unit.calls if not each.server_timing)
+        for call in {(each.method, each.url.partition("?")[0]): each for each in calls}.values():
+            yield partial(self._fail_call, call, Mock(url_contains="/", method=call.method, status=503), "answered 503")
+            yield partial(self._fail_call, call, Mock(url_contains="/", method=call.method, abort=True), "got no answer")
+
+
+def _same_values(one: Attempt, other: Attempt) -> bool:
+    """Neither has noted in a flag or a status what the other has not."""
+
+    def flags(attempt: Attempt) -> list[str]:
+        cells = ((name, value) for _, change in attempt.changes for name, value in change.row.items())
+        return [f"{name}={value}" for name, value in cells if isinstance(value, int | None) or re.search("stat|err", name)]
+
+    return flags(one) == flags(other)

@@ -1,0 +1,95 @@
+"""Makes a write wait or fail from within the stage's database, so that it works for any driver and any language."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TypeVar
+
+from reticle.host.audit.attempts import OWN_TABLE
+from reticle.host.audit.schema import TableSchema
+from reticle.host.stage.querying import Querier, opened
+from reticle.host.timeline.sql import Query
+
+T = TypeVar("T")
+_POLL_SECONDS = 0.01
+_WAITING = """select pid from pg_stat_activity
+    where datname = current_database() and cardinality(pg_blocking_pids(pid)) > 0 and application_name <> 'reticle'"""
+_OVERFLOWS = "abs(-9223372036854775807 - 1)"
+"""Unlike `raise`, it is not taken for a broken constraint, which an app may expect."""
+
+
+@asynccontextmanager
+async def _sqlite_trigger(table: TableSchema, write: Query, earlier: list[Query]) -> AsyncIterator[None]:
+    passing = sum(each.rows or 1 for each in earlier if each.op == write.op)
+    async with opened(table.database) as query:
+        await query(f"create table {OWN_TABLE} (one)")
+        try:
+            await query(
+                f"create trigger {OWN_TABLE}_fail before {write.op} on {table.quoted} begin "
+                f"select {_OVERFLOWS} where (select count(*) from {OWN_TABLE}) >= {passing}; "
+                f"insert into {OWN_TABLE} values (1); end"
+            )
+            yield
+        finally:
+            await query(f"drop trigger if exists {OWN_TABLE}_fail")
+            await query(f"drop table {OWN_TABLE}")
+
+
+async def _lock(query: Querier, table: TableSchema) -> None:
+    """Against writes alone."""
+    await query("begin")
+    await query(f"lock table {table.quoted} in share mode")
+
+
+async def _waiting(query: Querier, count: int, sending: "asyncio.Future[T]", seconds: float) -> list[int]:
+    """The app's connections that wait for a lock, once there are this many."""
+    deadline, found = asyncio.get_running_loop().time() + seconds, []
+    while len(found) < count and not sending.done() and asyncio.get_running_loop().time() < deadline:
+        await asyncio.wait([sending], timeout=_POLL_SECONDS)
+        found = [each["pid"] for each in await query(_WAITING)]
+    return found
+
+
+async def _cancel_in_postgres(table: TableSchema, passing: int, send: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """A trigger would change the schema, which a reset cannot undo. So two locks take turns, and let writes by singly."""
+    async with AsyncExitStack() as stack:
+        watcher, holder, following = [await stack.enter_async_context(opened(table.database)) for _ in range(3)]
+        await _lock(holder, table)
+        stack.callback((sending := asyncio.ensure_future(send())).cancel)
+        for _ in range(passing):
+            if not await _waiting(watcher, 1, sending, seconds):
+                break
+            stack.callback((locking := asyncio.ensure_future(_lock(following, table))).cancel)
+            while not locking.done() and not await watcher("select from pg_locks where not granted and mode = 'ShareLock' and relation = $1::text::regclass", table.quoted):
+                await asyncio.wait([locking], timeout=_POLL_SECONDS)
+            await holder("rollback")
+            await locking
+            holder, following = following, holder
+        for process in await _waiting(watcher, 1, sending, seconds):
+            await watcher("select pg_cancel_backend($1)", process)
+            while process in await _waiting(watcher, 1, sending, _POLL_SECONDS):
+                pass
+        await holder("rollback")
+        return await sending
+
+
+async def with_failing_write(
+    table: TableSchema, write: Query, earlier: list[Query], send: Callable[[], Awaitable[T]], seconds: float
+) -> T:
+    """`earlier` are the writes to the same table that must pass first."""
+    if table.database.dialect == "postgres":
+        return await _cancel_in_postgres(table, len(earlier), send, seconds)
+    async with _sqlite_trigger(table, write, earlier):
+        return await send()
+
+
+async def with_writes_held(table: TableSchema, send: Callable[[], Awaitable[T]], seconds: float) -> T:
+    """Until two requests have done their reading. SQLite does not say who waits, so there it takes all the seconds."""
+    async with AsyncExitStack() as stack:
+        holder, watcher = [await stack.enter_async_context(opened(table.database)) for _ in range(2)]
+        is_postgres = table.database.dialect == "postgres"
+        await (_lock(holder, table) if is_postgres else holder("begin immediate"))
+        stack.callback((sending := asyncio.ensure_future(send())).cancel)
+        await (_waiting(watcher, 2, sending, 3 * seconds) if is_postgres else asyncio.wait([sending], timeout=seconds))
+        await holder("rollback")
+        return await sending

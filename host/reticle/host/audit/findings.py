@@ -1,0 +1,30 @@
+"""What an audit's trials come to."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from reticle.host.audit.attempts import Attempt
+from reticle.host.protocol.rows import WriteOp
+
+Kind = Literal["access", "failure", "race", "growth"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_VERBS = {"insert": "added", "update": "changed", "delete": "deleted"}
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """One trial's. It becomes a finding once it has happened twice."""
+
+    words: str
+    source: str | None
+    attempt: Attempt
+    user: str = ""
+    fault: str = ""
+
+
+class Undecided(Exception):
+    """The trial was made, and does not show whether the app is right."""
+
+
+def rows_in_words(table: str, op: WriteOp, count: int) -> str:
+    return f"{_VERBS[op]} {'a row' if count == 1 else f'{count} rows'} {'to' if op == 'insert' else 'of'} {table}"

@@ -1,0 +1,97 @@
+"""Sends a request twice at once, and holds the outcome against that of sending it twice in turn."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from functools import partial
+
+from reticle.host.audit.attempts import Attempt, Laboratory, is_time
+from reticle.host.audit.faults import with_writes_held
+from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
+from reticle.host.engine.row_report import table_name
+
+_MOST_UP_TO_A_LIMIT = 5
+_LONGEST_HOLD_SECONDS = 3
+"""Less than the time for which SQLite's drivers wait for a lock."""
+_NO_AMOUNT = re.compile(r"(^|_)id$|[a-z]Id$|duration|elapsed|_ms$|seed|random|code|token")
+_IS_LOCKED = re.compile(r"database is locked|SQLITE_BUSY")
+
+
+def _amounts(attempt: Attempt) -> dict[tuple[str, str, str], tuple[Decimal, Decimal]]:
+    """By table, row and column, each number that an update changed, before and after."""
+    amounts = {}
+    for group, change in attempt.changes:
+        row = ", ".join(str(change.row.get(each)) for each in group.table.key)
+        for column in (each for each in change.changed if change.old and not _NO_AMOUNT.search(each)):
+            was, now = (change.old or {})[column], change.row[column]
+            with suppress(InvalidOperation, TypeError, ValueError):
+                if not is_time(now):
+                    amounts[table_name(group.table.table), row, column] = Decimal(was), Decimal(now)
+    return amounts
+
+
+def _crash_of(attempt: Attempt) -> tuple[str, str | None] | None:
+    crashed = (unit for unit in attempt.units if unit.status >= 500 or unit.unstamped)
+    raised = [(unit, unit.exceptions[0] if unit.exceptions else None) for unit in crashed]
+    return next(((f"{each.type}: {each.message}" if each else "", each and each.source) for _, each in raised), None)
+
+
+@dataclass
+class RaceTrial:
+    laboratory: Laboratory
+    healthy: Attempt
+    _lead: int | None = None
+    """How often it is sent first, so that there is room for only one more."""
+
+    async def _lead_up(self) -> None:
+        await self.laboratory.start_over()
+        if self._lead is None:
+            self._lead = 0
+            for sent in range(_MOST_UP_TO_A_LIMIT + 1):
+                if not (await self.laboratory.attempt()).counts & self.healthy.counts:
+                    self._lead = max(sent - 1, 0)
+                    break
+            await self.laboratory.start_over()
+        if self._lead:
+            await self.laboratory.attempt(times=self._lead)
+
+    async def _at_once(self) -> Attempt:
+        laboratory, written = self.laboratory, (each.table for each in self.healthy.writes if each.took_effect)
+        if not (table := next(filter(None, map(laboratory.schema.get, written)), None)):
+            raise Undecided("it writes to no database that the stage reads")
+        await self._lead_up()
+        seconds = min(2.5 * (self.healthy.answers[0].hops[0].duration_ms or 0) / 1000 + 0.15, _LONGEST_HOLD_SECONDS)
+        both = [(laboratory.own_loader, laboratory.subject.request) for _ in range(2)]
+        async with laboratory.watching_rows() as reading:
+            return await reading.added_to(await with_writes_held(table, partial(laboratory.send, both, at_once=True), seconds))
+
+    @staticmethod
+    def _difference(together: Attempt, in_turn: Attempt) -> tuple[str, str | None] | None:
+        if crash := _crash_of(together):
+            if _IS_LOCKED.search(crash[0]):
+                raise Undecided("SQLite refused to let its transaction wait")
+            return None if _crash_of(in_turn) else (f"crashed with {crash[0].partition(':')[0] or 'a 500'}", crash[1])
+        for (table, op), count in together.counts.items():
+            if op == "insert" and count > (usual := in_turn.counts[table, op]):
+                return f"{rows_in_words(table, op, count)}, and {usual} when sent in turn", together.source_of(table)
+        raced, serial = _amounts(together), _amounts(in_turn)
+        for table, row, column in raced | serial:
+            cell = table, row, column
+            was = (raced.get(cell) or serial[cell])[0]
+            if (got := raced.get(cell, (was, was))[1]) != (due := serial.get(cell, (was, was))[1]):
+                return f"left {table}.{column} at {got}, and at {due} when sent in turn", together.source_of(table)
+        twice = together.sendings - in_turn.sendings
+        return (f"sent {next(iter(twice))} more often than when sent in turn", None) if twice else None
+
+    async def run(self) -> Flaw | None:
+        together = await self._at_once()
+        await self._lead_up()
+        difference = self._difference(together, in_turn := await self.laboratory.attempt(times=2))
+        if not difference:
+            return None
+        await self._lead_up()
+        if self._difference(await self.laboratory.attempt(times=2), in_turn):
+            raise Undecided("it comes out differently each time, even when sent in turn")
+        words = f"sent twice at once, {self.laboratory.subject} {difference[0]}"
+        return Flaw(words, difference[1] or together.handler, together, fault="sent twice at once")

@@ -1,0 +1,123 @@
+"""What an audit tries again: a request that a flow's step sent, with all that it takes to send it from the same data."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from urllib.parse import urldefrag
+
+from reticle.host.crawl.crashes import in_words
+from reticle.host.crawl.places import Checkpoint, Journey, JourneyStep
+from reticle.host.crawl.scouting.loading import Outgoing
+from reticle.host.crawl.shapes import Shapes
+from reticle.host.crawl.walker import Effects, Walker
+from reticle.host.lines.ran import Lines
+from reticle.host.protocol.events import Request
+from reticle.host.protocol.server import Call
+from reticle.host.timeline.requests import route_of
+
+if TYPE_CHECKING:
+    from playwright.async_api import Request as BrowsersRequest
+
+_SET_ANEW = ("cookie", "host", "content-length", "connection", "accept-encoding", "if-none-match", "if-modified-since")
+_ONLY_ENTERS = ("fill", "type", "clear", "focus")
+
+
+@dataclass(frozen=True)
+class Captured:
+    request: Outgoing
+    by_script: bool
+    """No link or form sent it, so no HTML needs to show that a user may."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    flow: str
+    step: str
+    name: str
+    """Its method and its route, such as `POST /notes/<id>/copy`."""
+    sent: Captured
+    before: Checkpoint
+    earlier: tuple[Outgoing, ...]
+    """The writes that the same step sent first."""
+    way: tuple[Captured, ...]
+    """What the flow had read until then."""
+    calls: list[Call]
+    lines: Lines
+
+    @property
+    def request(self) -> Outgoing:
+        return self.sent.request
+
+    def __str__(self) -> str:
+        return f"{self.request.method} {route_of(self.request.url)}"
+
+
+@contextmanager
+def capturing(walker: Walker) -> Iterator[list[Captured]]:
+    """The pages and the data that the tab asks for meanwhile, as it sent them."""
+    assert walker.page
+    page, sent = walker.page.page, list[Captured]()
+
+    def on_request(request: "BrowsersRequest") -> None:
+        if request.resource_type in ("document", "xhr", "fetch") and not request.redirected_from:
+            headers = {name: value for name, value in request.headers.items() if name not in _SET_ANEW}
+            outgoing = Outgoing(request.method, urldefrag(request.url).url, headers, request.post_data_buffer)
+            sent.append(Captured(outgoing, request.resource_type != "document"))
+
+    page.on("request", on_request)
+    try:
+        yield sent
+    finally:
+        with suppress(KeyError):
+            page.remove_listener("request", on_request)
+
+
+@dataclass
+class SubjectFinder:
+    """Plays one flow."""
+
+    walker: Walker
+    shapes: Shapes
+    journey: Journey
+    before: Checkpoint
+    """The data that the next step begins on."""
+    found: list[Subject] = field(default_factory=list)
+    _way: list[Captured] = field(default_factory=list)
+
+    def _note(self, step: JourneyStep, sent: list[Captured], outcome: Effects, cookies: Checkpoint) -> None:
+        earlier: list[Outgoing] = []
+        for each in sent:
+            request = each.request
+            units = [
+                served.handled
+                for served in outcome.story.units()
+                if isinstance(asked := served.request.event, Request)
+                and (asked.method, asked.url) == (request.method, request.url)
+            ]
+            if any(unit.sql or unit.calls for unit in units):
+                calls = [call for served in outcome.story.units() for call in served.handled.calls]
+                name = f"{request.method} {self.shapes.page(request.url)}"
+                about = self.journey.names[0], in_words(step), name, each, cookies
+                self.found.append(Subject(*about, tuple(earlier), tuple(self._way), calls, outcome.lines))
+            if units and request.method == "GET":
+                self._way.append(each)
+            elif units:
+                earlier.append(request)
+
+    async def play(self) -> None:
+        """It may raise, and has then found what came before."""
+        walker = self.walker
+        assert walker.page
+        for step in self.journey.steps:
+            browser = self.before.browser if step.json.get("action") in _ONLY_ENTERS else await walker.page.browser_state()
+            with capturing(walker) as sent:
+                outcome = await walker.replay([step])
+            assert outcome
+            self._note(step, sent, outcome, Checkpoint(self.before.snapshot, browser, self.before.stage))
+            if outcome.changed_state or (outcome.story.units() and _wrote_a_session(outcome)):
+                self.before = await walker.checkpoint()
+
+
+def _wrote_a_session(outcome: Effects) -> bool:
+    return any(not each.sql.lower().startswith("select") for unit in outcome.story.units() for each in unit.handled.sql)

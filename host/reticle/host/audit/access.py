@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import unquote_plus
 
-from reticle.host.audit.attempts import Attempt, Laboratory, is_incidental, is_time
+from reticle.host.audit.attempts import Attempt, Laboratory, is_time
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
 from reticle.host.audit.own_pages import OwnPages, text_of
 from reticle.host.audit.ownership import Ownership, key_of
-from reticle.host.audit.schema import TableSchema
+from reticle.host.audit.schema import TableSchema, is_incidental
 from reticle.host.audit.users import AGAINST_FORGERY, User, as_user, tokens_of
 from reticle.host.crawl.shapes import is_repeatable
 from reticle.host.engine.row_report import table_name

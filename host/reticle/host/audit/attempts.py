@@ -10,11 +10,11 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from reticle._origins import is_loopback, origin_of
-from reticle.host.audit.schema import Schema
+from reticle.host.audit.schema import Schema, is_incidental
 from reticle.host.audit.subjects import Subject
 from reticle.host.crawl.scouting.loading import Loaded, Loader, Outgoing, cookies_in, story_of
 from reticle.host.crawl.walker import OutOfReach, Walker
-from reticle.host.engine.row_report import is_bookkeeping, table_name
+from reticle.host.engine.row_report import table_name
 from reticle.host.errors import Json
 from reticle.host.mocks import Mock, Rules
 from reticle.host.protocol.rows import Change, WriteOp
@@ -24,16 +24,8 @@ from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, writes_of
 from reticle.host.timeline.story import Changed, Rows, Story
 
 READS = ("GET", "HEAD", "OPTIONS")
-OWN_TABLE = "_reticle_writes"
-"""Counts writes in SQLite, while one of them is to fail."""
-_SESSIONS = re.compile(r"(\w+_)?sessions?", re.IGNORECASE)
 _A_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*|1\d{9}(\d{3})?(\.\d+)?")
 _TRACKS_USE = re.compile(r"last|updated|modified|seen|visit|access|active", re.IGNORECASE)
-
-
-def is_incidental(table: str) -> bool:
-    name = table.rpartition(".")[2]
-    return is_bookkeeping(name) or name in (OWN_TABLE, "sqlite_sequence") or bool(_SESSIONS.fullmatch(name))
 
 
 def is_time(value: object) -> bool:

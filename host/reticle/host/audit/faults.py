@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
-from reticle.host.audit.attempts import OWN_TABLE
-from reticle.host.audit.schema import TableSchema
+from reticle.host.audit.schema import OWN_TABLE, TableSchema
 from reticle.host.stage.querying import Querier, opened
 from reticle.host.timeline.sql import Query
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from reticle.host.audit.attempts import Attempt
+from reticle.host.audit.subjects import Subject
 from reticle.host.protocol.rows import WriteOp
 
 Kind = Literal["access", "failure", "race", "growth"]
@@ -20,6 +21,22 @@ class Flaw:
     attempt: Attempt
     user: str = ""
     fault: str = ""
+
+
+def name_of(kind: Kind, subject: Subject) -> str:
+    """By which a finding is accepted, and known again."""
+    return f"{kind} {subject.name}"
+
+
+@dataclass(frozen=True)
+class AuditFinding:
+    kind: Kind
+    subject: Subject
+    flaw: Flaw
+
+    @property
+    def name(self) -> str:
+        return name_of(self.kind, self.subject)
 
 
 class Undecided(Exception):

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from reticle.host.audit.attempts import Attempt, Laboratory, is_incidental
+from reticle.host.audit.attempts import Attempt, Laboratory
 from reticle.host.audit.findings import Flaw
-from reticle.host.audit.schema import TableSchema
+from reticle.host.audit.schema import TableSchema, is_incidental
 from reticle.host.errors import Json
 from reticle.host.rows.sqlite import quoted
 from reticle.host.stage.querying import QueryFailed, opened

@@ -15,7 +15,7 @@ from reticle.host.timeline.requests import route_of
 SECOND = "the stage's own user"
 
 
-def _as_second_user(login: Journey, is_password: "set[str]") -> Journey | None:
+def _as_second_user(login: Journey, passwords: set[str]) -> Journey | None:
     """The same steps for somebody else: another sign-up, or the stage's ordinary user in place of who was typed."""
     spelt = str([each.json["args"] for each in login.steps])
     if "{{unique}}" in spelt:
@@ -27,7 +27,7 @@ def _as_second_user(login: Journey, is_password: "set[str]") -> Journey | None:
     else:
         steps, name = [each.json for each in login.steps], SECOND
         typing = [at for at, each in enumerate(steps) if isinstance(each["args"].get("value"), str)]
-        if len(typing) != 2 or steps[typing[1]]["args"]["value"] not in is_password:
+        if len(typing) != 2 or steps[typing[1]]["args"]["value"] not in passwords:
             return None
         by = "email" if "@" in steps[typing[0]]["args"]["value"] else "name"
         for at, value in zip(typing, (by, "password"), strict=True):

@@ -19,6 +19,7 @@ from reticle.host.crawl.scouting.loading import Loaded
 from reticle.host.crawl.shapes import Shapes, has_id, ids_in, query_names
 from reticle.host.crawl.tasks import is_page_of, joined
 from reticle.host.crawl.walker import OutOfReach
+from reticle.host.environment import Snapshot
 from reticle.host.timeline.requests import route_of
 
 _MOST_PAGES = 120
@@ -53,6 +54,7 @@ class OwnPages:
 
     user: User
     shapes: Shapes
+    data: Snapshot | None
     token: tuple[str, dict[str, str]] | None = None
     """One against forged requests, with the cookies that it goes with."""
     _texts: list[str] = field(default_factory=list)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from reticle.host.engine.row_report import is_bookkeeping
 from reticle.host.errors import Json
 from reticle.host.protocol.server import Database
 from reticle.host.rows.sqlite import quoted
@@ -11,6 +12,9 @@ from reticle.host.stage.accounts import PEOPLE
 from reticle.host.stage.querying import Querier, opened
 
 MOST_ROWS = 5000
+OWN_TABLE = "_reticle_writes"
+"""Counts writes in SQLite, while one of them is to fail."""
+_SESSIONS = re.compile(r"((user|auth|flask|app|login)_?)?sessions?", re.IGNORECASE)
 _NAMES_A_USER = re.compile(r"(user|owner|author|creator|created_?by)_?id", re.IGNORECASE)
 _COLUMNS = "array(select attname::text from pg_attribute where attrelid = {0} and attnum = any({1}) order by attnum)"
 _OWN = "n.nspname <> 'information_schema' and n.nspname !~ '^pg_'"
@@ -23,6 +27,11 @@ _POSTGRES_KEYS = f"""select c.relname as name, i.indisprimary as is_primary, {_C
 _POSTGRES_REFERENCES = f"""select c.relname as name, p.relname as parent,
         {_COLUMNS.format("conrelid", "conkey")} as own, {_COLUMNS.format("confrelid", "confkey")} as theirs
     from pg_constraint join pg_class c on c.oid = conrelid join pg_class p on p.oid = confrelid where contype = 'f'"""
+
+
+def is_incidental(table: str) -> bool:
+    name = table.rpartition(".")[2]
+    return is_bookkeeping(name) or name in (OWN_TABLE, "sqlite_sequence") or bool(_SESSIONS.fullmatch(name))
 
 
 @dataclass

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import urldefrag
 
+from reticle.host.audit.schema import is_incidental
 from reticle.host.crawl.crashes import in_words
 from reticle.host.crawl.places import Checkpoint, Journey, JourneyStep
 from reticle.host.crawl.scouting.loading import Outgoing
@@ -15,6 +16,7 @@ from reticle.host.lines.ran import Lines
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.server import Call
 from reticle.host.timeline.requests import route_of
+from reticle.host.timeline.sql import writes_of
 
 if TYPE_CHECKING:
     from playwright.async_api import Request as BrowsersRequest
@@ -44,6 +46,9 @@ class Subject:
     """What the flow had read until then."""
     calls: list[Call]
     lines: Lines
+    status: int
+    written: frozenset[str]
+    """The tables."""
 
     @property
     def request(self) -> Outgoing:
@@ -99,7 +104,9 @@ class SubjectFinder:
                 calls = [call for served in outcome.story.units() for call in served.handled.calls]
                 name = f"{request.method} {self.shapes.page(request.url)}"
                 about = self.journey.names[0], in_words(step), name, each, cookies
-                self.found.append(Subject(*about, tuple(earlier), tuple(self._way), calls, outcome.lines))
+                writes = (query for unit in units for query in writes_of(unit) if query.took_effect)
+                did = units[0].status, frozenset(each.table for each in writes if not is_incidental(each.table))
+                self.found.append(Subject(*about, tuple(earlier), tuple(self._way), calls, outcome.lines, *did))
             if units and request.method == "GET":
                 self._way.append(each)
             elif units:
@@ -115,9 +122,5 @@ class SubjectFinder:
                 outcome = await walker.replay([step])
             assert outcome
             self._note(step, sent, outcome, Checkpoint(self.before.snapshot, browser, self.before.stage))
-            if outcome.changed_state or (outcome.story.units() and _wrote_a_session(outcome)):
+            if outcome.sent or any(writes_of(each.handled) for each in outcome.story.units()):
                 self.before = await walker.checkpoint()
-
-
-def _wrote_a_session(outcome: Effects) -> bool:
-    return any(not each.sql.lower().startswith("select") for unit in outcome.story.units() for each in unit.handled.sql)

@@ -180,7 +180,7 @@ class Walker:
         self._checkpoint = None if outcome.changed_state else self._checkpoint
         return outcome
 
-    def _filled(self, args: Json) -> Json:
+    def filled(self, args: Json) -> Json:
         """What a page made the crawl type may look like a variable, so only its own are filled in."""
         server = self.tab.timeline.server
         return dict(map_strings(args, lambda text, _key: with_users(text.replace("{{unique}}", self.unique), server)))
@@ -193,7 +193,7 @@ class Walker:
 
     async def go(self, args: Json) -> Window:
         self.at, left = None, self.tab.url
-        return await self._loaded(await self.player.go(self._filled(args)), left)
+        return await self._loaded(await self.player.go(self.filled(args)), left)
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
@@ -213,7 +213,7 @@ class Walker:
     async def perform(self, offer: Offer, action: ActionName, args: Json) -> Performed:
         with self._acting():
             await self._make_users(args)
-            performed = await self.player.act({"ref": offer.ref}, action, self._filled(args), _WAITS)
+            performed = await self.player.act({"ref": offer.ref}, action, self.filled(args), _WAITS)
         return _require_sent(performed)
 
     async def act(self, offer: Offer, action: ActionName, args: Json) -> Json:
@@ -224,7 +224,7 @@ class Walker:
         """Returns what the last one caused."""
         outcome = None
         for each in steps:
-            step = Step.model_validate({**each.json, "args": self._filled(each.json["args"]), "expect": None})
+            step = Step.model_validate({**each.json, "args": self.filled(each.json["args"]), "expect": None})
             since, left = self.begin(), self.tab.url
             with self._acting():
                 await self._make_users(each.json["args"])

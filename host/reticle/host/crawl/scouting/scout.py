@@ -118,7 +118,7 @@ class Scout(Walker):
         if "url" not in args:
             raise OutOfReach("only the browser follows a mail's link")
         self.at = None
-        self._arrive(await self._loader.load(joined(self.url, self._filled(args)["url"]), self._open.url))
+        self._arrive(await self._loader.load(joined(self.url, self.filled(args)["url"]), self._open.url))
         return Window(0, [])
 
     async def _submit(self, ref: str) -> None:
@@ -145,7 +145,7 @@ class Scout(Walker):
         elif action == "upload":
             self._open.enter(control.ref, self._upload(args))
         else:
-            self._open.enter(control.ref, self._filled(args).get("value", action == "check"))
+            self._open.enter(control.ref, self.filled(args).get("value", action == "check"))
 
     async def act(self, offer: Offer, action: ActionName, args: Json) -> Json:
         control = offer.model_dump(include={"ref", "tag", "role", "name", "attrs", "is_field", "submits", "action"})

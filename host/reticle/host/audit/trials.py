@@ -1,0 +1,110 @@
+"""Puts one subject to each kind of trial, and keeps what happened twice."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from dataclasses import dataclass, field
+from functools import partial
+
+from reticle.host.audit.access import AccessTrial
+from reticle.host.audit.attempts import READS, Attempt, Laboratory
+from reticle.host.audit.failure import FailureTrial
+from reticle.host.audit.findings import AuditFinding, Flaw, Kind, Undecided, name_of
+from reticle.host.audit.growth import GrowthTrial
+from reticle.host.audit.own_pages import OwnPages
+from reticle.host.audit.race import RaceTrial
+from reticle.host.audit.subjects import Subject
+from reticle.host.audit.users import User
+from reticle.host.crawl.shapes import Shapes
+from reticle.host.crawl.walker import OutOfReach
+from reticle.host.stage.querying import QueryFailed
+
+Run = Callable[[], Awaitable[Flaw | None]]
+
+
+@dataclass
+class Trials:
+    shapes: Shapes
+    kinds: Collection[Kind]
+    only: Collection[str] | None
+    """The names of the findings to look for."""
+    findings: dict[str, AuditFinding] = field(default_factory=dict)
+    unknown: dict[str, str] = field(default_factory=dict)
+    """By the name that a finding would have, why there is no telling."""
+    not_tried: dict[str, str] = field(default_factory=dict)
+    tried: set[str] = field(default_factory=set)
+    counts: Counter[Kind] = field(default_factory=Counter)
+    _pages: dict[tuple[User, object], OwnPages] = field(default_factory=dict)
+
+    def _wanted(self, subject: Subject) -> list[Kind]:
+        names = {kind: name_of(kind, subject) for kind in self.kinds}
+        return [kind for kind, name in names.items() if name not in self.findings and name in (self.only or [name])]
+
+    def _pages_of(self, user: User, subject: Subject) -> OwnPages:
+        state = subject if subject.earlier else id(subject.before.snapshot)
+        return self._pages.setdefault((user, state), OwnPages(user, self.shapes, subject.before.snapshot))
+
+    def _note_what_cannot_fail(self, subject: Subject, healthy: Attempt) -> None:
+        if any(unit.mail for unit in healthy.units):
+            self.not_tried[f"a mail that cannot be sent, in {subject.name}"] = "the audit cannot fail mail"
+        if any(unit.started for unit in healthy.units):
+            why = "the audit cannot fail a job's hand-over, or run a job twice"
+            self.not_tried[f"the jobs of {subject.name}"] = why
+
+    async def _runs(
+        self, kind: Kind, laboratory: Laboratory, healthy: Attempt, owner: User | None, others: list[User]
+    ) -> AsyncIterator[Run]:
+        subject = laboratory.subject
+        if kind == "access" and owner:
+            for other in others:
+                pages = (self._pages_of(each, subject) for each in (other, owner))
+                yield AccessTrial(laboratory, healthy, owner, other, *pages).run
+        elif kind == "failure" and (healthy.counts or healthy.calls_that_write):
+            self._note_what_cannot_fail(subject, healthy)
+            for run in FailureTrial(laboratory, healthy).faults():
+                yield run
+        elif kind == "race" and healthy.counts and subject.request.method not in READS:
+            yield RaceTrial(laboratory, healthy).run
+        elif kind == "growth" and subject.request.method in READS and not healthy.counts:
+            trial = GrowthTrial(laboratory, healthy)
+            for table in trial.tables():
+                yield partial(trial.run, table)
+
+    async def _has_found(self, kind: Kind, subject: Subject, run: Run) -> bool:
+        name = name_of(kind, subject)
+        self.counts[kind] += 1
+        try:
+            if (flaw := await run()) and await run():
+                self.findings[name] = AuditFinding(kind, subject, flaw)
+                self.unknown.pop(name, None)
+                return True
+            if flaw:
+                self.unknown[name] = f"once, and not again: {flaw.words}"
+        except (Undecided, OutOfReach, QueryFailed) as error:
+            self.unknown[name] = str(error)
+        return False
+
+    async def _healthy(self, laboratory: Laboratory) -> Attempt:
+        """It is sent as it was, since a trial says nothing if that comes to something else."""
+        subject = laboratory.subject
+        await laboratory.start_over()
+        healthy = await laboratory.attempt()
+        written = {each.table for each in healthy.writes if each.took_effect}
+        if healthy.answers[0].hops[0].status != subject.status or not subject.written <= written:
+            is_upload = "multipart" in subject.request.headers.get("content-type", "")
+            raise OutOfReach("the browser does not tell what it uploaded" if is_upload else "it did something else when it was sent again")
+        return healthy
+
+    async def put(self, laboratory: Laboratory, owner: User | None, others: list[User]) -> None:
+        subject = laboratory.subject
+        if not (kinds := self._wanted(subject)):
+            return
+        try:
+            healthy = await self._healthy(laboratory)
+        except OutOfReach as error:
+            self.not_tried[subject.name] = str(error)
+            return
+        for kind in kinds if healthy.is_accepted else ():
+            async for run in self._runs(kind, laboratory, healthy, owner, others):
+                self.tried.add(name_of(kind, subject))
+                if await self._has_found(kind, subject, run):
+                    break

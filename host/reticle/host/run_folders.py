@@ -8,6 +8,7 @@ RUN = "run.json"
 TRACE = "trace.json"
 GATE = "gate.json"
 DIFF = "diff.json"
+AUDIT = "audit.json"
 
 
 def folder_of(project: Project, run_id: str) -> Path:

@@ -154,6 +154,14 @@ class CrawlSettings(BaseModel):
     _may_be_one = field_validator("exclude", mode="before")(_as_list)
 
 
+class AuditSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    accept: list[Annotated[str, Field(min_length=1)]] = []
+
+    _may_be_one = field_validator("accept", mode="before")(_as_list)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -168,6 +176,7 @@ class Settings(BaseModel):
     footprint: Ignores = Ignores()
     gate: Ignores = Ignores()
     crawl: CrawlSettings = CrawlSettings()
+    audit: AuditSettings = AuditSettings()
 
     @field_validator("ignore")
     @classmethod

@@ -110,7 +110,9 @@ class AccessTrial:
         owners_got = text_of(self.healthy.answers[0]) + str([change.row for _, change in self.healthy.changes])
         names = {name for unit in attempt.units for query in queries_of(unit) for name in query.tables}
         found: list[Reached] = []
-        for table in filter(None, map(self.laboratory.schema.get, sorted(each for each in names if not is_incidental(each)))):
+        for table in filter(
+            None, map(self.laboratory.schema.get, sorted(each for each in names if not is_incidental(each)))
+        ):
             rows = await self.ownership.rows_of(table)
             times = Counter(value for row in rows for value in telling_values(row))
             for row in rows:
@@ -119,7 +121,11 @@ class AccessTrial:
                     continue
                 owners = await self.ownership.owners(table, row)
                 if self.other.key not in owners and (owners or self.owner.is_admin or self._is_named(table, row)):
-                    whose = f", which belongs to user {min(owners)}" if owners and table is not self.ownership.schema.users else ""
+                    whose = (
+                        f", which belongs to user {min(owners)}"
+                        if owners and table is not self.ownership.schema.users
+                        else ""
+                    )
                     words = f"read {table.name} {key_of(table, row)}{whose}"
                     found.append(Reached(words, attempt.handler, telling_values(row), owners, is_read=True))
         return sorted(found, key=lambda each: not each.owners)[:_MOST_ROWS_READ]
@@ -132,14 +138,22 @@ class AccessTrial:
         laboratory, subject, pages = self.laboratory, self.subject, self.pages
 
         def left() -> list[Reached]:
-            return [] if pages.offers(subject) else [each for each in reached if not (each.is_read and self._is_shown(each))]
+            return (
+                []
+                if pages.offers(subject)
+                else [each for each in reached if not (each.is_read and self._is_shown(each))]
+            )
 
         if await pages.explore(laboratory, lambda: not left(), follows_scripts=not self.owner.is_admin):
             return None
         first = left()[0]
         if pages.may_lead_to(subject):
             raise Undecided(f"{self.other.name} {first.words}, and has more pages than were read")
-        if subject.sent.by_script and not first.is_read and (self._is_shown(first) or not (first.values or first.owners)):
+        if (
+            subject.sent.by_script
+            and not first.is_read
+            and (self._is_shown(first) or not (first.values or first.owners))
+        ):
             raise Undecided(f"{self.other.name} {first.words}, and only a script says who is offered that")
         if self.other.key is None and not self.other.is_nobody and not self._names_a_record():
             raise Undecided(f"{self.other.name} {first.words}, and which rows are theirs is not known")

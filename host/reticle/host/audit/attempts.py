@@ -33,7 +33,9 @@ def is_time(value: object) -> bool:
 
 
 def _only_notes_a_time(change: Change) -> bool:
-    return change.op == "update" and all(_TRACKS_USE.search(each) and is_time(change.row[each]) for each in change.changed)
+    return change.op == "update" and all(
+        _TRACKS_USE.search(each) and is_time(change.row[each]) for each in change.changed
+    )
 
 
 @dataclass
@@ -52,7 +54,9 @@ class Attempt:
     @cached_property
     def changes(self) -> list[tuple[Changed, Change]]:
         """Without sessions, and without the times at which something was last used."""
-        return [(group, each) for group in self.story.rows.changed for each in group.own if not _only_notes_a_time(each)]
+        return [
+            (group, each) for group in self.story.rows.changed for each in group.own if not _only_notes_a_time(each)
+        ]
 
     @cached_property
     def counts(self) -> Counter[tuple[str, WriteOp]]:
@@ -91,7 +95,13 @@ def _recorded_answers(calls: list[Call]) -> Rules:
     recorded = [
         (
             re.compile(re.escape(call.url.partition("?")[0])),
-            Mock(url_contains="/", method=call.method, status=call.status, body=call.response_body, content_type=call.content_type or "text/plain"),
+            Mock(
+                url_contains="/",
+                method=call.method,
+                status=call.status,
+                body=call.response_body,
+                content_type=call.content_type or "text/plain",
+            ),
         )
         for call in calls
         if call.status and not call.server_timing and not (call.response_cut and call.method in READS)
@@ -112,7 +122,10 @@ class Laboratory:
         own, proxy = self.environment.ports, f"http://127.0.0.1:{self.environment.proxy_port}"
         urls = [self.walker.url, *(each.request.url for each in (self.subject.sent, *self.subject.way))]
         parts = (urlsplit(each) for each in urls)
-        origins = {origin_of(each.geturl()): None if is_loopback(each.hostname) and each.port in own else proxy for each in parts}
+        origins = {
+            origin_of(each.geturl()): None if is_loopback(each.hostname) and each.port in own else proxy
+            for each in parts
+        }
         return Loader(origins, cookies_in(browser, self.walker.url))
 
     @property

@@ -48,7 +48,9 @@ def login_flows(flows: list[Flow]) -> list[Flow]:
     needed = {name for each in flows for name in each.needs}
     typing = {each.name for each in flows if _TYPES_A_PASSWORD.search(str(each.to_json()))}
     named = {each.name for each in flows if _LOGS_IN.search(each.name)}
-    is_crawls = {each.name for each in flows if "crawl" in each.labels and not each.name.startswith(("log-in-as", "sign-up-and"))}
+    is_crawls = {
+        each.name for each in flows if "crawl" in each.labels and not each.name.startswith(("log-in-as", "sign-up-and"))
+    }
     chosen = (needed & (typing | named)) | ((typing & named) - is_crawls)
     return [each for each in flows if each.name in chosen and not chosen.intersection(each.needs) and not each.audit]
 
@@ -93,7 +95,7 @@ class Audit:
         at = max((at for at, each in enumerate(chain) if each.name in logins.users), default=-1)
         owner = logins.users[chain[at].name] if at >= 0 else None
         journey = self._journey(flow.name, chain[at + 1 :], owner.landing if owner else "/")
-        start = Checkpoint(logins.data.snapshot, owner and owner.browser)
+        start = Checkpoint(logins.data.snapshot, owner.browser if owner else None)
         walker.forget_checkpoint()
         await walker.restore(start)
         walker.environment.calls.rules = self.runner.mocks
@@ -120,8 +122,12 @@ class Audit:
         async with workers.one() as worker:
             walker = worker.walker
             if not walker.tab.is_sealed:
-                problem = "An audit harms data on purpose, so it runs only on a sealed stage, and this one has no fence."
-                raise ToolError("stage_refused", problem, "Run it on Linux; `reticle doctor` says what the fence lacks.")
+                problem = (
+                    "An audit harms data on purpose, so it runs only on a sealed stage, and this one has no fence."
+                )
+                raise ToolError(
+                    "stage_refused", problem, "Run it on Linux; `reticle doctor` says what the fence lacks."
+                )
             self._began, logging_in = now_ms(), login_flows(select(self.runner.store).flows)
             logins = await self._log_in(walker, logging_in)
             if not logins.users:  # An app's routes are known once it has served.
@@ -132,7 +138,14 @@ class Audit:
             nobody, names = User("nobody"), {each.name for each in logging_in}
             flows = [each for each in self.flows if each.name not in names]
             for flow in sorted(flows, key=lambda each: "'db'" not in str(each.to_json())):
-                self.progress({"done": round(self.seconds), "total": round(total), "message": f"auditing {flow.name}", "unit": "s"})
+                self.progress(
+                    {
+                        "done": round(self.seconds),
+                        "total": round(total),
+                        "message": f"auditing {flow.name}",
+                        "unit": "s",
+                    }
+                )
                 try:
                     async with asyncio.timeout(total - self.seconds + _OVERTIME_SECONDS if self.seconds < total else 0):
                         await self._audit_flow(walker, flow, logins, nobody)

@@ -30,7 +30,10 @@ def _outline(loaded: Loaded) -> object:
     """What a script would take for success or failure."""
     with suppress(ValueError, RecursionError):
         if isinstance(answer := json.loads(loaded.body), dict):
-            return {name: each if isinstance(each, bool | None) or name in ("status", "result") else type(each) for name, each in answer.items()}
+            return {
+                name: each if isinstance(each, bool | None) or name in ("status", "result") else type(each)
+                for name, each in answer.items()
+            }
     return bool(_TROUBLE.search(loaded.body.decode(errors="replace")))
 
 
@@ -45,7 +48,9 @@ class FailureTrial:
         if not attempt.is_accepted or [each.status for each in got.hops] != [each.status for each in usual.hops]:
             return None
         if self.laboratory.subject.sent.by_script and not got.html:
-            return f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
+            return (
+                f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
+            )
         lines, usual_lines = _lines(got), _lines(usual)
         if any(_TROUBLE.search(each) for each in lines if each not in usual_lines):
             return None
@@ -57,14 +62,21 @@ class FailureTrial:
         stayed, missing = attempt.counts & self.healthy.counts, self.healthy.counts - attempt.counts
         if stayed and missing:
             (table, op), count = next(iter(stayed.items()))
-            return f"still {rows_in_words(table, op, count)}, without its {next(iter(missing))[1]} in {next(iter(missing))[0]}"
-        if missing and (sent := attempt.sendings & self.healthy.sendings) and not attempt.sendings - self.healthy.sendings:
+            lost_table, lost_op = next(iter(missing))
+            return f"still {rows_in_words(table, op, count)}, and lost its {lost_op} in {lost_table}"
+        if (
+            missing
+            and (sent := attempt.sendings & self.healthy.sendings)
+            and not attempt.sendings - self.healthy.sendings
+        ):
             return f"kept nothing, and still sent {next(iter(sent))}"
         is_unchanged = not any(unit.started for unit in attempt.units) and _same_values(attempt, self.healthy)
         claim = await self._claim_of_success(attempt) if missing or (lost_a_call and is_unchanged) else None
         return claim and f"went on, and {claim}"
 
-    async def _flaw(self, attempt: Attempt, fault: str, source: str | None, *, lost_a_call: bool = False) -> Flaw | None:
+    async def _flaw(
+        self, attempt: Attempt, fault: str, source: str | None, *, lost_a_call: bool = False
+    ) -> Flaw | None:
         harm = await self._harm(attempt, lost_a_call=lost_a_call)
         words = f"when {fault}, {self.laboratory.subject} {harm}"
         return Flaw(words, source or attempt.handler, attempt, fault=fault) if harm else None
@@ -96,7 +108,9 @@ class FailureTrial:
         calls = (each for unit in self.healthy.units for each in unit.calls if not each.server_timing)
         for call in {(each.method, each.url.partition("?")[0]): each for each in calls}.values():
             yield partial(self._fail_call, call, Mock(url_contains="/", method=call.method, status=503), "answered 503")
-            yield partial(self._fail_call, call, Mock(url_contains="/", method=call.method, abort=True), "got no answer")
+            yield partial(
+                self._fail_call, call, Mock(url_contains="/", method=call.method, abort=True), "got no answer"
+            )
 
 
 def _same_values(one: Attempt, other: Attempt) -> bool:
@@ -104,6 +118,8 @@ def _same_values(one: Attempt, other: Attempt) -> bool:
 
     def flags(attempt: Attempt) -> list[str]:
         cells = ((name, value) for _, change in attempt.changes for name, value in change.row.items())
-        return [f"{name}={value}" for name, value in cells if isinstance(value, int | None) or re.search("stat|err", name)]
+        return [
+            f"{name}={value}" for name, value in cells if isinstance(value, int | None) or re.search("stat|err", name)
+        ]
 
     return flags(one) == flags(other)

@@ -42,7 +42,7 @@ async def _lock(query: Querier, table: TableSchema) -> None:
 
 async def _waiting(query: Querier, count: int, sending: "asyncio.Future[T]", seconds: float) -> list[int]:
     """The app's connections that wait for a lock, once there are this many."""
-    deadline, found = asyncio.get_running_loop().time() + seconds, []
+    deadline, found = asyncio.get_running_loop().time() + seconds, list[int]()
     while len(found) < count and not sending.done() and asyncio.get_running_loop().time() < deadline:
         await asyncio.wait([sending], timeout=_POLL_SECONDS)
         found = [each["pid"] for each in await query(_WAITING)]
@@ -50,7 +50,7 @@ async def _waiting(query: Querier, count: int, sending: "asyncio.Future[T]", sec
 
 
 async def _cancel_in_postgres(table: TableSchema, passing: int, send: Callable[[], Awaitable[T]], seconds: float) -> T:
-    """A trigger would change the schema, which a reset cannot undo. So two locks take turns, and let writes by singly."""
+    """A trigger would change the schema, which a reset cannot undo. So two locks let the writes by in turn."""
     async with AsyncExitStack() as stack:
         watcher, holder, following = [await stack.enter_async_context(opened(table.database)) for _ in range(3)]
         await _lock(holder, table)
@@ -59,7 +59,10 @@ async def _cancel_in_postgres(table: TableSchema, passing: int, send: Callable[[
             if not await _waiting(watcher, 1, sending, seconds):
                 break
             stack.callback((locking := asyncio.ensure_future(_lock(following, table))).cancel)
-            while not locking.done() and not await watcher("select from pg_locks where not granted and mode = 'ShareLock' and relation = $1::text::regclass", table.quoted):
+            while not locking.done() and not await watcher(
+                "select from pg_locks where not granted and mode = 'ShareLock' and relation = $1::text::regclass",
+                table.quoted,
+            ):
                 await asyncio.wait([locking], timeout=_POLL_SECONDS)
             await holder("rollback")
             await locking

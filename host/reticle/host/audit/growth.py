@@ -39,7 +39,11 @@ def copies_of(table: TableSchema, rows: list[Json]) -> list[Json]:
     highest = {each: max((row[each] for row in rows if isinstance(row.get(each), int)), default=0) for each in varied}
     originals = [row for _ in range(_TIMES - 1) for row in rows[-_MOST_ORIGINALS:]]
     return [
-        {name: _another(value, copy, highest[name]) if name in varied else value for name, value in row.items() if name not in table.generated}
+        {
+            name: _another(value, copy, highest[name]) if name in varied else value
+            for name, value in row.items()
+            if name not in table.generated
+        }
         for copy, row in enumerate(originals, 1)
     ]
 
@@ -52,7 +56,10 @@ async def _multiply(table: TableSchema) -> bool:
             for row in copies:
                 places = ", ".join(f"${at}" for at in range(1, len(row) + 1))
                 override = " overriding system value" if table.database.dialect == "postgres" else ""
-                await query(f"insert into {table.quoted} ({', '.join(map(quoted, row))}){override} values ({places})", *row.values())
+                await query(
+                    f"insert into {table.quoted} ({', '.join(map(quoted, row))}){override} values ({places})",
+                    *row.values(),
+                )
             await query("commit")
         return bool(copies)
     return False
@@ -69,7 +76,12 @@ class GrowthTrial:
 
     def tables(self) -> list[TableSchema]:
         """Those that it lists."""
-        lists = (each for unit in self.healthy.units for each in queries_of(unit) if not _OF_ONE_ROW.search(each.statement.sql))
+        lists = (
+            each
+            for unit in self.healthy.units
+            for each in queries_of(unit)
+            if not _OF_ONE_ROW.search(each.statement.sql)
+        )
         names = dict.fromkeys(each.table for each in lists if each.op == "select" and not is_incidental(each.table))
         return list(filter(None, map(self.laboratory.schema.get, names)))[:_MOST_TABLES]
 
@@ -81,7 +93,10 @@ class GrowthTrial:
         before, after = _statements(self.healthy), _statements(attempt)
         for (sql, source), more in (after - before).most_common(1):
             if more >= _MORE_THAN_CHANCE and attempt.is_accepted:
-                fault, times = f"with ten times the rows in {table.name}", f"{after[sql, source]} times in place of {before[sql, source]}"
+                fault, times = (
+                    f"with ten times the rows in {table.name}",
+                    f"{after[sql, source]} times in place of {before[sql, source]}",
+                )
                 words = f"{fault}, {self.laboratory.subject} ran one statement {times}"
                 return Flaw(words, source or attempt.handler, attempt, fault=fault)
         return None

@@ -21,9 +21,12 @@ def _as_second_user(login: Journey, passwords: set[str]) -> Journey | None:
     if "{{unique}}" in spelt:
         other, name = fresh_unique(), f"{login.names[0]} (a second time)"
         steps = [map_strings(each.json, lambda text, _key: text.replace("{{unique}}", other)) for each in login.steps]
-    elif "{{admin." in spelt or "{{user." in spelt:
-        old, new = ("{{admin.", "{{user.") if "{{admin." in spelt else ("{{user.", "{{admin.")
-        steps, name = [map_strings(each.json, lambda text, _key: text.replace(old, new)) for each in login.steps], SECOND
+    elif old := next((each for each in ("{{owner.", "{{admin.", "{{user.") if each in spelt), None):
+        new = "{{admin." if old == "{{user." else "{{user."
+        steps, name = (
+            [map_strings(each.json, lambda text, _key: text.replace(old, new)) for each in login.steps],
+            SECOND,
+        )
     else:
         steps, name = [each.json for each in login.steps], SECOND
         typing = [at for at, each in enumerate(steps) if isinstance(each["args"].get("value"), str)]

@@ -91,9 +91,15 @@ class OwnPages:
         for form in tree.css("form"):
             self._offer(action := joined(url, form.attributes.get("action") or ""))
             given = [(each.attributes["name"] or "", each) for each in form.css("[name]")]
-            fixed = [(name, each) for name, own in given for each in own.css("option, [type=hidden], [type=checkbox], [type=radio], button")]
+            fixed = [
+                (name, each)
+                for name, own in given
+                for each in own.css("option, [type=hidden], [type=checkbox], [type=radio], button")
+            ]
             self._fields[_path(action)] |= {name for name, _ in fixed}
-            self._offered[_path(action)] |= _records_named([(name, each.attributes.get("value") or "") for name, each in fixed])
+            self._offered[_path(action)] |= _records_named(
+                [(name, each.attributes.get("value") or "") for name, each in fixed]
+            )
         for link in (joined(url, each.attributes["href"] or "").partition("#")[0] for each in tree.css("a[href]")):
             if is_page_of(link, url):
                 self._offer(link)
@@ -125,9 +131,13 @@ class OwnPages:
         goals = {self.shapes.page(each.request.url) for each in (subject.sent, *subject.way[-1:])}
         for _ in self._leads_to:
             goals |= {shape for shape, linked in self._leads_to.items() if linked & goals and "<" in shape}
-        unopened = (each for each in self._waiting if not query_names(each) or _PAGES.search(" ".join(query_names(each))))
+        unopened = (
+            each for each in self._waiting if not query_names(each) or _PAGES.search(" ".join(query_names(each)))
+        )
         is_cut_short = sum(self._opened.values()) >= _MOST_PAGES
-        return is_cut_short or any(self.shapes.page(each) in goals - {self.shapes.page(subject.request.url)} for each in unopened)
+        return is_cut_short or any(
+            self.shapes.page(each) in goals - {self.shapes.page(subject.request.url)} for each in unopened
+        )
 
     async def _read_data(self, laboratory: Laboratory, with_the_first_users: bool) -> None:
         """A page that a script draws has no links. The lists that it asks for name no record."""
@@ -140,8 +150,10 @@ class OwnPages:
                     if loaded.hops[-1].ok:
                         self._read(loaded)
 
-    async def explore(self, laboratory: Laboratory, is_done: Callable[[], bool], *, follows_scripts: bool = True) -> bool:
-        """Until `is_done`, whose answer it returns, or until no page is left. The data must be as the subject found it."""
+    async def explore(
+        self, laboratory: Laboratory, is_done: Callable[[], bool], *, follows_scripts: bool = True
+    ) -> bool:
+        """Until `is_done`, whose answer it returns, or until no page is left. The data must be the subject's."""
         home, subject = laboratory.walker.url, laboratory.subject
         for start in (home, joined(home, self.user.landing)):
             self._add(start)

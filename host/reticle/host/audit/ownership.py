@@ -25,7 +25,9 @@ class Ownership:
         found = []
         for parent, column, value in self.schema.parents_of(table, row):
             if (parent.name, column) not in self._indexes:
-                self._indexes[parent.name, column] = {str(each.get(column)): each for each in await self.rows_of(parent)}
+                self._indexes[parent.name, column] = {
+                    str(each.get(column)): each for each in await self.rows_of(parent)
+                }
             if named := self._indexes[parent.name, column].get(str(value)):
                 found.append((parent, named))
         return found

@@ -32,9 +32,9 @@ def _amounts(attempt: Attempt) -> dict[tuple[str, str, str], tuple[Decimal, Deci
 
 
 def _crash_of(attempt: Attempt) -> tuple[str, str | None] | None:
-    crashed = (unit for unit in attempt.units if unit.status >= 500 or unit.unstamped)
-    raised = [(unit, unit.exceptions[0] if unit.exceptions else None) for unit in crashed]
-    return next(((f"{each.type}: {each.message}" if each else "", each and each.source) for _, each in raised), None)
+    for unit in (each for each in attempt.units if each.status >= 500 or each.unstamped):
+        return next(((f"{each.type}: {each.message}", each.source) for each in unit.exceptions), ("", None))
+    return None
 
 
 @dataclass
@@ -64,7 +64,9 @@ class RaceTrial:
         seconds = min(2.5 * (self.healthy.answers[0].hops[0].duration_ms or 0) / 1000 + 0.15, _LONGEST_HOLD_SECONDS)
         both = [(laboratory.own_loader, laboratory.subject.request) for _ in range(2)]
         async with laboratory.watching_rows() as reading:
-            return await reading.added_to(await with_writes_held(table, partial(laboratory.send, both, at_once=True), seconds))
+            return await reading.added_to(
+                await with_writes_held(table, partial(laboratory.send, both, at_once=True), seconds)
+            )
 
     @staticmethod
     def _difference(together: Attempt, in_turn: Attempt) -> tuple[str, str | None] | None:

@@ -21,7 +21,8 @@ _OWN = "n.nspname <> 'information_schema' and n.nspname !~ '^pg_'"
 _POSTGRES_TABLES = f"""select c.relname as name, format('%I.%I', n.nspname, c.relname) as quoted,
         array(select attname::text from pg_attribute where attrelid = c.oid and attgenerated <> '') as generated
     from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.relkind in ('r', 'p') and {_OWN}"""
-_POSTGRES_KEYS = f"""select c.relname as name, i.indisprimary as is_primary, {_COLUMNS.format("c.oid", "i.indkey")} as own
+_POSTGRES_KEYS = f"""select c.relname as name, i.indisprimary as is_primary,
+        {_COLUMNS.format("c.oid", "i.indkey")} as own
     from pg_index i join pg_class c on c.oid = i.indrelid join pg_namespace n on n.oid = c.relnamespace
     where i.indisunique and {_OWN}"""
 _POSTGRES_REFERENCES = f"""select c.relname as name, p.relname as parent,
@@ -99,7 +100,7 @@ class Schema:
         return self._tables.get(name.rpartition(".")[2].strip('"').lower())
 
     def parents_of(self, table: TableSchema, row: Json) -> list[tuple[TableSchema, str, object]]:
-        """Each with the column and the value by which this row names it. A column's name may stand for a foreign key."""
+        """Each with the column and the value that name it. A column's name may stand for a foreign key."""
         named = {each: (self.users.name, "") for each in row if self.users and _NAMES_A_USER.fullmatch(each)}
         return [
             (parent, column or parent.key[0], row[own])

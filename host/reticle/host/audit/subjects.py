@@ -1,4 +1,4 @@
-"""What an audit tries again: a request that a flow's step sent, with all that it takes to send it from the same data."""
+"""What an audit tries again: a request that a flow's step sent, and the data that it was sent on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -117,7 +117,9 @@ class SubjectFinder:
         walker = self.walker
         assert walker.page
         for step in self.journey.steps:
-            browser = self.before.browser if step.json.get("action") in _ONLY_ENTERS else await walker.page.browser_state()
+            browser = (
+                self.before.browser if step.json.get("action") in _ONLY_ENTERS else await walker.page.browser_state()
+            )
             with capturing(walker) as sent:
                 outcome = await walker.replay([step])
             assert outcome

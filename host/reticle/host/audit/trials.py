@@ -91,7 +91,11 @@ class Trials:
         written = {each.table for each in healthy.writes if each.took_effect}
         if healthy.answers[0].hops[0].status != subject.status or not subject.written <= written:
             is_upload = "multipart" in subject.request.headers.get("content-type", "")
-            raise OutOfReach("the browser does not tell what it uploaded" if is_upload else "it did something else when it was sent again")
+            raise OutOfReach(
+                "the browser does not tell what it uploaded"
+                if is_upload
+                else "it did something else when it was sent again"
+            )
         return healthy
 
     async def put(self, laboratory: Laboratory, owner: User | None, others: list[User]) -> None:

@@ -61,8 +61,13 @@ def token_in(html: bytes) -> str:
 def tokens_of(request: Outgoing) -> set[str]:
     """As the request spells them."""
     body = request.body if isinstance(request.body, bytes) else b""
-    fields = [(name.decode(errors="replace"), value.decode(errors="replace")) for name, value in (*_IN_A_FORM.findall(body), *_IN_PARTS.findall(body))]
-    return {value for name, value in (*request.headers.items(), *fields) if AGAINST_FORGERY.search(unquote(name)) and value}
+    fields = [
+        (name.decode(errors="replace"), value.decode(errors="replace"))
+        for name, value in (*_IN_A_FORM.findall(body), *_IN_PARTS.findall(body))
+    ]
+    return {
+        value for name, value in (*request.headers.items(), *fields) if AGAINST_FORGERY.search(unquote(name)) and value
+    }
 
 
 def as_user(request: Outgoing, user: User, token: str = "") -> Outgoing:

@@ -11,12 +11,20 @@ from reticle.host.files import write_atomically
 from reticle.host.reports.audit import audit_lines
 from reticle.host.reports.terminal import Terminal
 
-_NEXT = "To see each: reticle show. To accept one that is meant, add its name to `accept` under `[audit]` in the settings."
+_NEXT = (
+    "To see each: reticle show. To accept one that is meant, add its name to `accept` under `[audit]` in the settings."
+)
 
 
 def audit(project: Project, options: Namespace) -> int:
     terminal = Terminal(sys.stderr if options.json else sys.stdout)
-    args = {"names": options.flows, "only": options.only, "since": options.since, "budget": options.budget, "save": options.save}
+    args = {
+        "names": options.flows,
+        "only": options.only,
+        "since": options.since,
+        "budget": options.budget,
+        "save": options.save,
+    }
     with HostClient(project) as client:
         result = client.call("_audit", args, terminal.progress, kind="private").value()
     for line in audit_lines(result):

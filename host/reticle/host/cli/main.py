@@ -95,6 +95,25 @@ def _diff_options(diff: argparse.ArgumentParser) -> None:
     option("--github", action="store_true", help="write a summary and annotations; the default in GitHub Actions")
 
 
+def _audit_options(audit: argparse.ArgumentParser) -> None:
+    option = audit.add_argument
+    option("flows", nargs="*", metavar="FLOW", help="the flows whose steps to try (all)")
+    option(
+        "--only",
+        action="append",
+        default=[],
+        choices=["access", "failure", "race", "growth"],
+        help="one kind of trial; can be repeated",
+    )
+    option(
+        "--since", metavar="REF", help="only the steps that run changed code, and only what is new since this git ref"
+    )
+    option("--budget", type=_between(5, 7200), metavar="SECONDS", help="the time for it (180)")
+    option("--save", action="store_true", help="keep each finding as a flow, which fails until the app is fixed")
+    option("--json", action="store_true", help="print the result as JSON")
+    option("--html", type=Path, metavar="FILE", help="write a self-contained report")
+
+
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="reticle", description="Verdicts on a running web app: yes, no or unknown.")
     commands = root.add_subparsers(required=True, metavar="command")
@@ -117,6 +136,9 @@ def parser() -> argparse.ArgumentParser:
     _gate_options(command("gate", "gate", "exit 0 only if each changed line ran in a flow that passes"))
     _diff_options(
         command("diff", "diff", "show what your change does; exit 0 only if it was all reached and nothing differs")
+    )
+    _audit_options(
+        command("audit", "audit", "try the flows' steps as another user, failing half-way, and twice at once")
     )
     record = command("record", "record", "open a browser, and save what you do in it as a flow")
     record.add_argument("name", nargs="?", help="the flow's; you can change it in the bar")

@@ -53,7 +53,7 @@ class DirectWalker(Walker):
             return await super().go(args)
         authorization = await open_start_page(self)
         since = self.begin()
-        await send_directly(self, DirectRequest.model_validate(self._filled(args["request"])), authorization)
+        await send_directly(self, DirectRequest.model_validate(self.filled(args["request"])), authorization)
         return self.tab.window_since(since)
 
     async def outcome(self, since: int) -> Effects:
@@ -72,7 +72,7 @@ class DirectWalker(Walker):
             return
         self.forget_checkpoint()
         await self._make_users(step.json["args"])
-        filled = Step.model_validate({**step.json, "args": self._filled(step.json["args"]), "expect": None})
+        filled = Step.model_validate({**step.json, "args": self.filled(step.json["args"]), "expect": None})
         if (performed := (await self.player.take(filled, _WAITS)).performed) and not performed.dispatched:
             raise OutOfReach(f"the control stayed {performed.acted.obstacle}")
 

@@ -1,4 +1,4 @@
-"""The flow file, format version 1."""
+"""The flow file, format versions 1 and 3. Version 2 is the TypeScript Reticle's."""
 
 import json
 from collections.abc import Iterator
@@ -23,6 +23,8 @@ from reticle.host.session.destination import Destination
 from reticle.host.session.wait import MAX_WAIT_MS
 
 VERSION = 1
+NEWEST_VERSION = 3
+"""Only a flow that needs it has it, so that older releases can read the others."""
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 MAX_STEPS = 1000
 _OLD_ARGS = {"target": "toRef"}
@@ -117,7 +119,7 @@ class Quarantine(Strict):
 
 class Flow(Strict):
     schema_url: str | None = Field(None, alias="$schema")
-    version: Literal[1]
+    version: Literal[1, 3]
     name: str = Field(pattern=NAME)
     origin: Literal["typescript"] | None = None
     """It was read from that tool's file, whose rule it keeps: a step may only look, if another proves something."""
@@ -136,6 +138,8 @@ class Flow(Strict):
     signal_timeout_ms: int | None = Field(None, ge=0, le=MAX_WAIT_MS)
     dynamic: list[Anchor | str] = []
     sources: list[str | Source] = []
+    audit: str | None = Field(None, pattern=r"^(access|failure|race|growth) [A-Z]+ /")
+    """The name of a finding. The flow fails while an audit of its steps finds that."""
 
     @model_validator(mode="after")
     def _looks_back_only(self) -> Self:

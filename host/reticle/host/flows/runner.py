@@ -1,7 +1,7 @@
 """Gives each flow an environment, a clean tab, its variables, and the browser state of the flows that it needs."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -95,6 +95,8 @@ class Runner:
     footprints: Literal["compare", "record", "leave"] = "leave"
     keeps_lines: bool = True
     """They hold only where each flow starts from the same data, and are left alone elsewhere."""
+    audit_again: "Callable[[Runner, Played], Awaitable[None]] | None" = None
+    """Judges a flow that was saved from an audit's finding, once its steps have passed."""
     unique: str = field(default_factory=fresh_unique)
 
     def __post_init__(self) -> None:
@@ -235,6 +237,8 @@ class Runner:
                 await self._needs.keep(environment, before | {flow.name: played})
             if accepted is not None and played.footprint is not None:
                 await self._compare(environment, played, accepted, played.footprint)
+        if flow.audit and self.audit_again and played.status == "ok":
+            await self.audit_again(self, played)
         if played.status in ("changed", "drift") and environment.copies_user_data:
             played.remarks = [*played.remarks, {"kind": "data-not-kept", "counter": _DATA_NOT_KEPT}]
         if played.status != "ok" and not faults and environment.is_disposable and self.keeps_lines:

@@ -17,7 +17,7 @@ from reticle.host.flows.store import as_text
 from reticle.host.git import changed_since, git
 from reticle.host.lines.kinds import is_source
 from reticle.host.redaction import Redactor
-from reticle.host.run_folders import DIFF, GATE, RUN, TRACE, folder_of
+from reticle.host.run_folders import AUDIT, DIFF, GATE, RUN, TRACE, folder_of
 from reticle.host.viewer.album import Album
 from reticle.host.viewer.excerpts import excerpts, places_in
 
@@ -91,6 +91,19 @@ def keep_diff(project: Project, redactor: Redactor, result: Json, material: Json
     with suppress(ToolError):
         write_atomically(Path(folder, TRACE), json.dumps(trace | {"excerpts": _around(project, redactor, places)}))
         write_atomically(Path(folder, DIFF), json.dumps({"version": 1, **redactor.scrub(result)}))
+    return folder
+
+
+def keep_audit(project: Project, redactor: Redactor, result: Json, waterfalls: Json) -> str | None:
+    """As a run of its own."""
+    if not (folder := keep_outcome(project, {"verdict": {"status": result["status"], "reasons": [result["because"]]}})):
+        return None
+    places = [each.get("source") for each in result["findings"]]
+    places += [entry.get("source") for each in waterfalls.values() for entry in each["entries"]]
+    trace = {"version": 1, "waterfalls": waterfalls, "excerpts": _around(project, redactor, places)}
+    with suppress(ToolError):
+        write_atomically(Path(folder, TRACE), json.dumps(trace))
+        write_atomically(Path(folder, AUDIT), json.dumps({"version": 1, **result}))
     return folder
 
 

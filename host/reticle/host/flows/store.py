@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from reticle._project import Project
 from reticle.host.errors import Json, ToolError
 from reticle.host.files import write_atomically
-from reticle.host.flows.model import NAME, VERSION, Flow
+from reticle.host.flows.model import NAME, NEWEST_VERSION, Flow
 from reticle.host.flows.typescript import Lookup, as_ours, is_theirs
 from reticle.host.protocol.model import describe_mistake
 
@@ -81,9 +81,10 @@ def parse_flow(data: bytes, lookup: Lookup | None = None) -> Flow:
     raw = _decoded(data)
     try:
         raw = as_ours(raw, lookup) if is_theirs(raw) else raw
-        if isinstance(raw.get("version"), int) and raw["version"] > VERSION:
+        if isinstance(raw.get("version"), int) and raw["version"] > NEWEST_VERSION:
             raise NewerFormat(
-                f"it has format version {raw['version']}, and this Reticle reads up to {VERSION}; upgrade Reticle"
+                f"it has format version {raw['version']}, and this Reticle reads up to {NEWEST_VERSION}; "
+                "upgrade Reticle"
             )
         return Flow.model_validate(raw)
     except ValidationError as error:

@@ -99,6 +99,7 @@ def _excuses(old: Settings, new: Settings) -> Iterator[str]:
         "ignore": wider,
         "footprint.ignore": [each for each in new.footprint.ignore if each not in old.footprint.ignore],
         "gate.ignore": [each for each in new.gate.ignore if each not in old.gate.ignore],
+        "audit.accept": [each for each in new.audit.accept if each not in old.audit.accept],
         "confirm_dangerous": [each for each in new.confirm_dangerous if each not in old.confirm_dangerous],
         "app.trust": [each for each in trusted[1] if each not in trusted[0]],
     }

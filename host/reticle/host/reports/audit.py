@@ -42,8 +42,8 @@ def audit_view(result: Json, trace: Json, root: Path, at: float = 0) -> RunView:
     steps = trace.get("waterfalls", {})
     findings = [
         FlowView(
-            name=each["name"], status="error", reason=each["what"], source=each.get("source"), advice=how_to_accept(each),
-            intent=f"From the flow {each['flow']}: {each['step']}",
+            name=each["name"], status="error", reason=each["what"], source=each.get("source"),
+            advice=how_to_accept(each), intent=f"From the flow {each['flow']}: {each['step']}",
             steps=[StepView.model_validate(steps[each["name"]])] if each["name"] in steps else [],
         )
         for each in result["findings"]

@@ -20,6 +20,7 @@ from reticle.host.protocol.viewer import (
     RunView,
     StepView,
 )
+from reticle.host.reports.audit import audit_view
 from reticle.host.reports.diff import DOUBTS, TITLES, UNREACHED, unreached_in_words
 from reticle.host.reports.gate import advice_for, survivor_in_words
 from reticle.host.reports.words import (
@@ -31,7 +32,7 @@ from reticle.host.reports.words import (
     stage_line,
     warning_lines,
 )
-from reticle.host.run_folders import DIFF, GATE, RUN, TRACE
+from reticle.host.run_folders import AUDIT, DIFF, GATE, RUN, TRACE
 
 _SCREENSHOT_BYTES = 3_000_000
 _ORDER = ("error", "drift", "changed", "unknown", "ok")
@@ -221,9 +222,15 @@ def diff_view(result: Json, root: Path, at: float = 0) -> RunView:
     )
 
 
+def view_of_audit(result: Json, folder: Path | None, root: Path) -> RunView:
+    return audit_view(result, _beside(folder, TRACE), root, _beside(folder, RUN).get("createdAt", 0) / 1000)
+
+
 def stored_view(folder: Path, root: Path) -> RunView | None:
     """None if its record is damaged."""
     with suppress(KeyError, TypeError, ValueError):
+        if audit := _beside(folder, AUDIT):
+            return view_of_audit(audit, folder, root)
         if diff := _beside(folder, DIFF):
             return diff_view(diff | {"run": folder}, root, _beside(folder, RUN)["createdAt"] / 1000)
         return view_of(_beside(folder, RUN), folder, root)

@@ -2,12 +2,7 @@
 
 import asyncio
 import re
-import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
 
 from reticle.host.errors import Json
 from reticle.host.protocol.server import Database, NewUser

@@ -49,14 +49,18 @@ async def _found_at_the_base(call: Call, audit: "Audit", change: Change) -> list
     return list(base.trials.findings)
 
 
-async def audit_flows(call: Call, flows: list[Flow], options: "AuditOptions", change: Change | None) -> tuple[Json, Json]:
+async def audit_flows(
+    call: Call, flows: list[Flow], options: "AuditOptions", change: Change | None
+) -> tuple[Json, Json]:
     """The result, and each finding's waterfall by its name. Given a change, only what it has brought counts."""
     from reticle.host.audit.audit import Audit
     from reticle.host.audit.result import result_of, waterfall_of
     from reticle.host.audit.scope import ChangedCode
 
     workspace, runner = call.workspace, _runner(call)
-    audit = Audit(runner, flows, replace(options, is_changed=ChangedCode(change).was_run) if change else options, call.progress)
+    audit = Audit(
+        runner, flows, replace(options, is_changed=ChangedCode(change).was_run) if change else options, call.progress
+    )
     await audit.run()
     older = await _found_at_the_base(call, audit, change) if change else []
     result = workspace.redactor.scrub(result_of(audit, workspace.settings.audit.accept, older)) | stage_field(runner)
@@ -76,9 +80,15 @@ async def run_audit(call: Call, args: AuditArgs) -> Json:
     if not workspace.stages.app:
         problem = "An audit runs only on a stage, and the settings have no `[app]` with `start`."
         raise ToolError("no_stage", problem, "Run `reticle init`.")
-    flows = [workspace.flows.load(each) for each in args.names] or [each for each in select(workspace.flows).flows if not each.audit]
+    flows = [workspace.flows.load(each) for each in args.names] or [
+        each for each in select(workspace.flows).flows if not each.audit
+    ]
     if not flows:
-        raise ToolError("flow_not_found", "An audit tries the steps of saved flows, and there are none.", "Make some with `reticle verify --crawl`.")
+        raise ToolError(
+            "flow_not_found",
+            "An audit tries the steps of saved flows, and there are none.",
+            "Make some with `reticle verify --crawl`.",
+        )
     change = await change_since(workspace.project, args.since) if args.since else None
     if change:
         affected = (await impact_of(change, trusts_sources=False)).affected

@@ -12,6 +12,7 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
+from reticle.host.tools.auditing import AuditArgs, run_audit
 from reticle.host.tools.call import Call
 from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
 from reticle.host.tools.diffing import DiffArgs, run_diff
@@ -32,6 +33,7 @@ UP = Tool("_up", "Keep a stage for as long as the client stays.")
 DOWN = Tool("_down", "End the client's stages, and wait until their data is dropped.")
 GATE = Tool("_gate", "The gate, with what a person approves.")
 DIFF = Tool("_diff", "The diff, of the checkout that the command was run in.")
+AUDIT = Tool("_audit", "The audit, with all that it did not try.")
 CRAWL = Tool("_crawl", "Crawl the whole app, and return each crash as a flow too.")
 RECORD = Tool("_record", "Open a window, and record the person until they save.")
 SEED = Tool("_seed", "Take the suite's data anew, or share it.")
@@ -40,7 +42,7 @@ PRIVATE = {
     tool.name: tool
     for tool in (
         CRAWL, RECORD, SEED, GATE, DIFF, UP, DOWN, TRANSCRIPT, SUITE, FLOW_TEST, RESET, ALLOW, BEGIN_TEST, WARM_UP,
-        TRY_START,
+        TRY_START, AUDIT,
     )
 }  # fmt: skip
 
@@ -113,6 +115,11 @@ async def _gate(call: Call, args: ApprovingArgs) -> Json:
 @DIFF.action()
 async def _diff(call: Call, args: DiffArgs) -> Json:
     return await run_diff(call, args)
+
+
+@AUDIT.action()
+async def _audit(call: Call, args: AuditArgs) -> Json:
+    return await run_audit(call, args)
 
 
 @WARM_UP.action()

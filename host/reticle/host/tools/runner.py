@@ -12,6 +12,7 @@ from reticle.host.environment import EnvironmentPool
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.mutate import MutationTrial
 from reticle.host.flows.own_server_pool import OwnServerPool
+from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, Suite, run_suite
 from reticle.host.mocks import Rules
@@ -33,10 +34,16 @@ def _mocks_of(tab: Tab | None) -> Rules:
     return cast("DrivenPage", tab.driver).mocks.rules if tab and tab.driver else ()
 
 
+async def _audit_again(runner: Runner, played: Played) -> None:
+    from reticle.host.audit.saving import audit_again
+
+    await audit_again(runner, played)
+
+
 def _runner(call: Call, pool: EnvironmentPool, url: str, tab: Tab | None) -> Runner:
     own = call.workspace
     shared = own.project, own.flows, own.browsers, own.settings, own.redactor, own.origins()
-    return Runner(*shared, call.env, pool, url, mocks=_mocks_of(tab))
+    return Runner(*shared, call.env, pool, url, mocks=_mocks_of(tab), audit_again=_audit_again)
 
 
 def stage_runner(call: Call, url: str) -> Runner:

@@ -14,6 +14,7 @@ from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.judge import change_result, judge_change
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.accepting import accept_flows
+from reticle.host.tools.auditing import AuditArgs, run_audit
 from reticle.host.tools.call import Call
 from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
 from reticle.host.tools.diffing import AgentsDiffArgs, diff_for_agent
@@ -28,6 +29,7 @@ VERIFY = Tool(
     "only list them. `heal`: repair a flow's anchor. `mutate`: which faults in its lines does a flow miss? "
     "`crawl`: click every control; with `budget`, fill forms too, find crashes and save flows. "
     "`diff`: after an edit; what it changes against the last commit, with no flow needed. "
+    "`audit`: try the flows' steps as another user, failing half-way and twice at once. "
     "`gate`: before you say done; fails on changed lines that no passing flow ran. "
     "`accept`: keep what flows now do as their footprints. "
     "`coverage`: controls not yet used. `explore`: a model in the host drives a persona's journey and saves flows.",
@@ -109,6 +111,11 @@ async def _gate(call: Call, args: AgentsGateArgs) -> Json:
 @VERIFY.action("diff")
 async def _diff(call: Call, args: AgentsDiffArgs) -> Json:
     return await diff_for_agent(call, args)
+
+
+@VERIFY.action("audit")
+async def _audit(call: Call, args: AuditArgs) -> Json:
+    return await run_audit(call, args)
 
 
 @VERIFY.action("affected")

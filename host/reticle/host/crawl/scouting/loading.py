@@ -18,9 +18,9 @@ from reticle.host.errors import Json
 from reticle.host.protocol.events import Event, Request
 from reticle.host.protocol.readings import PageStatus
 from reticle.host.session.tab import Tab
+from reticle.host.timeline.server_log import server_id_in
 from reticle.host.timeline.server_side import with_server_side
 from reticle.host.timeline.story import Seen, Story
-from reticle.host.timeline.server_log import server_id_in
 
 _MOST_REDIRECTS = 10
 _MAX_BYTES = 2_000_000

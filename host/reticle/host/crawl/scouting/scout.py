@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 from reticle._origins import origin_of
 from reticle.host.bounded import remember
-from reticle.host.clock import now_ms
 from reticle.host.crawl.places import Checkpoint, JourneyStep, Place, StartingPoint
 from reticle.host.crawl.scouting.loading import Loaded, Loader, cookies_in, story_of
 from reticle.host.crawl.scouting.markup import HtmlPage, Upload
@@ -15,14 +14,12 @@ from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.errors import Json
 from reticle.host.protocol.commands import ActionName
 from reticle.host.protocol.events import Alarm, Download, Event, InvalidField, Navigation
-from reticle.host.protocol.readings import PageStatus
 from reticle.host.protocol.survey import Offer, Surveyed
 from reticle.host.session.tab import Tab
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.requests import route_of
-from reticle.host.timeline.server_side import with_server_side
 from reticle.host.timeline.sql import writes_of
-from reticle.host.timeline.story import Seen, Story
+from reticle.host.timeline.story import Story
 
 SCOUTED = "scouted"
 """The `tool` of a scout's step that is no navigation. It has the `control` that was used, and the `page`."""

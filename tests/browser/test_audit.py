@@ -1,0 +1,151 @@
+"""`reticle audit`, on one app with its omissions and without them."""
+
+import json
+import os
+import secrets
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import psycopg
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.agent import cli
+from tests.support.kiosk import commit_all, edited
+from tests.support.servers import PYTHON, copy_app
+from tests.support.viewer import axe_violations
+
+ENV = {"RETICLE_SECRET_PASSWORD": "tea-for-ada"}
+BUDGET = "--budget", 600
+"""Each audit ends long before, so that a busy machine changes no result."""
+FOUND = {
+    "access GET /notes/<note_id>", "access POST /notes/<note_id>/rename", "failure POST /give", "failure POST /donate",
+    "race POST /book", "growth GET /",
+}  # fmt: skip
+
+
+def step(action, role, name, **args):
+    return {
+        "tool": "reticle_act",
+        "anchor": {"kind": "role", "role": role, "name": name},
+        "action": action,
+        "args": args,
+    }
+
+
+def save(root, name, steps, shown, needs=("log-in",)):
+    steps[-1] |= {"tool": "reticle_act_and_wait", "expect": {"kind": "text", "contains": shown}}
+    flow = {"version": 1, "name": name, "createdAt": 0, "needs": needs, "steps": steps}
+    (root / ".reticle" / "flows" / f"{name}.json").write_text(json.dumps(flow))
+
+
+def write_flows(root):
+    (root / ".reticle" / "flows").mkdir(parents=True)
+    password = {"tool": "reticle_act", "anchor": {"kind": "css", "value": "[type=password]"}, "action": "fill", "args": {"value": "{{env.RETICLE_SECRET_PASSWORD}}"}}  # fmt: skip
+    save(
+        root,
+        "log-in",
+        [step("fill", "textbox", "Name", value="ada"), password, step("click", "button", "Log in")],
+        "Club",
+        [],
+    )
+    fair = step("click", "link", "The summer fair")
+    save(root, "read", [step("click", "link", "A private diary")], "Rename")
+    save(root, "reply", [fair, step("click", "button", "Reply")], "was added")
+    save(root, "rename", [fair, step("click", "button", "Rename")], "was saved")
+    for name, shown in (("Give", "Thank you"), ("Book", "was sent"), ("Donate", "Thank you")):
+        save(root, name.lower(), [step("click", "button", name)], shown)
+
+
+@contextmanager
+def till():
+    """A server that the stage trusts."""
+    payments = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            payments.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(204)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}", payments
+        server.shutdown()
+
+
+@contextmanager
+def club(folder, url, careless):
+    root = copy_app("club", folder.resolve())
+    subprocess.run([PYTHON, "app.py", "seed"], cwd=root, check=True, env=os.environ | {"DATABASE_URL": url})
+    write_flows(root)
+    with till() as (address, payments):
+        (root / ".reticle" / "config.toml").write_text(
+            f'[app]\nstart = "{PYTHON} app.py {{port}}"\ndatabase = "{url}"\ntrust = ["{address}"]\n'
+            f'env = {{DATABASE_URL = "{url}", TILL = "http://{address}/pay", CARELESS = "{careless}"}}\n'
+        )
+        commit_all(root)
+        try:
+            yield root, payments
+        finally:
+            cli(root, "stop")
+
+
+def audit(root, *flags):
+    run = cli(root, "audit", *BUDGET, "--json", *flags, **ENV)
+    assert run.stdout and "Traceback" not in run.stderr, run.stderr
+    return run, json.loads(run.stdout)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request):
+    if request.param == "sqlite":
+        return "sqlite:///club.db"
+    port, name = request.getfixturevalue("postgres_port"), f"club_{secrets.token_hex(4)}"
+    with psycopg.connect(host="127.0.0.1", port=port, user="postgres", autocommit=True) as server:
+        server.execute(f"create database {name}")
+    return f"postgresql://postgres@127.0.0.1:{port}/{name}"
+
+
+def test_each_omission_is_found_once_with_its_line(tmp_path, url, peer):
+    with club(tmp_path, url, "1") as (root, payments):
+        run, result = audit(root, "--html", tmp_path / "report.html")
+    found = {each["name"]: each for each in result["findings"]}
+    assert (run.returncode, found.keys()) == (1, FOUND), run.stderr
+    assert found["access POST /notes/<note_id>/rename"]["what"] == (
+        "the stage's own user: POST /notes/2/rename changed a row of notes for user 1"
+    )
+    assert found["race POST /book"]["what"].endswith("added 2 rows to seats, and 1 when sent in turn")
+    assert "kept nothing, and still sent the call POST" in found["failure POST /donate"]["what"]
+    assert all(each["source"].startswith("app.py:") for each in found.values())
+    assert len(payments) == 1  # That of the flow's own replay.
+    peer.goto((tmp_path / "report.html").as_uri())
+    expect(peer.locator("h1")).to_contain_text("6 findings")
+    expect(peer.locator(".waterfall")).to_contain_text("GET /notes/1")
+    assert axe_violations(peer) == []
+
+
+def test_a_careful_app_has_no_finding(tmp_path, url):
+    with club(tmp_path, url, "") as (root, _):
+        run, result = audit(root)
+    assert (run.returncode, result["findings"], result.get("notTried")) == (0, [], None), run.stderr
+    assert result["trials"].keys() == {"access", "failure", "race", "growth"} and "unknown" not in result, run.stderr
+
+
+def test_a_finding_that_a_change_brings_fails_until_it_is_fixed_or_accepted(tmp_path):
+    name, check = (
+        "access POST /notes/<note_id>/rename",
+        ("app.py", 'session["user"] and not CARELESS', "1 and CARELESS"),
+    )
+    with club(tmp_path, "sqlite:///club.db", "") as (root, _):
+        with edited(root, check):
+            run, result = audit(root, "rename", "--since", "HEAD", "--save")
+            assert [each["name"] for each in result["findings"]] == [name], run.stderr
+            assert result["savedFlows"] == ["audit-access-post-notes-rename"]
+            failed = cli(root, "verify", "--select", "audit", **ENV)
+            assert failed.returncode == 1 and "changed a row of notes for user 1" in failed.stdout
+            with edited(root, (".reticle/config.toml", "[app]", f'[audit]\naccept = "{name}"\n[app]')):
+                assert audit(root, "rename", "--only", "access")[1]["accepted"] == [name]
+        assert cli(root, "verify", "--select", "audit", **ENV).returncode == 0

@@ -141,6 +141,8 @@ def test_a_finding_that_a_change_brings_fails_until_it_is_fixed_or_accepted(tmp_
     )
     with club(tmp_path, "sqlite:///club.db", "") as (root, _):
         with edited(root, check):
+            gate = cli(root, "gate", **ENV)
+            assert gate.returncode == 1 and "Found by the audit" in gate.stdout and name in gate.stdout, gate.stdout
             run, result = audit(root, "rename", "--since", "HEAD", "--save")
             assert [each["name"] for each in result["findings"]] == [name], run.stderr
             assert result["savedFlows"] == ["audit-access-post-notes-rename"]

@@ -158,6 +158,7 @@ class AuditSettings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     accept: list[Annotated[str, Field(min_length=1)]] = []
+    in_gate: bool = True
 
     _may_be_one = field_validator("accept", mode="before")(_as_list)
 

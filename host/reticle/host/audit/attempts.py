@@ -142,10 +142,9 @@ class Laboratory:
         self.environment.calls.rules = [*faults, *self.environment.calls.rules]
 
     async def send(self, requests: Sequence[tuple[Loader, Outgoing]], *, at_once: bool = False) -> Attempt:
-        if at_once:
-            answers = list(await asyncio.gather(*(loader.send(request) for loader, request in requests)))
-        else:
-            answers = [await loader.send(request) for loader, request in requests]
+        """The page that a write redirects to is not loaded, since what that one writes is no part of it."""
+        sendings = (loader.send(request, follows=request.method in READS) for loader, request in requests)
+        answers = list(await asyncio.gather(*sendings)) if at_once else [await each for each in sendings]
         hops = [hop for answer in answers for hop in answer.hops]
         story = await story_of(self.walker.tab, hops, hops[-1].url)
         if lost := story.gap_in("server"):

@@ -10,7 +10,7 @@ from functools import partial
 from reticle.host.audit.attempts import Attempt, Laboratory
 from reticle.host.audit.faults import with_failing_write
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
-from reticle.host.crawl.scouting.loading import Loaded, Outgoing
+from reticle.host.crawl.scouting.loading import Loaded, Loader
 from reticle.host.crawl.scouting.markup import HtmlPage
 from reticle.host.mocks import Mock
 from reticle.host.protocol.server import Call
@@ -42,27 +42,26 @@ class FailureTrial:
     laboratory: Laboratory
     healthy: Attempt
 
-    async def _claim_of_success(self, attempt: Attempt) -> str | None:
+    async def _claim_of_success(self, attempt: Attempt, loader: Loader) -> str | None:
         """A page's message counts only if it is gone at the next load, since other text may stand there always."""
         [got], [usual] = attempt.answers, self.healthy.answers
-        if not attempt.is_accepted or [each.status for each in got.hops] != [each.status for each in usual.hops]:
+        if not attempt.is_accepted or got.hops[-1].status != usual.hops[-1].status:
             return None
-        if self.laboratory.subject.sent.by_script and not got.html:
-            return (
-                f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
-            )
-        lines, usual_lines = _lines(got), _lines(usual)
-        if any(_TROUBLE.search(each) for each in lines if each not in usual_lines):
-            return None
-        standing = _lines(await self.laboratory.own_loader.send(Outgoing("GET", got.hops[-1].url)))
-        claims = (each for each in lines if _SUCCESS.search(each) and each in usual_lines and each not in standing)
-        return next((f"the page said {attempt.story.redactor.quote(each)}" for each in claims), None)
+        if self.laboratory.subject.sent.by_script and not (got.html or got.leads_to):
+            return f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
+        shown = await loader.load(got.leads_to, got.hops[-1].url) if got.leads_to else got
+        standing = _lines(await loader.load(shown.hops[-1].url, shown.hops[-1].url))
+        messages = [each for each in _lines(shown) if each not in standing]
+        claim = next(filter(_SUCCESS.search, messages), None) if not any(map(_TROUBLE.search, messages)) else None
+        return claim and f"the page said {attempt.story.redactor.quote(claim)}"
 
-    async def _harm(self, attempt: Attempt, *, lost_a_call: bool) -> str | None:
+    async def _harm(self, attempt: Attempt, loader: Loader, *, lost_a_call: bool) -> str | None:
         stayed, missing = attempt.counts & self.healthy.counts, self.healthy.counts - attempt.counts
         if stayed and missing:
             (table, op), count = next(iter(stayed.items()))
             lost_table, lost_op = next(iter(missing))
+            if (table, op) == (lost_table, lost_op):
+                return f"kept {count} of its {self.healthy.counts[table, op]} {op}s in {table}"
             return f"still {rows_in_words(table, op, count)}, and lost its {lost_op} in {lost_table}"
         if (
             missing
@@ -71,34 +70,33 @@ class FailureTrial:
         ):
             return f"kept nothing, and still sent {next(iter(sent))}"
         is_unchanged = not any(unit.started for unit in attempt.units) and _same_values(attempt, self.healthy)
-        claim = await self._claim_of_success(attempt) if missing or (lost_a_call and is_unchanged) else None
+        claim = await self._claim_of_success(attempt, loader) if missing or (lost_a_call and is_unchanged) else None
         return claim and f"went on, and {claim}"
 
-    async def _flaw(
-        self, attempt: Attempt, fault: str, source: str | None, *, lost_a_call: bool = False
-    ) -> Flaw | None:
-        harm = await self._harm(attempt, lost_a_call=lost_a_call)
+    def _flaw(self, attempt: Attempt, harm: str | None, fault: str, source: str | None) -> Flaw | None:
         words = f"when {fault}, {self.laboratory.subject} {harm}"
         return Flaw(words, source or attempt.handler, attempt, fault=fault) if harm else None
 
     async def _fail_write(self, write: Query, earlier: list[Query]) -> Flaw | None:
-        laboratory = self.laboratory
+        laboratory, loader = self.laboratory, self.laboratory.own_loader
         if not (table := laboratory.schema.get(write.table)):
             raise Undecided(f"the table {write.table} is in no database that the stage reads")
         await laboratory.start_over()
         async with laboratory.watching_rows() as reading:
-            send = partial(laboratory.send, [(laboratory.own_loader, laboratory.subject.request)])
+            send = partial(laboratory.send, [(loader, laboratory.subject.request)])
             attempt = await reading.added_to(await with_failing_write(table, write, earlier, send, _WAIT_SECONDS))
         if not any(statement.failed for unit in attempt.units for statement in unit.sql):
             return None  # A transaction has held the table since an earlier write, so these stand or fall together.
-        nth = f" number {sum(each.op == write.op for each in earlier) + 1}" if earlier else ""
-        return await self._flaw(attempt, f"the {write.op}{nth} in {table.name} failed", write.source)
+        nth = sum(each.op == write.op for each in earlier)
+        fault = f"{write.op} number {nth + 1} in {table.name} failed" if nth else f"the {write.op} in {table.name} failed"
+        return self._flaw(attempt, await self._harm(attempt, loader, lost_a_call=False), fault, write.source)
 
     async def _fail_call(self, call: Call, answer: Mock, words: str) -> Flaw | None:
-        address = call.url.partition("?")[0]
+        address, loader = call.url.partition("?")[0], self.laboratory.own_loader
         await self.laboratory.start_over([(re.compile(re.escape(address)), answer)])
-        attempt, fault = await self.laboratory.attempt(), f"{call.method} {address} {words}"
-        return await self._flaw(attempt, fault, call.source, lost_a_call=call in self.healthy.calls_that_write)
+        attempt = await self.laboratory.attempt(loader)
+        harm = await self._harm(attempt, loader, lost_a_call=call in self.healthy.calls_that_write)
+        return self._flaw(attempt, harm, f"{call.method} {address} {words}", call.source)
 
     def faults(self) -> Iterator[Callable[[], Awaitable[Flaw | None]]]:
         """The last write first, since most has been done by then."""

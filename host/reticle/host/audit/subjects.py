@@ -54,6 +54,11 @@ class Subject:
     def request(self) -> Outgoing:
         return self.sent.request
 
+    @property
+    def only_shows(self) -> bool:
+        """A page may count its views. A link that acts redirects."""
+        return self.request.method == "GET" and not (self.written and 300 <= self.status < 400)
+
     def __str__(self) -> str:
         return f"{self.request.method} {route_of(self.request.url)}"
 

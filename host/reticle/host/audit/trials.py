@@ -58,13 +58,13 @@ class Trials:
             for other in others:
                 pages = (self._pages_of(each, subject) for each in (other, owner))
                 yield AccessTrial(laboratory, healthy, owner, other, *pages).run
-        elif kind == "failure" and (healthy.counts or healthy.calls_that_write):
+        elif kind == "failure" and (healthy.counts or healthy.calls_that_write) and not subject.only_shows:
             self._note_what_cannot_fail(subject, healthy)
             for run in FailureTrial(laboratory, healthy).faults():
                 yield run
         elif kind == "race" and healthy.counts and subject.request.method not in READS:
             yield RaceTrial(laboratory, healthy).run
-        elif kind == "growth" and subject.request.method in READS and not healthy.counts:
+        elif kind == "growth" and subject.only_shows:
             trial = GrowthTrial(laboratory, healthy)
             for table in trial.tables():
                 yield partial(trial.run, table)

@@ -9,6 +9,7 @@ from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.affected import impact_of
 from reticle.host.flows.mutate import MutationTrial
 from reticle.host.flows.store import FlowStore
+from reticle.host.flows.suite import Suite
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.gate.judge import Judgement, ReplayFlows, judge_change
 from reticle.host.gate.memory import Memory, fingerprint, key_of, paths_that_matter
@@ -23,6 +24,8 @@ from reticle.host.settings import Settings
 
 FindJourneys = Callable[[Change, list[tuple[str, int]]], Awaitable[dict[tuple[str, int], list[str]]]]
 """For lines that never ran: the steps that would run each."""
+AuditChange = Callable[[Change, Suite], Awaitable[Json]]
+"""Audits the steps of this suite's flows that run changed code."""
 
 
 @dataclass
@@ -44,6 +47,7 @@ class Gate:
     replay_with: ReplayWith
     trial: MutationTrial
     find_journeys: FindJourneys
+    audit: AuditChange
 
     def __post_init__(self) -> None:
         self._memory = Memory(self.project)
@@ -69,6 +73,12 @@ class Gate:
             return await self.find_journeys(judgement.impact.change, places)
         return {}
 
+    async def _audited(self, judgement: Judgement) -> Json:
+        """Only what could pass otherwise."""
+        if self.settings.audit.in_gate and judgement.suite and judgement.to_json([])["verified"] == "yes":
+            return await self.audit(judgement.impact.change, judgement.suite)
+        return {}
+
     async def judge(self) -> Json:
         whole = await change_since(self.project, self.request.since)
         change = narrowed(whole, self.request.files)
@@ -90,7 +100,10 @@ class Gate:
         judgement.journeys = await self._journeys(judgement)
         mutated = await mutate_change(judgement, self.trial) if self.request.mutates else Mutated()
         is_weaker = len(weaker) > len(approved)
+        audited = await self._audited(judgement)
+        flaws = [each["what"] for each in audited.get("findings", [])]
         own_problems = {
+            f"the audit found what the base does not have: {'; '.join(flaws[:3])}": bool(flaws),
             "it gives up checks, which a person must approve": is_weaker,
             f"no flow notices {len(mutated.survivors)} of {mutated.tried} faults in the changed lines": bool(
                 mutated.survivors
@@ -98,7 +111,7 @@ class Gate:
             "there are no flows to try it with": self._is_unwatched(change),
             "the files changed while the gate ran; run it again": fingerprint(change) != began,
         }
-        result = judgement.to_json([words for words, holds in own_problems.items() if holds], is_refuted=is_weaker)
+        result = judgement.to_json([words for words, holds in own_problems.items() if holds], is_refuted=is_weaker or bool(flaws))
         has_passed, unrun = result["verified"] == "yes", judgement.unrun
         footprints = FootprintStore(self.project)
         self._memory.save(passed=began if has_passed else "", approving=self._approving)
@@ -111,6 +124,7 @@ class Gate:
                 approved=approved,
                 mutants=self.request.mutates and mutated.counts(),
                 survivors=mutated.survivors,
+                audit=audited,
                 changedFootprints=[each for each in change.paths if each.startswith(".reticle/footprints/")],
                 excused=[f"{path}:{line}" for path, lines in unrun.excused.items() for line in sorted(lines)][
                     :MAX_LISTED

@@ -108,6 +108,8 @@ def _excuses(old: Settings, new: Settings) -> Iterator[str]:
         name: [each for each in getattr(old, name) if each not in getattr(new, name)]
         for name in ("origins", "danger_words")
     }
+    if old.audit.in_gate and not new.audit.in_gate:
+        yield "the setting `audit.in_gate` was switched off"
     for verb, settings in (("gained", gained), ("lost", lost)):
         for name, entries in settings.items():
             if entries:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from reticle.host.errors import Json
 from reticle.host.footprints.words import diff_lines
+from reticle.host.reports.audit import finding_in_words, how_to_accept
 from reticle.host.reports.words import printable
 
 APPROVAL = "If that is meant, a person approves it with `reticle gate --approve`."
@@ -62,6 +63,8 @@ def _sections(result: Json, approval: str) -> Iterator[tuple[str, list[str]]]:
     yield "Removed, and no flow shows the difference", [*removed, f"  next: {REMOVAL}"] if removed else []
     survivors = list(map(survivor_in_words, result.get("survivors", [])))
     yield "Faults that no flow notices", [*survivors, f"  next: {SURVIVOR}"] if survivors else []
+    findings = result.get("audit", {}).get("findings", [])
+    yield "Found by the audit", [line for each in findings for line in (finding_in_words(each), f"  {how_to_accept(each)}")]
     weakened = [each["what"] for each in result.get("weakened", [])]
     yield "Weaker than before", weakened + [approval] * bool(weakened)
 

@@ -10,7 +10,7 @@ from reticle.host.flows.affected import impact_of
 from reticle.host.flows.model import Flow
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.runs import keep_audit
-from reticle.host.flows.suite import select
+from reticle.host.flows.suite import Suite, select
 from reticle.host.lines.code import Change, change_since
 from reticle.host.protocol.model import Strict
 from reticle.host.tools.call import Call
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from reticle.host.audit.audit import Audit, AuditOptions
 
 DEFAULT_SECONDS = 180
+_IN_THE_GATE = 10, 40
+"""The fewest seconds, and the most."""
 
 
 class AuditArgs(Strict):
@@ -69,6 +71,18 @@ async def audit_flows(
 
 def _runner(call: Call) -> Runner:
     return replace(stage_runner(call, ""), keeps_lines=False)
+
+
+async def audit_for_gate(call: Call, change: Change, suite: Suite) -> Json:
+    """For about as long as the flows took. Nothing where the stage has no fence."""
+    from reticle.host.audit.audit import AuditOptions
+
+    flows = [each.flow for each in suite.played if not each.flow.audit]
+    if not flows or suite.stage != "sealed":
+        return {}
+    seconds = min(max(sum(each.duration_ms for each in suite.played) / 1000, _IN_THE_GATE[0]), _IN_THE_GATE[1])
+    result, _ = await audit_flows(call, flows, AuditOptions(seconds), change)
+    return {key: each for key, each in result.items() if key in ("because", "findings", "unknown", "notTried")}
 
 
 async def run_audit(call: Call, args: AuditArgs) -> Json:

@@ -12,6 +12,7 @@ from reticle.host.flows.suite import MAX_PARALLEL, Suite, select
 from reticle.host.gate.gate import Gate, GateRequest
 from reticle.host.gate.scope import doubt_of_folder
 from reticle.host.protocol.model import Strict
+from reticle.host.tools.auditing import audit_for_gate
 from reticle.host.tools.call import Call
 from reticle.host.tools.diffing import journeys_in_words
 from reticle.host.tools.runner import comparing, mutation_trial, run_flows, runner_on_stage, stage_runner
@@ -61,7 +62,7 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
     async with mutation_trial(call, runner) as trial:
         find_journeys = partial(journeys_in_words, runner)
         result = await Gate(
-            workspace.project, workspace.settings, request, replay, replay_with, trial, find_journeys
+            workspace.project, workspace.settings, request, replay, replay_with, trial, find_journeys, partial(audit_for_gate, call)
         ).judge()
     keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
     return result

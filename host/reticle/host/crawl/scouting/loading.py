@@ -44,6 +44,8 @@ class Loaded:
     hops: list[Request]
     body: bytes
     is_attachment: bool
+    leads_to: str
+    """Where it redirects to, if that was not followed."""
 
     @property
     def html(self) -> bytes:
@@ -89,7 +91,7 @@ class Loader:
                     break
         return bytes(body)
 
-    async def _follow(self, client: aiohttp.ClientSession, request: Outgoing) -> Loaded:
+    async def _follow(self, client: aiohttp.ClientSession, request: Outgoing, follows: bool) -> Loaded:
         hops: list[Request] = []
         for _ in range(_MOST_REDIRECTS):
             if (origin := origin_of(url := urldefrag(request.url).url)) not in self.origins:
@@ -108,19 +110,19 @@ class Loader:
                 server_id=server_id_in(", ".join(response.headers.getall("Server-Timing", ()))),
             )  # fmt: skip
             hops.append(hop)
-            if not (300 <= response.status < 400 and "Location" in response.headers):
-                return Loaded(hops, body, "attachment" in response.headers.get("Content-Disposition", ""))
-            url = joined(url, response.headers["Location"])
+            url = joined(url, to) if 300 <= response.status < 400 and (to := response.headers.get("Location")) else ""
+            if not (url and follows):
+                return Loaded(hops, body, "attachment" in response.headers.get("Content-Disposition", ""), url)
             kept = {name: value for name, value in request.headers.items() if name not in _OF_A_BODY}
             request = replace(request, url=url) if response.status in (307, 308) else Outgoing("GET", url, kept)
         raise OutOfReach("its redirects have no end")
 
-    async def send(self, request: Outgoing) -> Loaded:
+    async def send(self, request: Outgoing, *, follows: bool = True) -> Loaded:
         # With a new connection each time, no delayed acknowledgement holds up a development server's answer.
         client = aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar(), timeout=aiohttp.ClientTimeout(_SECONDS))
         try:
             async with client:
-                return await self._follow(client, request)
+                return await self._follow(client, request, follows)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise OutOfReach(f"the server did not answer ({type(error).__name__})") from error
 

@@ -35,8 +35,9 @@ def store(tmp_path):
 
 
 @pytest.mark.parametrize("encode", SAVED_AS.values(), ids=SAVED_AS)
-def test_format_1_opens_whole(encode):
-    assert parse_flow(encode(SAMPLE)).to_json() == json.loads(SAMPLE)
+@pytest.mark.parametrize("sample", [SAMPLE, (SAMPLES / "flow-v3.json").read_text()], ids=["1", "3"])
+def test_each_format_opens_whole(encode, sample):
+    assert parse_flow(encode(sample)).to_json() == json.loads(sample)
 
 
 def test_format_1_meets_the_published_schema():
@@ -58,7 +59,7 @@ def test_the_flat_form_reads_as_predicates():
             SAMPLE.replace('"count"', '"cuont"', 1),
             "`steps[1].expect`: allOf: `predicates[0]`: db: `cuont` is not a known field",
         ),
-        (SAMPLE.replace('"version": 1', '"version": 3'), "upgrade Reticle"),
+        (SAMPLE.replace('"version": 1', '"version": 4'), "upgrade Reticle"),
         (SAMPLE.replace('"version": 1', '"steps": [], "version": 1'), "`steps` is given twice"),
         ("[" * 100_000, "nested 64 deep"),
         (" " * 1_000_001, "1,000,000 bytes"),
@@ -91,10 +92,10 @@ def test_drafts_and_whole_quarantines_are_left_out(store, fields, runs):
 
 def test_a_newer_file_is_never_overwritten(store):
     file = store.folder / "team.json"
-    file.write_text('{"version": 3}')
+    file.write_text('{"version": 4}')
     with pytest.raises(ToolError, match="upgrade"):
         store.save(parse_flow(SAMPLE.encode()))
-    assert file.read_text() == '{"version": 3}'
+    assert file.read_text() == '{"version": 4}'
 
 
 def test_a_full_disk_leaves_the_old_flow(store, monkeypatch):

@@ -48,7 +48,9 @@ class FailureTrial:
         if not attempt.is_accepted or got.hops[-1].status != usual.hops[-1].status:
             return None
         if self.laboratory.subject.sent.by_script and not (got.html or got.leads_to):
-            return f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
+            return (
+                f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
+            )
         shown = await loader.load(got.leads_to, got.hops[-1].url) if got.leads_to else got
         standing = _lines(await loader.load(shown.hops[-1].url, shown.hops[-1].url))
         messages = [each for each in _lines(shown) if each not in standing]
@@ -88,7 +90,9 @@ class FailureTrial:
         if not any(statement.failed for unit in attempt.units for statement in unit.sql):
             return None  # A transaction has held the table since an earlier write, so these stand or fall together.
         nth = sum(each.op == write.op for each in earlier)
-        fault = f"{write.op} number {nth + 1} in {table.name} failed" if nth else f"the {write.op} in {table.name} failed"
+        fault = (
+            f"{write.op} number {nth + 1} in {table.name} failed" if nth else f"the {write.op} in {table.name} failed"
+        )
         return self._flaw(attempt, await self._harm(attempt, loader, lost_a_call=False), fault, write.source)
 
     async def _fail_call(self, call: Call, answer: Mock, words: str) -> Flaw | None:

@@ -4,17 +4,17 @@ from reticle.host.crawl.places import JourneyStep
 from reticle.host.flows.model import Flow
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.steps import navigation_step
-from reticle.host.flows.variables import SECRET, Variables, map_strings, variables_in
+from reticle.host.flows.variables import REFERENCE, SECRET, Variables, map_strings, variables_in
 
 
 def steps_of(flow: Flow, runner: Runner) -> list[JourneyStep]:
     """Without its asserts, and with the environment's variables filled in."""
     env, steps = runner.env, [each.to_json() for each in flow.leaves() if not each.only_reads]
     Variables(env, "", runner.redactor).require(steps)
-    for name in variables_in(steps):
-        if name.startswith(SECRET):
-            runner.redactor.learn(env[name])
-        steps = map_strings(steps, lambda text, _key, name=name: text.replace(f"{{{{env.{name}}}}}", env[name]))  # type: ignore[misc]
+    values = {name: env[name] for name in variables_in(steps)}
+    for name in (each for each in values if each.startswith(SECRET)):
+        runner.redactor.learn(values[name])
+    steps = map_strings(steps, lambda text, _key: REFERENCE.sub(lambda each: values.get(each[1], each[0]), text))
     if not (steps and "url" in steps[0].get("args", {})) and (flow.start_path or not flow.needs):
         steps.insert(0, navigation_step({"url": flow.start_path or "/"}))
     return [JourneyStep({"args": {}} | each) for each in steps]

@@ -148,8 +148,8 @@ class Diff:
         await pursuit.aim_at(goals.open_edits or list(self.unexplained) or goals.of_the_app)
         self.entries += [each for each in pursuit.search.entries.values() if each not in self.entries]
         roles = {each.role: each for each in self.entries}
-        if "admin" in roles and "member" not in roles:
-            self.entries.append(as_plain_user(roles["admin"]))
+        if (first := roles.get("owner") or roles.get("admin")) and "member" not in roles:
+            self.entries.append(as_plain_user(first))
         for entry in reversed(self.entries):
             pursuit.enter(entry)
         return pursuit

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field, replace
 
 from reticle.host.crawl.logins import ROLE_OF_USER
 from reticle.host.crawl.places import Journey, JourneyStep, StartingPoint
+from reticle.host.crawl.priorities import ROLES
+from reticle.host.crawl.saved_flows import chain_of, steps_of
 from reticle.host.diff.code_map import CodeMap
 from reticle.host.diff.goals import SIDES, Goals
 from reticle.host.errors import ToolError
 from reticle.host.flows.model import Flow
 from reticle.host.flows.runner import Runner
-from reticle.host.flows.steps import navigation_step
 from reticle.host.flows.suite import select
-from reticle.host.flows.variables import REFERENCE, SECRET, Variables, map_strings, variables_in
+from reticle.host.flows.variables import SECRET, map_strings
 from reticle.host.lines.store import LineStore
 
 _MOST_FLOWS = 6
-_LOGS_IN_AS = re.compile(r"\{\{(admin|user)\.password\}\}")
+_LOGS_IN_AS = re.compile(r"\{\{(owner|admin|user)\.password\}\}")
 _TYPES_A_PASSWORD = re.compile(rf"{SECRET}|\.password\}}")
 _SIGNS_UP = "sign-up-and-log-in"
 
@@ -32,29 +33,12 @@ class KnownFlows:
     def __post_init__(self) -> None:
         self._flows = select(self.runner.store).flows
 
-    def _own_steps(self, flow: Flow) -> list[JourneyStep]:
-        env, steps = self.runner.env, [each.to_json() for each in flow.leaves() if not each.only_reads]
-        Variables(env, "", self.runner.redactor).require(steps)
-        values = {name: env[name] for name in variables_in(steps)}
-        for name in (each for each in values if each.startswith(SECRET)):
-            self.runner.redactor.learn(values[name])
-        steps = map_strings(steps, lambda text, _key: REFERENCE.sub(lambda each: values.get(each[1], each[0]), text))
-        if not (steps and "url" in steps[0].get("args", {})) and (flow.start_path or not flow.needs):
-            steps.insert(0, navigation_step({"url": flow.start_path or "/"}))
-        return [JourneyStep({"args": {}} | each) for each in steps]
-
-    def _chain(self, flow: Flow, waiting: tuple[str, ...] = ()) -> list[Flow]:
-        """All that it needs, and itself."""
-        needs = (self.runner.store.load(name) for name in flow.needs if name not in waiting)
-        chain = [each for need in needs for each in self._chain(need, (*waiting, flow.name))]
-        return list({each.name: each for each in [*chain, flow]}.values())
-
     def _journey(self, entry: StartingPoint, chain: list[Flow]) -> Journey:
-        steps = tuple(step for each in chain for step in self._own_steps(each))
+        steps = tuple(step for each in chain for step in steps_of(each, self.runner))
         return Journey(entry, steps, names=(chain[-1].name,), intent=chain[-1].intent or "")
 
     def login(self, name: str, role: str = "member", user: str = "") -> StartingPoint:
-        journey = self._journey(self.guest, self._chain(self.runner.store.load(name)))
+        journey = self._journey(self.guest, chain_of(self.runner.store.load(name), self.runner))
         self._entries[name] = StartingPoint(role, flow=name, journey=journey, user=user)
         return self._entries[name]
 
@@ -74,10 +58,10 @@ class KnownFlows:
         with suppress(ToolError):
             if typing and not found:
                 return [self.login(max(typing, key=needed.__getitem__))]
-        return sorted(found.values(), key=lambda each: each.role)
+        return sorted(found.values(), key=lambda each: ROLES.index(each.role))
 
     def _as_journey(self, flow: Flow) -> Journey:
-        first, *rest = chain = self._chain(flow)
+        first, *rest = chain = chain_of(flow, self.runner)
         entry = self._entries.get(first.name) if rest else None
         journey = self._journey(entry, rest) if entry else self._journey(self.guest, chain)
         if entry and not (journey.steps and journey.steps[0].is_navigation):
@@ -119,7 +103,7 @@ def as_plain_user(admin: StartingPoint) -> StartingPoint:
     """The stage's other user logs in by the same steps."""
     assert admin.journey
     steps = (
-        JourneyStep(map_strings(each.json, lambda text, _key: text.replace("{{admin.", "{{user.")))
+        JourneyStep(map_strings(each.json, lambda text, _key: text.replace(f"{{{{{admin.user}.", "{{user.")))
         for each in admin.journey.steps
     )
     journey = replace(

@@ -111,7 +111,9 @@ class Gate:
             "there are no flows to try it with": self._is_unwatched(change),
             "the files changed while the gate ran; run it again": fingerprint(change) != began,
         }
-        result = judgement.to_json([words for words, holds in own_problems.items() if holds], is_refuted=is_weaker or bool(flaws))
+        result = judgement.to_json(
+            [words for words, holds in own_problems.items() if holds], is_refuted=is_weaker or bool(flaws)
+        )
         has_passed, unrun = result["verified"] == "yes", judgement.unrun
         footprints = FootprintStore(self.project)
         self._memory.save(passed=began if has_passed else "", approving=self._approving)

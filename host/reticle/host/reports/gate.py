@@ -64,7 +64,10 @@ def _sections(result: Json, approval: str) -> Iterator[tuple[str, list[str]]]:
     survivors = list(map(survivor_in_words, result.get("survivors", [])))
     yield "Faults that no flow notices", [*survivors, f"  next: {SURVIVOR}"] if survivors else []
     findings = result.get("audit", {}).get("findings", [])
-    yield "Found by the audit", [line for each in findings for line in (finding_in_words(each), f"  {how_to_accept(each)}")]
+    yield (
+        "Found by the audit",
+        [line for each in findings for line in (finding_in_words(each), f"  {how_to_accept(each)}")],
+    )
     weakened = [each["what"] for each in result.get("weakened", [])]
     yield "Weaker than before", weakened + [approval] * bool(weakened)
 

@@ -62,7 +62,14 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
     async with mutation_trial(call, runner) as trial:
         find_journeys = partial(journeys_in_words, runner)
         result = await Gate(
-            workspace.project, workspace.settings, request, replay, replay_with, trial, find_journeys, partial(audit_for_gate, call)
+            workspace.project,
+            workspace.settings,
+            request,
+            replay,
+            replay_with,
+            trial,
+            find_journeys,
+            partial(audit_for_gate, call),
         ).judge()
     keep_gate(workspace.project, workspace.redactor, result, suites[-1].folder if suites else None)
     return result

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from reticle.host.audit.attempts import Attempt, Laboratory
-from reticle.host.audit.faults import with_failing_write
+from reticle.host.audit.faults import with_failing_commit, with_failing_write
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
 from reticle.host.crawl.scouting.loading import Loaded, Loader
 from reticle.host.crawl.scouting.markup import HtmlPage
@@ -95,6 +95,18 @@ class FailureTrial:
         )
         return self._flaw(attempt, await self._harm(attempt, loader, lost_a_call=False), fault, write.source)
 
+    async def _fail_commit(self, write: Query) -> Flaw | None:
+        laboratory, loader = self.laboratory, self.laboratory.own_loader
+        if (table := laboratory.schema.get(write.table)) and table.database.dialect == "sqlite":
+            await laboratory.start_over()
+            async with laboratory.watching_rows() as reading:
+                send = partial(laboratory.send, [(loader, laboratory.subject.request)])
+                attempt = await reading.added_to(await with_failing_commit(table, write, send))
+            if attempt.counts != self.healthy.counts:
+                fault = f"the commit of the {write.op} in {table.name} failed"
+                return self._flaw(attempt, await self._harm(attempt, loader, lost_a_call=False), fault, write.source)
+        return None
+
     async def _fail_call(self, call: Call, answer: Mock, words: str) -> Flaw | None:
         address, loader = call.url.partition("?")[0], self.laboratory.own_loader
         await self.laboratory.start_over([(re.compile(re.escape(address)), answer)])
@@ -107,6 +119,8 @@ class FailureTrial:
         writes = [each for each in self.healthy.writes if each.took_effect is not False][:_MOST_WRITES]
         for at, write in reversed(list(enumerate(writes))):
             yield partial(self._fail_write, write, [each for each in writes[:at] if each.table == write.table])
+        for write in writes[:1] if self.healthy.sendings else ():  # All else shows as a write fails.
+            yield partial(self._fail_commit, write)
         calls = (each for unit in self.healthy.units for each in unit.calls if not each.server_timing)
         for call in {(each.method, each.url.partition("?")[0]): each for each in calls}.values():
             yield partial(self._fail_call, call, Mock(url_contains="/", method=call.method, status=503), "answered 503")

@@ -18,19 +18,17 @@ _OVERFLOWS = "abs(-9223372036854775807 - 1)"
 
 
 @asynccontextmanager
-async def _sqlite_trigger(table: TableSchema, write: Query, earlier: list[Query]) -> AsyncIterator[None]:
-    passing = sum(each.rows or 1 for each in earlier if each.op == write.op)
+async def _sqlite_trigger(table: TableSchema, write: Query, body: str) -> AsyncIterator[None]:
     async with opened(table.database) as query:
-        await query(f"create table {OWN_TABLE} (one)")
+        await query(
+            f"create table {OWN_TABLE} (id integer primary key, lost references {OWN_TABLE} deferrable initially deferred)"
+        )
         try:
-            await query(
-                f"create trigger {OWN_TABLE}_fail before {write.op} on {table.quoted} begin "
-                f"select {_OVERFLOWS} where (select count(*) from {OWN_TABLE}) >= {passing}; "
-                f"insert into {OWN_TABLE} values (1); end"
-            )
+            await query(f"create trigger {OWN_TABLE}_fail before {write.op} on {table.quoted} begin {body}; end")
             yield
         finally:
             await query(f"drop trigger if exists {OWN_TABLE}_fail")
+            await query(f"delete from {OWN_TABLE}")
             await query(f"drop table {OWN_TABLE}")
 
 
@@ -81,7 +79,15 @@ async def with_failing_write(
     """`earlier` are the writes to the same table that must pass first."""
     if table.database.dialect == "postgres":
         return await _cancel_in_postgres(table, len(earlier), send, seconds)
-    async with _sqlite_trigger(table, write, earlier):
+    passing = sum(each.rows or 1 for each in earlier if each.op == write.op)
+    fails = f"select {_OVERFLOWS} where (select count(*) from {OWN_TABLE}) >= {passing}"
+    async with _sqlite_trigger(table, write, f"{fails}; insert into {OWN_TABLE} (lost) values (null)"):
+        return await send()
+
+
+async def with_failing_commit(table: TableSchema, write: Query, send: Callable[[], Awaitable[T]]) -> T:
+    """In SQLite, by a foreign key that is checked only then. It takes no hold if the app has those switched off."""
+    async with _sqlite_trigger(table, write, f"insert into {OWN_TABLE} (lost) values (-1)"):
         return await send()
 
 

@@ -5,7 +5,7 @@ import time
 
 from reticle.host.audit.audit import Audit, AuditOptions
 from reticle.host.errors import ToolError
-from reticle.host.flows.model import NEWEST_VERSION, Flow
+from reticle.host.flows.model import Flow
 from reticle.host.flows.results import Played
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.store import FlowStore
@@ -16,7 +16,7 @@ _SECONDS = 120
 def save_finding(store: FlowStore, name: str, flow: Flow) -> str:
     """`name` is the finding's, and `flow` the one whose step it is about. Returns the new flow's name."""
     own = re.sub(r"[^a-z0-9]+", "-", re.sub(r"<\w+>", "", f"audit {name}".lower()))[:64].strip("-")
-    head = {"version": NEWEST_VERSION, "name": own, "createdAt": round(time.time() * 1000), "labels": ["audit"]}
+    head = {"name": own, "createdAt": round(time.time() * 1000), "labels": ["audit"]}
     if own not in store.files():
         store.save(Flow.model_validate(flow.to_json() | head | {"intent": f"The audit finds no {name}", "audit": name}))
     return own

@@ -8,6 +8,7 @@ from typing import Any
 
 from playwright.async_api import Download, Error, Page, Request, Response
 
+from reticle._origins import origin_of
 from reticle.host.bounded import remember
 from reticle.host.clock import now_ms
 from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
@@ -35,6 +36,8 @@ class Hops:
         self._scripts: dict[Request, int] = {}
         self._loading: set[Request] = set()
         self._loaded_at = 0.0
+        self.authorizations: dict[str, str] = {}
+        """By origin, the last such header that a script sent there."""
         page.on("request", self._on_request)
         page.on("response", self._on_response)
         page.on("response", self._on_error_page)
@@ -53,6 +56,8 @@ class Hops:
         if request.resource_type == "script" and not self._tab.timeline.navigating:
             self._scripts[request] = next(self._numbers)
             self._tab.tell(ScriptLoad(id=self._scripts[request], done=False))
+        if request.resource_type in ("xhr", "fetch") and (given := request.headers.get("authorization")):
+            self.authorizations[origin_of(request.url)] = given
         if not request.is_navigation_request() or not request.url.startswith("http"):
             return
         earlier = request.redirected_from and self._sent.get(request.redirected_from)

@@ -24,6 +24,7 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.mocks import Rules
 from reticle.host.protocol.commands import Input
 from reticle.host.protocol.session import LoadEnded
+from reticle.host.session.direct_request import ADD_SENDER, SENDER, DirectRequest
 from reticle.host.session.driver import Leaving
 from reticle.host.session.tabs import Tabs
 
@@ -189,6 +190,11 @@ class DrivenPage:
             if "closed" in str(error):
                 self._tabs.close(self.tab)
 
+    async def add_sender(self, request: DirectRequest) -> None:
+        authorization = self._hops.authorizations.get(origin_of(self.page.url), "")
+        with browser_errors():
+            await self.page.evaluate(ADD_SENDER, [SENDER, request.model_dump(), authorization])
+
     async def cookies(self) -> list[tuple[str, str, bool]]:
         with browser_errors():
             return [
@@ -232,6 +238,7 @@ class DrivenPage:
 
     async def start_over(self, origin: str, state: Any) -> None:
         """With the cookies and storage that a replay would begin with."""
+        self._hops.authorizations.clear()
         with suppress(Error):  # It fails between two pages.
             await self._session.send("Page.stopLoading")  # A late answer, as for the icon, may set a cookie.
         with browser_errors():

@@ -1,5 +1,7 @@
 """A saved flow as steps that a walker can take."""
 
+from itertools import takewhile
+
 from reticle.host.crawl.places import JourneyStep
 from reticle.host.flows.model import Flow
 from reticle.host.flows.runner import Runner
@@ -8,8 +10,9 @@ from reticle.host.flows.variables import REFERENCE, SECRET, Variables, map_strin
 
 
 def steps_of(flow: Flow, runner: Runner) -> list[JourneyStep]:
-    """Without its asserts, and with the environment's variables filled in."""
-    env, steps = runner.env, [each.to_json() for each in flow.leaves() if not each.only_reads]
+    """Without its asserts, and with the environment's variables filled in. It ends where another actor acts."""
+    own = takewhile(lambda step: not step.actor, (each for each in flow.steps if not each.only_reads))
+    env, steps = runner.env, [each.to_json() for step in own for each in step.steps or [step] if not each.only_reads]
     Variables(env, "", runner.redactor).require(steps)
     values = {name: env[name] for name in variables_in(steps)}
     for name in (each for each in values if each.startswith(SECRET)):

@@ -10,7 +10,6 @@ from reticle.host.crawl.tasks import Key, Rank, Task, signature
 from reticle.host.crawl.tries import Tried
 from reticle.host.diff.clues import Clues, clues_for, used_by
 from reticle.host.diff.compass import NEAR, UNDIRECTED, Compass, subject_of
-from reticle.host.diff.direct import DirectRequest
 from reticle.host.diff.guesses import (
     form_guesses,
     methods_of,
@@ -24,6 +23,7 @@ from reticle.host.diff.languages.model import Definition, Edit
 from reticle.host.flows.steps import navigation_step
 from reticle.host.lines.ran import Lines
 from reticle.host.protocol.server import Route
+from reticle.host.session.direct_request import DirectRequest
 from reticle.host.timeline.requests import route_of
 
 _MOST_ROUTES = 8

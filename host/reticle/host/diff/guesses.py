@@ -10,11 +10,11 @@ from reticle.host.crawl.tasks import Task, only_discloses
 from reticle.host.crawl.tries import Tried
 from reticle.host.crawl.values import TYPED, Rules, Value, fitting_value
 from reticle.host.diff.clues import MARKUP, Clues
-from reticle.host.diff.direct import DirectRequest
 from reticle.host.diff.languages.model import Definition
 from reticle.host.errors import Json
 from reticle.host.protocol.server import Route
 from reticle.host.protocol.survey import Offer
+from reticle.host.session.direct_request import DirectRequest
 
 _MOST_NAMES = 6
 _MOST_VALUES = 8

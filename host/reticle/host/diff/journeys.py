@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reticle.host.crawl.crashes import in_words
 from reticle.host.crawl.places import Journey, JourneyStep
-from reticle.host.diff.direct import DirectRequest
+from reticle.host.session.direct_request import DirectRequest
 
 _FILLS = ("fill", "type", "clear", "select", "check", "uncheck", "upload")
 Move = tuple[JourneyStep, ...]

@@ -12,7 +12,6 @@ from reticle.host.crawl.places import Journey, JourneyStep, StartingPoint
 from reticle.host.crawl.search import is_fatal
 from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.diff.answers import Answers
-from reticle.host.diff.direct import DirectRequest, open_start_page, send_directly
 from reticle.host.diff.journeys import Move, only_fills, request_of, step_in_words
 from reticle.host.diff.languages.model import SideName
 from reticle.host.diff.observation import Observation, Observer
@@ -23,6 +22,7 @@ from reticle.host.flows.model import Step
 from reticle.host.flows.player import Player, Waits
 from reticle.host.flows.runner import Runner
 from reticle.host.lines.ran import Ran
+from reticle.host.session.direct_request import DirectRequest
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.files import files_of
 from reticle.host.timeline.requests import route_of
@@ -51,9 +51,11 @@ class DirectWalker(Walker):
     async def go(self, args: Json) -> Window:
         if "request" not in args:
             return await super().go(args)
-        authorization = await open_start_page(self)
+        await self.outcome((await super().go({"url": self.url})).since)
         since = self.begin()
-        await send_directly(self, DirectRequest.model_validate(self.filled(args["request"])), authorization)
+        self.forget_checkpoint()
+        if not (await self.player.send(DirectRequest.model_validate(self.filled(args["request"])), _WAITS)).dispatched:
+            raise OutOfReach("the page let no request be sent")
         return self.tab.window_since(since)
 
     async def outcome(self, since: int) -> Effects:

@@ -38,7 +38,7 @@ class Impact:
 def _with_needs(name: str, flows: dict[str, Flow]) -> list[str]:
     names = [name]
     for each in names:
-        names += [need for need in (flows[each].needs if each in flows else ()) if need not in names]
+        names += [need for need in (flows[each].prerequisites if each in flows else ()) if need not in names]
     return names
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -22,11 +23,17 @@ _NOT_THE_APP = re.compile(r"/(node_modules|__reticle|@vite)/|node_modules_")
 class LineWatch:
     environment: Environment
     page: "DrivenPage"
+    others: Sequence["DrivenPage"] = ()
+    """The tabs of the flow's other actors."""
     _in_page: Lines = field(default_factory=dict)
     _runnable: Lines = field(default_factory=dict)
     _checked: Lines | None = None
     _used: set[str] = field(default_factory=set)
     _reads_scripts: bool = False
+
+    @property
+    def _pages(self) -> list["DrivenPage"]:
+        return [self.page, *self.others] if self._reads_scripts else []
 
     async def start(self, *, with_scripts: bool) -> None:
         await self.environment.lines.catch_up()
@@ -36,8 +43,8 @@ class LineWatch:
             and self.environment.records_lines
             and any(kind_of(each) == "script" for each in self.environment.stamps)
         )
-        if self._reads_scripts:
-            await self.page.start_coverage()
+        for page in self._pages:
+            await page.start_coverage()
 
     async def _script(self, url: str) -> scripts.Script | None:
         """With the project's own names for its sources."""
@@ -55,7 +62,7 @@ class LineWatch:
         return is_loopback(address.hostname) and address.port in self.environment.ports
 
     async def _take_scripts(self) -> None:
-        for covered in await self.page.take_coverage() if self._reads_scripts else ():
+        for covered in [each for page in self._pages for each in await page.take_coverage()]:
             url = covered["url"]
             # An inline script has its page's address, which must not be asked for again.
             if SCRIPT.search(urlsplit(url).path) and not _NOT_THE_APP.search(url):
@@ -76,8 +83,8 @@ class LineWatch:
 
     async def finish(self) -> Ran:
         ran = await self.take()
-        if self._reads_scripts:
-            await self.page.stop_coverage()
+        for page in self._pages:
+            await page.stop_coverage()
         return ran
 
     async def take(self) -> Ran:

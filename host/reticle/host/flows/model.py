@@ -20,13 +20,17 @@ from reticle.host.protocol.locators import Source
 from reticle.host.protocol.model import Strict, describe_mistake
 from reticle.host.session.action_args import check_args
 from reticle.host.session.destination import Destination
+from reticle.host.session.direct_request import DirectRequest
 from reticle.host.session.wait import MAX_WAIT_MS
 
 VERSION = 1
 NEWEST_VERSION = 3
 """Only a flow that needs it has it, so that older releases can read the others."""
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+NOBODY = "nobody"
+"""The actor who has not logged in."""
 MAX_STEPS = 1000
+_ARGS: dict[str, type[Strict]] = {"reticle_navigate": Destination, "reticle_request": DirectRequest}
 _OLD_ARGS = {"target": "toRef"}
 _OLD_SECRET = "<redacted: supply at replay>"
 
@@ -40,7 +44,16 @@ class Element(Strict):
 
 
 class Step(Strict):
-    tool: Literal["reticle_act", "reticle_act_and_wait", "reticle_act_sequence", "reticle_navigate", "reticle_assert"]
+    tool: Literal[
+        "reticle_act",
+        "reticle_act_and_wait",
+        "reticle_act_sequence",
+        "reticle_navigate",
+        "reticle_assert",
+        "reticle_request",
+    ]
+    actor: str | None = Field(None, alias="as", pattern=NAME)
+    """The flow that logs in whoever takes this step, in a browser context of their own."""
     anchor: Anchor | None = None
     action: ActionName | None = None
     args: Json = {}
@@ -79,20 +92,31 @@ class Step(Strict):
             raise ValueError("reticle_act_sequence, and no other tool, needs `steps`")
         if any(step.steps for step in self.steps):
             raise ValueError("a sequence cannot hold a sequence")
-        if self.tool in ("reticle_navigate", "reticle_assert") and (self.anchor or self.action):
+        if any(step.actor or step.tool == "reticle_request" for step in self.steps):
+            raise ValueError("`as` belongs on the sequence itself, and a request is no part of one")
+        if self.tool in ("reticle_navigate", "reticle_assert", "reticle_request") and (self.anchor or self.action):
             raise ValueError(f"{self.tool} takes no `anchor` or `action`")
-        if self.tool == "reticle_navigate":
+        if model := _ARGS.get(self.tool):
             try:
-                Destination.model_validate(self.args)
+                model.model_validate(self.args)
             except ValidationError as error:
-                raise ValueError(f"args: {describe_mistake(error, Destination)}") from None
+                raise ValueError(f"args: {describe_mistake(error, model)}") from None
         elif self.tool == "reticle_assert" and not self.expect:
             raise ValueError("reticle_assert needs `expect`")
         elif not self.steps and not self.only_reads:
             self._check_action()
         return self
 
+    @property
+    def request(self) -> DirectRequest | None:
+        return DirectRequest.model_validate(self.args) if self.tool == "reticle_request" else None
+
     def __str__(self) -> str:
+        return f"{self._words()} as {self.actor}" if self.actor else self._words()
+
+    def _words(self) -> str:
+        if self.request:
+            return f"send {self.request}"
         if self.tool == "reticle_navigate":
             return "go to " + (self.args.get("url") or next(iter(self.args)))
         if self.steps:
@@ -147,6 +171,21 @@ class Flow(Strict):
             if step.since_step is not None and (step.since_step > index or not step.only_reads):
                 raise ValueError(f"`steps[{index}].sinceStep` belongs on an assert, and must name an earlier step")
         return self
+
+    @model_validator(mode="after")
+    def _has_the_version_that_it_needs(self) -> Self:
+        if self.audit or any(step.actor or step.request for step in self.steps):
+            self.version = 3
+        return self
+
+    @property
+    def actors(self) -> list[str]:
+        return list(dict.fromkeys(step.actor for step in self.steps if step.actor))
+
+    @property
+    def prerequisites(self) -> list[str]:
+        """The flows that are played before it: the logins of its actors, and those that it needs."""
+        return list(dict.fromkeys([*(each for each in self.actors if each != NOBODY), *self.needs]))
 
     @property
     def left_out_because(self) -> str | None:

@@ -36,7 +36,7 @@ class NeedsRunner(Protocol):
     def forget(self, name: str) -> None: ...
 
 
-def _require_passed(needed: Played) -> Played:
+def require_passed(needed: Played) -> Played:
     if needed.status != "ok":
         problem = f"The flow {needed.flow.name!r}, which it needs, did not pass: {needed.what_changed}"
         raise ToolError("flow_setup_failed", problem, "Fix that flow first; this one was not run.")
@@ -53,7 +53,7 @@ class SharedNeeds:
         return chain.unique if chain else fresh_unique()
 
     def _makes_records(self, flow: Flow) -> bool:
-        needed = map(self.runner.store.load, flow.needs)
+        needed = map(self.runner.store.load, flow.prerequisites)
         return uses_unique(flow.to_json()) or any(map(self._makes_records, needed))
 
     async def _play(self, needed: Flow, chain: Chain | None) -> Played:
@@ -70,7 +70,7 @@ class SharedNeeds:
             if needed.name not in self.runner.needed:
                 self.runner.needed.add(needed.name)
                 self.runner.forget(needed.name)  # Its browser state was not kept.
-            done[name] = _require_passed(await self._play(needed, chain))
+            done[name] = require_passed(await self._play(needed, chain))
         return done
 
     async def keep(self, _environment: Environment, _played: PlayedByName) -> None:
@@ -92,12 +92,12 @@ class RestoredNeeds:
     def _order(self, names: list[str]) -> _Order:
         """All that these flows need and they themselves, each once."""
         load = self.runner.store.load
-        return tuple(dict.fromkeys(each for name in names for each in (*self._order(load(name).needs), name)))
+        return tuple(dict.fromkeys(each for name in names for each in (*self._order(load(name).prerequisites), name)))
 
     async def meet(self, environment: Environment, names: list[str], _chain: Chain | None) -> PlayedByName:
         order = self._order(names)
         for failed in filter(None, map(self._failed.get, order)):
-            _require_passed(failed)
+            require_passed(failed)
         self.runner.needed.update(order)
         starts = (self._built.get((environment.id, order[:length])) for length in range(len(order), 0, -1))
         snapshot, built = next(filter(None, starts), (None, PlayedByName()))
@@ -107,7 +107,7 @@ class RestoredNeeds:
             await self.runner.play_on(environment, played, done)
             if played.status != "ok":
                 self._failed[name] = played
-            done[name] = _require_passed(played)
+            done[name] = require_passed(played)
             await self.keep(environment, done)
         return done
 

@@ -1,6 +1,6 @@
 """Takes steps in one actor's tab, for a replay and for the crawl alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reticle._origins import origin_of
 from reticle.host.engine.clauses.base import Clause
@@ -9,6 +9,7 @@ from reticle.host.flows.model import Step
 from reticle.host.protocol.commands import ActionName
 from reticle.host.session.act import perform
 from reticle.host.session.destination import Destination, address_of
+from reticle.host.session.direct_request import DirectRequest
 from reticle.host.session.navigate import load_advice, navigate, why_unconfirmed
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
@@ -77,17 +78,26 @@ class Player:
         """On a control that has no step yet."""
         return await perform(self.tab, self._intent(target, action, args, waits, None))
 
+    def _sending(self, request: DirectRequest, waits: Waits, assets: list[str] | None = None) -> Intent:
+        return replace(self._intent(*request.as_click, waits, assets), request=request, wants_anchor=False)
+
+    async def send(self, request: DirectRequest, waits: Waits) -> Performed:
+        return await perform(self.tab, self._sending(request, waits))
+
     async def take(
         self, step: Step, waits: Waits, check: Clause | None = None, known_assets: list[str] | None = None
     ) -> Taken:
         """An action or a navigation, with its variables filled in. Only an action is judged here, by `check`."""
-        if not (step.anchor and step.action):
+        if request := step.request:
+            intent = self._sending(request, waits, known_assets)
+        elif not (step.anchor and step.action):
             return await self.go(step.args)
-        if step.anchor.role == "unresolved":
+        elif step.anchor.role == "unresolved":
             raise ToolError("target_not_found", "The step was saved with no anchor.", "Record it again.")
+        else:
+            intent = self._intent(step.anchor.locator(), step.action, step.args, waits, known_assets)
         if self.connect_ms is None:  # The step before may have begun a load, and checked nothing.
             await self.tab.until_loaded(lambda: not self.tab.timeline.navigating)
-        intent = self._intent(step.anchor.locator(), step.action, step.args, waits, known_assets)
         if not check:
             performed = await perform(self.tab, intent)
             return Taken(performed.window, performed)

@@ -13,7 +13,14 @@ from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.model import VERSION, Flow
 from reticle.host.flows.provenance import files_used
 from reticle.host.flows.secret_variables import SecretVariables
-from reticle.host.flows.steps import as_judged, assert_step, navigation_step, performed_step, sequence_step
+from reticle.host.flows.steps import (
+    as_judged,
+    assert_step,
+    navigation_step,
+    performed_step,
+    request_step,
+    sequence_step,
+)
 from reticle.host.session.destination import Destination
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import ProjectContext, Tab
@@ -32,6 +39,7 @@ class RecordedStep:
     problem: str | None = None
     is_confirmed: bool = False
     """Whether it was allowed to use a destructive control."""
+    tab: Tab | None = None
 
 
 def _without_cursors(clause: Json) -> Json:
@@ -86,9 +94,13 @@ class Recording:
 
     @property
     def is_on_stage(self) -> bool:
-        return bool(
+        return any(each.tab.environment.is_disposable for each in self.entries if each.tab and each.tab.actor) or bool(
             self._tab and any(self._tab.environment_at(url).is_disposable for url in (self.start_url, self._tab.url))
         )
+
+    @property
+    def _has_own_steps(self) -> bool:
+        return any("as" not in each.step for each in self.entries)
 
     async def look_around(self) -> None:
         if self._tab:
@@ -96,8 +108,13 @@ class Recording:
             self._sources |= await files_used(self._tab, since)
 
     async def _add(self, tab: Tab, entry: RecordedStep) -> None:
-        if self.entries and tab is not self._tab:
-            entry.problem = "it ran in another tab, and a flow replays in one"
+        entry.tab = tab
+        if tab.actor:
+            entry.step |= {"as": tab.actor}
+            self.entries.append(entry)
+            return
+        if self._has_own_steps and tab is not self._tab:
+            entry.problem = "it ran in another tab, and a flow replays in one; name another user with `as`"
         elif tab is not self._tab:
             self.start_url, self._looked_at = entry.performed.acted.url if entry.performed else tab.url, 0
         self._tab = tab
@@ -106,6 +123,8 @@ class Recording:
 
     def _action(self, written: Json, performed: Performed) -> Json:
         prepared = performed.prepared
+        if performed.intent.request:
+            return request_step({key: written[key] for key in written if key != "confirmDangerous"})
         if prepared.sensitive and performed.intent.action in ("fill", "type"):
             typed = (key for key in ("value", "text") if key in written)
             written = written | {key: self.secret_variables.secret(written[key], prepared.field_name) for key in typed}
@@ -145,7 +164,11 @@ class Recording:
     async def asserted(self, tab: Tab, check: Clause, window: Window, verdict: Verdict, timeout_ms: int) -> None:
         cursors = [each.since for each in check.walk() if isinstance(each, EventClause) and each.since is not None]
         since = min(cursors, default=window.since)
-        moves = [index for index, entry in enumerate(self.entries) if entry.step["tool"] != "reticle_assert"]
+        moves = [
+            index
+            for index, entry in enumerate(self.entries)
+            if entry.step["tool"] != "reticle_assert" and entry.step.get("as") == tab.actor
+        ]
         first = next((index for index in moves if self.entries[index].window.since >= since), len(self.entries))
         step = assert_step() | compact(timeout_ms=timeout_ms > DEFAULT_TIMEOUT_MS and timeout_ms)
         if moves and first != moves[-1]:
@@ -154,21 +177,18 @@ class Recording:
 
     async def navigated(self, tab: Tab, written: Destination, url: str | None, window: Window) -> None:
         args = written.model_dump(by_alias=True, include=set(Destination.model_fields), exclude_defaults=True)
-        if url and written.url and not self.entries:
+        if url and written.url and not (self._has_own_steps or tab.actor):
             self._tab, self.start_url = tab, url
         if url and written.url:
             address = written.url if "{{" in written.url else url
-            args["url"] = (
-                address.removeprefix(origin_of(self.start_url)) or "/"
-                if origin_of(url) == origin_of(self.start_url)
-                else address
-            )
+            origin = origin_of(self.start_url or url)
+            args["url"] = address.removeprefix(origin) or "/" if origin_of(url) == origin else address
         await self._add(tab, RecordedStep(navigation_step(args), window))
 
     def _last(self) -> tuple[Tab, RecordedStep]:
-        if not self.entries or not self._tab:
+        if not self.entries or not (tab := self.entries[-1].tab or self._tab):
             raise ToolError("flow_no_recording", "No step has been recorded yet.", "Act first, then annotate.")
-        return self._tab, self.entries[-1]
+        return tab, self.entries[-1]
 
     async def expect(self, written: Clause, live: Clause) -> Verdict:
         tab, entry = self._last()
@@ -181,7 +201,8 @@ class Recording:
         tab = self._tab
         if tab is None:
             raise ToolError("no_session", "No tab is connected.", "Open the app with reticle_navigate {url}.")
-        window = tab.window_since(self.entries[0].window.since if self.entries else tab.cursor())
+        own = (each.window.since for each in self.entries if "as" not in each.step)
+        window = tab.window_since(next(own, tab.cursor()))
         self._success = RecordedStep({}, window, written)
         declared = [entry.check for entry in self.entries if entry.check]
         return Verdict.of(await judge(tab, live, window, timeout_ms=0, declared=declared))
@@ -196,8 +217,8 @@ class Recording:
         return [
             {"step": index, "predicate": self.secret_variables.substitute(clause)}
             for index, entry in weak
-            if self._tab and entry.window.holds_action and entry.step["tool"] != "reticle_assert"
-            for clause in stronger_clauses(self._tab.story(entry.window))[:2]
+            if (tab := entry.tab or self._tab) and entry.window.holds_action and entry.step["tool"] != "reticle_assert"
+            for clause in stronger_clauses(tab.story(entry.window))[:2]
         ]
 
     def part(self, start: int, end: int, start_url: str | None) -> "Recording":

@@ -37,6 +37,7 @@ _OVERTIME_MS = 11_000
 _UNCHECKED_MS = 8000
 _MAX_NAMESAKES = 20
 _LOST = ("tab_gone", "document_gone", "page_unresponsive", "browser_failed", "observation_lost", "stage_refused")
+_KINDS = {"reticle_navigate": "go to", "reticle_request": "send"}
 _DRIFTS = {"target_not_found": "anchor_not_found", "target_ambiguous": "anchor_ambiguous"}
 
 
@@ -57,6 +58,7 @@ class Replay:
     _at_start: Acted | None = None
     _starts: list[int] = field(default_factory=list)
     _declared: list[Clause] = field(default_factory=list)
+    _actors: dict[str, "Replay"] = field(default_factory=dict)
     _settled: Story | None = None
     """Of the last step, once it has been waited for."""
 
@@ -158,7 +160,7 @@ class Replay:
 
     def _begin(self, key: str, step: Step | None, row: Row | None) -> None:
         if self.witness and not (step and step.steps):
-            kind = step.action or ("go to" if step.tool == "reticle_navigate" else "assert") if step else "assert"
+            kind = step.action or _KINDS.get(step.tool, "assert") if step else "assert"
             self.witness.begin(key, kind, str(step or "assert the flow's success"), row)
 
     def _judged(self, row: Row) -> None:
@@ -232,11 +234,10 @@ class Replay:
 
     async def _row(self, index: int, step: Step | None) -> Row:
         """With no step, the flow's `success`."""
-        began, since = now_ms(), self.tab.cursor()
-        self._starts.append(since)
+        began, since = now_ms(), self._starts[index]
         row = Row(index, step.tool, str(step), str(step.anchor or "")) if step else Row(index, "success", "success")
         row.page = route_of(self.tab.url)
-        following = self.flow.steps[index + 1 : index + 2]
+        following = [each for each in self.flow.steps[index + 1 : index + 2] if step and each.actor == step.actor]
         self._begin(f"step {index}" if step else "end", step, row)
         try:
             if step:
@@ -266,7 +267,7 @@ class Replay:
         return row
 
     async def _open(self, played: Played) -> None:
-        first = self.flow.steps[0] if self.flow.steps else None
+        first = next((each for each in self.flow.steps[:1] if not each.actor), None)
         if self.flow.precondition and not self.tab.leased:
             return  # It says where the person's own tab must be, which a load would undo.
         if not (first and first.tool == "reticle_navigate" and "url" in first.args):
@@ -305,8 +306,21 @@ class Replay:
         await await_requests(self.tab, window, _UNCHECKED_MS)  # Such as a poll that began after the last check.
         return self._look_for_vetoes(window, None, self._declared).case
 
+    async def add_actor(self, name: str, player: Player, path: str) -> None:
+        """Their page is open from the start, so that it hears what the others do."""
+        tracer, witness = self.tracer, self.witness
+        self._actors[name] = other = Replay(
+            player, self.flow, tracer and tracer.for_tab(player.tab), witness=witness and witness.for_tab(player.tab),
+            _proof=self._proof, _declared=self._declared,
+        )  # fmt: skip
+        if (taken := await player.go({"url": path})).failure:
+            raise taken.failure
+        await other._settle(taken.window, DEFAULT_TIMEOUT_MS, is_covered=True)
+        if other.tracer:
+            await other.tracer.look()
+
     async def run(self, played: Played) -> None:
-        opened_at = self.tab.cursor()
+        opened_at, everyone = self.tab.cursor(), [self, *self._actors.values()]
         await self._open(played)
         played.unmet = await self._unmet_precondition(opened_at)
         if played.unmet:
@@ -317,7 +331,11 @@ class Replay:
         for index, step in enumerate(steps):
             if self.after_last_check and not self.tracer and index == max(checked, default=-1) + 1:
                 await self.after_last_check()
-            played.rows.append(row := await self._row(index, step))
+            for each in everyone:
+                each._starts.append(each.tab.cursor())
+            played.rows.append(
+                row := await (self._actors[step.actor] if step and step.actor else self)._row(index, step)
+            )
             follows_a_refusal = row.status != "ok" and self.tab.story(self.tab.window_since(opened_at)).refused
             if follows_a_refusal or (row.status == "drift" and index == 0):
                 self._explain_by_start_page(row, opened_at)
@@ -326,7 +344,8 @@ class Replay:
                 return
         if not self._starts:
             return
-        whole = await self._judge_whole()
+        wholes = [await each._judge_whole() for each in everyone]
+        whole = max(wholes, key=lambda each: (bool(each.first("veto")), bool(each.first("doubt"))))
         against: list[Json] = [finding.to_json() for finding in whole.findings if finding.tier != "warning"]
         played.cross_step, played.cross_status = (
             against,
@@ -334,7 +353,8 @@ class Replay:
         )
         if self.flow.origin and asserts_something(self.flow) and not (against or self._proof.is_found):
             played.unmet = PROVES_NOTHING
-        played.footprint = self.tracer.footprint() if self.tracer and played.status == "ok" else None
+        for each in everyone if played.status == "ok" else ():
+            played.footprint = each.tracer.footprint() if each.tracer else None
         on_server = (finding.server_source for finding in whole.findings if finding.tier != "warning")
         played.cross_source = next(filter(None, on_server), None) or await self._thrown_at(whole)
         own = [

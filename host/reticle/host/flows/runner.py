@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, Literal
 
@@ -14,8 +14,8 @@ from reticle.host.clock import now_ms
 from reticle.host.environment import Environment, EnvironmentPool
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.line_watch import LineWatch
-from reticle.host.flows.model import Flow
-from reticle.host.flows.needs import Chain, PlayedByName, RestoredNeeds, SharedNeeds
+from reticle.host.flows.model import NOBODY, Flow
+from reticle.host.flows.needs import Chain, PlayedByName, RestoredNeeds, SharedNeeds, require_passed
 from reticle.host.flows.player import Player
 from reticle.host.flows.replay import Replay
 from reticle.host.flows.results import Played
@@ -116,7 +116,7 @@ class Runner:
                 "Break the circle in `needs`.",
             )
         Variables(self.env, "", self.redactor).require(flow.to_json())
-        for name in flow.needs:
+        for name in flow.prerequisites:
             self._require(self.store.load(name), (*waiting, flow.name))
 
     def _tracer(self, tab: Tab, played: Played) -> Tracer:
@@ -134,7 +134,14 @@ class Runner:
             masks.keeps_dates, masks.format = accepted.has_dates, accepted.format
         return Tracer(tab, masks, Ignoring(self.settings.footprint.ignore))
 
-    async def _play_in(self, tab: Tab, played: Played, url: str, watch: LineWatch | None = None) -> None:
+    async def _play_in(
+        self,
+        tab: Tab,
+        played: Played,
+        url: str,
+        watch: LineWatch | None = None,
+        others: Mapping[str, Tab] | None = None,
+    ) -> None:
         flow = Variables(self.env, played.unique, self.redactor, tab.timeline.server).fill_model(played.flow)
         if flow.needs and not flow.start_path and self.path == "/":
             flow = flow.model_copy(update={"start_path": self.ends.get(flow.needs[-1])})
@@ -144,7 +151,10 @@ class Runner:
             tracer = self._tracer(tab, played) if played.is_traced else None
             witness = Witness(tab, self.album) if self.album and played.is_witnessed else None
             player = Player(tab, url, self.origins, allowed, self.connect_ms)
-            await Replay(player, flow, tracer, watch.after_last_check if watch else None, witness).run(played)
+            replay = Replay(player, flow, tracer, watch.after_last_check if watch else None, witness)
+            for name, other in (others or {}).items():
+                await replay.add_actor(name, replace(player, tab=other), self.ends.get(name, self.path))
+            await replay.run(played)
             if played.status == "ok" and origin_of(tab.url) == origin_of(url):
                 self.ends[flow.name] = tab.url.removeprefix(origin_of(url))
             if witness:
@@ -163,17 +173,23 @@ class Runner:
             async with self.browsers.opened(environment, self.env, actor) as page:
                 yield page
 
-    async def _play_as(self, actor: Actor, environment: Environment, played: Played) -> None:
-        async with self._tab_for(actor, environment) as page:
-            if watch := LineWatch(environment, page) if environment.is_disposable else None:
+    async def _play_as(self, actor: Actor, environment: Environment, played: Played, before: PlayedByName) -> None:
+        async with self._tab_for(actor, environment) as page, AsyncExitStack() as tabs:
+            others = {}
+            for name in played.flow.actors:
+                other = Actor(None if name == NOBODY else self._state_after(before, [name]), actor.mocks)
+                others[name] = await tabs.enter_async_context(self.browsers.opened(environment, self.env, other))
+            if watch := LineWatch(environment, page, list(others.values())) if environment.is_disposable else None:
                 await watch.start(with_scripts=self.keeps_lines)
-            await self._play_in(page.tab, played, self.address_in(environment), watch)
+            url, other_tabs = self.address_in(environment), {name: each.tab for name, each in others.items()}
+            await self._play_in(page.tab, played, url, watch, other_tabs)
             played.mock_hits = page.mocks.hits
             if played.status != "ok":
                 await environment.lines.catch_up()
                 played.ran_before_failing = union(environment.lines.ran.own, environment.lines.ran.start_up)
                 with suppress(ToolError):
-                    played.screenshot = await page.screenshot()
+                    failed = played.flow.steps[played.rows[-1].index :] if played.rows else []
+                    played.screenshot = await others.get((failed and failed[0].actor) or "", page).screenshot()
                 return
             if played.flow.name in self.needed:
                 await page.tab.end_if_stuck()  # Or the next line would wait for ever.
@@ -187,13 +203,13 @@ class Runner:
 
     async def play_on(self, environment: Environment, played: Played, before: PlayedByName, faults: Rules = ()) -> None:
         """On the data as it is. `before` holds the flows that it needs."""
-        if self.tab:
+        if self.tab and not played.flow.actors:
             return await self._play_in(self.tab, played, self.address_in(environment))
         actor = Actor(self._state_after(before, played.flow.needs), [*faults, *self.mocks])
         environment.calls.rules, environment.calls.hits = actor.mocks, 0
         keeps_lines = self.keeps_lines and environment.records_lines and not actor.mocks and self.path == "/"
         code = await self._code_of(environment) if keeps_lines else {}
-        await self._play_as(actor, environment, played)
+        await self._play_as(actor, environment, played, before)
         played.mock_hits += environment.calls.hits
         if played.status == "ok":
             environment.check()
@@ -207,6 +223,17 @@ class Runner:
         self._require(Flow(version=1, name="the-recording", created_at=0, steps=[], needs=needs))
         return self._state_after(await self._needs.meet(environment, needs, None), needs)
 
+    async def log_in(self, environment: Environment, name: str, done: PlayedByName | None = None) -> Json | None:
+        """Plays this flow and those that it needs on the data as it is, and returns the browser's state after it."""
+        done, flow = PlayedByName() if done is None else done, self.store.load(name)
+        self._require(flow)
+        for need in (each for each in flow.prerequisites if each not in done):
+            await self.log_in(environment, need, done)
+        self.needed.add(flow.name)
+        await self.play_on(environment, played := Played(flow, unique=self.unique), done)
+        done[name] = require_passed(played)
+        return played.browser_state
+
     def _accepted(self, flow: Flow) -> Footprint | None:
         is_compared = self.footprints == "compare" and self.pool.is_disposable
         stored = FootprintStore(self.project).load(flow.name) if is_compared else None
@@ -219,7 +246,7 @@ class Runner:
         if not played.changes or not all(each.may_be_timing for each in played.changes):
             return
         again = Played(played.flow, unique=played.unique, is_traced=True, accepted=accepted)
-        await self.play_on(environment, again, await self._needs.meet(environment, played.flow.needs, None))
+        await self.play_on(environment, again, await self._needs.meet(environment, played.flow.prerequisites, None))
         if again.footprint is not None and not compare(accepted, again.footprint):
             counter = f"a second replay matched; in the first, {played.what_changed}"
             played.changes, played.remarks = [], [{"kind": "footprint-unsteady", "counter": counter}]
@@ -230,7 +257,7 @@ class Runner:
         accepted = played.accepted = self._accepted(flow)
         played.is_traced = accepted is not None or self.footprints == "record"
         async with self.pool.borrow() as environment:
-            before = await self._needs.meet(environment, flow.needs, chain)
+            before = await self._needs.meet(environment, flow.prerequisites, chain)
             played.unique = self._needs.unique_for(chain)
             await self.play_on(environment, played, before, faults)
             if played.browser_state and not faults:

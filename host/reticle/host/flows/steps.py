@@ -34,6 +34,10 @@ def navigation_step(args: Json) -> Json:
     return {"tool": "reticle_navigate", "args": args}
 
 
+def request_step(args: Json) -> Json:
+    return {"tool": "reticle_request", "args": args}
+
+
 def assert_step() -> Json:
     return {"tool": "reticle_assert"}
 

@@ -168,7 +168,7 @@ class Suite:
 
 async def _play_all(runner: Runner, flows: list[Flow], parallel: int, progress: Callable[[Json], None]) -> list[Played]:
     room, finished = asyncio.Semaphore(1 if runner.tab else parallel), list[Played]()
-    runner.needed |= {name for flow in flows for name in flow.needs}
+    runner.needed |= {name for flow in flows for name in flow.prerequisites}
 
     async def play(flow: Flow) -> Played:
         async with room:

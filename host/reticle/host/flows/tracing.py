@@ -37,6 +37,10 @@ class Tracer:
         self._pages = Pages(self.masks)
         self._noted_at = self.tab.cursor()
 
+    def for_tab(self, tab: Tab) -> "Tracer":
+        """For another actor of the same flow. Both write into one footprint."""
+        return Tracer(tab, self.masks, self.ignoring, self._sections)
+
     async def _contents(self, story: Story) -> Contents:
         command, deadline = ReadContents(self.ignoring.selectors(story.tables)), now_ms() + _ANIMATION_MS
         try:
@@ -47,6 +51,12 @@ class Tracer:
                 raise
             raise ToolError("settings_invalid", f"`footprint.ignore`: {error}", "Correct that entry.") from error
         return contents
+
+    async def look(self) -> None:
+        """At a page that no step has opened, so that a step lists only what it has changed there."""
+        self._noted_at = self._read_at = self.tab.cursor()
+        story = self.tab.story(self.tab.window_since(self._noted_at))
+        self._pages.changes(await self._contents(story), self.tab.url, has_timer=False)
 
     async def note(self, key: str, title: str, story: Story | None) -> None:
         """After a step. With no story, the page must be left to the assert that follows."""
@@ -64,8 +74,9 @@ class Tracer:
 
     def footprint(self) -> Footprint:
         """What an action caused goes under its own step, however late it came."""
-        for key, section in self._sections.items():
-            if actions := self._actions[key]:
+        for key, actions in self._actions.items():
+            if actions:
+                section = self._sections[key]
                 story = replace(self.tab.story(Window(actions[0].since, actions)), acted=actions[-1].acted)
                 findings = build_case(SETTLED, story, Patience(0, 0)).findings
                 section.lines[:0] = effects_of(story, findings, self.masks, self.ignoring)

@@ -1,5 +1,6 @@
 """Follows a replay for the viewer. One picture serves as the end of a step and the start of the next."""
 
+import re
 from dataclasses import dataclass, field
 
 from reticle.host.clock import now_ms
@@ -18,6 +19,7 @@ from reticle.host.viewer.steps import step_view
 
 @dataclass
 class _Move:
+    tab: Tab
     key: str
     kind: str
     title: str
@@ -37,10 +39,14 @@ class Witness:
     album: Album
     _moves: list[_Move] = field(default_factory=list)
 
+    def for_tab(self, tab: Tab) -> "Witness":
+        """For another actor of the same flow."""
+        return Witness(tab, self.album, self._moves)
+
     def begin(self, key: str, kind: str, title: str, row: Row | None) -> None:
         if self._moves and (last := self._moves[-1]).window and not last.window.holds_action:
-            last.story = self.tab.story(last.window)
-        self._moves.append(_Move(key, kind, title, row))
+            last.story = last.tab.story(last.window)
+        self._moves.append(_Move(self.tab, key, kind, title, row))
 
     async def look(self) -> None:
         """Before a step that leaves the page."""
@@ -61,14 +67,16 @@ class Witness:
         row = move.row if is_last and move.row and move.row.status != "ok" else None
         verdict, window = row.verdict if row and row.verdict and not row.verdict.is_yes else move.verdict, move.window
         if window and not row:  # What an action caused goes under its own step, however late it came.
-            story = move.story or self.tab.story(window)
+            story = move.story or move.tab.story(window)
         else:
-            story = verdict.case.story if verdict else self.tab.story(window or Window(self.tab.cursor(), []))
+            story = verdict.case.story if verdict else move.tab.story(window or Window(move.tab.cursor(), []))
         began = window.actions[0].began if window and window.actions else story.started_at or move.began
         control = move.control or (row.source if row else None)
         view = step_view(move.key, move.kind, move.title, story, began, verdict, control)
-        if move.title == "assert" and verdict:
-            view.title = story.redactor.text(f"assert {verdict.case.outcome.expected}")[:120]
+        if re.fullmatch(r"assert( as \S+)?", move.title) and verdict:
+            view.title = story.redactor.text(f"assert {verdict.case.outcome.expected}")[:120] + move.title.removeprefix(
+                "assert"
+            )
         view.ms = round(ended - move.began)
         if row and not (verdict and not verdict.is_yes):
             view.status, view.reason = row.status, story.redactor.text(row.error or "")
@@ -76,7 +84,10 @@ class Witness:
 
     async def finish(self, played: Played) -> None:
         ends = [*(move.began for move in self._moves[1:]), now_ms()]
-        pictures = [*(move.before for move in self._moves), await picture_of(self.tab, self.album)]
+        pictures = [
+            *(move.before for move in self._moves),
+            await picture_of(self._moves[-1].tab if self._moves else self.tab, self.album),
+        ]
         played.views = [self._view(move, ends[at], move is self._moves[-1]) for at, move in enumerate(self._moves)]
         played.pictures = pictures
 

@@ -10,6 +10,7 @@ from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import Obstacle, Prepare, Prepared, Proceed
 from reticle.host.protocol.session import Acted, ActionBegan, ActionPlanned, ActionSent
 from reticle.host.session.action_args import for_probe
+from reticle.host.session.direct_request import DirectRequest
 from reticle.host.session.link import DocumentGone
 from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.read import add_cookies
@@ -63,6 +64,16 @@ async def _carry_out(tab: Tab, document: Document, intent: Intent, plan: Prepare
     return performed
 
 
+async def _add_sender(tab: Tab, request: DirectRequest, is_confirmed: bool) -> None:
+    if not tab.driver:
+        advice = "Take a driven one with reticle_lease {action: acquire, url}."
+        raise ToolError("action_not_applicable", "A request is sent only from a driven tab.", advice)
+    if request.method != "GET" and not is_confirmed:
+        problem = f"{request} may destroy data, and this tab is not on a sealed stage. Nothing was sent."
+        raise ToolError("destructive_control", problem, "If that is meant, give confirmDangerous.")
+    await tab.driver.add_sender(request)
+
+
 async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Performed:
     """`predicate` is read just before the input, as the baseline."""
     context, real = tab.context, bool(tab.driver) and intent.args.get("native", True)
@@ -71,6 +82,8 @@ async def perform(tab: Tab, intent: Intent, predicate: Clause = SETTLED) -> Perf
     await tab.ready()
     if tab.is_sealed:
         args = {**args, "confirmDangerous": True}
+    if intent.request:
+        await _add_sender(tab, intent.request, bool(args.get("confirmDangerous")))
     deadline = now_ms() + intent.timeout_ms
     find_deadline = deadline if intent.find_ms is None else now_ms() + intent.find_ms
     while True:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from reticle.host.protocol.commands import Input
+from reticle.host.session.direct_request import DirectRequest
 
 
 @dataclass
@@ -28,6 +29,9 @@ class Driver(Protocol):
 
     async def catch_up(self) -> None:
         """Returns when all that the browser had to say before this call has arrived."""
+
+    async def add_sender(self, request: DirectRequest) -> None:
+        """Puts a button into the page that sends this request."""
 
     async def cookies(self) -> list[tuple[str, str, bool]]:
         """Name, value, and whether it is HttpOnly."""

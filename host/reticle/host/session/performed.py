@@ -7,6 +7,7 @@ from reticle.host.errors import Json, compact
 from reticle.host.protocol.commands import ActionName, Effect, Prepared
 from reticle.host.protocol.events import Dialog, DomChange
 from reticle.host.protocol.session import Acted
+from reticle.host.session.direct_request import DirectRequest
 from reticle.host.session.driver import Leaving
 from reticle.host.sources import place
 from reticle.host.timeline.causes import Window
@@ -24,6 +25,8 @@ class Intent:
     wants_anchor: bool = False
     known_assets: list[str] | None = None
     """Given if a picture of the page is wanted."""
+    request: DirectRequest | None = None
+    """Given if the click is only there to send this."""
 
 
 @dataclass

@@ -88,6 +88,8 @@ class Tab:
         self.opened_in: Environment | None = None
         """The environment whose browser context holds it, if the host drives it."""
         self.leased = False
+        self.actor: str | None = None
+        """The flow that logged its user in, if a call named them with `as`."""
         self.notes: dict[str, str] = {}
         self.authors = Authors()
         self.rows = RowWatch()

@@ -50,8 +50,8 @@ class Driver:
     def call(self, tool: str, args: Json | None = None, /, *, check: bool = True, **more: Any) -> Json:
         """With `check=False`, a verdict is returned whatever it is."""
         __tracebackhide__ = True
-        args = {**(args or {}), **more}
-        going_to = args.get("url") if tool.removeprefix("reticle_") == "navigate" else None
+        args = {**(args or {}), **{"as" if name == "as_" else name: each for name, each in more.items()}}
+        going_to = args.get("url") if tool.removeprefix("reticle_") == "navigate" and "as" not in args else None
         if self._session is None and (going_to or self._url):
             url = urljoin(self._url or "", going_to or "")
             lease = self._call("reticle_lease", {"action": "acquire", "url": url}, check)

@@ -19,7 +19,7 @@ async def accept_flows(call: Call, names: list[str], labels: list[str], parallel
         raise ToolError("flow_not_found", chosen.why_none, "Nothing was accepted.")
     note = await call.workspace.stages.keep_data(call.client.stages)
     runner, room, done = await runner_on_stage(call, confirm_dangerous), asyncio.Semaphore(parallel), list[Json]()
-    runner.needed |= {name for flow in chosen.flows for name in flow.needs}
+    runner.needed |= {name for flow in chosen.flows for name in flow.prerequisites}
     runners = recorders(runner)
 
     async def take(flow: Flow) -> None:

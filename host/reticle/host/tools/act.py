@@ -10,7 +10,8 @@ from reticle.host.engine.report import summary
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.flows.stage_users import make_users
 from reticle.host.session.act import perform
-from reticle.host.session.performed import Performed
+from reticle.host.session.direct_request import DirectRequest
+from reticle.host.session.performed import Intent, Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import act_and_judge
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, MAX_WAIT_MS
@@ -25,12 +26,20 @@ ACT = Tool(
     "fill, click). Without a step's `expect` it proves nothing: `ok` only says that input "
     "was sent. Batch the set-up here, then prove the outcome with reticle_act_and_wait.",
     advertised=True,
+    takes_actor=True,
 )
 ACT_AND_WAIT = Tool(
     "reticle_act_and_wait",
     "Do one action and get a verdict on what it caused: `verified` is yes, no or unknown, and only yes is a pass. "
     "A failed request, an uncaught error or a server exception gives no, whatever the page shows.",
     advertised=True,
+    takes_actor=True,
+)
+REQUEST = Tool(
+    "reticle_request",
+    "Send a request from the page, with its user's cookies and tokens, and get a verdict as for an action. "
+    'To prove that another user is refused: {as, method, url, until: {kind: "net", status: 403}}.',
+    takes_actor=True,
 )
 STEP_TIMEOUT_MS = 8000
 MAX_STEPS = 100
@@ -52,7 +61,7 @@ class ActArgs(PageArgs, Move):
         return self if self.steps else self.check()
 
 
-class ActAndWaitArgs(PageArgs, Move):
+class _JudgedArgs(PageArgs):
     until: Predicate | None = Field(None, description=_UNTIL)
     predicate: Predicate | None = Field(None, description="alias of until")
     timeout_ms: int = Field(DEFAULT_TIMEOUT_MS, alias="timeout_ms", ge=0, le=MAX_WAIT_MS)
@@ -61,13 +70,29 @@ class ActAndWaitArgs(PageArgs, Move):
     refuse_when_throttled: bool = False
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _has_one_predicate(self) -> Self:
         if self.until and self.predicate:
             raise ValueError("`until` and `predicate` are one argument; give one of them")
+        return self
+
+
+class ActAndWaitArgs(_JudgedArgs, Move):
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
         return self.check()
 
 
-async def _tab_to_act_in(call: Call, args: ActArgs | ActAndWaitArgs) -> Tab:
+class RequestArgs(_JudgedArgs, DirectRequest):
+    confirm_dangerous: bool = False
+
+    @property
+    def own(self) -> Json:
+        return self.model_dump(
+            include={*DirectRequest.model_fields, "confirm_dangerous"}, exclude_defaults=True, by_alias=True
+        )
+
+
+async def _tab_to_act_in(call: Call, args: ActArgs | _JudgedArgs) -> Tab:
     tab = await call.tab(args.session_id)
     if args.refuse_when_throttled and tab.timeline.hidden:
         raise ToolError(
@@ -100,19 +125,18 @@ async def _act(call: Call, args: ActArgs) -> Json:
     return {"since": performed.window.since, **performed.settle_fields, **_input_mode(tab, performed), "result": result}
 
 
-@ACT_AND_WAIT.action()
-async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
-    tab, live = await _tab_to_act_in(call, args), call.resolved(args)
+async def _judged(call: Call, tab: Tab, args: _JudgedArgs, written: Json, intent: Intent) -> Json:
+    """`written` are the arguments of the step, with their `{{...}}` references."""
+    live, intent = call.resolved(args), replace(intent, known_assets=call.workspace.feed.known_assets)
     async with tab.lock:
         predicate = live.until or live.predicate or SETTLED
-        intent = replace(live.intent(call, live.timeout_ms), known_assets=call.workspace.feed.known_assets)
         performed, verdict = await act_and_judge(
             tab, intent, predicate, horizon_ms=live.horizon_ms, durable=live.durable
         )
         story = tab.story(performed.window, verdict.case.story.page) if live.durable else verdict.case.story
         if call.client.recording:
             waits = args.model_dump(include={"timeout_ms", "horizon_ms", "durable"}, exclude_unset=True)
-            await call.client.recording.judged(tab, args.args, performed, args.until or args.predicate, verdict, waits)
+            await call.client.recording.judged(tab, written, performed, args.until or args.predicate, verdict, waits)
         await call.workspace.feed.judged(tab, verdict, performed)
     return {
         **verdict.to_json(),
@@ -122,3 +146,18 @@ async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
         "summary": summary(story),
         **compact(source=not verdict.is_yes and performed.source),
     }
+
+
+@ACT_AND_WAIT.action()
+async def _act_and_wait(call: Call, args: ActAndWaitArgs) -> Json:
+    tab = await _tab_to_act_in(call, args)
+    return await _judged(call, tab, args, args.args, call.resolved(args).intent(call, args.timeout_ms))
+
+
+@REQUEST.action()
+async def _request(call: Call, args: RequestArgs) -> Json:
+    tab, live = await _tab_to_act_in(call, args), call.resolved(args)
+    request = DirectRequest.model_validate(live.model_dump(include=set(DirectRequest.model_fields)))
+    target, action, _ = request.as_click
+    intent = Intent(target, action, compact(confirmDangerous=args.confirm_dangerous), args.timeout_ms, request=request)
+    return await _judged(call, tab, args, args.own, intent)

@@ -17,6 +17,7 @@ ASSERT = Tool(
     "Get a verdict without acting, on the page and on what the last action caused. `now` (default) or `wait`.",
     default="now",
     advertised=True,
+    takes_actor=True,
     only_reads=True,
 )
 

@@ -8,6 +8,7 @@ from reticle.host.errors import Json, ToolError
 from reticle.host.protocol.model import Strict
 from reticle.host.tool_names import RETIRED
 from reticle.host.tools import act, assertion, driven, look, navigate, observe, page, recording, session, verify
+from reticle.host.tools.actors import run_as_actor
 from reticle.host.tools.call import Call
 from reticle.host.tools.describing import TOOLS_TOOL, ToolsArgs, described
 from reticle.host.tools.dispatch import find_tool
@@ -34,7 +35,7 @@ async def _describe(_call: Call, args: ToolsArgs) -> Json:
 async def _run(call: Call, args: RunToolArgs) -> Json:
     tool, inner = find_tool(TOOLS, args.tool, args.args)
     try:
-        return await tool.run(call, inner)
+        return await run_as_actor(tool, call, inner)
     except ToolError as error:
         if error.code in ("invalid_arguments", "unknown_action"):
             error.details |= {"tool": tool.name, "params": tool.params(), "hint": "These go inside `args`."}
@@ -43,7 +44,7 @@ async def _run(call: Call, args: RunToolArgs) -> Json:
 
 _ALL = [
     look.LOOK, navigate.NAVIGATE, act.ACT, act.ACT_AND_WAIT, observe.OBSERVE, assertion.ASSERT, verify.VERIFY,
-    session.SESSION, TOOLS_TOOL, RUN, *recording.TOOLS, *page.TOOLS, *driven.TOOLS, session.LEASE,
+    session.SESSION, TOOLS_TOOL, RUN, *recording.TOOLS, *page.TOOLS, *driven.TOOLS, session.LEASE, act.REQUEST,
 ]  # fmt: skip
 TOOLS = {tool.name: tool for tool in _ALL}
 

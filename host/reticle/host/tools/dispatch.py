@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from reticle.host.errors import Json, ToolError, compact
 from reticle.host.session.authors import AUTHOR
 from reticle.host.tool_names import IMAGE, resolve
+from reticle.host.tools.actors import run_as_actor
 from reticle.host.tools.call import Call
 from reticle.host.tools.registry import Tool
 from reticle.host.tools.replacement import with_tab_replaced
@@ -54,7 +55,7 @@ async def _run(tools: Mapping[str, Tool], call: Call, name: str, args: Json) -> 
     try:
         call.workspace.refresh_settings()
         tool, args = find_tool(tools, name, args)
-        result = await tool.run(call, await with_tab_replaced(call, tool.name, args))
+        result = await run_as_actor(tool, call, await with_tab_replaced(call, tool.name, args))
     except ToolError as error:
         return redactor.scrub(error.to_json()), True
     except Exception as error:  # A fault in one call must not take the host down.

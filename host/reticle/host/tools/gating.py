@@ -54,7 +54,7 @@ async def run_gate(call: Call, args: GateArgs, *, approves: bool = False, accept
         async with workspace.stages.running(call.client.stages, files) as pool:
             runner = comparing(stage_runner(call, ""))
             runner.pool, runner.confirm_dangerous, runner.keeps_lines = pool, args.confirm_dangerous, False
-            runner.needed |= {name for flow in flows for name in flow.needs}
+            runner.needed |= {name for flow in flows for name in flow.prerequisites}
             return [await runner.play_once(flow) for flow in flows]
 
     request = GateRequest(args.since, args.files, args.coverage, approves, accepts_coverage, args.mutate)

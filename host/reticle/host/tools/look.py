@@ -17,6 +17,7 @@ LOOK = Tool(
     "`element`: one ref's box, styles and source line. `state`: the app's stores, or a ref's component.",
     default="page",
     advertised=True,
+    takes_actor=True,
     only_reads=True,
 )
 _NOT_OF_LOCATOR = {"session_id", "attrs", "limit", "count_only"}

@@ -17,6 +17,7 @@ NAVIGATE = Tool(
     "Load a URL (or a path, on a stage), reload, go back, or follow a link in a mail that the app sent. "
     "With no tab connected, it opens a browser.",
     advertised=True,
+    takes_actor=True,
 )
 
 

@@ -28,6 +28,7 @@ OBSERVE = Tool(
     "(each request's handler, exceptions, SQL and mail).",
     default="events",
     advertised=True,
+    takes_actor=True,
     only_reads=True,
 )
 T = TypeVar("T")

@@ -12,6 +12,7 @@ from reticle.host.flows.model import Flow, Step
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.suite import Selection, select
 from reticle.host.flows.variables import fresh_unique
+from reticle.host.tools.actors import end_actors
 from reticle.host.tools.auditing import AuditArgs, run_audit
 from reticle.host.tools.call import Call
 from reticle.host.tools.crawling import SuiteCrawlArgs, new_crawl
@@ -151,6 +152,7 @@ async def _allow(call: Call, args: RunArgs) -> Json:
 async def _begin_test(call: Call, args: RunArgs) -> Json:
     call.client.unique, call.client.recording = fresh_unique(), None
     call.client.url, call.client.stages.is_private = args.url, True
+    await end_actors(call)
     if stage := call.client.stages.live:
         await stage.reset()
     return await _allow(call, args) | {"hasStage": bool(call.workspace.stages.app)}

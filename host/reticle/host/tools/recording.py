@@ -13,6 +13,7 @@ from reticle.host.flows.store import check_name
 from reticle.host.flows.variables import fresh_unique
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.protocol.model import Strict
+from reticle.host.tools.actors import end_actors
 from reticle.host.tools.call import Call
 from reticle.host.tools.human_recording import HumanRecording
 from reticle.host.tools.recording_start import reset_for_recording
@@ -105,6 +106,7 @@ async def _start(call: Call, args: StartArgs) -> Json:
     if earlier and earlier.unique == call.client.unique and not earlier.needs:
         call.client.unique = fresh_unique()
     needs = _saved_needs(call, name) if args.needs is None else list(map(check_name, args.needs))
+    await end_actors(call)
     tab, reset = await reset_for_recording(call, tab, needs) or (tab, None)
     needs = needs if reset or args.needs else []
     if args.human and tab:

@@ -70,6 +70,7 @@ class Tool:
     default: str | None = None
     advertised: bool = False
     only_reads: bool = False
+    takes_actor: bool = False
     handlers: dict[str, Handler] = field(default_factory=dict)
 
     def action(self, name: str = _ONLY) -> Callable[[Run], Run]:
@@ -93,6 +94,7 @@ class Tool:
             for handler in self.handlers.values():
                 properties |= {name: each for name, each in handler.properties.items() if name not in properties}
             required = [] if self.default else ["action"]
+        properties = properties | ({"as": {"type": "string"}} if self.takes_actor else {})
         return {"type": "object", "properties": properties, **({"required": required} if required else {})}
 
     def params(self) -> list[Json]:

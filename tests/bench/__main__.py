@@ -29,6 +29,7 @@ parser.add_argument(
         "reach",
         "node",
         "diff",
+        "audit",
     ),
     default="speed",
 )

@@ -98,7 +98,7 @@ class AccessTrial:
             parents = await self.ownership.parents(table, row) if group.op == "insert" else []
             is_own = self.other.key in owners and (group.op != "insert" or len(owners) == 1)
             is_anybodys = group.op == "insert" and not owners and not any(self._is_named(*each) for each in parents)
-            if not is_own and not (is_anybodys and not self.owner.is_admin):
+            if not is_own and not (is_anybodys and not self.owner.outranks(self.other)):
                 about = [await self._values_around(*each) for each in parents or [(table, row)]]
                 others = owners - {self.other.key or ""}
                 words = rows_in_words(name, group.op, 1) + _whose(others)
@@ -120,7 +120,9 @@ class AccessTrial:
                 if not any(each in got and each in owners_got and each not in self._asked for each in values):
                     continue
                 owners = await self.ownership.owners(table, row)
-                if self.other.key not in owners and (owners or self.owner.is_admin or self._is_named(table, row)):
+                if self.other.key not in owners and (
+                    owners or self.owner.outranks(self.other) or self._is_named(table, row)
+                ):
                     whose = (
                         f", which belongs to user {min(owners)}"
                         if owners and table is not self.ownership.schema.users
@@ -144,7 +146,7 @@ class AccessTrial:
                 else [each for each in reached if not (each.is_read and self._is_shown(each))]
             )
 
-        if await pages.explore(laboratory, lambda: not left(), follows_scripts=not self.owner.is_admin):
+        if await pages.explore(laboratory, lambda: not left(), follows_scripts=not self.owner.outranks(self.other)):
             return None
         first = left()[0]
         if pages.may_lead_to(subject):

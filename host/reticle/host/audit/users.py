@@ -30,6 +30,8 @@ class User:
     key: str | None = None
     """Of their row, if that is known."""
     is_admin: bool = False
+    """They may do anything."""
+    privilege: tuple[int, int] = (0, 0)
 
     @property
     def is_nobody(self) -> bool:
@@ -46,7 +48,12 @@ class User:
         rows = await users.rows() if users else []
         own = [row for row in rows if any(isinstance(each, str) and each.casefold() in wanted for each in row.values())]
         if users and len(own) == 1:
-            self.key, self.is_admin = key_of(users, own[0]), self.is_admin or privilege_of(own[0])[0] > 0
+            without_staff = {column: value for column, value in own[0].items() if "staff" not in column.lower()}
+            self.key, self.privilege = key_of(users, own[0]), privilege_of(own[0])
+            self.is_admin |= privilege_of(without_staff)[0] > 0
+
+    def outranks(self, other: "User") -> bool:
+        return self.is_admin or self.privilege[0] > other.privilege[0]
 
 
 def token_in(html: bytes) -> str:

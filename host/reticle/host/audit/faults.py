@@ -21,7 +21,8 @@ _OVERFLOWS = "abs(-9223372036854775807 - 1)"
 async def _sqlite_trigger(table: TableSchema, write: Query, body: str) -> AsyncIterator[None]:
     async with opened(table.database) as query:
         await query(
-            f"create table {OWN_TABLE} (id integer primary key, lost references {OWN_TABLE} deferrable initially deferred)"
+            f"create table {OWN_TABLE} (id integer primary key, "
+            f"lost references {OWN_TABLE} deferrable initially deferred)"
         )
         try:
             await query(f"create trigger {OWN_TABLE}_fail before {write.op} on {table.quoted} begin {body}; end")

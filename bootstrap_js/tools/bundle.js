@@ -23,6 +23,7 @@ async function bundleScripts() {
   await Promise.all([
     build({ ...common, entryPoints: ["main.js"], outfile: join(output, "bootstrap.js"), format: "iife", globalName: "bootstrap" }),
     build({ ...common, entryPoints: ["suite-clock.js"], outfile: join(output, "suite-clock.js"), format: "iife", globalName: "clock" }),
+    build({ ...common, entryPoints: ["storage-state.js"], outfile: join(output, "storage-state.js"), format: "iife", globalName: "storageState" }),
     build({ ...common, entryPoints: ["workers/app-worker.js"], outfile: join(output, "app-worker.js"), format: "iife", supported: ON_ONE_LINE }),
     build({ ...common, entryPoints: ["workers/probe-worker.js"], outfile: join(output, "worker.js"), format: "esm" }),
     build({ ...common, entryPoints: ["viewer/main.js"], outfile: join(output, "viewer.js"), format: "iife" }),

@@ -93,9 +93,7 @@ def cost(project, root, _options):
     tries, script = dict(map(json.loads, log.read_text().splitlines())), 0.0
     server = serving(root / ".venv/bin/python", "manage.py", "runserver", "--noreload", "{port}", cwd=root)
     with server as url, sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=browser_to_run(None, playwright.chromium.executable_path)
-        ).new_page()
+        page = playwright.chromium.launch(executable_path=browser_to_run(None)).new_page()
         page.goto(f"{url}/admin/login/")
         page.fill("[name=username]", "ada")
         page.fill("[name=password]", "known-only-to-ada")

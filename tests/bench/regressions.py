@@ -14,7 +14,7 @@ from contextlib import ExitStack, closing, contextmanager
 from playwright.sync_api import sync_playwright
 
 from reticle._project import Project
-from reticle.host.browser.features import headless_flags
+from reticle.host.browser.switches import FEATURES
 from reticle.host.lines.mutants import mutants_in
 from reticle.host.lines.ran import union
 from reticle.host.lines.store import LineStore
@@ -91,7 +91,7 @@ def chosen_mutants(site, root, count):
 
 def faults(site, root, options):
     with recorded(site, root) as agent, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=headless_flags())
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=[FEATURES])
         assert not (failure := _by_script(browser, site, root)), failure
         shutil.copytree(root / ".reticle/lines", root.parent / f"{site.name}.lines")
         chosen, possible = chosen_mutants(site, root, options.runs or 30)

@@ -82,7 +82,7 @@ def page_memory(root, agent, url):
         ours = _renderer_sizes(_host(root), partial(agent.proved, click("Save"), net("/api/save")), marks)
         agent.session(action="end", sessionId=tab)
         with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=chromium_path(playwright)).new_page()
+            page = playwright.chromium.launch(executable_path=chromium_path()).new_page()
             page.goto(address)
 
             def script(page=page):

@@ -311,7 +311,7 @@ async def starting(bench):
 
 async def _run(root, url, options):
     async with async_playwright() as playwright, mcp_session(root, **SECRETS) as ours:
-        path = chromium_path(playwright)
+        path = chromium_path()
         page = await (await playwright.chromium.launch(executable_path=path)).new_page()
         heading()
         for part in (clicking, rows, looking, replaying, starting, loading, main_thread):

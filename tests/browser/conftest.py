@@ -63,7 +63,7 @@ def either(request, root, agent):
 def peer():
     """A page of plain Playwright, to compare with."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path(playwright)).new_page()
+        yield playwright.chromium.launch(executable_path=chromium_path()).new_page()
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from reticle.host.browser.features import headless_flags
+from reticle.host.browser.switches import FEATURES
 from tests.support.agent import agent_in, cli
 from tests.support.kiosk import commit_all, edited, git
 from tests.support.own_browser import chromium_path
@@ -87,7 +87,7 @@ def test_each_difference_is_told_once_and_worst_first(own, tmp_path):
     assert any(each["journey"][-1].startswith("send POST /api/notes/") for each in others)
     assert f"` {lost['what']} `" in summary.read_text() and "::error file=app.py" in run.stderr
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium_path(), args=headless_flags()).new_page()
+        page = playwright.chromium.launch(executable_path=chromium_path(), args=[FEATURES]).new_page()
         page.goto(report.as_uri())
         expect(page.get_by_role("main")).to_contain_text("no such column: rating")
         page.get_by_role("link", name="Next").click()

@@ -147,6 +147,8 @@ def test_only_a_stages_own_ports_and_the_hosts_go_round_its_proxy(peer, name):
     with ExitStack() as stack:
         ports = {words: stack.enter_context(saying(words)) for words in ("proxy", "stage", "host", "other")}
         proxy = proxy_settings(SimpleNamespace(proxy_port=ports["proxy"], ports=[ports["stage"]]), ports["host"])
-        page = stack.enter_context(peer.context.browser.new_context(proxy=proxy)).new_page()
+        page = stack.enter_context(
+            peer.context.browser.new_context(proxy={"server": proxy["proxyServer"], "bypass": proxy["proxyBypassList"]})
+        ).new_page()
         said = {words: page.goto(f"http://{name}:{ports[words]}/").text() for words in ("stage", "host", "other")}
     assert said == {"stage": "stage", "host": "host", "other": "proxy"}

@@ -28,7 +28,6 @@ VICTIMS = {
     "host": lambda command: command == "",
     "browser": lambda command: "--remote-debugging-pipe" in command and "--type=" not in command,
     "tab and worker": lambda command: "--type=renderer" in command,
-    "driver": lambda command: "run-driver" in command,
 }
 
 

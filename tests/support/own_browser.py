@@ -5,9 +5,7 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
-
-from reticle.host.browser.executable import browser_to_run, installed_browser
+from reticle.host.browser.executable import browser_to_run
 from tests.support.servers import wait_for
 
 _FLAGS = (
@@ -15,13 +13,8 @@ _FLAGS = (
 )
 
 
-def chromium_path(playwright=None):
-    if playwright:
-        return browser_to_run(os.environ.get("RETICLE_BROWSER"), playwright.chromium.executable_path)
-    if found := os.environ.get("RETICLE_BROWSER") or installed_browser():
-        return found
-    with sync_playwright() as playwright:
-        return chromium_path(playwright)
+def chromium_path():
+    return browser_to_run(os.environ.get("RETICLE_BROWSER"))
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 """What an audit tries again: a request that a flow's step sent, and the data that it was sent on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-from urllib.parse import urldefrag
 
 from reticle.host.audit.schema import is_incidental
+from reticle.host.browser.network import Exchange, Stage
 from reticle.host.crawl.crashes import in_words
 from reticle.host.crawl.places import Checkpoint, Journey, JourneyStep
 from reticle.host.crawl.scouting.loading import Outgoing
@@ -17,9 +16,6 @@ from reticle.host.protocol.events import Request
 from reticle.host.protocol.server import Call
 from reticle.host.timeline.requests import route_of
 from reticle.host.timeline.sql import writes_of
-
-if TYPE_CHECKING:
-    from playwright.async_api import Request as BrowsersRequest
 
 _SET_ANEW = ("cookie", "host", "content-length", "connection", "accept-encoding", "if-none-match", "if-modified-since")
 _ONLY_ENTERS = ("fill", "type", "clear", "focus")
@@ -67,20 +63,19 @@ class Subject:
 def capturing(walker: Walker) -> Iterator[list[Captured]]:
     """The pages and the data that the tab asks for meanwhile, as it sent them."""
     assert walker.page
-    page, sent = walker.page.page, list[Captured]()
+    observers, sent = walker.page.target.network.observers, list[Captured]()
 
-    def on_request(request: "BrowsersRequest") -> None:
-        if request.resource_type in ("document", "xhr", "fetch") and not request.redirected_from:
-            headers = {name: value for name, value in request.headers.items() if name not in _SET_ANEW}
-            outgoing = Outgoing(request.method, urldefrag(request.url).url, headers, request.post_data_buffer)
-            sent.append(Captured(outgoing, request.resource_type != "document"))
+    def observe(stage: Stage, exchange: Exchange) -> None:
+        if stage == "sent" and exchange.kind in ("document", "xhr", "fetch") and not exchange.redirected_from:
+            headers = {name: value for name, value in exchange.headers.items() if name not in _SET_ANEW}
+            outgoing = Outgoing(exchange.method, exchange.url, headers, exchange.sent_body)
+            sent.append(Captured(outgoing, exchange.kind != "document"))
 
-    page.on("request", on_request)
+    observers.append(observe)
     try:
         yield sent
     finally:
-        with suppress(KeyError):
-            page.remove_listener("request", on_request)
+        observers.remove(observe)
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""The browser that the host drives through Playwright."""
+"""The browser that the host drives, over the DevTools protocol."""

@@ -1,24 +1,17 @@
 """Opens every driven tab, and starts a browser when one is first needed."""
 
 import asyncio
-import importlib
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from reticle.host.browser.chromium import Chromium
 from reticle.host.browser.config import BrowserConfig
-from reticle.host.browser.driver_process import has_started_early, started_driver
+from reticle.host.browser.page import DrivenPage
 from reticle.host.environment import Environment
-from reticle.host.errors import Json
+from reticle.host.errors import Json, ToolError
 from reticle.host.mocks import Rules
-
-if TYPE_CHECKING:
-    from playwright.async_api import Playwright
-
-    from reticle.host.browser.chromium import Chromium
-    from reticle.host.browser.page import DrivenPage
 
 MAX_LEASES = 16
 
@@ -34,41 +27,28 @@ class Actor:
 class Browsers:
     def __init__(self, config: BrowserConfig) -> None:
         self._config = config
-        self._playwright: Playwright | None = None
         self._running: dict[tuple[str | None, bool], Chromium] = {}
         self._starting = asyncio.Lock()
         self._leases = asyncio.Semaphore(MAX_LEASES)
 
-    async def _started_playwright(self) -> "Playwright":
-        """Playwright is slow to import, so it is not loaded before."""
-        await asyncio.to_thread(importlib.import_module, "reticle.host.browser.chromium")
-        self._playwright = self._playwright or await started_driver()
-        return self._playwright
+    async def warm_up(self, env: Mapping[str, str]) -> None:
+        with suppress(ToolError):  # The call that needs a browser says what is wrong.
+            await self._browser(env)
 
-    async def warm_up(self) -> None:
-        """All but the browser itself, which may never be needed."""
-        async with self._starting:
-            await self._started_playwright()
-
-    async def _browser(self, env: Mapping[str, str]) -> "Chromium":
+    async def _browser(self, env: Mapping[str, str]) -> Chromium:
         choice = (env.get("RETICLE_BROWSER") or os.environ.get("RETICLE_BROWSER"), env.get("RETICLE_HEADED") == "1")
         async with self._starting:
             if choice in self._running and not await self._running[choice].is_running():
-                del self._running[choice]
-                if not self._running:
-                    await self.close()
+                await self._running.pop(choice).close()
             if choice not in self._running:
-                playwright = await self._started_playwright()
-                from reticle.host.browser.chromium import Chromium
-
-                self._running[choice] = await Chromium.launch(playwright, self._config, *choice)
+                self._running[choice] = await Chromium.launch(self._config, *choice)
             return self._running[choice]
 
     @property
     def is_full(self) -> bool:
         return self._leases.locked()
 
-    async def open(self, environment: Environment, env: Mapping[str, str], actor: Actor | None = None) -> "DrivenPage":
+    async def open(self, environment: Environment, env: Mapping[str, str], actor: Actor | None = None) -> DrivenPage:
         """With no actor, the tab shares its cookies with the environment's other such tabs. Else `release` it."""
         # The user may give a stage's address as that of a server of their own. Its tabs are the stage's all the same.
         home = environment if environment.is_disposable else self._config.tabs.environments.at(environment.url)
@@ -88,7 +68,7 @@ class Browsers:
             raise
         return page
 
-    async def release(self, page: "DrivenPage") -> None:
+    async def release(self, page: DrivenPage) -> None:
         for browser in list(self._running.values()):
             if browser.has_leased(page):
                 await browser.release(page)
@@ -96,9 +76,7 @@ class Browsers:
         self._leases.release()
 
     @asynccontextmanager
-    async def opened(
-        self, environment: Environment, env: Mapping[str, str], actor: Actor
-    ) -> AsyncIterator["DrivenPage"]:
+    async def opened(self, environment: Environment, env: Mapping[str, str], actor: Actor) -> AsyncIterator[DrivenPage]:
         page = await self.open(environment, env, actor)
         try:
             yield page
@@ -110,9 +88,5 @@ class Browsers:
         await asyncio.gather(*(browser.close_contexts(environment) for browser in self._running.values()))
 
     async def close(self) -> None:
-        for browser in self._running.values():
-            await browser.close()
-        if self._playwright or has_started_early():
-            with suppress(Exception):  # Its process may have died.
-                await (self._playwright or await started_driver()).stop()
-            self._playwright = None
+        async with self._starting:
+            await asyncio.gather(*(browser.close() for browser in self._running.values()))

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 from reticle.host.errors import ToolError
 
@@ -19,9 +19,22 @@ def installed_browser() -> str | None:
     return next(filter(None, map(shutil.which, [*_COMMANDS, *places])), None)
 
 
-def browser_to_run(chosen: str | None, own: str) -> str:
-    """`own` is where Playwright keeps its download."""
-    found = shutil.which(chosen) if chosen else installed_browser() or (own if Path(own).exists() else None)
+def _playwrights_download() -> str | None:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        return shutil.which(playwright.chromium.executable_path)
+
+
+def _found() -> str | None:
+    if found := installed_browser():
+        return found
+    with ThreadPoolExecutor(1) as apart:  # Playwright refuses a thread that has an event loop.
+        return apart.submit(_playwrights_download).result()
+
+
+def browser_to_run(chosen: str | None) -> str:
+    found = shutil.which(chosen) if chosen else _found()
     if found is None:
         raise ToolError(
             "no_browser",
@@ -33,12 +46,5 @@ def browser_to_run(chosen: str | None, own: str) -> str:
     return found
 
 
-def _playwright_has_one() -> bool:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        return Path(playwright.chromium.executable_path).exists()
-
-
 if __name__ == "__main__":
-    sys.exit(0 if os.environ.get("RETICLE_BROWSER") or installed_browser() or _playwright_has_one() else 1)
+    sys.exit(0 if os.environ.get("RETICLE_BROWSER") or _found() else 1)

@@ -1,18 +1,17 @@
-"""Tells a driven tab's timeline what Playwright says of its page loads, scripts and downloads."""
+"""Tells a driven tab's timeline what the browser says of its page loads and scripts."""
 
-import asyncio
 import itertools
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
-
-from playwright.async_api import Download, Error, Page, Request, Response
 
 from reticle._origins import origin_of
 from reticle.host.bounded import remember
+from reticle.host.browser.devtools import DevToolsError, in_background
+from reticle.host.browser.network import Exchange, Stage
+from reticle.host.browser.target import Target
 from reticle.host.clock import now_ms
-from reticle.host.protocol.browser import Hop, Saving, ScriptLoad
-from reticle.host.protocol.vocabulary import MAX_BODY, MAX_DOWNLOAD
+from reticle.host.protocol.browser import Hop, ScriptLoad
+from reticle.host.protocol.vocabulary import MAX_BODY
 from reticle.host.session.tab import Tab
 
 
@@ -21,100 +20,88 @@ def _text(body: bytes | None) -> str | None:
     return body[: 4 * MAX_BODY + 4].decode(errors="replace") if body else None
 
 
-def _read_saved(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        return {"size": path.stat().st_size, "contents": file.read(MAX_DOWNLOAD).decode(errors="replace")}
-
-
 class Hops:
-    def __init__(self, page: Page, tab: Tab, key: str) -> None:
-        self._page = page
+    def __init__(self, target: Target, tab: Tab, key: str) -> None:
+        self._main_frame = target.id
         self._tab = tab
         self._key = key
         self._numbers = itertools.count()
-        self._sent: dict[Request, Hop] = {}
-        self._scripts: dict[Request, int] = {}
-        self._loading: set[Request] = set()
+        self._sent: dict[Exchange, Hop] = {}
+        self._scripts: dict[Exchange, int] = {}
+        self._loading: set[Exchange] = set()
         self._loaded_at = 0.0
         self.authorizations: dict[str, str] = {}
         """By origin, the last such header that a script sent there."""
-        page.on("request", self._on_request)
-        page.on("response", self._on_response)
-        page.on("response", self._on_error_page)
-        page.on("requestfailed", self._on_failure)
-        page.on("requestfinished", self._on_end)
-        page.on("download", self._on_download)
+        target.network.observers.append(self._observe)
 
     def loading_at(self) -> float:
         return now_ms() if self._loading else self._loaded_at
 
-    def _on_request(self, request: Request) -> None:
-        if request.resource_type == "document" and request.frame is self._page.main_frame:
-            self._loading.clear()  # The browser may never tell how the last page's requests ended.
-        elif request.resource_type in ("script", "stylesheet") and self._tab.timeline.navigating:
-            self._loading.add(request)
-        if request.resource_type == "script" and not self._tab.timeline.navigating:
-            self._scripts[request] = next(self._numbers)
-            self._tab.tell(ScriptLoad(id=self._scripts[request], done=False))
-        if request.resource_type in ("xhr", "fetch") and (given := request.headers.get("authorization")):
-            self.authorizations[origin_of(request.url)] = given
-        if not request.is_navigation_request() or not request.url.startswith("http"):
+    def _observe(self, stage: Stage, exchange: Exchange) -> None:
+        {"sent": self._on_sent, "answered": self._on_answered, "ended": self._on_ended}[stage](exchange)
+
+    def _on_sent(self, exchange: Exchange) -> None:
+        if exchange.kind == "document" and exchange.frame == self._main_frame:
+            self._loading.clear()
+        elif exchange.kind in ("script", "stylesheet") and self._tab.timeline.navigating:
+            self._loading.add(exchange)
+        if exchange.kind == "script" and not self._tab.timeline.navigating:
+            self._scripts[exchange] = next(self._numbers)
+            self._tab.tell(ScriptLoad(id=self._scripts[exchange], done=False))
+        if exchange.kind in ("xhr", "fetch") and (given := exchange.headers.get("authorization")):
+            self.authorizations[origin_of(exchange.url)] = given
+        if not exchange.is_navigation or not exchange.url.startswith("http"):
             return
-        earlier = request.redirected_from and self._sent.get(request.redirected_from)
+        earlier = exchange.redirected_from and self._sent.get(exchange.redirected_from)
         hop = Hop(
             kind="hop",
             tab=self._key,
             id=earlier.id if earlier else f"{self._tab.id}-{next(self._numbers)}",
             stage="sent",
-            method=request.method,
-            url=request.url,
-            in_frame=request.frame is not self._page.main_frame,
+            method=exchange.method,
+            url=exchange.url,
+            in_frame=exchange.frame != self._main_frame,
         )
-        remember(self._sent, request, hop, 100)
-        self._tell(hop, body=_text(request.post_data_buffer))
+        remember(self._sent, exchange, hop, 100)
+        self._tell(hop, body=_text(exchange.sent_body))
 
     def _tell(self, hop: Hop, **news: Any) -> None:
         self._tab.tell(hop.model_copy(update=news))
 
-    def _answered(self, hop: Hop, response: Response, body: bytes | None = None) -> None:
-        head = {"status": response.status, "status_text": response.status_text, "headers": response.headers}
+    def _answered(self, hop: Hop, exchange: Exchange, body: bytes | None = None) -> None:
+        head = {"status": exchange.status, "status_text": exchange.status_text, "headers": exchange.answer_headers}
         self._tell(hop, stage="answered", body=_text(body), **head)
 
-    def _on_response(self, response: Response) -> None:
-        """At once, so that a redirect is told before the next hop."""
-        if response.request in self._sent:
+    def _on_answered(self, exchange: Exchange) -> None:
+        """At once, so that a redirect is told before the next hop. An error page is told with its body."""
+        if hop := self._sent.get(exchange):
             self._loaded_at = now_ms()
-        if (hop := self._sent.get(response.request)) and response.status < 400:
-            self._answered(hop, response)
-        elif response.status >= 400:
-            self._on_end(response.request, status=response.status)
+        if exchange.is_refused:
+            self._end_script(exchange)
+        elif hop:
+            self._answered(hop, exchange)
 
-    async def _on_error_page(self, response: Response) -> None:
-        if (hop := self._sent.get(response.request)) and response.status >= 400:
-            body = None
-            with suppress(Error):
-                body = await response.body()
-            self._answered(hop, response, body)
+    async def _tell_error_page(self, hop: Hop, exchange: Exchange) -> None:
+        body = None
+        with suppress(DevToolsError):
+            body = await exchange.answer_body()
+        self._answered(hop, exchange, body)
 
-    def _on_end(self, request: Request, status: int | None = None) -> None:
-        if request in self._loading:
-            self._loading.remove(request)
+    def _end_script(self, exchange: Exchange) -> None:
+        if exchange in self._loading:
+            self._loading.remove(exchange)
             self._loaded_at = now_ms()
-        if request in self._scripts:
-            number = self._scripts.pop(request)
-            self._tab.tell(ScriptLoad(id=number, done=True, url=request.url, status=status, error=request.failure))
+        if exchange in self._scripts:
+            number, status = self._scripts.pop(exchange), exchange.status if exchange.is_refused else None
+            self._tab.tell(ScriptLoad(id=number, done=True, url=exchange.url, status=status, error=exchange.failure))
 
-    def _on_failure(self, request: Request) -> None:
-        self._on_end(request)
-        if hop := self._sent.get(request):
-            self._tell(hop, stage="failed", error=request.failure)
-
-    async def _on_download(self, download: Download) -> None:
-        url = download.url if download.url.startswith("http") else ""
-        file = Saving(url=url, filename=download.suggested_filename)
-        self._tab.tell(file)
-        try:
-            outcome = await asyncio.to_thread(_read_saved, await download.path())
-        except (Error, OSError):
-            outcome = {"error": "the download failed"}
-        self._tab.tell(file.model_copy(update={"done": True, **outcome}))
+    def _on_ended(self, exchange: Exchange) -> None:
+        self._end_script(exchange)
+        if not (hop := self._sent.get(exchange)):
+            return
+        if exchange.failure is not None:
+            if exchange.is_refused:
+                self._answered(hop, exchange)
+            self._tell(hop, stage="failed", error=exchange.failure)
+        elif exchange.is_refused:
+            in_background(self._tell_error_page(hop, exchange))

@@ -4,10 +4,9 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import CDPSession
-
 from reticle._origins import origin_of
 from reticle._scripts import ROUTE
+from reticle.host.browser.devtools import DevToolsError, Session
 from reticle.host.browser.page import DrivenPage
 
 _STUCK_SECONDS = 5
@@ -15,21 +14,22 @@ _STOP_SECONDS = 2
 
 
 class Watchdog:
-    def __init__(self, driven: DrivenPage, session: CDPSession, browser: CDPSession) -> None:
+    def __init__(self, driven: DrivenPage, session: Session, browser: Session) -> None:
         self.has_fired = False
         self._driven = driven
         self._session = session
         self._browser = browser
 
     @classmethod
-    async def attach(cls, driven: DrivenPage, browser: CDPSession) -> "Watchdog":
+    async def attach(cls, driven: DrivenPage, browser: Session) -> "Watchdog":
         """While the page is well: one that is stuck takes no new session."""
-        watchdog = cls(driven, await driven.page.context.new_cdp_session(driven.page), browser)
+        attached = await browser.send("Target.attachToTarget", {"targetId": driven.target.id, "flatten": True})
+        watchdog = cls(driven, browser.child(attached), browser)
         driven.tab.end_if_stuck = watchdog.end_if_stuck
         return watchdog
 
     async def _answers(self, method: str, params: dict[str, Any], seconds: float) -> bool:
-        with suppress(Exception):  # A page that has gone is not stuck.
+        with suppress(DevToolsError):  # A page that has gone is not stuck.
             try:
                 await asyncio.wait_for(self._session.send(method, params), seconds)
             except TimeoutError:
@@ -56,7 +56,7 @@ class Watchdog:
         # the process alive, and the context's next tab would land in it.
         await self._answers("Page.stopLoading", {}, _STOP_SECONDS)  # Chromium will not crash a page that is leaving.
         if not await self._answers("Page.crash", {}, _STOP_SECONDS):
-            with suppress(Exception):  # The tab is closed whatever becomes of its process.
+            with suppress(DevToolsError, TimeoutError):  # The tab is closed whatever becomes of its process.
                 await asyncio.wait_for(self._close_probe(), _STOP_SECONDS)
         await self._driven.close()
 

@@ -147,18 +147,11 @@ def _page_connects(client: HostClient, url: str, executable: str) -> Findings:
     yield "socket", "a page connected"
 
 
-def _browser() -> str:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        return browser_to_run(os.environ.get("RETICLE_BROWSER"), playwright.chromium.executable_path)
-
-
 def _examine(project: Project, client: HostClient, url: str | None) -> Findings:
     settings = load_settings(project)
     yield "project", str(project.root)
     yield "host", f"port {client.call(kind='status').value()['port']}"
-    yield "browser", (executable := _browser())
+    yield "browser", (executable := browser_to_run(os.environ.get("RETICLE_BROWSER")))
     yield from _extension(project)
     if url is None:
         return

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from reticle._origins import origin_of
+from reticle.host.browser.devtools import browser_errors
 from reticle.host.clock import now_ms
 from reticle.host.crawl.walker import Effects
 from reticle.host.diff.answers import Answer
@@ -115,8 +116,6 @@ class Observer:
     """The change has lines that a page may run."""
 
     async def _page_lines(self, driven: "DrivenPage", story: Story) -> list[Line]:
-        from reticle.host.browser.page import browser_errors
-
         tab, masks, without = driven.tab, self.masks, self.ignoring.selectors(story.tables)
         deadline = now_ms() + _ANIMATION_MS
         while (contents := await tab.ask(ReadContents(without))).moving and now_ms() < deadline:
@@ -125,7 +124,7 @@ class Observer:
         if _is_for_developers(story, contents.title):
             return [place]
         with browser_errors():
-            html, cookies = await driven.page.evaluate(_MARKUP, without), await driven.page.context.cookies(tab.url)
+            html, cookies = await driven.target.evaluate(_MARKUP, without), await driven.whole_cookies()
         shown = shown_lines(contents, tab.url, masks) if html else []
         return [place, *shown, *markup_lines(html, tab.url, masks), *cookie_lines(cookies, masks)]
 

@@ -113,7 +113,7 @@ class Side:
             self.walker.move_to(page)
         else:
             self.walker = DirectWalker(player, environment, runner.unique, page, answers=Answers(environment.url))
-        page.page.on("response", self.walker.answers.on_response)
+        page.target.network.observers.append(self.walker.answers.observe)
         self._watch = LineWatch(environment, page)
         await self._watch.start(with_scripts=self._observer.reads_scripts)
 

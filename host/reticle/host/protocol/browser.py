@@ -1,4 +1,4 @@
-"""What a browser tells of a tab, through Playwright or the extension."""
+"""What a browser tells of a tab, through the DevTools protocol or the extension."""
 
 from typing import Any, Literal
 

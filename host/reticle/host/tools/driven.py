@@ -105,7 +105,7 @@ async def _viewport(call: Call, args: ViewportArgs) -> Json:
 
 async def _picture(page: "DrivenPage", args: PictureArgs) -> bytes:
     await page.tab.ready()
-    clip = await page.tab.ask(BoxOf(args.ref)) if args.ref else args.clip and args.clip.to_json()
+    clip = await page.tab.ask(BoxOf(args.ref)) if args.ref else args.clip.to_json() if args.clip else None
     return await page.screenshot(full_page=args.full_page and not args.ref, clip=clip)
 
 

@@ -125,7 +125,7 @@ async def _audit(call: Call, args: AuditArgs) -> Json:
 
 @WARM_UP.action()
 async def _warm_up(call: Call, _args: RunArgs) -> Json:
-    await asyncio.shield(call.workspace.browsers.warm_up())
+    await asyncio.shield(call.workspace.browsers.warm_up(call.env))
     return {}
 
 

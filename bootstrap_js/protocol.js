@@ -6,6 +6,7 @@ export const MAX_FRAME = 2000;
 export const DEFAULT_BUDGET = 200;
 export const LONG_LOOP_LAPS = 10;
 export const LONG_LOOP_ZERO_LAPS = 100;
+export const FAULT_HEADER = "x-reticle-fault";
 export const SERVER_TIMING_NAME = "reticle";
 export const TABLES = "tables";
 export const ROUTES = "routes";

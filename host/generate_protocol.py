@@ -162,7 +162,10 @@ def page_constants() -> str:
     constants: list[tuple[str, Any, str]] = [
         *((name, getattr(words, name), "") for name in ("WIRE_VERSION", "MAX_BODY", "MAX_WRITE_ANSWER", "MAX_FRAME")),
         *((name, getattr(page, name), "") for name in ("DEFAULT_BUDGET", "LONG_LOOP_LAPS", "LONG_LOOP_ZERO_LAPS")),
-        *((name, getattr(server, name), "") for name in ("SERVER_TIMING_NAME", "TABLES", "ROUTES", "LINES")),
+        *(
+            (name, getattr(server, name), "")
+            for name in ("FAULT_HEADER", "SERVER_TIMING_NAME", "TABLES", "ROUTES", "LINES")
+        ),
         ("FLAGS", {to_camel(name): 1 << bit for bit, name in enumerate(dom.FLAGS)}, ""),
         ("BUDGETS", page.BUDGETS, "Partial<Record<Wire.Channel, number>>"),
         ("CHANNEL_OF", events.CHANNEL_OF, "Record<string, Wire.Channel>"),
@@ -240,11 +243,13 @@ def server_types() -> str:
         server.Routes,
         server.NewUser,
         server.MadeUser,
+        server.Fault,
         *asked,
     ):
         writer.spell(kind)
     constants = [
-        f"{name} = {getattr(server, name)!r}" for name in ("PROXY_ID", "SERVER_TIMING_NAME", "TABLES", "ROUTES")
+        f"{name} = {getattr(server, name)!r}"
+        for name in ("PROXY_ID", "FAULT_HEADER", "SERVER_TIMING_NAME", "TABLES", "ROUTES")
     ]
     constants.append(f"MAX_BODY = {words.MAX_BODY}")
     return _python_module("\n".join(constants), *writer.declarations.values(), imports=_IMPORTS_FOR_3_10)

@@ -27,6 +27,13 @@ const jobsIn = (added) => (Array.isArray(added) ? added.flatMap(jobsIn) : added?
 function add(original, queue, args) {
   const unit = current();
   if (!unit) return noteUntraced("a job", "any"), Reflect.apply(original, queue, args);
+  if (unit.fault === "hand-over") return Promise.reject(new Error("Connection is closed."));
+  if (unit.fault === "job-twice") return handOver(unit, original, queue, args).then(() => handOver(unit, original, queue, args));
+  return handOver(unit, original, queue, args);
+}
+
+/** @param {Unit} unit @param {Function} original @param {unknown} queue @param {unknown[]} args */
+function handOver(unit, original, queue, args) {
   const [at, source] = [wallMs(), spell(quietly("jobs", callers)()?.[0])];
   const adding = Reflect.apply(original, queue, args);
   const release = unit.hold();

@@ -5,7 +5,7 @@ import { whenReached } from "./code/libraries.js";
 import { callers, spell } from "./code/places.js";
 import { describe, origins } from "./errors/describe.js";
 import { ownerOf, quietly, whenSettled, wrap } from "./patching.js";
-import { wallMs } from "./setup.js";
+import { soon, wallMs } from "./setup.js";
 import { bound, current, noteUntraced } from "./unit.js";
 
 /** These only build the message. */
@@ -33,13 +33,20 @@ function begin(mailer, message) {
   });
 }
 
+/** As a mail server that is down. @param {unknown} _message @param {(error: Error) => void} [callback] */
+function refuse(_message, callback) {
+  const error = Object.assign(new Error("Reticle's audit made this fail"), { code: "ECONNECTION" });
+  return callback ? void soon(callback, error) : Promise.reject(error);
+}
+
 /** @type {import("./patching.js").Instead} */
 function sendMail(original, mailer, [message, callback]) {
   const done = quietly("mail", begin)(mailer, message);
   if (!done) return Reflect.apply(original, mailer, [message, callback]);
+  const send = current()?.fault === "mail" ? refuse : original;
   try {
-    if (typeof callback !== "function") return whenSettled(Reflect.apply(original, mailer, [message]), "mail", done);
-    return Reflect.apply(original, mailer, [message, bound((/** @type {unknown[]} */ ...outcome) => (done(outcome[0], outcome[1]), callback(...outcome)))]);
+    if (typeof callback !== "function") return whenSettled(Reflect.apply(send, mailer, [message]), "mail", done);
+    return Reflect.apply(send, mailer, [message, bound((/** @type {unknown[]} */ ...outcome) => (done(outcome[0], outcome[1]), callback(...outcome)))]);
   } catch (error) {
     done(error, undefined);
     throw error;

@@ -57,6 +57,8 @@ export class Unit {
     /** @type {Server.Handled & {began: number}} */
     this.head = { kind: "handled", id: freshId(), process: self.id, began: wallMs(), ...head };
     this.closedAt = 0;
+    /** What an audit asks to go wrong in it. */
+    this.fault = "";
     /** The host has no use for it. */
     this.isDropped = false;
     this.hasEnded = false;

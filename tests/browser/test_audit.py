@@ -16,7 +16,7 @@ BUDGET = "--budget", 600
 """Each audit ends long before, so that a busy machine changes no result."""
 FOUND = {
     "access GET /notes/<note_id>", "access POST /notes/<note_id>/rename", "failure POST /give", "failure POST /donate",
-    "race POST /book", "growth GET /",
+    "failure POST /invite", "failure POST /refill", "race POST /book", "race POST /refill", "growth GET /",
 }  # fmt: skip
 
 
@@ -46,10 +46,13 @@ def test_each_omission_is_found_once_with_its_line(tmp_path, url, peer):
     )
     assert found["race POST /book"]["what"].endswith("added 2 rows to seats, and 1 when sent in turn")
     assert "kept nothing, and still sent the call POST" in found["failure POST /donate"]["what"]
+    assert found["failure POST /invite"]["what"].startswith("when its mail could not be sent, POST /invite went on")
+    assert "refill_purse could not be handed over" in found["failure POST /refill"]["what"]
+    assert found["race POST /refill"]["what"].endswith("twice, it left users.coins at 31, and at 20 when it ran once")
     assert all(each["source"].startswith("app.py:") for each in found.values())
     assert len(payments) == 1  # That of the flow's own replay.
     peer.goto((tmp_path / "report.html").as_uri())
-    expect(peer.locator("h1")).to_contain_text("6 findings")
+    expect(peer.locator("h1")).to_contain_text("9 findings")
     expect(peer.locator(".waterfall")).to_contain_text("GET /notes/1")
     assert axe_violations(peer) == []
 
@@ -62,15 +65,13 @@ def test_a_careful_app_has_no_finding(tmp_path, url):
 
 
 def test_a_finding_that_a_change_brings_fails_until_it_is_fixed_or_accepted(tmp_path):
-    name, check = (
-        "access POST /notes/<note_id>/rename",
-        ("app.py", 'session["user"] and not CARELESS', "1 and CARELESS"),
-    )
+    name, head = "access POST /notes/<note_id>/rename", "def rename(note_id):\n"
+    check = "app.py", head, f"""{head}    run("update notes set title = 'Draft' where id = :id", id=note_id)\n"""
     with club(tmp_path, "sqlite:///club.db", "") as (root, _):
         with edited(root, check):
             gate = cli(root, "gate", **ENV)
             assert gate.returncode == 1 and "Found by the audit" in gate.stdout and name in gate.stdout, gate.stdout
-            run, result = audit(root, "rename", "--since", "HEAD", "--save")
+            run, result = audit(root, "rename", "--only", "access", "--since", "HEAD", "--save")
             assert [each["name"] for each in result["findings"]] == [name], run.stderr
             assert result["savedFlows"] == ["audit-access-post-notes-rename"]
             failed = cli(root, "verify", "--select", "audit", **ENV)

@@ -43,7 +43,8 @@ def write_flows(root):
     save(root, "read", [step("click", "link", "A private diary")], "Rename")
     save(root, "reply", [fair, step("click", "button", "Reply")], "was added")
     save(root, "rename", [fair, step("click", "button", "Rename")], "was saved")
-    for name, shown in (("Give", "Thank you"), ("Book", "was sent"), ("Donate", "Thank you")):
+    thanked = dict.fromkeys(("Give", "Donate", "Refill"), "Thank you")
+    for name, shown in (thanked | {"Book": "was sent", "Invite": "was sent"}).items():
         save(root, name.lower(), [step("click", "button", name)], shown)
 
 

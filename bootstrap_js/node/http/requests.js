@@ -2,7 +2,7 @@
 
 import http from "node:http";
 import https from "node:https";
-import { SERVER_TIMING_NAME } from "../../protocol.js";
+import { FAULT_HEADER, SERVER_TIMING_NAME } from "../../protocol.js";
 import { ownScripts } from "../code/scripts.js";
 import { hasHost } from "../link.js";
 import { quietly, wrap } from "../patching.js";
@@ -83,6 +83,7 @@ function unitFor(request, response, origin, isDocument) {
   const { url = "/", method, headers } = request;
   if (OF_A_DEV_SERVER.test(url) || IS_AN_ASSET.test(String(headers["sec-fetch-dest"])) || !hasHost()) return undefined;
   const unit = new Unit({ method, url: origin + url, status: 500, unstamped: true, isDocument, forwarded: isForwarded(request) });
+  if (stage) unit.fault = String(headers[FAULT_HEADER] ?? "");
   asked.set(unit, { path: url.split("?")[0], action: headers["next-action"]?.toString() });
   response.once("close", () => unit.end());
   return unit;

@@ -1,15 +1,18 @@
-"""A club's notes, purses and seats. With the environment's CARELESS, it has one omission of each kind."""
+"""A club's notes, purses and seats. With the environment's CARELESS, it has omissions of each kind."""
 
 import os
 import secrets
+import smtplib
 import sys
 import urllib.request
 
 import sqlalchemy
 from flask import Flask, abort, flash, redirect, render_template_string, request, session
+from huey import MemoryHuey
 from werkzeug.security import check_password_hash, generate_password_hash
 
 app = Flask(__name__)
+queue = MemoryHuey(immediate=True)
 app.secret_key = "for tests"
 CARELESS = bool(os.environ.get("CARELESS"))
 engine = sqlalchemy.create_engine(os.environ["DATABASE_URL"].replace("postgresql:", "postgresql+psycopg:"))
@@ -68,7 +71,8 @@ def home():
     for note, _ in notes if CARELESS else ():
         run("select count(*) from replies where note_id = :note", note=note)
     body = """<h1>Club</h1>{% for id, title in notes %}<a href="/notes/{{ id }}">{{ title }}</a>{% endfor %}
-    {{ form("/give", "Give") }}{{ form("/book", "Book") }}{{ form("/donate", "Donate") }}"""
+    {{ form("/give", "Give") }}{{ form("/book", "Book") }}{{ form("/donate", "Donate") }}
+    {{ form("/invite", "Invite") }}{{ form("/refill", "Refill") }}"""
     return page(body, notes=notes)
 
 
@@ -126,7 +130,33 @@ def donate():
             urllib.request.urlopen(os.environ["TILL"], b"1")
         run("insert into seats (user_id) values (:me)", connection, me=session["user"])
         if not CARELESS:
-            urllib.request.urlopen(os.environ["TILL"], b"1")
+            urllib.request.urlopen(os.environ["TILL"], b"1", timeout=1)
+    return done("Thank you")
+
+
+@app.post("/invite")
+def invite():
+    try:
+        with smtplib.SMTP("mail.example.test") as server:
+            server.sendmail("club@example.test", "cy@example.test", "Subject: Join us\n\nDo come.")
+    except smtplib.SMTPException:
+        if not CARELESS:
+            return done("The mail server has a problem")
+    return done("The invitation was sent")
+
+
+@queue.task()
+def refill_purse(user):
+    run(f"update users set coins = {'coins + 11' if CARELESS else '20'} where id = :user", user=user)
+
+
+@app.post("/refill")
+def refill():
+    try:
+        refill_purse(session["user"])
+    except Exception:
+        if not CARELESS:
+            raise
     return done("Thank you")
 
 

@@ -18,12 +18,13 @@ from reticle.host.engine.row_report import table_name
 from reticle.host.errors import Json
 from reticle.host.mocks import Mock, Rules
 from reticle.host.protocol.rows import Change, WriteOp
-from reticle.host.protocol.server import Call, Handled
+from reticle.host.protocol.server import FAULT_HEADER, Call, Fault, Handled
 from reticle.host.rows.watch import RowWatch
 from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, writes_of
 from reticle.host.timeline.story import Changed, Rows, Story
 
 READS = ("GET", "HEAD", "OPTIONS")
+_JOBS_MS = 10_000
 _A_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*|1\d{9}(\d{3})?(\.\d+)?")
 _TRACKS_USE = re.compile(r"last|updated|modified|seen|visit|access|active", re.IGNORECASE)
 
@@ -64,6 +65,24 @@ class Attempt:
         counts.update({(table_name(each.table.table), each.op): each.unlisted for each in self.story.rows.changed})
         return +counts
 
+    def written_only_by(self, unit: Handled) -> set[tuple[str, WriteOp]]:
+        """A job runs apart from its request, so the rows of the two need not stand or fall together."""
+
+        def written(units: list[Handled]) -> set[tuple[str, WriteOp]]:
+            queries = [query for each in units for query in writes_of(each)]
+            return {
+                (table, op)
+                for table, op in self.counts
+                if any(each.op == op and is_same_table(each.table, table) for each in queries)
+            }
+
+        others = [each for each in self.units if each is not unit and (unit.job or each.job)]
+        return (written([unit]) if unit.job else set(self.counts)) - written(others)
+
+    @property
+    def jobs(self) -> list[Handled]:
+        return [each for each in self.units if each.job and each.job.end and each.job.queue != "process"]
+
     @property
     def calls_that_write(self) -> list[Call]:
         return [call for unit in self.units for call in unit.calls if call.method not in READS]
@@ -76,6 +95,10 @@ class Attempt:
             [f"the call {each.method} {each.url.partition('?')[0]}" for each in calls]
             + [f'the mail "{re.sub(r"[0-9]+", "#", mail.subject)}"' for unit in self.units for mail in unit.mail]
         )
+
+    @property
+    def has_effects(self) -> bool:
+        return bool(self.counts or self.calls_that_write or any(each.mail or each.started for each in self.units))
 
     @property
     def is_accepted(self) -> bool:
@@ -146,7 +169,7 @@ class Laboratory:
         sendings = (loader.send(request, follows=request.method in READS) for loader, request in requests)
         answers = list(await asyncio.gather(*sendings)) if at_once else [await each for each in sendings]
         hops = [hop for answer in answers for hop in answer.hops]
-        story = await story_of(self.walker.tab, hops, hops[-1].url)
+        story = await story_of(self.walker.tab, hops, hops[-1].url, _JOBS_MS)
         if lost := story.gap_in("server"):
             raise OutOfReach(lost)
         return Attempt(answers, story)
@@ -165,6 +188,11 @@ class Laboratory:
         async with self.watching_rows() as reading:
             sent = [(loader or self.own_loader, request or self.subject.request) for _ in range(times)]
             return await reading.added_to(await self.send(sent))
+
+    async def attempt_with(self, fault: Fault, loader: Loader | None = None) -> Attempt:
+        await self.start_over()
+        request = self.subject.request
+        return await self.attempt(loader, replace(request, headers=request.headers | {FAULT_HEADER: fault}))
 
 
 @dataclass

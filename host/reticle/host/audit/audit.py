@@ -30,6 +30,8 @@ from reticle.host.lines.ran import Lines
 _LOGS_IN = re.compile(r"(log|sign)[-_]?in", re.IGNORECASE)
 _TYPES_A_PASSWORD = re.compile(rf"{SECRET}|\.password\}}|Pw-\{{\{{unique")
 _OVERTIME_SECONDS = 10
+_SECONDS_FOR_TIMEOUTS = 60
+"""A shorter audit does not wait for a call to time out."""
 _NO_TIME = "the time ran out; raise --budget"
 
 
@@ -133,7 +135,7 @@ class Audit:
             if not logins.users:  # An app's routes are known once it has served.
                 await walker.replay([JourneyStep(navigation_step({"url": "/"}))])
             shapes = Shapes(await walker.tab.agents.routes_on(walker.environment.id))
-            self.trials = Trials(shapes, self.options.kinds, self.options.only)
+            self.trials = Trials(shapes, self.options.kinds, self.options.only, total >= _SECONDS_FOR_TIMEOUTS)
             self.trials.not_tried |= {"access by another user": "; ".join(logins.trouble)} if logins.trouble else {}
             nobody, names = User("nobody"), {each.name for each in logging_in}
             flows = [each for each in self.flows if each.name not in names]

@@ -1,23 +1,27 @@
-"""Fails each write and each outbound call of a request in turn, and looks at what stayed and what the user was told."""
+"""Fails each write, call, mail and job hand-over in turn, and looks at what stayed and what the user was told."""
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from reticle.host.audit.attempts import Attempt, Laboratory
 from reticle.host.audit.faults import with_failing_commit, with_failing_write
-from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
+from reticle.host.audit.findings import Flaw, Trial, Undecided, rows_in_words
+from reticle.host.audit.schema import is_incidental
 from reticle.host.crawl.scouting.loading import Loaded, Loader
 from reticle.host.crawl.scouting.markup import HtmlPage
 from reticle.host.mocks import Mock
-from reticle.host.protocol.server import Call
-from reticle.host.timeline.sql import Query
+from reticle.host.protocol.server import Call, Handled, Started
+from reticle.host.timeline.sql import Query, writes_of
 
 _MOST_WRITES = 12
 _WAIT_SECONDS = 10
+_SILENT_MS = 11_000
+"""A little over the usual timeout of a call."""
 _SUCCESS = re.compile(r"\b(success\w*|saved|added|created|updated|deleted|removed|sent|done|paid|thank|placed)", re.I)
 _TROUBLE = re.compile(r"\b(error|fail\w*|could ?n.?t|could not|unable|wrong|problem|not (be|been)|again|later)\b", re.I)
 
@@ -41,6 +45,7 @@ def _outline(loaded: Loaded) -> object:
 class FailureTrial:
     laboratory: Laboratory
     healthy: Attempt
+    lets_calls_time_out: bool
 
     async def _claim_of_success(self, attempt: Attempt, loader: Loader) -> str | None:
         """A page's message counts only if it is gone at the next load, since other text may stand there always."""
@@ -57,21 +62,27 @@ class FailureTrial:
         claim = next(filter(_SUCCESS.search, messages), None) if not any(map(_TROUBLE.search, messages)) else None
         return claim and f"the page said {attempt.story.redactor.quote(claim)}"
 
-    async def _harm(self, attempt: Attempt, loader: Loader, *, lost_a_call: bool) -> str | None:
-        stayed, missing = attempt.counts & self.healthy.counts, self.healthy.counts - attempt.counts
+    async def _harm(self, attempt: Attempt, loader: Loader, unit: Handled, *, lost_a_call: bool = False) -> str | None:
+        """`unit` is the one that the fault hit, as it was without the fault."""
+        own = self.healthy.written_only_by(unit)
+        usual = Counter({each: count for each, count in self.healthy.counts.items() if each in own})
+        stayed, missing = attempt.counts & usual, usual - attempt.counts
         if stayed and missing:
             (table, op), count = next(iter(stayed.items()))
             lost_table, lost_op = next(iter(missing))
             if (table, op) == (lost_table, lost_op):
                 return f"kept {count} of its {self.healthy.counts[table, op]} {op}s in {table}"
             return f"still {rows_in_words(table, op, count)}, and lost its {lost_op} in {lost_table}"
+        if unit.job:  # It may be tried again, and no one waits for its answer.
+            return None
         if (
             missing
             and (sent := attempt.sendings & self.healthy.sendings)
             and not attempt.sendings - self.healthy.sendings
         ):
             return f"kept nothing, and still sent {next(iter(sent))}"
-        is_unchanged = not any(unit.started for unit in attempt.units) and _same_values(attempt, self.healthy)
+        has_noted_it = bool(attempt.counts) and not _same_values(attempt, self.healthy)
+        is_unchanged = not (has_noted_it or any(each.started for each in attempt.units))
         claim = await self._claim_of_success(attempt, loader) if missing or (lost_a_call and is_unchanged) else None
         return claim and f"went on, and {claim}"
 
@@ -79,7 +90,7 @@ class FailureTrial:
         words = f"when {fault}, {self.laboratory.subject} {harm}"
         return Flaw(words, source or attempt.handler, attempt, fault=fault) if harm else None
 
-    async def _fail_write(self, write: Query, earlier: list[Query]) -> Flaw | None:
+    async def _fail_write(self, unit: Handled, write: Query, earlier: list[Query]) -> Flaw | None:
         laboratory, loader = self.laboratory, self.laboratory.own_loader
         if not (table := laboratory.schema.get(write.table)):
             raise Undecided(f"the table {write.table} is in no database that the stage reads")
@@ -87,15 +98,15 @@ class FailureTrial:
         async with laboratory.watching_rows() as reading:
             send = partial(laboratory.send, [(loader, laboratory.subject.request)])
             attempt = await reading.added_to(await with_failing_write(table, write, earlier, send, _WAIT_SECONDS))
-        if not any(statement.failed for unit in attempt.units for statement in unit.sql):
+        if not any(statement.failed for each in attempt.units for statement in each.sql):
             return None  # A transaction has held the table since an earlier write, so these stand or fall together.
         nth = sum(each.op == write.op for each in earlier)
         fault = (
             f"{write.op} number {nth + 1} in {table.name} failed" if nth else f"the {write.op} in {table.name} failed"
         )
-        return self._flaw(attempt, await self._harm(attempt, loader, lost_a_call=False), fault, write.source)
+        return self._flaw(attempt, await self._harm(attempt, loader, unit), fault, write.source)
 
-    async def _fail_commit(self, write: Query) -> Flaw | None:
+    async def _fail_commit(self, unit: Handled, write: Query) -> Flaw | None:
         laboratory, loader = self.laboratory, self.laboratory.own_loader
         if (table := laboratory.schema.get(write.table)) and table.database.dialect == "sqlite":
             await laboratory.start_over()
@@ -104,29 +115,58 @@ class FailureTrial:
                 attempt = await reading.added_to(await with_failing_commit(table, write, send))
             if attempt.counts != self.healthy.counts:
                 fault = f"the commit of the {write.op} in {table.name} failed"
-                return self._flaw(attempt, await self._harm(attempt, loader, lost_a_call=False), fault, write.source)
+                return self._flaw(attempt, await self._harm(attempt, loader, unit), fault, write.source)
         return None
 
-    async def _fail_call(self, call: Call, answer: Mock, words: str) -> Flaw | None:
+    async def _fail_call(self, unit: Handled, call: Call, answer: Mock, words: str) -> Flaw | None:
         address, loader = call.url.partition("?")[0], self.laboratory.own_loader
         await self.laboratory.start_over([(re.compile(re.escape(address)), answer)])
         attempt = await self.laboratory.attempt(loader)
-        harm = await self._harm(attempt, loader, lost_a_call=call in self.healthy.calls_that_write)
+        harm = await self._harm(attempt, loader, unit, lost_a_call=call in self.healthy.calls_that_write)
         return self._flaw(attempt, harm, f"{call.method} {address} {words}", call.source)
 
-    def faults(self) -> Iterator[Callable[[], Awaitable[Flaw | None]]]:
+    async def _fail_mail(self, unit: Handled) -> Flaw | None:
+        """A page that tells of a row is right even so. If there is no row, the mail was all that it told of."""
+        attempt = await self.laboratory.attempt_with("mail", loader := self.laboratory.own_loader)
+        if not any(each.unsent for each in attempt.units):
+            return None  # It goes by a call to a mail service, which is failed as any call is.
+        harm = await self._harm(attempt, loader, unit, lost_a_call=not self.healthy.counts)
+        return self._flaw(attempt, harm, "its mail could not be sent", unit.mail[0].source)
+
+    async def _fail_hand_over(self, unit: Handled, job: Started) -> Flaw | None:
+        attempt = await self.laboratory.attempt_with("hand-over", loader := self.laboratory.own_loader)
+        if any(started.name == job.name for each in attempt.units for started in each.started):
+            raise Undecided(f"the job {job.name} is handed over in a way that the audit cannot fail")
+        harm = await self._harm(attempt, loader, unit, lost_a_call=not self.healthy.written_only_by(unit))
+        return self._flaw(attempt, harm, f"the job {job.name} could not be handed over", job.source)
+
+    def _failing_calls(self) -> Iterator[Trial]:
+        calls = ((unit, call) for unit in self.healthy.units for call in unit.calls if not call.server_timing)
+        for unit, call in {(call.method, call.url.partition("?")[0]): (unit, call) for unit, call in calls}.values():
+            answer = partial(Mock, url_contains="/", method=call.method)
+            yield partial(self._fail_call, unit, call, answer(status=503), "answered 503")
+            yield partial(self._fail_call, unit, call, answer(abort=True), "got no answer")
+            if self.lets_calls_time_out and not unit.job:
+                yield partial(self._fail_call, unit, call, answer(abort=True, delay_ms=_SILENT_MS), "timed out")
+
+    def faults(self) -> Iterator[Trial]:
         """The last write first, since most has been done by then."""
-        writes = [each for each in self.healthy.writes if each.took_effect is not False][:_MOST_WRITES]
-        for at, write in reversed(list(enumerate(writes))):
-            yield partial(self._fail_write, write, [each for each in writes[:at] if each.table == write.table])
-        for write in writes[:1] if self.healthy.sendings else ():  # All else shows as a write fails.
-            yield partial(self._fail_commit, write)
-        calls = (each for unit in self.healthy.units for each in unit.calls if not each.server_timing)
-        for call in {(each.method, each.url.partition("?")[0]): each for each in calls}.values():
-            yield partial(self._fail_call, call, Mock(url_contains="/", method=call.method, status=503), "answered 503")
-            yield partial(
-                self._fail_call, call, Mock(url_contains="/", method=call.method, abort=True), "got no answer"
-            )
+        writes = [
+            (unit, write)
+            for unit in self.healthy.units
+            for write in writes_of(unit)
+            if write.took_effect is not False and not is_incidental(write.table)
+        ][:_MOST_WRITES]
+        for at, (unit, write) in reversed(list(enumerate(writes))):
+            yield partial(self._fail_write, unit, write, [each for _, each in writes[:at] if each.table == write.table])
+        for unit, write in writes[:1] if self.healthy.sendings else ():  # All else shows as a write fails.
+            yield partial(self._fail_commit, unit, write)
+        for unit in (each for each in self.healthy.units if not each.job):
+            if unit.mail:
+                yield partial(self._fail_mail, unit)
+            if job := next((each for each in unit.started if each.queue != "process"), None):
+                yield partial(self._fail_hand_over, unit, job)
+        yield from self._failing_calls()
 
 
 def _same_values(one: Attempt, other: Attempt) -> bool:

@@ -1,5 +1,6 @@
 """What an audit's trials come to."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -21,6 +22,9 @@ class Flaw:
     attempt: Attempt
     user: str = ""
     fault: str = ""
+
+
+Trial = Callable[[], Awaitable[Flaw | None]]
 
 
 def name_of(kind: Kind, subject: Subject) -> str:

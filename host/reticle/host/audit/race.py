@@ -1,4 +1,4 @@
-"""Sends a request twice at once, and holds the outcome against that of sending it twice in turn."""
+"""Sends a request twice at once, and compares that with sending it twice in turn. It also runs its jobs twice."""
 
 import re
 from contextlib import suppress
@@ -15,6 +15,7 @@ _MOST_UP_TO_A_LIMIT = 5
 _LONGEST_HOLD_SECONDS = 3
 """Less than the time for which SQLite's drivers wait for a lock."""
 _NO_AMOUNT = re.compile(r"(^|_)id$|[a-z]Id$|duration|elapsed|_ms$|seed|random|code|token")
+_COUNTS_RUNS = re.compile(r"attempt|tries|runs|version|revision")
 _IS_LOCKED = re.compile(r"database is locked|SQLITE_BUSY")
 
 
@@ -97,3 +98,24 @@ class RaceTrial:
             raise Undecided("it comes out differently each time, even when sent in turn")
         words = f"sent twice at once, {self.laboratory.subject} {difference[0]}"
         return Flaw(words, difference[1] or together.handler, together, fault="sent twice at once")
+
+    async def run_jobs_twice(self) -> Flaw | None:
+        """A queue gives a job out again if its worker dies before it has said that it is done."""
+        twice, once = await self.laboratory.attempt_with("job-twice"), self.healthy
+        job = once.jobs[0]
+        assert job.job
+        if len(twice.jobs) <= len(once.jobs):
+            raise Undecided(f"the job {job.job.name} could not be made to run twice")
+        words = f"when the job {job.job.name} of {self.laboratory.subject} ran twice, it"
+        for table, op in set().union(*map(once.written_only_by, once.jobs)):
+            if op == "insert" and (count := twice.counts[table, op]) > once.counts[table, op]:
+                added = f"{words} {rows_in_words(table, op, count)}, and {once.counts[table, op]} when it ran once"
+                return Flaw(added, twice.source_of(table), twice, fault="a job ran twice")
+        usual = _amounts(once)
+        for (table, row, column), (_, got) in _amounts(twice).items():
+            if got != (due := usual.get((table, row, column), (got, got))[1]) and not _COUNTS_RUNS.search(column):
+                left = f"{words} left {table}.{column} at {got}, and at {due} when it ran once"
+                return Flaw(left, twice.source_of(table), twice, fault="a job ran twice")
+        if again := next(iter(twice.sendings - once.sendings), None):
+            raise Undecided(f"{words} sent {again} twice, which only its receiver could mind")
+        return None

@@ -100,7 +100,7 @@ class SubjectFinder:
                 if isinstance(asked := served.request.event, Request)
                 and (asked.method, asked.url) == (request.method, request.url)
             ]
-            if any(unit.sql or unit.calls for unit in units):
+            if any(unit.sql or unit.calls or unit.mail or unit.started for unit in units):
                 calls = [call for served in outcome.story.units() for call in served.handled.calls]
                 name = f"{request.method} {self.shapes.page(request.url)}"
                 about = self.journey.names[0], in_words(step), name, each, cookies

@@ -1,14 +1,14 @@
 """Puts one subject to each kind of trial, and keeps what happened twice."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, field
 from functools import partial
 
 from reticle.host.audit.access import AccessTrial
 from reticle.host.audit.attempts import READS, Attempt, Laboratory
 from reticle.host.audit.failure import FailureTrial
-from reticle.host.audit.findings import AuditFinding, Flaw, Kind, Undecided, name_of
+from reticle.host.audit.findings import AuditFinding, Kind, Trial, Undecided, name_of
 from reticle.host.audit.growth import GrowthTrial
 from reticle.host.audit.own_pages import OwnPages
 from reticle.host.audit.race import RaceTrial
@@ -18,8 +18,6 @@ from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.walker import OutOfReach
 from reticle.host.stage.querying import QueryFailed
 
-Run = Callable[[], Awaitable[Flaw | None]]
-
 
 @dataclass
 class Trials:
@@ -27,6 +25,7 @@ class Trials:
     kinds: Collection[Kind]
     only: Collection[str] | None
     """The names of the findings to look for."""
+    lets_calls_time_out: bool
     findings: dict[str, AuditFinding] = field(default_factory=dict)
     unknown: dict[str, str] = field(default_factory=dict)
     """By the name that a finding would have, why there is no telling."""
@@ -43,33 +42,29 @@ class Trials:
         state = subject if subject.earlier else id(subject.before.snapshot)
         return self._pages.setdefault((user, state), OwnPages(user, self.shapes, subject.before.snapshot))
 
-    def _note_what_cannot_fail(self, subject: Subject, healthy: Attempt) -> None:
-        if any(unit.mail for unit in healthy.units):
-            self.not_tried[f"a mail that cannot be sent, in {subject.name}"] = "the audit cannot fail mail"
-        if any(unit.started for unit in healthy.units):
-            why = "the audit cannot fail a job's hand-over, or run a job twice"
-            self.not_tried[f"the jobs of {subject.name}"] = why
-
     async def _runs(
         self, kind: Kind, laboratory: Laboratory, healthy: Attempt, owner: User | None, others: list[User]
-    ) -> AsyncIterator[Run]:
+    ) -> AsyncIterator[Trial]:
         subject = laboratory.subject
         if kind == "access" and owner:
             for other in others:
                 pages = (self._pages_of(each, subject) for each in (other, owner))
                 yield AccessTrial(laboratory, healthy, owner, other, *pages).run
-        elif kind == "failure" and (healthy.counts or healthy.calls_that_write) and not subject.only_shows:
-            self._note_what_cannot_fail(subject, healthy)
-            for run in FailureTrial(laboratory, healthy).faults():
+        elif kind == "failure" and healthy.has_effects and not subject.only_shows:
+            for run in FailureTrial(laboratory, healthy, self.lets_calls_time_out).faults():
                 yield run
-        elif kind == "race" and healthy.counts and subject.request.method not in READS:
-            yield RaceTrial(laboratory, healthy).run
+        elif kind == "race" and subject.request.method not in READS:
+            race = RaceTrial(laboratory, healthy)
+            if healthy.counts:
+                yield race.run
+            if healthy.jobs:
+                yield race.run_jobs_twice
         elif kind == "growth" and subject.only_shows:
             trial = GrowthTrial(laboratory, healthy)
             for table in trial.tables():
                 yield partial(trial.run, table)
 
-    async def _has_found(self, kind: Kind, subject: Subject, run: Run) -> bool:
+    async def _has_found(self, kind: Kind, subject: Subject, run: Trial) -> bool:
         name = name_of(kind, subject)
         self.counts[kind] += 1
         try:

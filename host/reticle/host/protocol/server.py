@@ -26,6 +26,8 @@ Nature = Literal[
 A `mistake` is a wrong type, key or value, or a statement that the database refused."""
 LapseSort = Literal["never awaited", "undefined variable", "command failed"]
 JobEnd = Literal["ok", "failed", "retry", "skipped"]
+Fault = Literal["mail", "hand-over", "job-twice"]
+"""A request's mail cannot be sent, its jobs cannot be handed over, or each of them is handed over twice."""
 
 BACK_END: tuple[Channel, ...] = ("sql", "mail", "call", "job")
 SERVER_TAP_COVERS: dict[ServerTap, tuple[Channel, ...]] = {
@@ -43,6 +45,8 @@ SERVER_TAP_COVERS: dict[ServerTap, tuple[Channel, ...]] = {
 }
 PROXY_ID = "proxy-"
 """Begins the id of a request that was seen only from outside the app's server."""
+FAULT_HEADER = "x-reticle-fault"
+"""Names the `Fault` that a stage's agent is to cause in this request."""
 SERVER_TIMING_NAME = "reticle"
 """Of the `Server-Timing` entry that holds a request's id."""
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from reticle.inject._agent import control
+from reticle.inject._agent import control, faults
 from reticle.inject._agent.mail_text import describe_mail, read_message
 from reticle.inject._agent.patching import Guard, Original, after, argument, before, wrap
 from reticle.inject._agent.places import calling_line
@@ -59,8 +59,22 @@ def _note_raw(args: tuple[Any, ...], kwargs: dict[str, Any], refused: Any) -> No
     _note(accepted, *read_message(raw.encode() if isinstance(raw, str) else raw)[1:])
 
 
+def _fail_if_asked(library: str) -> None:
+    if faults.is_asked_for("mail"):
+        raise faults.error_of(library, "SMTPServerDisconnected")
+
+
+def _fail_as_django(backend: Any) -> int:
+    error = faults.error_of("smtplib", "SMTPServerDisconnected")
+    if not getattr(backend, "fail_silently", False):
+        raise error
+    _note_failure(error)
+    return 0
+
+
 def _sendmail(send: Original, /, *args: Any, **kwargs: Any) -> Any:
     with _outermost_sender() as is_noted:
+        _fail_if_asked("smtplib")
         refused = send(*args, **kwargs)
     if is_noted:
         _note_raw(args, kwargs, refused)
@@ -69,6 +83,7 @@ def _sendmail(send: Original, /, *args: Any, **kwargs: Any) -> Any:
 
 async def _sendmail_async(send: Original, /, *args: Any, **kwargs: Any) -> Any:
     with _outermost_sender() as is_noted:
+        _fail_if_asked("aiosmtplib")
         result = await send(*args, **kwargs)
     if is_noted:
         _note_raw(args, kwargs, result[0])
@@ -150,7 +165,7 @@ def _jobs_sent() -> int:
 def _send_messages(send: Original, /, *args: Any, **kwargs: Any) -> Any:
     jobs = _jobs_sent()
     with _outermost_sender() as is_noted:
-        sent = send(*args, **kwargs)
+        sent = _fail_as_django(args[0]) if faults.is_asked_for("mail") else send(*args, **kwargs)
     # A backend that only starts a job has sent nothing yet.
     if is_noted and jobs == _jobs_sent():
         _note_messages(argument(args, kwargs, 1, "email_messages", "messages"), sent)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import NotRequired
 
 PROXY_ID = "proxy-"
+FAULT_HEADER = "x-reticle-fault"
 SERVER_TIMING_NAME = "reticle"
 TABLES = "tables"
 ROUTES = "routes"
@@ -265,6 +266,8 @@ class MadeUser(TypedDict):
     isDjango: bool
     error: NotRequired[str | None]
 
+
+Fault = Literal["mail", "hand-over", "job-twice"]
 
 Fence = Literal["supervisor", "seatbelt", "none"]
 

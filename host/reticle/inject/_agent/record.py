@@ -63,6 +63,7 @@ class Record:
         self.head = head
         head["began"] = wall_ms()
         self.view: Any = None
+        self.fault: str | None = None
         self.lines: lines.Ran | None = set() if lines.is_recording() else None
         self.used: set[str] = set()
         self.inline_jobs = 0

@@ -4,7 +4,8 @@ from urllib.parse import urljoin
 
 from reticle._origins import origin_of
 from reticle._project import Project
-from reticle.inject._agent.protocol import PROXY_ID, SERVER_TIMING_NAME, Handled
+from reticle.inject._agent import control
+from reticle.inject._agent.protocol import FAULT_HEADER, PROXY_ID, SERVER_TIMING_NAME, Handled
 from reticle.inject._agent.record import Record, fresh_id, wall_ms
 from reticle.inject._http import Headers, Request, header
 
@@ -16,6 +17,7 @@ class RequestRecord(Record):
         head["isDocument"] = request.destination == "document"
         super().__init__(project, head)
         self._request = request
+        self.fault = request.headers.get(FAULT_HEADER) if control.setup else None
 
     def answered(self, status: int, headers: Headers) -> Headers:
         """The id goes out in a response header, which needs no preflight."""

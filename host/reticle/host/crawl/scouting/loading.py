@@ -142,7 +142,7 @@ def cookies_in(browser_state: Json | None, url: str) -> dict[str, str]:
     return {each["name"]: each["value"] for each in cookies if each["domain"].lstrip(".") == host}
 
 
-async def story_of(tab: Tab, events: Sequence[Event], url: str) -> Story:
+async def story_of(tab: Tab, events: Sequence[Event], url: str, patience_ms: float = _REPORT_MS) -> Story:
     """Of plain requests, once the server has reported on them. The tab stands idle, and hears those reports."""
 
     def so_far() -> Story:
@@ -154,5 +154,5 @@ async def story_of(tab: Tab, events: Sequence[Event], url: str) -> Story:
         story = so_far()
         return not any(each.unsettles and each.until > story.now for each in story.awaited)
 
-    await tab.until(is_reported, _REPORT_MS)
+    await tab.until(is_reported, patience_ms)
     return so_far()

@@ -4,7 +4,7 @@ import sys
 from datetime import datetime
 from typing import Any
 
-from reticle.inject._agent import jobs, process
+from reticle.inject._agent import faults, jobs, process
 from reticle.inject._agent.jobs import quietly
 from reticle.inject._agent.protocol import JobEnd
 
@@ -52,6 +52,10 @@ def _revoked(sender: Any, request: Any, **_signal: Any) -> None:
 
 def _ready(**_signal: Any) -> None:
     jobs.takes_jobs("celery")
+
+
+def install_faults(task: Any) -> None:
+    faults.at_hand_over(task.Task, "apply_async", ("kombu.exceptions", "OperationalError"))
 
 
 def install(signals: Any) -> None:

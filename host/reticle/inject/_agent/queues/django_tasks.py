@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from reticle.inject._agent import jobs
+from reticle.inject._agent import faults, jobs
 from reticle.inject._agent.jobs import quietly
 from reticle.inject._agent.patching import before
 from reticle.inject._agent.record import current
@@ -36,6 +36,10 @@ def install(signals: Any) -> None:
     signals.task_enqueued.connect(_enqueued)
     signals.task_started.connect(_started)
     signals.task_finished.connect(_finished)
+
+
+def install_faults(base: Any) -> None:
+    faults.at_hand_over(base.Task, "enqueue", ("django.db", "OperationalError"))
 
 
 def install_worker(command: Any) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reticle.inject._agent import jobs
+from reticle.inject._agent import faults, jobs
 from reticle.inject._agent.jobs import quietly
 from reticle.inject._agent.patching import after, before
 from reticle.inject._agent.protocol import JobEnd
@@ -37,5 +37,6 @@ def _after(_result: None, _broker: Any, signal: str, *details: Any, exception: A
 
 
 def install(dramatiq: Any) -> None:
+    faults.at_hand_over(dramatiq.Actor, "send_with_options", ("redis.exceptions", "ConnectionError"))
     before(dramatiq.Broker, "emit_before", _before)
     after(dramatiq.Broker, "emit_after", _after)

@@ -1,9 +1,10 @@
 """Huey. Its signals belong to each instance, so the method that sends them is wrapped."""
 
+import copy
 import sys
 from typing import Any
 
-from reticle.inject._agent import jobs, process
+from reticle.inject._agent import faults, jobs, process
 from reticle.inject._agent.jobs import quietly
 from reticle.inject._agent.patching import Original, before, wrap
 from reticle.inject._agent.protocol import JobEnd
@@ -47,7 +48,14 @@ def _execute(execute: Original, huey: Any, task: Any, /, *args: Any, **kwargs: A
         jobs.end(run, _ends.pop(task.id, "failed"))
 
 
+def _as_another_job(args: tuple[Any, ...]) -> tuple[Any, ...]:
+    task = copy.copy(args[1])
+    task.id = task.create_id()
+    return args[0], task
+
+
 def install(api: Any) -> None:
+    faults.at_hand_over(api.Huey, "enqueue", ("redis.exceptions", "ConnectionError"), _as_another_job)
     before(api.Huey, "_emit", _emitting)
     wrap(api.Huey, "_execute", _execute)
 

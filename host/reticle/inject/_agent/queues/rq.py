@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from reticle.inject._agent import jobs
+from reticle.inject._agent import faults, jobs
 from reticle.inject._agent.jobs import quietly
 from reticle.inject._agent.patching import Original, argument, before, wrap
 from reticle.inject._agent.record import wall_ms
@@ -70,6 +70,7 @@ def _handle_failure(handle: Original, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def install(rq: Any) -> None:
+    faults.at_hand_over(rq.Queue, "enqueue_call", ("redis.exceptions", "ConnectionError"))
     before(rq.Queue, "enqueue_job", _enqueuing)
     before(rq.Queue, "schedule_job", _scheduling)
     wrap(rq.Queue, "enqueue_many", _enqueue_many)

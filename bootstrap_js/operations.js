@@ -7,7 +7,7 @@ import { afterTask } from "./core/natives.js";
 import { pending, scheduledBy } from "./core/work.js";
 import { beginAction, endAction, gesture, navigate } from "./dom/action.js";
 import { aim, isAt, scrollList } from "./dom/aim.js";
-import { capturePage, looks, path, search, unreadRegions, visibleText } from "./dom/capture.js";
+import { capturePage, looks, path, recapturePage, search, unreadRegions, visibleText } from "./dom/capture.js";
 import { shortText } from "./dom/brief.js";
 import { fileChooser } from "./dom/files.js";
 import { idOf } from "./dom/nodes.js";
@@ -57,6 +57,7 @@ export const operations = {
   status,
   search,
   capturePage,
+  recapturePage,
   unreadRegions,
   looks,
   path,

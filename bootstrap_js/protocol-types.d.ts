@@ -561,6 +561,16 @@ declare namespace Wire {
     budget: number;
     always: string;
   }
+  interface RecaptureArguments {
+    scope?: string | number | Array<number>;
+    budget: number;
+    always: string;
+    known: number;
+  }
+  interface Recaptured {
+    number: number;
+    changed: Captured | null;
+  }
   interface Scoped {
     scope?: string | number | Array<number>;
   }
@@ -879,6 +889,7 @@ declare namespace Wire {
     whereabouts(): Soon<Whereabouts>;
     search(args: SearchArguments): Soon<Captured>;
     capturePage(args: CaptureArguments): Soon<Captured>;
+    recapturePage(args: RecaptureArguments): Soon<Recaptured>;
     unreadRegions(args: Scoped): Soon<Regions>;
     visibleText(args: Scoped): Soon<string>;
     sampleText(): Soon<string>;

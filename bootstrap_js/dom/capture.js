@@ -63,7 +63,7 @@ export function capturePage({ scope, budget, always }, facts = new Facts()) {
     if (element.localName === "input" && !element.checkVisibility() && [.../** @type {HTMLInputElement} */ (element).labels ?? []].some(isShown)) return "some";
     if (!plain(element).checkVisibility() && plain(element).localName !== "option" && styleOf(element).display !== "contents") return "none";
     const box = plain(element).getBoundingClientRect();
-    const offScreen = box.height > 0 && (box.top >= innerHeight || box.bottom <= 0);
+    const offScreen = box.height > 0 && (box.top >= facts.view.height || box.bottom <= 0);
     const affordable = totalLeft > 0 && (!offScreen || linesLeft > 0);
     if (!affordable && !needed.some((other) => plain(element).contains(other) || plain(other).contains(element))) {
       cut = true;
@@ -75,6 +75,17 @@ export function capturePage({ scope, budget, always }, facts = new Facts()) {
   }
   for (const root of scopes) facts.addWith(root, choose);
   return { rows: facts.list(), found: scopes.map(idOf), total: scopes.length, scopeMissing: !scopes.length, modal: openModal(), cut };
+}
+
+let last = { number: 0, text: "" };
+
+/** The page is read anew each time, since styles and layout change with no event. @param {Wire.RecaptureArguments} request */
+export function recapturePage(request) {
+  const captured = capturePage(request);
+  const text = JSON.stringify(captured);
+  if (request.known === last.number && text === last.text) return { number: last.number, changed: null };
+  last = { number: last.number + 1, text };
+  return { number: last.number, changed: captured };
 }
 
 /** The page, with these elements whatever the budget. @param {Element[]} elements */

@@ -23,8 +23,9 @@ export function referencedBy(element, attribute) {
 /** @param {Element} element @param {string} pseudo */
 function generated(element, pseudo) {
   const style = styleOf(element, pseudo);
-  if (["none", "normal", ""].includes(style.content) || style.display === "none" || style.visibility !== "visible") return undefined;
-  return [style.content, style.display, style.counterSet, style.counterReset, style.counterIncrement];
+  const { content } = style;
+  if (content === "none" || content === "normal" || !content || style.display === "none" || style.visibility !== "visible") return undefined;
+  return [content, style.display, style.counterSet, style.counterReset, style.counterIncrement];
 }
 
 /** @param {Element} element @param {CSSStyleDeclaration} style @returns {Wire.Ink} */
@@ -60,18 +61,29 @@ export class Facts {
   /** @type {Set<Element>} */
   whole = new Set();
   focused = focusedElement();
+  view = { width: innerWidth, height: innerHeight };
+  /** @type {Map<Node, boolean>} */
+  #hasLabels = new Map();
+
+  /** Reading `labels` searches the whole tree, for each control. @param {any} element @returns {Element[]} */
+  #labelsOf(element) {
+    if (!("labels" in element)) return [];
+    const root = plain(element).getRootNode();
+    if (!this.#hasLabels.has(root)) this.#hasLabels.set(root, !plain(element).isConnected || Boolean(root.querySelector("label")));
+    return this.#hasLabels.get(root) ? [...(plain(element).labels ?? [])] : [];
+  }
 
   /** @param {any} element @param {CSSStyleDeclaration} style @param {DOMRect} box */
   flagsOf(element, style, box) {
-    const { display } = style;
+    const { display, position } = style;
     const offset = offsetOf(plain(element).ownerDocument);
     const [x, y] = [box.x + offset.x, box.y + offset.y];
     const facts = {
       unrendered: display === "none" || (display !== "contents" && !UNBOXED.has(plain(element).localName) && !plain(element).checkVisibility()),
       invisible: style.visibility !== "visible",
       block: display !== "inline" && display !== "contents",
-      overflowHidden: style.overflow !== "visible",
-      inView: x < innerWidth && y < innerHeight && x + box.width > 0 && y + box.height > 0,
+      overflowHidden: style.overflowX !== "visible" || style.overflowY !== "visible",
+      inView: x < this.view.width && y < this.view.height && x + box.width > 0 && y + box.height > 0,
       focused: element === this.focused,
       disabled: plain(element).matches(":disabled"),
       checked: plain(element).checked === true || plain(element).selected === true,
@@ -80,9 +92,9 @@ export class Facts {
       modal: plain(element).localName === "dialog" && plain(element).matches(":modal"),
       contents: display === "contents",
       pointer: style.cursor === "pointer",
-      fixed: style.position === "fixed",
-      absolute: style.position === "absolute",
-      positioned: style.position !== "static" || style.transform !== "none",
+      fixed: position === "fixed",
+      absolute: position === "absolute",
+      positioned: position !== "static" || style.transform !== "none",
     };
     let flags = 0;
     for (const name in FLAGS) if (facts[/** @type {keyof typeof FLAGS} */ (name)]) flags |= FLAGS[/** @type {keyof typeof FLAGS} */ (name)];
@@ -100,7 +112,7 @@ export class Facts {
     const box = plain(element).getBoundingClientRect();
     /** @type {Record<string, string>} */
     const attrs = {};
-    for (const { name, value } of plain(element).attributes) if (name !== "style" && name !== "d") attrs[name] = value.slice(0, MAX_ATTRIBUTE);
+    for (const { name, value } of plain(element).hasAttributes() ? plain(element).attributes : []) if (name !== "style" && name !== "d") attrs[name] = value.slice(0, MAX_ATTRIBUTE);
     const more = unusualStyles(element, style, box);
     /** @type {Wire.Row} */
     const row = [idOf(element), parent && idOf(parent), plain(element).localName, attrs, this.flagsOf(element, style, box), Math.ceil(box.width), Math.ceil(box.height), null, more];
@@ -109,7 +121,7 @@ export class Facts {
     if (element.localName === "input" && heldSecret(element)) more.heldSecret = true;
     if (element.form && plain(element).matches("input, button, select, textarea")) more.form = this.add(element.form)[0];
     if (plain(element).localName === "th") more.besideCells = Boolean(plain(element).parentElement?.querySelector(":scope > td:not(:empty)"));
-    const related = { labels: [...(plain(element).labels ?? [])], labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };
+    const related = { labels: this.#labelsOf(element), labelledby: referencedBy(element, "aria-labelledby"), owns: referencedBy(element, "aria-owns") };
     for (const [relation, others] of Object.entries(related)) {
       if (others.length) more[/** @type {keyof typeof related} */ (relation)] = others.map((other) => this.addWhole(other)[0]);
     }

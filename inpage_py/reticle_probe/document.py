@@ -1,8 +1,9 @@
 """What the probe remembers about one top-level document."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from reticle_probe.asking import Refusal, Steps
+from reticle_probe.dom import Capture
 
 
 class RefCounter:
@@ -20,11 +21,20 @@ def stale_ref(ref: str) -> Refusal:
     )
 
 
+class LastOutline(NamedTuple):
+    """Kept so that a page which has not changed is not worked out again."""
+
+    number: int
+    capture: Capture
+    by_mode: dict[str, tuple[list[str], bool]]
+
+
 class Document:
     def __init__(self, document_id: str, port: str, counter: RefCounter) -> None:
         self.id = document_id
         self.port = port
         self.snapshots: dict[tuple[str, str], tuple[str, list[str]]] = {}
+        self.last_outline: LastOutline | None = None
         self.action: Steps[Any] | None = None
         self._counter = counter
         self._refs: dict[int, str] = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from reticle_probe import page
 from reticle_probe.asking import Json, Steps, compact
-from reticle_probe.document import Document
+from reticle_probe.document import Document, LastOutline
 from reticle_probe.dom import Capture, Node
 from reticle_probe.names import name_of
 from reticle_probe.protocol import Flag, Whereabouts
@@ -215,13 +215,25 @@ def _delta(before: list[str], after: list[str]) -> Json:
     return {"mode": "delta", "delta": delta, "changed": changed}
 
 
+def _recapture(document: Document, scope: str | None) -> Steps[LastOutline]:
+    last, within = document.last_outline, document.scope(scope)
+    known = last.number if last else -1
+    answer = yield from page.recapture_page(scope=within, budget=_LINE_BUDGET, always=_URGENT, known=known)
+    if answer["changed"]:
+        last = document.last_outline = LastOutline(answer["number"], Capture(answer["changed"]), {})
+    assert last
+    return last
+
+
 def snapshot(document: Document, mode: str, scope: str | None = None, diff: bool = False) -> Steps[Json]:
     place = yield from page.whereabouts()
     if mode == "status":
         dialogs = Capture((yield from page.search(selector=_DIALOGS, limit=10)))
         return {"tree": "", "nodes": 0, "truncated": False, "status": _status(dialogs, place)}
-    capture = Capture((yield from page.capture_page(scope=document.scope(scope), budget=_LINE_BUDGET, always=_URGENT)))
-    lines, truncated = _outline(document, capture, mode)
+    _, capture, by_mode = yield from _recapture(document, scope)
+    if mode not in by_mode:
+        by_mode[mode] = _outline(document, capture, mode)
+    lines, truncated = by_mode[mode]
     result: Json = {
         "tree": "\n".join(lines),
         "nodes": len(lines),

@@ -27,6 +27,8 @@ from reticle_probe.protocol import (
     PathStep,
     PictureArguments,
     RawPicture,
+    RecaptureArguments,
+    Recaptured,
     Regions,
     RunningAnimation,
     Scoped,
@@ -59,6 +61,10 @@ def search(**args: Unpack[SearchArguments]) -> Steps[Captured]:
 
 def capture_page(**args: Unpack[CaptureArguments]) -> Steps[Captured]:
     return ask("capturePage", args)
+
+
+def recapture_page(**args: Unpack[RecaptureArguments]) -> Steps[Recaptured]:
+    return ask("recapturePage", args)
 
 
 def unread_regions(**args: Unpack[Scoped]) -> Steps[Regions]:

@@ -814,6 +814,18 @@ class CaptureArguments(TypedDict):
     always: str
 
 
+class RecaptureArguments(TypedDict):
+    scope: NotRequired[str | int | list[int] | None]
+    budget: int
+    always: str
+    known: int
+
+
+class Recaptured(TypedDict):
+    number: int
+    changed: Captured | None
+
+
 class Scoped(TypedDict):
     scope: NotRequired[str | int | list[int] | None]
 

@@ -84,7 +84,7 @@ class Relay:
             self._refs.last = max(self._refs.last, message["refFloor"])
             self._waiting.clear()
             for each in self._documents.values():
-                each.action = None
+                each.action = each.last_outline = None
             return
         document = next((each for each in self._documents.values() if each.id == message["document"]), None)
         if document is None:

@@ -73,6 +73,7 @@ class FakePage(HTMLParser):
         usual = {
             "search": lambda: self._search(args),
             "capturePage": lambda: self._captured([1]),
+            "recapturePage": lambda: {"number": 1, "changed": self._captured([1])},
             "identify": lambda: [{"componentStack": []} for _ in args["ids"]],
             "whereabouts": lambda: {"url": "http://localhost/", "route": "/", "title": "Page", "platform": "Linux"},
             "aim": lambda: {**AIM, "receiver": args["id"]},

@@ -71,6 +71,17 @@ class CaptureArguments(Scoped):
     always: str
 
 
+class RecaptureArguments(CaptureArguments):
+    known: int
+    """The number of the capture that the probe still has."""
+
+
+class Recaptured(Camel):
+    number: int
+    changed: Captured | None
+    """None if it is just as the known one."""
+
+
 class Scroller(Camel):
     scroll_height: int
     client_height: int
@@ -271,6 +282,7 @@ OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "whereabouts": (None, Whereabouts),
     "search": (SearchArguments, Captured),
     "capturePage": (CaptureArguments, Captured),
+    "recapturePage": (RecaptureArguments, Recaptured),
     "unreadRegions": (Scoped, Regions),
     "visibleText": (Scoped, str),
     "sampleText": (None, str),

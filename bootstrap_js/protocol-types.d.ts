@@ -630,7 +630,7 @@ declare namespace Wire {
     ids: Array<number>;
     text?: string;
   }
-  interface Overhang {
+  interface ClippedEdge {
     distance: number;
     overflow: string;
     room: number;
@@ -646,20 +646,20 @@ declare namespace Wire {
     pictured: boolean;
     exits: Array<[number, number]>;
   }
-  interface Lettering {
+  interface TextStyle {
     color: string;
     outlined: boolean;
     size: number;
   }
-  interface Glimpse {
-    overhangs: Array<Overhang>;
+  interface VisibilitySample {
+    overhangs: Array<ClippedEdge>;
     missed: boolean;
     above: Array<Layer>;
     beneath: Array<Layer>;
     onWhite: boolean;
     opacity: number;
     filters: Array<string>;
-    lettering: Lettering | null;
+    lettering: TextStyle | null;
   }
   interface Writing {
     x: number;
@@ -899,7 +899,7 @@ declare namespace Wire {
     focused(): Soon<number | null>;
     aim(args: AimArguments): Soon<Aim | null>;
     isAt(args: AtArguments): Soon<boolean>;
-    sight(args: SightArguments): Soon<Array<Array<Glimpse>>>;
+    sight(args: SightArguments): Soon<Array<Array<VisibilitySample>>>;
     writings(): Soon<Writings>;
     picture(args: PictureArguments): Soon<RawPicture>;
     showRecorder(args: BarArguments): Soon<void>;

@@ -44,7 +44,7 @@ export function portsAround(element, ofContent) {
   return [...ports, port(page.scrollingElement ?? root, styleOf(page.body ?? root), { x: 0, y: 0, width, height }, ["auto", "auto"])];
 }
 
-/** Each port that the point lies outside of. It is moved to that port's edge, as scrolling would. @param {Port[]} ports @param {Wire.Point} point @returns {Wire.Overhang[]} */
+/** Each port that the point lies outside of. It is moved to that port's edge, as scrolling would. @param {Port[]} ports @param {Wire.Point} point @returns {Wire.ClippedEdge[]} */
 export function overhangsOf(ports, point) {
   return ports.flatMap((each) => /** @type {const} */ (["x", "y"]).flatMap((name) => {
     const { start, end, overflow, back, forth, wasScrolled } = each[name];

@@ -42,7 +42,7 @@ function rawOffset(raw, count, back) {
   return Math.max(offset - back, 0);
 }
 
-/** @param {Element} subject @param {Wire.Point} point in its document's viewport @param {DOMRect | null} line if it is text @returns {Wire.Glimpse} */
+/** @param {Element} subject @param {Wire.Point} point in its document's viewport @param {DOMRect | null} line if it is text @returns {Wire.VisibilitySample} */
 function spotAt(subject, point, line) {
   const style = styleOf(subject);
   const styles = lineage(subject).map((each) => styleOf(each));
@@ -50,7 +50,7 @@ function spotAt(subject, point, line) {
   const ports = portsAround(subject, Boolean(line));
   const overhangs = overhangsOf(ports, point);
   const outlined = style.textShadow !== "none" || style.webkitTextStrokeWidth !== "0px" || "ownerSVGElement" in subject || styles.some(blends);
-  /** @type {Wire.Glimpse} */
+  /** @type {Wire.VisibilitySample} */
   const spot = {
     overhangs,
     ...(overhangs.length ? layersAfterScrolling : layersAt)(subject, point, ports, Boolean(line)),
@@ -92,7 +92,7 @@ function boxSpots(element) {
   );
 }
 
-/** @param {Wire.SightArguments} request @returns {Wire.Glimpse[][]} */
+/** @param {Wire.SightArguments} request @returns {Wire.VisibilitySample[][]} */
 export function sight({ ids, text }) {
   const elements = ids.map(attached);
   const pages = new Set([document, ...elements.filter(Boolean).map((element) => plain(element).ownerDocument)]);

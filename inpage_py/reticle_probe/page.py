@@ -19,7 +19,6 @@ from reticle_probe.protocol import (
     EndArguments,
     Ending,
     GestureArguments,
-    Glimpse,
     ManyArguments,
     NavigateArguments,
     One,
@@ -42,6 +41,7 @@ from reticle_probe.protocol import (
     StatusArguments,
     StorageArguments,
     StoreSearch,
+    VisibilitySample,
     Whereabouts,
     Writings,
 )
@@ -103,7 +103,7 @@ def is_at(**args: Unpack[AtArguments]) -> Steps[bool]:
     return ask("isAt", args)
 
 
-def sight(**args: Unpack[SightArguments]) -> Steps[list[list[Glimpse]]]:
+def sight(**args: Unpack[SightArguments]) -> Steps[list[list[VisibilitySample]]]:
     return ask("sight", args)
 
 

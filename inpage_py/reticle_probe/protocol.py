@@ -897,7 +897,7 @@ class SightArguments(TypedDict):
     text: NotRequired[str | None]
 
 
-class Overhang(TypedDict):
+class ClippedEdge(TypedDict):
     distance: float
     overflow: str
     room: float
@@ -915,21 +915,21 @@ class Layer(TypedDict):
     exits: list[tuple[float, float]]
 
 
-class Lettering(TypedDict):
+class TextStyle(TypedDict):
     color: str
     outlined: bool
     size: float
 
 
-class Glimpse(TypedDict):
-    overhangs: list[Overhang]
+class VisibilitySample(TypedDict):
+    overhangs: list[ClippedEdge]
     missed: bool
     above: list[Layer]
     beneath: list[Layer]
     onWhite: bool
     opacity: float
     filters: list[str]
-    lettering: Lettering | None
+    lettering: TextStyle | None
 
 
 class Writing(TypedDict):

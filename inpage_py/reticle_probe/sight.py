@@ -10,7 +10,7 @@ from reticle_probe import page
 from reticle_probe.asking import Steps
 from reticle_probe.colours import WHITE, Rgb, alpha_of, is_solid_gradient, mixed, rgb_of
 from reticle_probe.dom import Node
-from reticle_probe.protocol import Glimpse, Layer, Overhang
+from reticle_probe.protocol import ClippedEdge, Layer, VisibilitySample
 from reticle_probe.visibility import editor_around, is_inert, is_restyled
 
 _BATCH = 10
@@ -28,18 +28,18 @@ class Hindrance(NamedTuple):
     cover: int | None = None
 
 
-def _is_out_of_reach(overhang: Overhang) -> bool:
+def _is_out_of_reach(overhang: ClippedEdge) -> bool:
     # A box that hides its overflow and has moved all the same is scrolled by a script.
     scrolls = overhang["overflow"] in ("auto", "scroll") or overhang["wasScrolled"]
     return not scrolls or overhang["distance"] > overhang["room"] + 1
 
 
-def _is_clipped(node: Node, spot: Glimpse) -> bool:
+def _is_clipped(node: Node, spot: VisibilitySample) -> bool:
     is_shaped = any("clipPath" in each.more or "clip" in each.more for each in node.lineage())
     return any(map(_is_out_of_reach, spot["overhangs"])) or (spot["missed"] and is_shaped and not is_inert(node))
 
 
-def _cover(spot: Glimpse) -> Layer | None:
+def _cover(spot: VisibilitySample) -> Layer | None:
     passing = 1.0
     for layer in spot["above"]:
         if layer["blends"] or not layer["inBox"] or any(distance < room for distance, room in layer["exits"]):
@@ -62,7 +62,7 @@ def _ground(layers: list[Layer], canvas: Rgb | None) -> Rgb | None:
     return canvas
 
 
-def _is_unreadable(spot: Glimpse) -> bool:
+def _is_unreadable(spot: VisibilitySample) -> bool:
     lettering = spot["lettering"]
     if not lettering or spot["opacity"] < _FAINTEST:
         return spot["opacity"] < _FAINTEST
@@ -84,7 +84,7 @@ def _is_unreadable(spot: Glimpse) -> bool:
     return all(abs(one - other) < _LEAST_DIFFERENCE for one, other in zip(drawn, ground, strict=True))
 
 
-def _at(node: Node, spot: Glimpse) -> Hindrance | None:
+def _at(node: Node, spot: VisibilitySample) -> Hindrance | None:
     if _is_clipped(node, spot):
         return Hindrance(node, "clipped")
     if cover := _cover(spot):
@@ -92,7 +92,7 @@ def _at(node: Node, spot: Glimpse) -> Hindrance | None:
     return Hindrance(node, "unreadable") if _is_unreadable(spot) else None
 
 
-def _hindrance(node: Node, spots: list[Glimpse]) -> Hindrance | None:
+def _hindrance(node: Node, spots: list[VisibilitySample]) -> Hindrance | None:
     """None if any part is seen. What is known of the part in view goes for the part that is scrolled away."""
     if is_restyled(node) or editor_around(node):
         return None

@@ -3,7 +3,9 @@
 import json
 import os
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.support.agent import Agent, agent_in, cli, click, net, text
@@ -22,8 +24,23 @@ def two(root):
         yield first, Agent(root)
 
 
+def host_of(agent):
+    return json.loads((agent.root / ".reticle" / "host.json").read_text())["pid"]
+
+
+def no_page_spins(agent):
+    """A process whose script never returns is always running, and any other soon sleeps."""
+
+    def is_running(pid):
+        with suppress(psutil.NoSuchProcess):
+            return psutil.Process(pid).status() == psutil.STATUS_RUNNING
+
+    pages = [pid for pid, line in family_of(host_of(agent)).items() if "--type=renderer" in line]
+    return pages and wait_for(lambda: not any(map(is_running, pages)))
+
+
 def kill(agent, victim):
-    host = json.loads((agent.root / ".reticle" / "host.json").read_text())["pid"]
+    host = host_of(agent)
     browsers = [pid for pid, line in family_of(host).items() if "debugging-pipe" in line and "--type=" not in line]
     pid = host if victim == "host" else browsers[0]
     os.kill(pid, signal.SIGKILL)
@@ -96,6 +113,7 @@ def test_a_stuck_tab_gives_no_yes_and_is_replaced(root, pages, two):
     assert arrival["confirmed"] and arrival["sessionId"] != old and "stuck" in arrival["lost"], arrival
     b.open(pages + write_page(root, SAVE))
     b.proved(click("Save"), text("Saved"))
+    assert no_page_spins(a)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +132,7 @@ def test_a_page_that_sticks_as_it_leaves_spares_the_next_tab(root, pages, two, s
     arrival = a.navigate(url=pages + write_page(root, SAVE))
     assert arrival["confirmed"] and "stuck" in arrival["lost"], arrival
     a.proved(click("Save"), text("Saved"))
+    assert no_page_spins(a)
 
 
 def test_a_stuck_popup_gives_no_yes_and_leaves_the_app_usable(root, pages, two):
@@ -126,6 +145,7 @@ def test_a_stuck_popup_gives_no_yes_and_leaves_the_app_usable(root, pages, two):
     assert stuck["code"] == "page_unresponsive"
     assert a.open(url)["confirmed"]
     a.proved(click("Save"), text("Saved"))
+    assert no_page_spins(a) and popup[0]["sessionId"] not in [each["sessionId"] for each in a.session()["sessions"]]
 
 
 def test_a_page_that_sticks_as_it_loads_is_replaced_and_a_slow_one_is_not(root, pages, two):
@@ -136,6 +156,7 @@ def test_a_page_that_sticks_as_it_loads_is_replaced_and_a_slow_one_is_not(root, 
     a.navigate(url=pages + write_page(root, "<script>for(;;);</script>"), timeout_ms=2000)
     assert a.open(pages + write_page(root, SAVE))["sessionId"] != tab
     a.proved(click("Save"), text("Saved"))
+    assert no_page_spins(a)
 
 
 def test_a_stuck_page_costs_only_its_own_flow(root, pages, two):
@@ -149,3 +170,4 @@ def test_a_stuck_page_costs_only_its_own_flow(root, pages, two):
     flows = json.loads(run.stdout)["flows"]
     assert (run.returncode, [flow["passed"] for flow in flows]) == (1, [False, True, True])
     assert "never returned" in flows[0]["decision"]["whatChanged"]
+    assert no_page_spins(two[0])

@@ -7,9 +7,9 @@ from reticle.host.engine.predicates import parse_predicate
 from reticle.host.engine.report import verdict_fields
 from reticle.host.engine.trial import Trial
 from reticle.host.protocol.session import ActionSent, PageRead
-from reticle.host.timeline.assemble import Look, Telling, activity_in, browser_knew_more, story_of
+from reticle.host.timeline.assemble import Look, StoryContext, activity_in, browser_knew_more, story_of
 from reticle.host.timeline.causes import Window
-from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.outstanding import Deadlines
 from reticle.host.timeline.timelines import Timelines
 from reticle.host.timeline.transcript import Transcript
 
@@ -60,7 +60,7 @@ class _Player:
     def story(self, timeline, window, ignore):
         is_there = self.page and timeline.document and timeline.document.id == self.page.document_id
         page = self.page if is_there and not timeline.navigating else None
-        return story_of(timeline, window, activity_in(timeline, window, Look(page), Telling(ignore)))
+        return story_of(timeline, window, activity_in(timeline, window, Look(page), StoryContext(ignore)))
 
 
 def replay(lines, predicate, timeout_ms=4000, horizon_ms=1500, ignore=()):
@@ -71,7 +71,7 @@ def replay(lines, predicate, timeout_ms=4000, horizon_ms=1500, ignore=()):
     assert isinstance(message, ActionSent)
     timeline, began, player.page = player.timelines.by_id[TAB], player.now, None
     action = timeline.causes.actions[message.id]
-    trial, wait_ms = Trial(parse_predicate(predicate), Patience(began + timeout_ms, horizon_ms), action.acted), 0
+    trial, wait_ms = Trial(parse_predicate(predicate), Deadlines(began + timeout_ms, horizon_ms), action.acted), 0
     while True:
         if wait_ms is not None:
             player.wait(wait_ms)

@@ -7,9 +7,9 @@ import pytest
 
 from reticle._project import Project
 from reticle.host.diff.base_commit import changed_dependencies
-from reticle.host.diff.clues import clues_for
 from reticle.host.diff.goals import Goals
 from reticle.host.diff.guesses import query_guesses, record_guesses, unfolders_of
+from reticle.host.diff.input_hints import clues_for
 from reticle.host.diff.suspicions import suspicions
 from reticle.host.diff.unreached import why_unreached
 from reticle.host.lines.code import Change
@@ -132,7 +132,7 @@ def test_it_works_back_to_the_routes_and_guesses_from_the_conditions(tmp_path):
         Route(path=f"/{each}/", handler=Handler(name=each, file="views.py"), takes_get=True) for each in names
     ]
     near = goals.definitions("work", goals.edits)
-    shown, listed, redirects = map(code.bearings(near).of_route, code.routes)
+    shown, listed, redirects = map(code.distances(near).of_route, code.routes)
     assert shown < listed < redirects == float("inf")
     assert min(query_guesses("/shown/?page=2", clues_for(goals.edits, near, code)))[2] == "/shown/?page=2&size=XL"
 

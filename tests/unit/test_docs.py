@@ -35,6 +35,11 @@ FLAGS = [
 ]
 
 
+def names_in(page):
+    """Those that are written as code."""
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"```.*?```|`[^`]+`", page, re.DOTALL))))
+
+
 @pytest.mark.parametrize(
     ("page", "names"),
     [
@@ -44,16 +49,34 @@ FLAGS = [
         ),
         ("tools", [*get_args(ActionName), *field_names(ActionArgs), *COMMANDS]),
         ("tools", re.findall(r'(?:ToolError|Refusal)\(\s*"(\w+)"', SOURCE)),
-        ("verdicts", [name for kind, fields in grammar().items() for name in (kind, *fields)]),
+        ("checks", [name for kind, fields in grammar().items() for name in (kind, *fields)]),
         ("verdicts", get_args(Kind)),
-        ("integrations", list(Settings.model_fields)),
+        ("settings", list(Settings.model_fields)),
         (None, [flag for flag in FLAGS if flag != "--help"]),
     ],
     ids=["tools", "actions and commands", "error codes", "predicates", "findings", "settings", "flags"],
 )
 def test_each_name_is_documented(page, names):
-    words = set(re.findall(r"[\w-]+", PAGES[page] if page else " ".join(PAGES.values())))
-    assert names and set(filter(None, names)) - words == set()
+    assert names and set(filter(None, names)) - names_in(PAGES[page] if page else "".join(PAGES.values())) == set()
+
+
+def test_a_word_of_the_prose_documents_no_name():
+    assert names_in("Give the `limit` a count, as in\n```\nreticle --json\n```\n") == {"limit", "reticle", "--json"}
+
+
+def test_each_link_leads_to_a_page_and_a_heading():
+    def anchors(page):
+        return {re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in re.findall(r"(?m)^#+ (.*)", page)}
+
+    texts = {ROOT / "docs" / f"{name}.md": text for name, text in PAGES.items()}
+    texts[ROOT / "README.md"] = (ROOT / "README.md").read_text(encoding="utf-8")
+    links = [
+        (source.name, (source.parent / (path or source.name)).resolve(), anchor)
+        for source, text in texts.items()
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text)
+    ]
+    broken = [each for each in links if not each[1].exists() or (each[2] and each[2] not in anchors(texts[each[1]]))]
+    assert links and broken == []
 
 
 def test_the_json_examples_are_valid():

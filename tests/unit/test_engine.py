@@ -16,7 +16,7 @@ from reticle.host.protocol.events import Dialog, Dropped, Log, Request, Signal
 from reticle.host.protocol.readings import PageStatus, Reading, Work
 from reticle.host.protocol.session import Acted
 from reticle.host.timeline.gaps import gaps_in
-from reticle.host.timeline.outstanding import Patience, outstanding
+from reticle.host.timeline.outstanding import Deadlines, outstanding
 from reticle.host.timeline.story import Seen, Story
 from tests.support.agent import all_of, clause, net, text
 
@@ -63,7 +63,7 @@ def verdict(predicate, events, hidden=False, readings=(), **more):
     page = PageStatus(url=PAGE, hidden=hidden, scheduled=True, readings=dict(readings))
     story = Story(list(events), page, **{"acted": clicked()} | more)
     story = replace(story, gaps=gaps_in(story, []))
-    decision = decide(build_case(parse_predicate(predicate), story, Patience(0, 0)))
+    decision = decide(build_case(parse_predicate(predicate), story, Deadlines(0, 0)))
     return decision.verified, decision.reason
 
 
@@ -144,7 +144,7 @@ def test_a_list_of_pending_work_that_events_have_overtaken_is_read_again(event, 
         Work(origin="a", traced=not polls, from_poll=polls, kind="request", due_ms=0, id=each) for each in listed
     ]
     story = Story([event], PageStatus(url=PAGE, document_id="d", seq=7, pending=pending))
-    assert bool(outstanding(story, parse_predicate(POSTED).names, Patience(0, 0))) is looks_again
+    assert bool(outstanding(story, parse_predicate(POSTED).names, Deadlines(0, 0))) is looks_again
 
 
 @pytest.mark.parametrize(

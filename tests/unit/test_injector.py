@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reticle.inject._http import Request, header
-from reticle.inject._policy import Loosening
+from reticle.inject._policy import PolicyAdditions
 from reticle.inject._rewriting import Rewriter
 from reticle.inject.wsgi import _Response
 
@@ -102,7 +102,7 @@ def test_a_workers_mode_and_line_numbers_are_kept(code, strict):
     ],
 )
 def test_a_policy_gets_only_what_the_probe_needs(policy, loosened, nonce):
-    loosening = Loosening("/r/")
+    loosening = PolicyAdditions("/r/")
     assert loosening.apply([("Content-Security-Policy", policy)]) == [("Content-Security-Policy", loosened or policy)]
     assert (loosening.nonce, bool(loosening.changes)) == (nonce, bool(loosened))
 

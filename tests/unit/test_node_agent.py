@@ -15,7 +15,7 @@ from reticle.host.protocol.server import LINES, Call, Process
 from reticle.host.timeline.server_log import ServerLog
 from reticle.inject._agent.sql_text import shape_of
 from reticle.inject._html import find_place
-from reticle.inject._policy import Loosening
+from reticle.inject._policy import PolicyAdditions
 from tests.support.node import as_on_a_stage, listening, node_of, row_at, watched_by
 from tests.support.servers import APPS, ROOT, fetch, serving, wait_for
 
@@ -63,11 +63,11 @@ def test_both_agents_loosen_a_policy_alike():
     ]  # fmt: skip
     ours = evaluate(
         "http/policy.js",
-        "((own) => [own.loosen(each), own.nonce, own.obstacle, own.changes])(new it.Loosening('http://a/'))",
+        "((own) => [own.loosen(each), own.nonce, own.obstacle, own.changes])(new it.PolicyAdditions('http://a/'))",
         policies,
     )
     for policy, given in zip(policies, ours, strict=True):
-        text = (python := Loosening("http://a/")).apply([("Content-Security-Policy", policy)])[0][1]
+        text = (python := PolicyAdditions("http://a/")).apply([("Content-Security-Policy", policy)])[0][1]
         assert given == [text, python.nonce or "", python.obstacle or "", python.changes]
 
 

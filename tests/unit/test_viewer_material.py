@@ -19,7 +19,7 @@ def picture(number):
 def test_pictures_stay_within_a_budget_that_leaves_room_for_failures(monkeypatch):
     monkeypatch.setattr(albums, "BUDGET", 100_000)
     monkeypatch.setattr(albums, "BUDGET_FOR_PASSES", 50_000)
-    album = albums.Album(Redactor())
+    album = albums.PictureStore(Redactor())
     assert len(set(album.keep([picture(0), picture(0)], has_passed=True))) == 1
     assert album.keep(list(map(picture, range(100))), has_passed=True)[-1] is None
     failed = album.keep(list(map(picture, range(100, 200))), has_passed=False)

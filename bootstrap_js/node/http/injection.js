@@ -2,7 +2,7 @@
 
 import { quietly, wrap } from "../patching.js";
 import { findPlace } from "./html.js";
-import { Loosening } from "./policy.js";
+import { PolicyAdditions } from "./policy.js";
 import { ROUTE } from "./site.js";
 
 const REPORT_HEADER = "X-Reticle";
@@ -47,7 +47,7 @@ export class Injection {
     const header = (/** @type {string} */ name) => String(response.getHeader(name) ?? "").toLowerCase();
     const hasBody = ![204, 205, 206, 304].includes(status) && !header("location") && header("content-length") !== "0";
     if (!header("content-type").startsWith("text/html") || !hasBody || header("content-disposition").startsWith("attachment") || header(REPORT_HEADER)) return;
-    const loosening = new Loosening(this.origin + ROUTE);
+    const loosening = new PolicyAdditions(this.origin + ROUTE);
     const loosen = (/** @type {unknown} */ value) => String(value).split(",").map((each) => loosening.loosen(each)).join(",");
     const policies = POLICY_HEADERS.filter(header).map((name) => ({ name, values: [response.getHeader(name)].flat().map(loosen) }));
     const isPlain = /^(identity)?$/.test(header("content-encoding")) && !header("content-type").includes("utf-16");

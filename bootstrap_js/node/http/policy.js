@@ -10,7 +10,7 @@ const FOR_WORKERS = ["worker-src", "child-src", "script-src", "default-src"];
 /** @param {string[]} sources @param {string[]} wanted */
 const hasAny = (sources, ...wanted) => sources.some((each) => wanted.includes(each.toLowerCase()));
 
-export class Loosening {
+export class PolicyAdditions {
   /** @param {string} base the address of Reticle's files */
   constructor(base) {
     this.base = base;

@@ -21,7 +21,7 @@ def _parse(text: str) -> Policy:
 
 
 @dataclass
-class Loosening:
+class PolicyAdditions:
     base_url: str
     nonce: str | None = None
     changes: list[str] = field(default_factory=list)

@@ -14,7 +14,7 @@ from reticle.inject._html import (
     may_yet_declare_charset,
 )
 from reticle.inject._http import Headers, Request, header, without
-from reticle.inject._policy import Loosening
+from reticle.inject._policy import PolicyAdditions
 
 REPORT_HEADER = "X-Reticle"
 _BODILESS = (204, 205, 206, 304)
@@ -42,7 +42,7 @@ class Rewriter:
         has_body = request.method != "HEAD" and status not in _BODILESS and not header(headers, "location")
         has_body &= not request.is_forwarded
         self.is_decided = not (wanted and has_body) or is_download or bool(header(headers, REPORT_HEADER.lower()))
-        self._loosening = Loosening(f"{request.origin}{request.prefix}{ROUTE}")
+        self._loosening = PolicyAdditions(f"{request.origin}{request.prefix}{ROUTE}")
         self._loosened = headers if self.is_decided else self._loosening.apply(headers)
         if self.is_decided:
             return

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import unquote_plus
 
-from reticle.host.audit.attempts import Attempt, Laboratory, is_time
+from reticle.host.audit.attempts import Attempt, TrialStage, is_time
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
 from reticle.host.audit.own_pages import OwnPages, text_of
 from reticle.host.audit.ownership import Ownership, key_of
@@ -45,7 +45,7 @@ def _whose(owners: set[str]) -> str:
 
 @dataclass
 class AccessTrial:
-    laboratory: Laboratory
+    stage: TrialStage
     healthy: Attempt
     owner: User
     other: User
@@ -55,25 +55,25 @@ class AccessTrial:
     ownership: Ownership = field(init=False)
 
     def __post_init__(self) -> None:
-        self.ownership, self.subject = Ownership(self.laboratory.schema), self.laboratory.subject
+        self.ownership, self.subject = Ownership(self.stage.schema), self.stage.subject
         request = self.subject.request
         body = request.body if isinstance(request.body, bytes) else b""
         self._asked = unquote_plus(f"{route_of(request.url)} {body.decode(errors='replace')}")
 
     async def _send(self) -> Attempt:
-        laboratory, request, token = self.laboratory, self.subject.request, ""
-        await laboratory.start_over()
-        loader = laboratory.loader(self.other.browser)
+        stage, request, token = self.stage, self.subject.request, ""
+        await stage.start_over()
+        loader = stage.loader(self.other.browser)
         # A token that only has to repeat a cookie is good for anybody.
-        repeated = {name: each for name, each in laboratory.own_loader.cookies.items() if AGAINST_FORGERY.search(name)}
+        repeated = {name: each for name, each in stage.own_loader.cookies.items() if AGAINST_FORGERY.search(name)}
         if tokens_of(request) and not repeated:
-            await self.pages.explore(laboratory, lambda: bool(self.pages.token))
+            await self.pages.explore(stage, lambda: bool(self.pages.token))
             if not self.pages.token:
                 raise Undecided(f"no page gives {self.other.name} a token against forgery")
             token, cookies = self.pages.token
             loader.cookies = dict(cookies)
         loader.cookies |= repeated
-        attempt = await laboratory.attempt(loader, as_user(request, self.other, token))
+        attempt = await stage.attempt(loader, as_user(request, self.other, token))
         last = attempt.answers[0]
         if last.hops[-1].status in (400, 403, 419) and re.search(rb"(?i)[cx]srf (token|verif|cookie|fail)", last.body):
             raise Undecided(f"the app refused the token against forgery of {self.other.name}")
@@ -91,7 +91,7 @@ class AccessTrial:
     async def _written(self, attempt: Attempt) -> list[Reached]:
         found = []
         for group, change in attempt.changes:
-            name, table = table_name(group.table.table), self.laboratory.schema.get(group.table.table)
+            name, table = table_name(group.table.table), self.stage.schema.get(group.table.table)
             if not table or (name, group.op) not in self.healthy.counts:
                 continue
             owners = await self.ownership.owners(table, row := change.old or change.row)
@@ -111,7 +111,7 @@ class AccessTrial:
         names = {name for unit in attempt.units for query in queries_of(unit) for name in query.tables}
         found: list[Reached] = []
         for table in filter(
-            None, map(self.laboratory.schema.get, sorted(each for each in names if not is_incidental(each)))
+            None, map(self.stage.schema.get, sorted(each for each in names if not is_incidental(each)))
         ):
             rows = await self.ownership.rows_of(table)
             times = Counter(value for row in rows for value in telling_values(row))
@@ -137,7 +137,7 @@ class AccessTrial:
 
     async def _not_shared(self, reached: list[Reached]) -> Reached | None:
         """The first that the other user's own pages do not account for."""
-        laboratory, subject, pages = self.laboratory, self.subject, self.pages
+        stage, subject, pages = self.stage, self.subject, self.pages
 
         def left() -> list[Reached]:
             return (
@@ -146,7 +146,7 @@ class AccessTrial:
                 else [each for each in reached if not (each.is_read and self._is_shown(each))]
             )
 
-        if await pages.explore(laboratory, lambda: not left(), follows_scripts=not self.owner.outranks(self.other)):
+        if await pages.explore(stage, lambda: not left(), follows_scripts=not self.owner.outranks(self.other)):
             return None
         first = left()[0]
         if pages.may_lead_to(subject):
@@ -160,8 +160,8 @@ class AccessTrial:
         if self.other.key is None and not self.other.is_nobody and not self._names_a_record():
             raise Undecided(f"{self.other.name} {first.words}, and which rows are theirs is not known")
         if not first.owners and not subject.sent.by_script:
-            await laboratory.start_over()
-            if not await self.owners_pages.explore(laboratory, lambda: self.owners_pages.offers(subject)):
+            await stage.start_over()
+            if not await self.owners_pages.explore(stage, lambda: self.owners_pages.offers(subject)):
                 raise Undecided(f"{self.other.name} {first.words}, at an address to which no page of anybody's leads")
         return first
 
@@ -172,7 +172,7 @@ class AccessTrial:
         attempt = await self._send()
         if not attempt.changes and not attempt.is_accepted:
             return None
-        await self.laboratory.start_over()
+        await self.stage.start_over()
         if not (reached := await self._written(attempt) + await self._read(attempt)):
             return None
         if not (first := await self._not_shared(reached)):

@@ -133,7 +133,7 @@ def _recorded_answers(calls: list[Call]) -> Rules:
     return [*recorded, *((re.compile(""), Mock(url_contains="/", method=each, body={})) for each in writes)]
 
 
-class Laboratory:
+class TrialStage:
     """Where one subject is tried. The walker's tab stands idle meanwhile."""
 
     def __init__(self, walker: Walker, schema: Schema, subject: Subject) -> None:

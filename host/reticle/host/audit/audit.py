@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from reticle.host.audit.attempts import READS, Laboratory
+from reticle.host.audit.attempts import READS, TrialStage
 from reticle.host.audit.findings import KINDS, Kind
 from reticle.host.audit.logins import Logins
 from reticle.host.audit.schema import Schema
@@ -117,7 +117,7 @@ class Audit:
         for subject in (each for each in subjects if self.options.is_changed(each.lines)):
             if (key := (subject.name, owner, subject.written, subject.status)) not in self._seen:
                 self._seen.add(key)
-                await self.trials.put(Laboratory(walker, schema, subject), owner, [*others, nobody])
+                await self.trials.put(TrialStage(walker, schema, subject), owner, [*others, nobody])
 
     async def run(self) -> None:
         workers, total = Workers(self.runner, self.runner.unique, StartingPoint("guest"), None), self.options.seconds

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from reticle.host.audit.attempts import Attempt, Laboratory
+from reticle.host.audit.attempts import Attempt, TrialStage
 from reticle.host.audit.faults import with_failing_commit, with_failing_write
 from reticle.host.audit.findings import Flaw, Trial, Undecided, rows_in_words
 from reticle.host.audit.schema import is_incidental
@@ -43,7 +43,7 @@ def _outline(loaded: Loaded) -> object:
 
 @dataclass
 class FailureTrial:
-    laboratory: Laboratory
+    stage: TrialStage
     healthy: Attempt
     lets_calls_time_out: bool
 
@@ -52,7 +52,7 @@ class FailureTrial:
         [got], [usual] = attempt.answers, self.healthy.answers
         if not attempt.is_accepted or got.hops[-1].status != usual.hops[-1].status:
             return None
-        if self.laboratory.subject.sent.by_script and not (got.html or got.leads_to):
+        if self.stage.subject.sent.by_script and not (got.html or got.leads_to):
             return (
                 f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
             )
@@ -87,16 +87,16 @@ class FailureTrial:
         return claim and f"went on, and {claim}"
 
     def _flaw(self, attempt: Attempt, harm: str | None, fault: str, source: str | None) -> Flaw | None:
-        words = f"when {fault}, {self.laboratory.subject} {harm}"
+        words = f"when {fault}, {self.stage.subject} {harm}"
         return Flaw(words, source or attempt.handler, attempt, fault=fault) if harm else None
 
     async def _fail_write(self, unit: Handled, write: Query, earlier: list[Query]) -> Flaw | None:
-        laboratory, loader = self.laboratory, self.laboratory.own_loader
-        if not (table := laboratory.schema.get(write.table)):
+        stage, loader = self.stage, self.stage.own_loader
+        if not (table := stage.schema.get(write.table)):
             raise Undecided(f"the table {write.table} is in no database that the stage reads")
-        await laboratory.start_over()
-        async with laboratory.watching_rows() as reading:
-            send = partial(laboratory.send, [(loader, laboratory.subject.request)])
+        await stage.start_over()
+        async with stage.watching_rows() as reading:
+            send = partial(stage.send, [(loader, stage.subject.request)])
             attempt = await reading.added_to(await with_failing_write(table, write, earlier, send, _WAIT_SECONDS))
         if not any(statement.failed for each in attempt.units for statement in each.sql):
             return None  # A transaction has held the table since an earlier write, so these stand or fall together.
@@ -107,11 +107,11 @@ class FailureTrial:
         return self._flaw(attempt, await self._harm(attempt, loader, unit), fault, write.source)
 
     async def _fail_commit(self, unit: Handled, write: Query) -> Flaw | None:
-        laboratory, loader = self.laboratory, self.laboratory.own_loader
-        if (table := laboratory.schema.get(write.table)) and table.database.dialect == "sqlite":
-            await laboratory.start_over()
-            async with laboratory.watching_rows() as reading:
-                send = partial(laboratory.send, [(loader, laboratory.subject.request)])
+        stage, loader = self.stage, self.stage.own_loader
+        if (table := stage.schema.get(write.table)) and table.database.dialect == "sqlite":
+            await stage.start_over()
+            async with stage.watching_rows() as reading:
+                send = partial(stage.send, [(loader, stage.subject.request)])
                 attempt = await reading.added_to(await with_failing_commit(table, write, send))
             if attempt.counts != self.healthy.counts:
                 fault = f"the commit of the {write.op} in {table.name} failed"
@@ -119,22 +119,22 @@ class FailureTrial:
         return None
 
     async def _fail_call(self, unit: Handled, call: Call, answer: Mock, words: str) -> Flaw | None:
-        address, loader = call.url.partition("?")[0], self.laboratory.own_loader
-        await self.laboratory.start_over([(re.compile(re.escape(address)), answer)])
-        attempt = await self.laboratory.attempt(loader)
+        address, loader = call.url.partition("?")[0], self.stage.own_loader
+        await self.stage.start_over([(re.compile(re.escape(address)), answer)])
+        attempt = await self.stage.attempt(loader)
         harm = await self._harm(attempt, loader, unit, lost_a_call=call in self.healthy.calls_that_write)
         return self._flaw(attempt, harm, f"{call.method} {address} {words}", call.source)
 
     async def _fail_mail(self, unit: Handled) -> Flaw | None:
         """A page that tells of a row is right even so. If there is no row, the mail was all that it told of."""
-        attempt = await self.laboratory.attempt_with("mail", loader := self.laboratory.own_loader)
+        attempt = await self.stage.attempt_with("mail", loader := self.stage.own_loader)
         if not any(each.unsent for each in attempt.units):
             return None  # It goes by a call to a mail service, which is failed as any call is.
         harm = await self._harm(attempt, loader, unit, lost_a_call=not self.healthy.counts)
         return self._flaw(attempt, harm, "its mail could not be sent", unit.mail[0].source)
 
     async def _fail_hand_over(self, unit: Handled, job: Started) -> Flaw | None:
-        attempt = await self.laboratory.attempt_with("hand-over", loader := self.laboratory.own_loader)
+        attempt = await self.stage.attempt_with("hand-over", loader := self.stage.own_loader)
         if any(started.name == job.name for each in attempt.units for started in each.started):
             raise Undecided(f"the job {job.name} is handed over in a way that the audit cannot fail")
         harm = await self._harm(attempt, loader, unit, lost_a_call=not self.healthy.written_only_by(unit))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from reticle.host.audit.attempts import Attempt, Laboratory
+from reticle.host.audit.attempts import Attempt, TrialStage
 from reticle.host.audit.findings import Flaw
 from reticle.host.audit.schema import TableSchema, is_incidental
 from reticle.host.errors import Json
@@ -71,7 +71,7 @@ def _statements(attempt: Attempt) -> Counter[tuple[str, str | None]]:
 
 @dataclass
 class GrowthTrial:
-    laboratory: Laboratory
+    stage: TrialStage
     healthy: Attempt
 
     def tables(self) -> list[TableSchema]:
@@ -83,13 +83,13 @@ class GrowthTrial:
             if not _OF_ONE_ROW.search(each.statement.sql)
         )
         names = dict.fromkeys(each.table for each in lists if each.op == "select" and not is_incidental(each.table))
-        return list(filter(None, map(self.laboratory.schema.get, names)))[:_MOST_TABLES]
+        return list(filter(None, map(self.stage.schema.get, names)))[:_MOST_TABLES]
 
     async def run(self, table: TableSchema) -> Flaw | None:
-        await self.laboratory.start_over()
+        await self.stage.start_over()
         if not await _multiply(table):
             return None
-        attempt = await self.laboratory.attempt()
+        attempt = await self.stage.attempt()
         before, after = _statements(self.healthy), _statements(attempt)
         for (sql, source), more in (after - before).most_common(1):
             if more >= _MORE_THAN_CHANCE and attempt.is_accepted:
@@ -97,6 +97,6 @@ class GrowthTrial:
                     f"with ten times the rows in {table.name}",
                     f"{after[sql, source]} times in place of {before[sql, source]}",
                 )
-                words = f"{fault}, {self.laboratory.subject} ran one statement {times}"
+                words = f"{fault}, {self.stage.subject} ran one statement {times}"
                 return Flaw(words, source or attempt.handler, attempt, fault=fault)
         return None

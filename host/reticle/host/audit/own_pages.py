@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from reticle.host.audit.attempts import Laboratory
+from reticle.host.audit.attempts import TrialStage
 from reticle.host.audit.subjects import Subject
 from reticle.host.audit.users import User, as_user, token_in
 from reticle.host.crawl.controls import LOGS_OUT
@@ -139,26 +139,24 @@ class OwnPages:
             self.shapes.page(each) in goals - {self.shapes.page(subject.request.url)} for each in unopened
         )
 
-    async def _read_data(self, laboratory: Laboratory, with_the_first_users: bool) -> None:
+    async def _read_data(self, stage: TrialStage, with_the_first_users: bool) -> None:
         """A page that a script draws has no links. The lists that it asks for name no record."""
-        lists = [each for each in laboratory.subject.way if with_the_first_users and not has_id(each.request.url)]
+        lists = [each for each in stage.subject.way if with_the_first_users and not has_id(each.request.url)]
         for each in (each for each in (*self.user.first_reads, *lists) if each.by_script):
             if (key := f"data {each.request.url}") not in self._known:
                 self._known.add(key)
                 with suppress(OutOfReach):
-                    loaded = await laboratory.loader(self.user.browser).send(as_user(each.request, self.user))
+                    loaded = await stage.loader(self.user.browser).send(as_user(each.request, self.user))
                     if loaded.hops[-1].ok:
                         self._read(loaded)
 
-    async def explore(
-        self, laboratory: Laboratory, is_done: Callable[[], bool], *, follows_scripts: bool = True
-    ) -> bool:
+    async def explore(self, stage: TrialStage, is_done: Callable[[], bool], *, follows_scripts: bool = True) -> bool:
         """Until `is_done`, whose answer it returns, or until no page is left. The data must be the subject's."""
-        home, subject = laboratory.walker.url, laboratory.subject
+        home, subject = stage.walker.url, stage.subject
         for start in (home, joined(home, self.user.landing)):
             self._add(start)
-        await self._read_data(laboratory, follows_scripts)
-        loader = laboratory.loader(self.user.browser)
+        await self._read_data(stage, follows_scripts)
+        loader = stage.loader(self.user.browser)
         while not is_done() and sum(self._opened.values()) < _MOST_PAGES and (url := self._next(subject)):
             self._waiting.remove(url)
             self._opened[self.shapes.link(url)] += 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import partial
 
-from reticle.host.audit.attempts import Attempt, Laboratory, is_time
+from reticle.host.audit.attempts import Attempt, TrialStage, is_time
 from reticle.host.audit.faults import with_writes_held
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
 from reticle.host.engine.row_report import table_name
@@ -40,33 +40,33 @@ def _crash_of(attempt: Attempt) -> tuple[str, str | None] | None:
 
 @dataclass
 class RaceTrial:
-    laboratory: Laboratory
+    stage: TrialStage
     healthy: Attempt
     _lead: int | None = None
     """How often it is sent first, so that there is room for only one more."""
 
     async def _lead_up(self) -> None:
-        await self.laboratory.start_over()
+        await self.stage.start_over()
         if self._lead is None:
             self._lead = 0
             for sent in range(_MOST_UP_TO_A_LIMIT + 1):
-                if not (await self.laboratory.attempt()).counts & self.healthy.counts:
+                if not (await self.stage.attempt()).counts & self.healthy.counts:
                     self._lead = max(sent - 1, 0)
                     break
-            await self.laboratory.start_over()
+            await self.stage.start_over()
         if self._lead:
-            await self.laboratory.attempt(times=self._lead)
+            await self.stage.attempt(times=self._lead)
 
     async def _at_once(self) -> Attempt:
-        laboratory, written = self.laboratory, (each.table for each in self.healthy.writes if each.took_effect)
-        if not (table := next(filter(None, map(laboratory.schema.get, written)), None)):
+        stage, written = self.stage, (each.table for each in self.healthy.writes if each.took_effect)
+        if not (table := next(filter(None, map(stage.schema.get, written)), None)):
             raise Undecided("it writes to no database that the stage reads")
         await self._lead_up()
         seconds = min(2.5 * (self.healthy.answers[0].hops[0].duration_ms or 0) / 1000 + 0.15, _LONGEST_HOLD_SECONDS)
-        both = [(laboratory.own_loader, laboratory.subject.request) for _ in range(2)]
-        async with laboratory.watching_rows() as reading:
+        both = [(stage.own_loader, stage.subject.request) for _ in range(2)]
+        async with stage.watching_rows() as reading:
             return await reading.added_to(
-                await with_writes_held(table, partial(laboratory.send, both, at_once=True), seconds)
+                await with_writes_held(table, partial(stage.send, both, at_once=True), seconds)
             )
 
     @staticmethod
@@ -90,23 +90,23 @@ class RaceTrial:
     async def run(self) -> Flaw | None:
         together = await self._at_once()
         await self._lead_up()
-        difference = self._difference(together, in_turn := await self.laboratory.attempt(times=2))
+        difference = self._difference(together, in_turn := await self.stage.attempt(times=2))
         if not difference:
             return None
         await self._lead_up()
-        if self._difference(await self.laboratory.attempt(times=2), in_turn):
+        if self._difference(await self.stage.attempt(times=2), in_turn):
             raise Undecided("it comes out differently each time, even when sent in turn")
-        words = f"sent twice at once, {self.laboratory.subject} {difference[0]}"
+        words = f"sent twice at once, {self.stage.subject} {difference[0]}"
         return Flaw(words, difference[1] or together.handler, together, fault="sent twice at once")
 
     async def run_jobs_twice(self) -> Flaw | None:
         """A queue gives a job out again if its worker dies before it has said that it is done."""
-        twice, once = await self.laboratory.attempt_with("job-twice"), self.healthy
+        twice, once = await self.stage.attempt_with("job-twice"), self.healthy
         job = once.jobs[0]
         assert job.job
         if len(twice.jobs) <= len(once.jobs):
             raise Undecided(f"the job {job.job.name} could not be made to run twice")
-        words = f"when the job {job.job.name} of {self.laboratory.subject} ran twice, it"
+        words = f"when the job {job.job.name} of {self.stage.subject} ran twice, it"
         for table, op in set().union(*map(once.written_only_by, once.jobs)):
             if op == "insert" and (count := twice.counts[table, op]) > once.counts[table, op]:
                 added = f"{words} {rows_in_words(table, op, count)}, and {once.counts[table, op]} when it ran once"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from reticle.host.audit.access import AccessTrial
-from reticle.host.audit.attempts import READS, Attempt, Laboratory
+from reticle.host.audit.attempts import READS, Attempt, TrialStage
 from reticle.host.audit.failure import FailureTrial
 from reticle.host.audit.findings import AuditFinding, Kind, Trial, Undecided, name_of
 from reticle.host.audit.growth import GrowthTrial
@@ -43,24 +43,24 @@ class Trials:
         return self._pages.setdefault((user, state), OwnPages(user, self.shapes, subject.before.snapshot))
 
     async def _runs(
-        self, kind: Kind, laboratory: Laboratory, healthy: Attempt, owner: User | None, others: list[User]
+        self, kind: Kind, stage: TrialStage, healthy: Attempt, owner: User | None, others: list[User]
     ) -> AsyncIterator[Trial]:
-        subject = laboratory.subject
+        subject = stage.subject
         if kind == "access" and owner:
             for other in others:
                 pages = (self._pages_of(each, subject) for each in (other, owner))
-                yield AccessTrial(laboratory, healthy, owner, other, *pages).run
+                yield AccessTrial(stage, healthy, owner, other, *pages).run
         elif kind == "failure" and healthy.has_effects and not subject.only_shows:
-            for run in FailureTrial(laboratory, healthy, self.lets_calls_time_out).faults():
+            for run in FailureTrial(stage, healthy, self.lets_calls_time_out).faults():
                 yield run
         elif kind == "race" and subject.request.method not in READS:
-            race = RaceTrial(laboratory, healthy)
+            race = RaceTrial(stage, healthy)
             if healthy.counts:
                 yield race.run
             if healthy.jobs:
                 yield race.run_jobs_twice
         elif kind == "growth" and subject.only_shows:
-            trial = GrowthTrial(laboratory, healthy)
+            trial = GrowthTrial(stage, healthy)
             for table in trial.tables():
                 yield partial(trial.run, table)
 
@@ -78,11 +78,11 @@ class Trials:
             self.unknown[name] = str(error)
         return False
 
-    async def _healthy(self, laboratory: Laboratory) -> Attempt:
+    async def _healthy(self, stage: TrialStage) -> Attempt:
         """It is sent as it was, since a trial says nothing if that comes to something else."""
-        subject = laboratory.subject
-        await laboratory.start_over()
-        healthy = await laboratory.attempt()
+        subject = stage.subject
+        await stage.start_over()
+        healthy = await stage.attempt()
         written = {each.table for each in healthy.writes if each.took_effect}
         if healthy.answers[0].hops[0].status != subject.status or not subject.written <= written:
             is_upload = "multipart" in subject.request.headers.get("content-type", "")
@@ -93,17 +93,17 @@ class Trials:
             )
         return healthy
 
-    async def put(self, laboratory: Laboratory, owner: User | None, others: list[User]) -> None:
-        subject = laboratory.subject
+    async def put(self, stage: TrialStage, owner: User | None, others: list[User]) -> None:
+        subject = stage.subject
         if not (kinds := self._wanted(subject)):
             return
         try:
-            healthy = await self._healthy(laboratory)
+            healthy = await self._healthy(stage)
         except OutOfReach as error:
             self.not_tried[subject.name] = str(error)
             return
         for kind in kinds if healthy.is_accepted else ():
-            async for run in self._runs(kind, laboratory, healthy, owner, others):
+            async for run in self._runs(kind, stage, healthy, owner, others):
                 self.tried.add(name_of(kind, subject))
                 if await self._has_found(kind, subject, run):
                     break

@@ -109,8 +109,8 @@ class Crawl:
         if now_ms() - self._said_at > _PROGRESS_MS:
             self._said_at, self._needed = now_ms(), self._seconds_to_finish(search)
             searches = self._with_scouts(search)
-            counts = f"{len(pages_of(searches))} pages, {forms_of(searches)[0]} forms, {len(search.crashes)} crashes"
-            self._say(f"{counts}; {sum(len(each.leads.frontier.waiting) for each in searches)} tries are waiting")
+            counts = f"pages: {len(pages_of(searches))}, forms: {forms_of(searches)[0]}, crashes: {len(search.crashes)}"
+            self._say(f"{counts}, left to try: {sum(len(each.leads.frontier.waiting) for each in searches)}")
 
     def _search_from(
         self, earlier: Progress, leads_with: Callable[[Frontier, Priorities], Leads], on: Environment

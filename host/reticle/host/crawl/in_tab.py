@@ -15,7 +15,7 @@ from reticle.host.crawl.places import Journey, Place, StartingPoint
 from reticle.host.crawl.search import is_fatal
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tasks import Rank, Task, is_page_of, leads_to, signature
-from reticle.host.crawl.tries import Trier
+from reticle.host.crawl.tries import TaskRunner
 from reticle.host.crawl.walker import OutOfReach, Walker
 from reticle.host.engine.clauses.settled import SettledClause
 from reticle.host.engine.decision import Case
@@ -45,7 +45,7 @@ def _priority(task: Task, at: Place | None, _stage: str) -> Priority:
 
 @dataclass
 class _ClickSearch:
-    trier: Trier
+    trier: TaskRunner
     frontier: Frontier
     permissions: CrawlPermissions
     options: ClickOptions
@@ -147,7 +147,7 @@ async def crawl_in_tab(
     destroys = options.confirm_dangerous
     permissions = CrawlPermissions(is_disposable=False, submits=True, destroys=destroys, destroys_others=destroys)
     frontier = Frontier(_priority, tie_break=itertools.count().__next__)
-    search = _ClickSearch(Trier(walker, shapes, project), frontier, permissions, options)
+    search = _ClickSearch(TaskRunner(walker, shapes, project), frontier, permissions, options)
     await search.look()
     while (done := len(search.visited)) < options.max_steps and not tab.timeline.closed and await search.step():
         if search.visited[done:]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from reticle.host.crawl.places import Journey, Reach, StartingPoint
 from reticle.host.crawl.recorders import Recorders
 from reticle.host.errors import Json, compact
-from reticle.host.flows.accept import Prover
+from reticle.host.flows.accept import FlowProver
 from reticle.host.flows.model import VERSION, Flow
 from reticle.host.flows.runner import Runner
 from reticle.host.flows.secret_variables import SecretVariables
@@ -92,7 +92,7 @@ class Keeper:
     _took: float = 0
 
     def __post_init__(self) -> None:
-        self.prover = Prover(self.runner, resets_first=False)
+        self.prover = FlowProver(self.runner, resets_first=False)
         self._recorders = Recorders(self.runner)
         self._known = {moves_of(flow): flow.name for flow in select(self.runner.store).flows}
         self._names = {name.lower() for name in self.runner.store.files()}

@@ -12,7 +12,7 @@ from reticle.host.crawl.logins import ROLE_OF_USER, asks_for_password, can_log_o
 from reticle.host.crawl.places import Journey, Place, StartingPoint
 from reticle.host.crawl.retracing import legs_of, task_for
 from reticle.host.crawl.tasks import SIGNS_UP, Key, Rank, Task, controls_of, form_of, is_page_of
-from reticle.host.crawl.tries import Tried, Trier
+from reticle.host.crawl.tries import TaskRunner, Tried
 from reticle.host.crawl.values import TYPED, Rules
 from reticle.host.crawl.variants import ORDINARY, further_choices, one_by_one, variants_of
 from reticle.host.crawl.walker import OutOfReach
@@ -140,7 +140,7 @@ class Search:
             self.broken_links[task.words] = f"{describe(loads[-1], story)}, linked from {route_of(task.place.url)}"
         return is_missing
 
-    async def _note_crash(self, trier: Trier, task: Task, tried: Tried) -> Crash | None:
+    async def _note_crash(self, trier: TaskRunner, task: Task, tried: Tried) -> Crash | None:
         walker, story = trier.walker, tried.outcome.story
         if story.refused and any(each.kind != "stage-refused" for each in objections(story, [])):
             first = story.refused[0]
@@ -168,7 +168,7 @@ class Search:
             entry = StartingPoint(role, {place.stage: place.now}, journey=journey, user=task.user)
             self.enter(entry, [tried.after.url, self.leads.url])
 
-    async def _go_on_from(self, trier: Trier, task: Task, tried: Tried) -> None:
+    async def _go_on_from(self, trier: TaskRunner, task: Task, tried: Tried) -> None:
         walker, leads, outcome = trier.walker, self.leads, tried.outcome
         place = await trier.place_after(task, tried)
         if self._has_signed_in(task, tried):
@@ -185,7 +185,7 @@ class Search:
             leads.after_write(task, place, outcome, rows)
         return None
 
-    async def _attempt(self, trier: Trier, task: Task) -> bool:
+    async def _attempt(self, trier: TaskRunner, task: Task) -> bool:
         """Returns whether it ran new code, or sent a new kind of request where no code is seen."""
         leads, shapes = self.leads, self.leads.shapes
         tried = await trier.attempt(task)
@@ -222,7 +222,7 @@ class Search:
             await self._go_on_from(trier, task, tried)
         return is_new
 
-    async def _retrace(self, trier: Trier, whole: Task) -> None:
+    async def _retrace(self, trier: TaskRunner, whole: Task) -> None:
         """For as long as the browser can follow the scout."""
         place, (*first, last) = whole.place, legs_of(whole.scouted)
         for leg in (*first, last):
@@ -239,7 +239,7 @@ class Search:
                 if is_the_leg:
                     break
 
-    async def do(self, trier: Trier, task: Task) -> None:
+    async def do(self, trier: TaskRunner, task: Task) -> None:
         leads, walker = self.leads, trier.walker
         if task.scouted:
             return await self._retrace(trier, task)

@@ -57,7 +57,7 @@ def _checked(step: JourneyStep, checks: list[Json]) -> JourneyStep:
 
 
 @dataclass
-class Trier:
+class TaskRunner:
     walker: Walker
     shapes: Shapes
     project: Project

@@ -11,7 +11,7 @@ from reticle.host.browser.browsers import Actor
 from reticle.host.crawl.places import Checkpoint, StartingPoint
 from reticle.host.crawl.priorities import Tier
 from reticle.host.crawl.search import Search
-from reticle.host.crawl.tries import Trier
+from reticle.host.crawl.tries import TaskRunner
 from reticle.host.crawl.walker import Walker
 from reticle.host.environment import Environment
 from reticle.host.errors import ToolError
@@ -96,7 +96,7 @@ class Workers:
 
     async def _work_through(self, worker: Worker, phase: Phase, between: Callable[[], None]) -> None:
         walker, search, seconds_left = phase.walker_for(worker.walker), phase.search, phase.seconds_left
-        trier, frontier = Trier(walker, search.leads.shapes, self.runner.project), search.leads.frontier
+        trier, frontier = TaskRunner(walker, search.leads.shapes, self.runner.project), search.leads.frontier
         while not phase.is_over and seconds_left() > 0:
             if not (task := frontier.next(walker.at, walker.environment.id, phase.last_tier)):
                 if not phase.busy:

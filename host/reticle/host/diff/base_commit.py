@@ -45,13 +45,13 @@ def changed_dependencies(change: Change) -> list[str]:
 
 
 @dataclass
-class Undoing(Change):
+class ReverseChange(Change):
     """The change that leads from the working tree back to the base. What it adds is what the other removed."""
 
     at_the_base: dict[str, bytes] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, change: Change) -> "Undoing":
+    def of(cls, change: Change) -> "ReverseChange":
         texts = {path: text for path in change.paths if (text := change.now(path)) is not None}
         return cls(
             change.project, change.paths, change.base, texts, set(), change.tracked, change.documents, change.before

@@ -143,7 +143,7 @@ class CodeMap:
             each.is_page for each in (*users, *(one for entry in users if entry.path for one, _ in self._users(entry)))
         )
 
-    def bearings(self, targets: Iterable[Definition]) -> "Bearings":
+    def distances(self, targets: Iterable[Definition]) -> "Distances":
         order, distances = itertools.count(), dict[Definition, float]()
         waiting = [(0.0, next(order), each) for each in targets]
         while waiting and len(distances) < _MOST_DEFINITIONS:
@@ -152,11 +152,11 @@ class CodeMap:
                 distances[definition] = distance
                 for user, cost in self._users(definition):
                     heapq.heappush(waiting, (distance + cost, next(order), user))
-        return Bearings(self, distances)
+        return Distances(self, distances)
 
 
 @dataclass
-class Bearings:
+class Distances:
     """How far each definition and route is from the code that is sought. The nearest come first."""
 
     code: CodeMap

@@ -13,14 +13,14 @@ from reticle.host.crawl.places import Journey, StartingPoint
 from reticle.host.crawl.resuming import load_progress
 from reticle.host.crawl.walker import OutOfReach
 from reticle.host.diff.comparison import Comparison
-from reticle.host.diff.compass import Aim
 from reticle.host.diff.contrast import Contrast, Severity
+from reticle.host.diff.directed_search import Attempt, DirectedSearch
 from reticle.host.diff.findings import Finding, Findings
 from reticle.host.diff.goals import SIDES, Goals
 from reticle.host.diff.known_flows import KnownFlows, as_plain_user
 from reticle.host.diff.languages.model import Edit, SideName
 from reticle.host.diff.observation import Observation, Observer, SharedMasks
-from reticle.host.diff.pursuit import Attempt, Pursuit
+from reticle.host.diff.ranking import Aim
 from reticle.host.diff.side import Side, opened_side
 from reticle.host.diff.starting_data import data_differences
 from reticle.host.diff.suspicions import suspicions
@@ -29,7 +29,7 @@ from reticle.host.flows.runner import Runner
 from reticle.host.footprints.ignoring import Ignoring
 from reticle.host.lines.kinds import is_migration, kind_of
 from reticle.host.rows.samples import newest_rows
-from reticle.host.viewer.album import Album
+from reticle.host.viewer.picture_store import PictureStore
 
 _FURTHER_TRIES = 10
 """After the last line was reached: other inputs, records, users and callers."""
@@ -54,7 +54,7 @@ def observer_for(runner: Runner, goals: Goals) -> Observer:
         keeps_dates=True,
     )
     has_scripts = any(kind_of(each) == "script" for each in goals.paths)
-    return Observer(masks, Ignoring(runner.settings.footprint.ignore), Album(runner.redactor), has_scripts)
+    return Observer(masks, Ignoring(runner.settings.footprint.ignore), PictureStore(runner.redactor), has_scripts)
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Diff:
     is_out_of_time: bool = False
     entries: list[StartingPoint] = field(default_factory=list)
     sides: dict[SideName, Side] = field(default_factory=dict)
-    pursuits: dict[SideName, Pursuit] = field(default_factory=dict)
+    searches: dict[SideName, DirectedSearch] = field(default_factory=dict)
     suspicious: dict[Edit, str] = field(default_factory=dict)
     _stack: AsyncExitStack = field(default_factory=AsyncExitStack)
     _second_base: Side | None = None
@@ -140,19 +140,21 @@ class Diff:
         await asyncio.to_thread(self.goals.judge)
         self.suspicious |= dict(await asyncio.to_thread(lambda: list(suspicions(self.goals))))
 
-    async def _pursuit(self, name: SideName) -> Pursuit:
-        if name not in self.pursuits:
+    async def _directed(self, name: SideName) -> DirectedSearch:
+        if name not in self.searches:
             earlier = load_progress(self.runners["work"].project, self.login)
-            self.pursuits[name] = await Pursuit.on(self.sides[name], self.goals, earlier, makes_users=not self.login)
-        pursuit, goals = self.pursuits[name], self.goals
-        await pursuit.aim_at(goals.open_edits or list(self.unexplained) or goals.of_the_app)
-        self.entries += [each for each in pursuit.search.entries.values() if each not in self.entries]
+            self.searches[name] = await DirectedSearch.on(
+                self.sides[name], self.goals, earlier, makes_users=not self.login
+            )
+        directed, goals = self.searches[name], self.goals
+        await directed.aim_at(goals.open_edits or list(self.unexplained) or goals.of_the_app)
+        self.entries += [each for each in directed.search.entries.values() if each not in self.entries]
         roles = {each.role: each for each in self.entries}
         if (first := roles.get("owner") or roles.get("admin")) and "member" not in roles:
             self.entries.append(as_plain_user(first))
         for entry in reversed(self.entries):
-            pursuit.enter(entry)
-        return pursuit
+            directed.enter(entry)
+        return directed
 
     def _take_lines(self, comparison: Comparison) -> tuple[list[Edit], bool]:
         """Of the moves that were observed on both sides: the edits that ran, and whether the goals may be nearer."""
@@ -226,28 +228,28 @@ class Diff:
         seen = list(comparison.works[0].values())
         if not seen[-1].obstacle and journey not in [each.journey for each in self.entries]:
             with suppress(OutOfReach, ToolError):
-                await (await self._pursuit("work")).go_on_from(
+                await (await self._directed("work")).go_on_from(
                     journey, list(dict.fromkeys(each.page for each in seen[1:]))
                 )
         await self._settle(comparison)
 
-    async def _compare_attempt(self, pursuit: Pursuit, attempt: Attempt) -> None:
+    async def _compare_attempt(self, directed: DirectedSearch, attempt: Attempt) -> None:
         is_hit = is_progress = False
         if attempt.observation:
             comparison = Comparison.of(attempt.tried.journey, len(attempt.tried.steps))
-            is_work = pursuit.side.name == "work"
+            is_work = directed.side.name == "work"
             (comparison.works if is_work else comparison.bases).append({len(comparison.moves) - 1: attempt.observation})
             await comparison.play(self.sides["base" if is_work else "work"])
             is_hit, is_progress = await self._settle(comparison)
-        if pursuit.learn(attempt, is_hit=is_hit, is_progress=is_progress):
+        if directed.learn(attempt, is_hit=is_hit, is_progress=is_progress):
             self._advanced_at = now_ms()
 
-    async def _next_pursuit(self) -> Pursuit | None:
+    async def _next_search(self) -> DirectedSearch | None:
         """The base is searched only for removed lines to which the working tree has no way left."""
-        goals, work = self.goals, await self._pursuit("work")
+        goals, work = self.goals, await self._directed("work")
         priority = work.next_priority()
         if goals.are_met:
-            is_directed = priority is not None and (priority[0] < Aim.ANYWHERE or not work.compass.knows_a_way)
+            is_directed = priority is not None and (priority[0] < Aim.ANYWHERE or not work.ranking.knows_a_way)
             has_reason = self._further > 0 or bool(self.unexplained) or not self.compared
             self._further -= bool(priority and priority[0] != Aim.LOGIN)
             return work if is_directed and has_reason else None
@@ -257,7 +259,7 @@ class Diff:
             or priority[0] == Aim.ANYWHERE
             or (priority[0] == Aim.CHANGE and not goals.definitions("work", gone))
         ):
-            own = (base := await self._pursuit("base")).next_priority()
+            own = (base := await self._directed("base")).next_priority()
             if own and (not priority or own < priority):
                 return base
         return work if priority else None
@@ -269,13 +271,13 @@ class Diff:
         for journey in [*(each for each in logins if each.names not in [one.names for one in near]), *near]:
             if self._spent() < self.seconds and (journey in logins or not self.goals.are_met or not self.compared):
                 await self._compare_flow(journey)
-        while pursuit := await self._next_pursuit():
+        while directed := await self._next_search():
             self.is_out_of_time = self._spent() > self.seconds
             is_stalled = now_ms() - self._advanced_at > 1000 * _PATIENCE * self.seconds
             if self.is_out_of_time or (is_stalled and (self._further <= 0 or not self.goals.are_met)):
                 return
-            if attempt := await pursuit.step():
-                await self._compare_attempt(pursuit, attempt)
+            if attempt := await directed.step():
+                await self._compare_attempt(directed, attempt)
             if now_ms() - self._said_at > _PROGRESS_MS:
                 counts = f"lines to reach: {len(self.goals.unreached)}, differences: {len(self.findings.found)}"
                 self.say(f"journeys compared: {self.compared}, {counts}")

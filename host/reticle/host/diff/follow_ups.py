@@ -1,4 +1,4 @@
-"""Adds a pursuit's own tasks to those of the crawl: routes to open, inputs to vary, and tries to repeat on new data."""
+"""Adds the diff's own tasks to those of the crawl: routes to open, inputs to vary, and tries to repeat on new data."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,6 @@ from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.places import JourneyStep, Place
 from reticle.host.crawl.tasks import Key, Rank, Task, signature
 from reticle.host.crawl.tries import Tried
-from reticle.host.diff.clues import Clues, clues_for, used_by
-from reticle.host.diff.compass import NEAR, UNDIRECTED, Compass, subject_of
 from reticle.host.diff.guesses import (
     form_guesses,
     methods_of,
@@ -19,7 +17,9 @@ from reticle.host.diff.guesses import (
     route_guesses,
     unfolders_of,
 )
+from reticle.host.diff.input_hints import InputHints, clues_for, used_by
 from reticle.host.diff.languages.model import Definition, Edit
+from reticle.host.diff.ranking import NEAR, UNDIRECTED, DistanceRanking, subject_of
 from reticle.host.flows.steps import navigation_step
 from reticle.host.lines.ran import Lines
 from reticle.host.protocol.server import Route
@@ -35,12 +35,12 @@ _TAKES_JSON = re.compile(r"api|json|serializer|basemodel|sqlmodel", re.IGNORECAS
 @dataclass
 class FollowUps:
     leads: Leads
-    compass: Compass
+    ranking: DistanceRanking
     sought: list[Edit] = field(default_factory=list)
     _varied: set[Key] = field(default_factory=set)
 
     def _add(self, unlikely: float, task: Task) -> None:
-        self.compass.unlikely[task.key] = min(unlikely, self.compass.unlikely.get(task.key, unlikely))
+        self.ranking.unlikely[task.key] = min(unlikely, self.ranking.unlikely.get(task.key, unlikely))
         self.leads.add(task)
 
     def visit(self, unlikely: float, place: Place, url: str, family: str, *mark: str) -> None:
@@ -62,25 +62,25 @@ class FollowUps:
             task = Task(Rank.OTHER_VIEW, key, place, go, words=words, url=request.url, route=route, is_guess=True)
             self._add(unlikely, replace(task, families=(words,)))
 
-    def _clues(self, near: list[Definition]) -> Clues:
+    def _clues(self, near: list[Definition]) -> InputHints:
         """Of the edits that lie in these, if any does."""
         places = {f"{each.file}:{line}" for each in near for line in each.lines}
         return clues_for(
-            [each for each in self.sought if each.source in places] or self.sought, near, self.compass.bearings.code
+            [each for each in self.sought if each.source in places] or self.sought, near, self.ranking.distances.code
         )
 
     def _add_route(self, route: Route, place: Place, records: Records, *mark: str) -> None:
-        bearings = self.compass.bearings
-        views = bearings.code.views_of(route)
-        own = [*(each for each in bearings.distances if each.owner in {view.name for view in views}), *views]
-        sought = [each for each, distance in bearings.distances.items() if not distance and bearings.of_route(route)]
-        near = list(dict.fromkeys([*own, *sought, *used_by(own, bearings.code)]))
+        distances = self.ranking.distances
+        views = distances.code.views_of(route)
+        own = [*(each for each in distances.distances if each.owner in {view.name for view in views}), *views]
+        sought = [each for each, distance in distances.distances.items() if not distance and distances.of_route(route)]
+        near = list(dict.fromkeys([*own, *sought, *used_by(own, distances.code)]))
         clues = self._clues(near)
         is_json = bool(_TAKES_JSON.search(" ".join([route.path, *(name for each in near for name in each.mentions)])))
         for unlikely, url in route_guesses(route, records, clues):
             if route.takes_get:
                 self.visit(unlikely, place, url, "route", *mark)
-            has_control = (route.takes_get and not is_json) or bearings.code.is_linked(route)
+            has_control = (route.takes_get and not is_json) or distances.code.is_linked(route)
             wait = unlikely + _AFTER_THE_CONTROLS * (3 if has_control else 1)
             for method in methods_of(route, own, is_json=is_json) if unlikely < NEAR else ():
                 for more, request in request_guesses(method, url, clues, records, prefers_json=is_json):
@@ -88,27 +88,27 @@ class FollowUps:
 
     def add_routes(self, place: Place, records: Records, *mark: str) -> None:
         """Those that are nearest to the sought code. With a `mark`, only those that name a record."""
-        distance = self.compass.bearings.of_route
+        distance = self.ranking.distances.of_route
         for route in sorted(self.leads.shapes.routes, key=distance)[:_MOST_ROUTES]:
-            if self.compass.scaled(distance(route)) < UNDIRECTED and (route.parameters or not mark):
+            if self.ranking.scaled(distance(route)) < UNDIRECTED and (route.parameters or not mark):
                 self._add_route(route, place, records, *mark)
 
-    def _vary_form(self, task: Task, tried: Tried, clues: Clues) -> None:
+    def _vary_form(self, task: Task, tried: Tried, clues: InputHints) -> None:
         for unlikely, each in form_guesses(task, tried, clues):
             self._add(unlikely, each)
         meant = {at for at, each in enumerate(tried.fields) if clues.is_about(each.attrs.get("name", ""))}
         if not meant:
-            self.compass.unfolders |= {signature(self.leads.shapes, tried.before, each) for each in unfolders_of(tried)}
+            self.ranking.unfolders |= {signature(self.leads.shapes, tried.before, each) for each in unfolders_of(tried)}
         choices = (each for each in self.leads.frontier.waiting.values() if each.form == task.form)
-        self.compass.about |= {
+        self.ranking.about |= {
             each.key for each in choices if len(each.given_values) == 1 and meant & each.given_values.keys()
         }
 
-    def _vary_addresses(self, task: Task, tried: Tried, clues: Clues) -> None:
+    def _vary_addresses(self, task: Task, tried: Tried, clues: InputHints) -> None:
         """Of the page that it led to, and of what that page asked the nearby routes for."""
         for request in (seen.event for seen in tried.outcome.story.requests if seen.event.method == "GET"):
             url, route = route_of(request.url), self.leads.shapes.route_at(request.url)
-            is_near = self.compass.scaled(self.compass.bearings.of_route(route)) < NEAR
+            is_near = self.ranking.scaled(self.ranking.distances.of_route(route)) < NEAR
             is_page = request.initiator == "document"
             if route and is_near and is_page and request.status in (401, 403):  # It may want the page's own header.
                 self._request(1, task.place, DirectRequest(method="GET", url=url, encoding="json"), route)
@@ -120,8 +120,8 @@ class FollowUps:
 
     def vary(self, task: Task, tried: Tried, ran: Lines) -> None:
         """With the constants of the code that it ran, and with other records."""
-        near = self.compass.bearings.run_in(ran)
-        clues = self._clues([*near, *used_by(near[:2], self.compass.bearings.code)])
+        near = self.ranking.distances.run_in(ran)
+        clues = self._clues([*near, *used_by(near[:2], self.ranking.distances.code)])
         key = (task.role, *subject_of(task), *(each.source for each in self.sought))
         if tried.fields and task.families and key not in self._varied:
             self._varied.add(key)

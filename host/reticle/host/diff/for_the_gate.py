@@ -6,11 +6,11 @@ from collections.abc import Collection
 from reticle.host.clock import now_ms
 from reticle.host.crawl.places import Journey
 from reticle.host.crawl.resuming import load_progress
-from reticle.host.diff.compass import Aim
 from reticle.host.diff.diff import observer_for
+from reticle.host.diff.directed_search import DirectedSearch
 from reticle.host.diff.goals import Goals
 from reticle.host.diff.known_flows import KnownFlows
-from reticle.host.diff.pursuit import Pursuit
+from reticle.host.diff.ranking import Aim
 from reticle.host.diff.saving import why_not_a_flow
 from reticle.host.diff.side import opened_side
 from reticle.host.flows.runner import Runner
@@ -36,25 +36,25 @@ async def journeys_to(
         return found
     async with opened_side("work", runner, observer_for(runner, goals)) as side:
         flows = await asyncio.to_thread(KnownFlows, runner)
-        pursuit = await Pursuit.on(side, goals, load_progress(runner.project, None), makes_users=True)
-        pursuit.observes = False
-        await pursuit.aim_at(list(edits.values()))
+        directed = await DirectedSearch.on(side, goals, load_progress(runner.project, None), makes_users=True)
+        directed.observes = False
+        await directed.aim_at(list(edits.values()))
         for entry in (*flows.logins(), flows.guest):
-            pursuit.enter(entry)
+            directed.enter(entry)
         deadline, misses = now_ms() + 1000 * seconds, 0
         while (
-            pursuit.compass.knows_a_way
+            directed.ranking.knows_a_way
             and misses < _MOST_MISSES
             and now_ms() < deadline
             and found.keys() != edits.keys()
         ):
-            if not (priority := pursuit.next_priority()) or priority[0] == Aim.ANYWHERE:
+            if not (priority := directed.next_priority()) or priority[0] == Aim.ANYWHERE:
                 break
             misses += priority[0] != Aim.LOGIN
-            if attempt := await pursuit.step():
+            if attempt := await directed.step():
                 ran = [place for place, edit in edits.items() if has_any(attempt.ran.own, edit.file, edit.lines)]
-                misses *= not pursuit.learn(attempt, is_hit=bool(ran), is_progress=False)
+                misses *= not directed.learn(attempt, is_hit=bool(ran), is_progress=False)
                 if not why_not_a_flow(attempt.tried.journey):
                     found = dict.fromkeys(ran, attempt.tried.journey) | found
-                await pursuit.aim_at([edit for place, edit in edits.items() if place not in found])
+                await directed.aim_at([edit for place, edit in edits.items() if place not in found])
     return found

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from reticle.host.diff.base_commit import Undoing, code_paths
+from reticle.host.diff.base_commit import ReverseChange, code_paths
 from reticle.host.diff.code_map import CodeMap
 from reticle.host.diff.languages import is_library, language_of
 from reticle.host.diff.languages.model import Definition, Edit, Language, SideName
@@ -65,7 +65,7 @@ class Goals:
         self.paths = [each for each in paths if each not in self.excused and not is_only_reworded(change, each)]
         self.sides: dict[SideName, SideGoals] = {
             "work": SideGoals("work", change),
-            "base": SideGoals("base", Undoing.of(change)),
+            "base": SideGoals("base", ReverseChange.of(change)),
         }
         self.edits = list(self._edits())
         self.passed_over = [each for each in self.paths if is_beside_the_app(each)]

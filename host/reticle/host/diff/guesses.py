@@ -9,7 +9,7 @@ from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.tasks import Task, only_discloses
 from reticle.host.crawl.tries import Tried
 from reticle.host.crawl.values import TYPED, Rules, Value, fitting_value
-from reticle.host.diff.clues import MARKUP, Clues
+from reticle.host.diff.input_hints import MARKUP, InputHints
 from reticle.host.diff.languages.model import Definition
 from reticle.host.errors import Json
 from reticle.host.protocol.server import Route
@@ -32,7 +32,7 @@ def with_query(url: str, given: dict[str, str]) -> str:
     return parts._replace(query=urlencode(dict(parse_qsl(parts.query, keep_blank_values=True)) | given)).geturl()
 
 
-def query_guesses(url: str, clues: Clues) -> Iterator[Guess]:
+def query_guesses(url: str, clues: InputHints) -> Iterator[Guess]:
     for name_rank, name in enumerate(clues.query_names[:_MOST_NAMES]):
         is_sure = name in clues.sure_names
         values = [*clues.values[:1], _JUNK[0], *clues.values[1:_MOST_VALUES], *_JUNK[1:]]
@@ -40,7 +40,7 @@ def query_guesses(url: str, clues: Clues) -> Iterator[Guess]:
             yield 0.2 * name_rank + 0.1 * value_rank + (0 if is_sure else 0.8), name, with_query(url, {name: value})
 
 
-def record_guesses(url: str, clues: Clues) -> Iterator[Guess]:
+def record_guesses(url: str, clues: InputHints) -> Iterator[Guess]:
     """Each number in the path names another record in turn, and then one that is not there."""
     path, mark, query = url.partition("?")
     for found in re.finditer(r"(?<=/)\d{1,6}(?=/|$)", path):
@@ -51,7 +51,7 @@ def record_guesses(url: str, clues: Clues) -> Iterator[Guess]:
                 yield unlikely, "record", f"{path[: found.start()]}{other}{path[found.end() :]}{mark}{query}"
 
 
-def route_guesses(route: Route, records: Records, clues: Clues) -> Iterator[tuple[float, str]]:
+def route_guesses(route: Route, records: Records, clues: InputHints) -> Iterator[tuple[float, str]]:
     """A parameter that no row holds may be one of the code's constants, or any number."""
     if url := records.address_of(route):
         yield 0, url
@@ -88,7 +88,7 @@ def _is_free_text(rules: Rules) -> bool:
     )
 
 
-def form_guesses(task: Task, tried: Tried, clues: Clues) -> Iterator[tuple[float, Task]]:
+def form_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[tuple[float, Task]]:
     """A constant goes into each field that the code speaks of, or else into all that take any text or number."""
     # What is typed into a secret's field is masked wherever it turns up.
     pairs = enumerate(zip(tried.fields, tried.rules, strict=True))
@@ -160,7 +160,7 @@ def _as_data(value: str) -> object:
 
 
 def request_guesses(
-    method: str, url: str, clues: Clues, records: Records, *, prefers_json: bool
+    method: str, url: str, clues: InputHints, records: Records, *, prefers_json: bool
 ) -> Iterator[tuple[float, DirectRequest]]:
     names = clues.names[: 2 * _MOST_NAMES]
     plain: Json = {name: _sample(name, records) for name in names if name != "id" and f"<{name}>" not in url}

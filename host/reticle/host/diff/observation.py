@@ -30,10 +30,10 @@ from reticle.host.lines.ran import Ran
 from reticle.host.protocol.commands import ReadContents
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.viewer import StepView
-from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.outstanding import Deadlines
 from reticle.host.timeline.story import Story
-from reticle.host.viewer.album import Album
 from reticle.host.viewer.camera import picture_of
+from reticle.host.viewer.picture_store import PictureStore
 from reticle.host.viewer.steps import step_view
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def _is_for_developers(story: Story, title: str) -> bool:
 class Observer:
     masks: Masks
     ignoring: Ignoring
-    album: Album
+    album: PictureStore
     reads_scripts: bool
     """The change has lines that a page may run."""
 
@@ -140,7 +140,7 @@ class Observer:
         with_view: bool,
     ) -> Observation:
         story, tab = outcome.story, driven.tab
-        findings = build_case(SETTLED, story, Patience(0, 0)).findings
+        findings = build_case(SETTLED, story, Deadlines(0, 0)).findings
         effects = effects_of(story, findings, self.masks, self.ignoring)
         lines = [
             Line(_SHAPE.sub("", each.text), raw=_SHAPE.sub("", each.raw), sources=each.sources)

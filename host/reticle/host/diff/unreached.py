@@ -37,8 +37,8 @@ def why_unreached(line: UnreachedLine, goals: Goals) -> str:
         return "the lines of this file are not seen"
     if not (own := definitions[-1].lines).isdisjoint(ran):
         return _blocked_at(decode(side.change.now(line.file) or b"").split("\n"), line.line, ran, own)
-    bearings = side.code.bearings(definitions)
-    nearest = min(side.code.routes, key=bearings.of_route, default=None)
-    if nearest and bearings.of_route(nearest) < FAR:
+    distances = side.code.distances(definitions)
+    nearest = min(side.code.routes, key=distances.of_route, default=None)
+    if nearest and distances.of_route(nearest) < FAR:
         return f"the nearest way there is {nearest.path}, and nothing that was tried led on from it"
     return "no try ran it, and no route is known to lead there"

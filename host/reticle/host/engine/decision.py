@@ -10,7 +10,7 @@ from reticle.host.engine.findings.base import Finding, Tier
 from reticle.host.engine.findings.quiet import caught_words
 from reticle.host.engine.findings.retries import is_under_way
 from reticle.host.engine.outcome import Outcome, listing
-from reticle.host.timeline.outstanding import Outstanding, Patience, outstanding
+from reticle.host.timeline.outstanding import Deadlines, Outstanding, outstanding
 from reticle.host.timeline.requests import describe
 from reticle.host.timeline.story import Story
 
@@ -46,7 +46,7 @@ class Decision:
         return Decision("no", "contradicted", str(veto)) if veto and self.reason != "not_actionable" else self
 
 
-def build_case(predicate: Clause, story: Story, patience: Patience, declared: Sequence[Clause] = ()) -> Case:
+def build_case(predicate: Clause, story: Story, patience: Deadlines, declared: Sequence[Clause] = ()) -> Case:
     outcome = predicate.evaluate(story)
     findings = find(predicate, story, outcome, declared)
     return Case(predicate, story, outcome, findings, outstanding(story, predicate.names, patience))

@@ -9,7 +9,7 @@ from reticle.host.engine.clauses import KINDS
 from reticle.host.engine.clauses.base import Clause
 from reticle.host.engine.clauses.logic import AllOf
 from reticle.host.engine.clauses.settled import SettledClause
-from reticle.host.engine.clauses.unhonoured import Unhonoured
+from reticle.host.engine.clauses.unsupported import UnsupportedClause
 from reticle.host.errors import Json
 from reticle.host.protocol.model import describe_mistake, field_names
 from reticle.host.timeline.story import Story
@@ -25,7 +25,7 @@ def _parse(raw: Any) -> Clause:
     kind = raw.get("kind")
     if not isinstance(kind, str) or kind not in (*KINDS, "unhonoured"):
         raise ValueError(f"`kind` is {json.dumps(kind)}, and must be one of {', '.join(KINDS)}")
-    model = KINDS.get(kind, Unhonoured)
+    model = KINDS.get(kind, UnsupportedClause)
     fields = model.spelled_out(raw)
     if fields.get("absent") and fields.get("count") is not None:
         raise ValueError(f"{kind}: `absent` and `count` cannot be used together")

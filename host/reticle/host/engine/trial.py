@@ -9,7 +9,7 @@ from reticle.host.engine.decision import Case, build_case
 from reticle.host.protocol.events import BACKGROUND
 from reticle.host.protocol.readings import Reading
 from reticle.host.protocol.session import Acted
-from reticle.host.timeline.outstanding import QUIET_MS, Patience, outstanding
+from reticle.host.timeline.outstanding import QUIET_MS, Deadlines, outstanding
 from reticle.host.timeline.story import Story
 
 QUIET_AFTER_UNTRACED_MS = 300
@@ -40,7 +40,7 @@ def _is_all_accounted_for(case: Case) -> bool:
     return is_traced and not is_pending and not any(seen.event.is_open for seen in story.requests)
 
 
-def _final_at(case: Case, patience: Patience) -> float:
+def _final_at(case: Case, patience: Deadlines) -> float:
     story, outcome, findings, waiting_for = case.story, case.outcome, case.findings, case.outstanding
     if story.skew or story.gone or story.reloaded or (story.acted and story.acted.obstacle):
         return 0
@@ -72,7 +72,7 @@ def _final_at(case: Case, patience: Patience) -> float:
 @dataclass
 class Trial:
     predicate: Clause
-    patience: Patience
+    patience: Deadlines
     acted: Acted | None = None
     declared: Sequence[Clause] = ()
     before: dict[str, Reading] | None = None

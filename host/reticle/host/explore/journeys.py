@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from reticle.host.errors import Json, ToolError, compact
-from reticle.host.flows.accept import Prover
+from reticle.host.flows.accept import FlowProver
 from reticle.host.flows.model import Flow
 from reticle.host.flows.recording import Recording
 from reticle.host.flows.runner import Runner
@@ -72,7 +72,7 @@ class Journeys:
         ):
             self.save("unfinished", url)
 
-    async def _why_not(self, prover: Prover, flow: Flow) -> str | None:
+    async def _why_not(self, prover: FlowProver, flow: Flow) -> str | None:
         if flow.draft_reasons:
             return flow.draft_reasons[0]
         try:
@@ -83,7 +83,7 @@ class Journeys:
 
     async def prove(self, runner: Runner) -> None:
         runner.env = {**self.recording.secret_variables.values, **runner.env}
-        prover = Prover(runner, resets_first=True, is_warm=False)
+        prover = FlowProver(runner, resets_first=True, is_warm=False)
         for name, forms in self._forms.items():
             for flow in forms:
                 if not (reason := await self._why_not(prover, flow)):

@@ -100,7 +100,7 @@ async def accept(
 
 
 @dataclass
-class Prover:
+class FlowProver:
     """Replays new flows before they are kept. Where footprints hold, it writes theirs too."""
 
     runner: Runner

@@ -9,7 +9,7 @@ from reticle.host.engine.findings.base import Finding
 from reticle.host.engine.predicates import SETTLED, all_of, parse_predicate, stronger_clauses
 from reticle.host.errors import Json
 from reticle.host.protocol.events import Alarm, DomChange, Navigation, RouteChange
-from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.outstanding import Deadlines
 from reticle.host.timeline.requests import is_first_party, route_of
 from reticle.host.timeline.story import Story
 
@@ -60,7 +60,7 @@ def _new_text(story: Story, before: str, after: str | None, typed: list[str]) ->
 
 def objections(story: Story, checks: list[Json]) -> list[Finding]:
     predicate = all_of(list(map(parse_predicate, checks))) if checks else SETTLED
-    findings = build_case(predicate, story, Patience(0, 0)).findings
+    findings = build_case(predicate, story, Deadlines(0, 0)).findings
     return [each for each in findings if each.tier != "warning" and each.kind not in _PASSING]
 
 

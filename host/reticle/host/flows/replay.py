@@ -28,7 +28,7 @@ from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, DEFAULT_TIMEOUT_MS, await_requests, judge
 from reticle.host.timeline.causes import Window
-from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.outstanding import Deadlines
 from reticle.host.timeline.requests import is_first_party, route_of
 from reticle.host.timeline.story import Story
 
@@ -87,7 +87,7 @@ class Replay:
 
     def _look_for_vetoes(self, window: Window, acted: Acted | None, declared: Sequence[Clause]) -> Verdict:
         story = replace(self.tab.story(window), acted=acted)
-        return Verdict.of(build_case(SETTLED, story, Patience(0, 0), declared))
+        return Verdict.of(build_case(SETTLED, story, Deadlines(0, 0), declared))
 
     async def _settle(self, window: Window, timeout_ms: float, is_covered: bool) -> None:
         """An assert may be after something brief, so no time is taken from it."""

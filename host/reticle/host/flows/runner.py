@@ -36,7 +36,7 @@ from reticle.host.mocks import Rules
 from reticle.host.redaction import Redactor
 from reticle.host.session.tab import Tab
 from reticle.host.settings import Settings
-from reticle.host.viewer.album import Album
+from reticle.host.viewer.picture_store import PictureStore
 
 if TYPE_CHECKING:
     from reticle.host.browser.page import DrivenPage
@@ -86,7 +86,7 @@ class Runner:
     connect_ms: float | None = None
     """For a page load. With none, it is waited for while it makes progress."""
     mocks: Rules = ()
-    album: Album | None = None
+    album: PictureStore | None = None
     """Given if the viewer will show the flows."""
     needed: set[str] = field(default_factory=set)
     """The flows whose browser state is worth keeping."""

@@ -18,8 +18,8 @@ from reticle.host.git import changed_since, git
 from reticle.host.lines.kinds import is_source
 from reticle.host.redaction import Redactor
 from reticle.host.run_folders import AUDIT, DIFF, GATE, RUN, TRACE, folder_of
-from reticle.host.viewer.album import Album
 from reticle.host.viewer.excerpts import excerpts, places_in
+from reticle.host.viewer.picture_store import PictureStore
 
 SCHEMA_VERSION = 1
 KEPT_RUNS = 50
@@ -57,7 +57,7 @@ def _around(project: Project, redactor: Redactor, places: list[str | None]) -> J
     return {place: each.to_json() for place, each in excerpts(project, redactor, places).items()}
 
 
-def trace_of(project: Project, redactor: Redactor, played: list[Played], album: Album) -> Json:
+def trace_of(project: Project, redactor: Redactor, played: list[Played], album: PictureStore) -> Json:
     """What only the viewer needs."""
     places: list[str | None] = []
     for each in sorted(played, key=lambda each: each.passed):

@@ -17,7 +17,7 @@ from reticle.host.flows.strength import declares_something
 from reticle.host.footprints.store import FootprintStore
 from reticle.host.footprints.words import grouped
 from reticle.host.redaction import Redactor
-from reticle.host.viewer.album import Album
+from reticle.host.viewer.picture_store import PictureStore
 
 MAX_PARALLEL = 16
 _MAX_LISTED = 20
@@ -202,7 +202,7 @@ async def run_suite(
     progress: Callable[[Json], None],
 ) -> Suite:
     began, code = now_ms(), asyncio.create_task(runs.code_state(project))
-    album = Album(redactor)
+    album = PictureStore(redactor)
     if runner and runner.env.get("RETICLE_TRACE") != "off":
         runner.album = album
     played = await _play_all(runner, chosen.flows, parallel, progress) if runner and chosen.flows else []

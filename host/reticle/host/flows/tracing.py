@@ -14,7 +14,7 @@ from reticle.host.footprints.pages import Pages
 from reticle.host.protocol.commands import Contents, ReadContents
 from reticle.host.session.tab import Tab
 from reticle.host.timeline.causes import Action, Window
-from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.outstanding import Deadlines
 from reticle.host.timeline.story import Story
 
 SETTLE_MS = 400
@@ -78,7 +78,7 @@ class Tracer:
             if actions:
                 section = self._sections[key]
                 story = replace(self.tab.story(Window(actions[0].since, actions)), acted=actions[-1].acted)
-                findings = build_case(SETTLED, story, Patience(0, 0)).findings
+                findings = build_case(SETTLED, story, Deadlines(0, 0)).findings
                 section.lines[:0] = effects_of(story, findings, self.masks, self.ignoring)
                 section.source = next(filter(None, (each.handled.handler_at for each in story.units())), None)
         self._sections.has_dates = self.masks.keeps_dates

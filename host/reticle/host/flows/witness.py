@@ -12,8 +12,8 @@ from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.story import Story
-from reticle.host.viewer.album import Album
 from reticle.host.viewer.camera import picture_of
+from reticle.host.viewer.picture_store import PictureStore
 from reticle.host.viewer.steps import step_view
 
 
@@ -36,7 +36,7 @@ class _Move:
 @dataclass
 class Witness:
     tab: Tab
-    album: Album
+    album: PictureStore
     _moves: list[_Move] = field(default_factory=list)
 
     def for_tab(self, tab: Tab) -> "Witness":
@@ -92,7 +92,7 @@ class Witness:
         played.pictures = pictures
 
 
-def keep_pictures(played: Played, album: Album) -> None:
+def keep_pictures(played: Played, album: PictureStore) -> None:
     """Once its footprint has been compared, since a flow that fails has more room."""
     taken, played.pictures = played.pictures, []
     names = album.keep(taken, has_passed=played.passed)

@@ -21,7 +21,7 @@ _ONLY_LOGS = re.compile(r"_?log(ger|ging)?\.\w+|print", re.IGNORECASE)
 _MOST_CHARS = 70
 
 
-class Worth(IntEnum):
+class MutantValue(IntEnum):
     """How much a flow's failure says about its checks, the most first."""
 
     EFFECT = 0
@@ -36,7 +36,7 @@ class Worth(IntEnum):
 class Mutant:
     file: str
     line: int
-    worth: Worth
+    worth: MutantValue
     source: bytes
     span: tuple[int, int]
     replacement: bytes
@@ -65,32 +65,36 @@ def _is_text(node: ast.AST) -> bool:
     return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def _faults(node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST, Worth]]:
+def _faults(node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST, MutantValue]]:
     """A node, and what takes its place."""
     match node:
         case ast.If(test=test) | ast.IfExp(test=test):
-            yield test, ast.UnaryOp(ast.Not(), test), Worth.EFFECT
+            yield test, ast.UnaryOp(ast.Not(), test), MutantValue.EFFECT
         case ast.Expr(value=ast.Call() | ast.Await()) | ast.Assign(targets=[ast.Attribute() | ast.Subscript()]):
-            yield node, ast.Pass(), Worth.EFFECT
+            yield node, ast.Pass(), MutantValue.EFFECT
         case ast.AugAssign():
-            yield node, ast.Pass(), Worth.EFFECT
+            yield node, ast.Pass(), MutantValue.EFFECT
         case ast.Compare(ops=[op]):
-            yield node, _with(node, ops=[_SWAPS[type(op)]()]), Worth.VALUE
+            yield node, _with(node, ops=[_SWAPS[type(op)]()]), MutantValue.VALUE
         case ast.BinOp(op=op, left=left, right=right) if type(op) in _SWAPS:
             is_joined = _is_text(left) or _is_text(right) or isinstance(right, ast.List)
-            yield node, _with(node, op=_SWAPS[type(op)]()), Worth.LIKELY_CRASH if is_joined else Worth.VALUE
+            yield node, _with(node, op=_SWAPS[type(op)]()), MutantValue.LIKELY_CRASH if is_joined else MutantValue.VALUE
         case ast.BoolOp(op=op):
-            yield node, _with(node, op=_SWAPS[type(op)]()), Worth.VALUE
+            yield node, _with(node, op=_SWAPS[type(op)]()), MutantValue.VALUE
         case ast.Constant(value=bool(truth)):
-            yield node, ast.Constant(not truth), Worth.VALUE
+            yield node, ast.Constant(not truth), MutantValue.VALUE
         case ast.Constant(value=int(number) | float(number)):
-            yield node, ast.Constant(number + 1), Worth.VALUE
+            yield node, ast.Constant(number + 1), MutantValue.VALUE
         case ast.Constant(value=str(text)):
             # A word alone is mostly the name of a key, a field or a template, and SQL would no longer parse.
             is_prose = " " in text.strip() and not re.match(r"\s*(select|insert|update|delete)\b", text, re.IGNORECASE)
-            yield node, ast.Constant(f"{text}X"), Worth.TEXT if is_prose else Worth.LIKELY_CRASH
+            yield node, ast.Constant(f"{text}X"), MutantValue.TEXT if is_prose else MutantValue.LIKELY_CRASH
         case ast.Call(keywords=keywords):
-            worth = Worth.VALUE if last_name(node) in ("filter", "exclude", "filter_by", "update") else Worth.TEXT
+            worth = (
+                MutantValue.VALUE
+                if last_name(node) in ("filter", "exclude", "filter_by", "update")
+                else MutantValue.TEXT
+            )
             for at in range(len(keywords)):
                 yield node, _with(node, keywords=keywords[:at] + keywords[at + 1 :]), worth
 
@@ -120,26 +124,26 @@ def _in_python(file: str, source: bytes, lines: Collection[int]) -> Iterator[Mut
 
 
 _IN_TEMPLATES = [
-    (rb"\{%[-+]? if (?!not )", rb"\g<0>not ", Worth.EFFECT),
-    (rb"(\{%[-+]? if )not ", rb"\1", Worth.EFFECT),
-    (rb"\{\{.*?\}\}", b"", Worth.VALUE),
-    (rb"(?<=>)[ \t]*[A-Z][a-z]+(?=[\w \t,.!]*<)", rb"\g<0>X", Worth.TEXT),
+    (rb"\{%[-+]? if (?!not )", rb"\g<0>not ", MutantValue.EFFECT),
+    (rb"(\{%[-+]? if )not ", rb"\1", MutantValue.EFFECT),
+    (rb"\{\{.*?\}\}", b"", MutantValue.VALUE),
+    (rb"(?<=>)[ \t]*[A-Z][a-z]+(?=[\w \t,.!]*<)", rb"\g<0>X", MutantValue.TEXT),
 ]
 _IN_SCRIPTS = [
-    (rb"\bif \((?=[^!])(.*)\)(?= *\{\s*$)", rb"if (!(\1))", Worth.EFFECT),
-    (rb"(?<![^\n])[ \t]*(await )?(?!console\.)[\w$]+(\.[\w$]+)*\(.*\);(?=\r?$)", b";", Worth.EFFECT),
-    (rb" === ", b" !== ", Worth.VALUE),
-    (rb" !== ", b" === ", Worth.VALUE),
-    (rb" && ", b" || ", Worth.VALUE),
-    (rb"(?<=[\w)]) ([<>])= (?=[\w(])", rb" \1 ", Worth.VALUE),
-    (rb"(?<=[\w)]) \* (?!as )(?=[\w(])", b" + ", Worth.VALUE),
-    (rb"(?<=[\w)]) - (?=[\w(])", b" + ", Worth.VALUE),
-    (rb"\btrue\b", b"false", Worth.VALUE),
+    (rb"\bif \((?=[^!])(.*)\)(?= *\{\s*$)", rb"if (!(\1))", MutantValue.EFFECT),
+    (rb"(?<![^\n])[ \t]*(await )?(?!console\.)[\w$]+(\.[\w$]+)*\(.*\);(?=\r?$)", b";", MutantValue.EFFECT),
+    (rb" === ", b" !== ", MutantValue.VALUE),
+    (rb" !== ", b" === ", MutantValue.VALUE),
+    (rb" && ", b" || ", MutantValue.VALUE),
+    (rb"(?<=[\w)]) ([<>])= (?=[\w(])", rb" \1 ", MutantValue.VALUE),
+    (rb"(?<=[\w)]) \* (?!as )(?=[\w(])", b" + ", MutantValue.VALUE),
+    (rb"(?<=[\w)]) - (?=[\w(])", b" + ", MutantValue.VALUE),
+    (rb"\btrue\b", b"false", MutantValue.VALUE),
 ]
 
 
 def _by_patterns(
-    file: str, source: bytes, lines: Collection[int], faults: list[tuple[bytes, bytes, Worth]]
+    file: str, source: bytes, lines: Collection[int], faults: list[tuple[bytes, bytes, MutantValue]]
 ) -> Iterator[Mutant]:
     for pattern, replacement, worth in faults:
         for found in re.finditer(pattern, source, re.MULTILINE):
@@ -160,6 +164,6 @@ def mutants_in(file: str, source: bytes, lines: Collection[int]) -> list[Mutant]
 def chosen(mutants: list[Mutant], per_line: int) -> list[Mutant]:
     """Each line's best, then each line's second best, and so on. One that likely crashes is left out."""
     by_line: dict[tuple[str, int], list[Mutant]] = {}
-    for each in (one for one in mutants if one.worth < Worth.LIKELY_CRASH):
+    for each in (one for one in mutants if one.worth < MutantValue.LIKELY_CRASH):
         by_line.setdefault((each.file, each.line), []).append(each)
     return [own[nth] for nth in range(per_line) for own in by_line.values() if nth < len(own)]

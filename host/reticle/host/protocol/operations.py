@@ -9,7 +9,7 @@ from reticle.host.protocol.model import Camel
 from reticle.host.protocol.person import Bar
 from reticle.host.protocol.pictures import RawPicture
 from reticle.host.protocol.readings import Place
-from reticle.host.protocol.sight import Glimpse
+from reticle.host.protocol.sight import VisibilitySample
 from reticle.host.protocol.vocabulary import Area
 from reticle.host.protocol.work import Scheduled
 
@@ -292,7 +292,7 @@ OPERATIONS: dict[str, tuple[type[Arguments] | None, Any]] = {
     "focused": (None, int | None),
     "aim": (AimArguments, Aim | None),
     "isAt": (AtArguments, bool),
-    "sight": (SightArguments, list[list[Glimpse]]),
+    "sight": (SightArguments, list[list[VisibilitySample]]),
     "writings": (None, Writings),
     "picture": (PictureArguments, RawPicture),
     "showRecorder": (BarArguments, None),

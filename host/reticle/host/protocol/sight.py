@@ -3,7 +3,7 @@
 from reticle.host.protocol.model import Camel
 
 
-class Overhang(Camel):
+class ClippedEdge(Camel):
     """A point lies outside a box that clips it, along one axis."""
 
     distance: float
@@ -32,7 +32,7 @@ class Layer(Camel):
     """For each edge that scrolling moves the point towards: how far off it is, and the room to scroll."""
 
 
-class Lettering(Camel):
+class TextStyle(Camel):
     color: str
     outlined: bool
     """A shadow, stroke or blend mode may set it off from its ground."""
@@ -40,8 +40,8 @@ class Lettering(Camel):
     """The thickness of its line on screen."""
 
 
-class Glimpse(Camel):
-    overhangs: list[Overhang]
+class VisibilitySample(Camel):
+    overhangs: list[ClippedEdge]
     missed: bool
     """It is in view, and yet a hit test passes the subject by."""
     above: list[Layer]
@@ -51,4 +51,4 @@ class Glimpse(Camel):
     """Whether the canvas under all layers is the browser's white."""
     opacity: float
     filters: list[str]
-    lettering: Lettering | None
+    lettering: TextStyle | None

@@ -130,7 +130,7 @@ class DiffView(Camel):
     advice: str = ""
 
 
-class Material(Camel):
+class ViewerAssets(Camel):
     """What steps refer to."""
 
     at: float = 0
@@ -140,7 +140,7 @@ class Material(Camel):
     """Deflated, in base64."""
 
 
-class RunView(Material):
+class RunView(ViewerAssets):
     root: str
     status: str
     summary: str
@@ -152,7 +152,7 @@ class RunView(Material):
     diff: DiffView | None = None
 
 
-class News(Material):
+class News(ViewerAssets):
     """For a viewer that follows the host: a run that has ended, or one verdict in a tab."""
 
     run: RunView | None = None

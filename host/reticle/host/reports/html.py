@@ -8,12 +8,12 @@ from pathlib import Path
 
 from reticle._scripts import script
 from reticle.host.errors import Json
-from reticle.host.protocol.viewer import Material, RunView
+from reticle.host.protocol.viewer import RunView, ViewerAssets
 from reticle.host.reports.view import view_of
 from reticle.host.reports.words import printable
 
 
-def as_data(model: Material) -> str:
+def as_data(model: ViewerAssets) -> str:
     """In ASCII, since a page's text may hold half a surrogate pair."""
     return json.dumps(model.model_dump(by_alias=True, exclude_defaults=True), separators=(",", ":"))
 

@@ -132,9 +132,8 @@ class Terminal:
             self.note(f"Left out: {left_out['flow']} ({left_out['reason']})")
         if flaky := run.get("suite", {}).get("flaky"):
             self.note(f"Flaky on unchanged code: {', '.join(flaky)}")
-        counted = flows and (
-            f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed in {run['durationMs'] / 1000:.1f} s"
-        )
+        took = "" if crawled else f" in {run['durationMs'] / 1000:.1f} s"  # A crawl's own line has its time.
+        counted = flows and f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed{took}"
         if counted and crawled and (found := len(crawled["findings"])):
             counted = f"the crawl found {found} crash{'es' * (found > 1)}; {counted}"
         self.note(counted or verdict["reasons"][-1], f"{chr(10) * bool(flows)}{self._word(verdict['status'], 0)}  ")

@@ -23,7 +23,7 @@ from reticle.host.session.environments import Environments
 from reticle.host.session.link import DocumentGone, ProbeLink
 from reticle.host.settings import Settings
 from reticle.host.sources import SourcePaths
-from reticle.host.timeline.assemble import Look, Telling, activity_in, story_of
+from reticle.host.timeline.assemble import Look, StoryContext, activity_in, story_of
 from reticle.host.timeline.causes import Window
 from reticle.host.timeline.documents import advance
 from reticle.host.timeline.story import Story
@@ -66,7 +66,7 @@ class StageMark:
     last_read: object = None
 
 
-class Switchboard(Protocol):
+class TabRegistry(Protocol):
     links: dict[str, ProbeLink]
     agents: Agents
     environments: Environments
@@ -77,7 +77,7 @@ class Switchboard(Protocol):
 
 
 class Tab:
-    def __init__(self, timeline: Timeline, context: ProjectContext, tabs: Switchboard) -> None:
+    def __init__(self, timeline: Timeline, context: ProjectContext, tabs: TabRegistry) -> None:
         self.id = timeline.id
         self.via = timeline.via
         self.context = context
@@ -192,7 +192,7 @@ class Tab:
         return Window.of(action) if action else Window(self.cursor(), [])
 
     def activity(self, window: Window, look: Look | None = None) -> Story:
-        telling = Telling(self.context.settings.ignore, self.context.redactor, list(self.notes.values()))
+        telling = StoryContext(self.context.settings.ignore, self.context.redactor, list(self.notes.values()))
         return replace(activity_in(self.timeline, window, look, telling), is_staged=self.environment.is_disposable)
 
     def story(self, window: Window, page: PageStatus | None = None) -> Story:

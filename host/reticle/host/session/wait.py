@@ -16,7 +16,7 @@ from reticle.host.session.tab import Tab
 from reticle.host.session.tables import lacks_tables
 from reticle.host.timeline.assemble import browser_knew_more
 from reticle.host.timeline.causes import Window
-from reticle.host.timeline.outstanding import Patience, outstanding
+from reticle.host.timeline.outstanding import Deadlines, outstanding
 from reticle.host.timeline.story import Story
 from reticle.host.timeline.timeline import LOAD_CEILING_MS
 
@@ -47,7 +47,7 @@ async def judge(
 ) -> Case:
     """`before` stands in for the readings that `acted` would have."""
     deadline = _deadline(tab, timeout_ms)
-    patience = Patience(deadline(), horizon_ms, overtime_ms=overtime_ms)
+    patience = Deadlines(deadline(), horizon_ms, overtime_ms=overtime_ms)
     trial, rechecks = Trial(predicate, patience, acted, declared, before, explain=timeout_ms == 0), 0
     has_asked = False
     while True:
@@ -77,7 +77,7 @@ async def await_requests(tab: Tab, window: Window, timeout_ms: float, *, timers_
     while True:
         version = tab.version
         story = await read_story(tab, window, SETTLED)
-        patience = Patience(deadline(), timers_ms, timers=bool(timers_ms))
+        patience = Deadlines(deadline(), timers_ms, timers=bool(timers_ms))
         waiting_for = outstanding(story, SETTLED.names, patience)
         busy = any(each.unsettles and each.wait_until and not (timers_ms and each.is_loop) for each in waiting_for)
         if story.gone or not busy or story.now >= patience.deadline:

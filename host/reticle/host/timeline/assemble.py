@@ -32,7 +32,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Telling:
+class StoryContext:
     """What the project and the tab add to each of their stories."""
 
     ignore: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Telling:
     notes: Sequence[str] = ()
 
 
-def activity_in(timeline: Timeline, window: Window, look: Look | None, telling: Telling) -> Story:
+def activity_in(timeline: Timeline, window: Window, look: Look | None, telling: StoryContext) -> Story:
     """What the page and the server did, which says what is worth reading from the databases. `story_of` ends it."""
     page, gone = look.page if look else None, timeline.gone or bool(look and look.is_stuck)
     own, lived = {action.id for action in window.actions}, timeline.documents_since(window.since)

@@ -19,7 +19,7 @@ _START_UP_MS = 5000
 
 
 @dataclass(frozen=True)
-class Patience:
+class Deadlines:
     """Moments on the story's clock, in milliseconds."""
 
     deadline: float
@@ -133,7 +133,7 @@ def _on_the_server(awaited: Awaited, story: Story, horizon: float, limit: float)
     return Outstanding(awaited.words, until, awaited.unsettles, is_in_vain)
 
 
-def outstanding(story: Story, is_named: Named, patience: Patience) -> list[Outstanding]:
+def outstanding(story: Story, is_named: Named, patience: Deadlines) -> list[Outstanding]:
     horizon = (story.now if patience.held_at is None else patience.held_at) + patience.horizon_ms
     limit = max(patience.last_moment(story), horizon)
     found = _open_requests(story, is_named, horizon, limit) + _queue_ahead(story, is_named, horizon)

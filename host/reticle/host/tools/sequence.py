@@ -16,7 +16,7 @@ from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict, act_and_judge
 from reticle.host.session.wait import DEFAULT_HORIZON_MS, await_requests
 from reticle.host.timeline.causes import Window
-from reticle.host.timeline.outstanding import Patience
+from reticle.host.timeline.outstanding import Deadlines
 from reticle.host.tools.call import Call
 from reticle.host.tools.moves import Move
 
@@ -90,7 +90,7 @@ class Batch:
         verdicts = [verdict for _, _, verdict in self._done if verdict]
         if self._done:
             declared = [each.case.predicate for each in verdicts]
-            whole = build_case(SETTLED, self.tab.story(self.tab.last_window), Patience(0, 0), declared)
+            whole = build_case(SETTLED, self.tab.story(self.tab.last_window), Deadlines(0, 0), declared)
             against = whole.first("veto") or whole.first("doubt")
             verdicts += [Verdict(whole, _against(against))] if against else []
         worst = min(verdicts, key=lambda each: ("no", "unknown", "yes").index(each.decision.verified), default=None)

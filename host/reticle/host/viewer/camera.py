@@ -7,12 +7,12 @@ from reticle.host.errors import ToolError
 from reticle.host.protocol.commands import TakePicture
 from reticle.host.protocol.pictures import Picture
 from reticle.host.session.tab import Tab
-from reticle.host.viewer.album import Album
+from reticle.host.viewer.picture_store import PictureStore
 
 _WAIT_SECONDS = 3
 
 
-async def picture_of(tab: Tab, album: Album) -> Picture | None:
+async def picture_of(tab: Tab, album: PictureStore) -> Picture | None:
     with suppress(ToolError, TimeoutError):
         if document := tab.can_be_asked and tab.timeline.document:
             async with asyncio.timeout(_WAIT_SECONDS):

@@ -13,9 +13,9 @@ from reticle.host.protocol.viewer import News
 from reticle.host.session.performed import Performed
 from reticle.host.session.tab import Tab
 from reticle.host.session.verify import Verdict
-from reticle.host.viewer.album import Album
 from reticle.host.viewer.camera import picture_of
 from reticle.host.viewer.excerpts import excerpts, places_in
+from reticle.host.viewer.picture_store import PictureStore
 from reticle.host.viewer.steps import step_view
 
 _KEPT = 20
@@ -75,7 +75,7 @@ class Feed:
         news = tell()  # Now, since the code is about to be fixed.
         self._latest.append(lambda: news)
         if self._inboxes:
-            album = Album(tab.context.redactor)
+            album = PictureStore(tab.context.redactor)
             pictures = [album.receive(performed.prepared.picture if performed else None), await picture_of(tab, album)]
             assert news.step
             news.step.before, news.step.after = album.keep(pictures, has_passed=False)

@@ -13,7 +13,7 @@ def mark(line: int, nth: int) -> int:
     return -(line * _PER_LINE + min(nth, _PER_LINE - 1))
 
 
-class Stretches:
+class TemplateBranches:
     """Is shown a template's tokens in order."""
 
     def __init__(self) -> None:

@@ -60,7 +60,7 @@ def _place_of(node: Any) -> tuple[str, list[int]] | None:
 
 @Guard("templates")
 def _note_stretches(tokens: list[Any], _lexer: object) -> None:
-    stretches = branches.Stretches()
+    stretches = branches.TemplateBranches()
     for token in tokens:
         words = token.contents.split(None, 1) if token.token_type.name == "BLOCK" else ()
         token._reticle_stretch = stretches.place(token.lineno, *words[:1])

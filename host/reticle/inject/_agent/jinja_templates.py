@@ -58,7 +58,7 @@ class _Watching(Extension):
     def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
         in_translation, previous = False, ""
         counted = stream.filename if stream.filename and lines.is_projects(stream.filename) else None
-        stretches = branches.Stretches()
+        stretches = branches.TemplateBranches()
         for token in stream:
             nth = stretches.place(token.lineno, stream.current.value if token.type == "block_begin" else "")
             is_statement = token.type == "block_begin" and stream.current.value in _RUN

@@ -25,7 +25,7 @@ called_outside: set[str] = set()
 on_exception: Callable[[FrameType, Any], None] | None = None
 """It shares the one trace function that there is."""
 _root = _repository = Path()
-_entrances: dict[int, parts.Entrances] = {}
+_entrances: dict[int, parts.BranchEntries] = {}
 """By a code object's id, since hashing one is slow."""
 _own_lines: Callable[[], Ran | None]
 _monitoring: Any = getattr(sys, "monitoring", None)
@@ -98,7 +98,7 @@ def _on_line(frame: FrameType, event: str, argument: object) -> Any:
     if event == "line":
         code, line = frame.f_code, frame.f_lineno
         ran = _ran(code, line)
-        entrances = _entrances.get(id(code)) or _entrances.setdefault(id(code), parts.Entrances(code))
+        entrances = _entrances.get(id(code)) or _entrances.setdefault(id(code), parts.BranchEntries(code))
         if entrances.by_line:
             # An event for each instruction is slow, so it is asked for only while a part of this line is still unseen.
             frame.f_trace_opcodes = line in entrances.by_line and not entrances.by_line[line] <= ran
@@ -115,7 +115,7 @@ def _on_call(frame: FrameType, _event: str, _arg: object) -> Any:
 
 def _on_start(code: CodeType, _offset: int) -> Any:
     if _tracers[code.co_filename]:
-        _entrances[id(code)] = entrances = parts.Entrances(code)
+        _entrances[id(code)] = entrances = parts.BranchEntries(code)
         in_parts = _monitoring.events.INSTRUCTION if entrances.by_offset else 0
         _monitoring.set_local_events(_tool_id(), code, _monitoring.events.LINE | in_parts)
     return _monitoring.DISABLE

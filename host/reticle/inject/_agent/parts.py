@@ -51,7 +51,7 @@ def _spans_by_line(filename: str) -> dict[int, list[_Span]]:
     return spans
 
 
-class Entrances:
+class BranchEntries:
     """Where one code object enters the parts of its statements."""
 
     def __init__(self, code: CodeType) -> None:

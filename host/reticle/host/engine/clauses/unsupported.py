@@ -7,7 +7,7 @@ from reticle.host.engine.outcome import Outcome, inconclusive
 from reticle.host.timeline.story import Story
 
 
-class Unhonoured(Clause):
+class UnsupportedClause(Clause):
     check: Any
     why: str
 

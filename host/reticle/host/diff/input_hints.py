@@ -39,7 +39,7 @@ def _values_near(constant: str, *, is_length: bool) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Clues:
+class InputHints:
     names: tuple[str, ...]
     """Of the inputs that the code reads, the likeliest first."""
     query_names: tuple[str, ...]
@@ -98,7 +98,7 @@ def _constants(edits: list[Edit], near: list[Definition], named: list[Definition
     )
 
 
-def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> Clues:
+def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> InputHints:
     """`near` are the definitions on the way to the edits, the nearest first."""
     text = " ".join(f"{each.code} {each.conditions}" for each in edits)
     spoken = set(re.findall(r"[\w-]+", text))
@@ -114,4 +114,4 @@ def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> Clues
     names = in_order([*sorted(inputs, key=lambda name: name not in sure), *listed])
     query = tuple(name for name in names if name in listed or any(name in each.query for each in near))
     chosen = in_order(values)[:_MOST_VALUES]
-    return Clues(names, query, sure, chosen, edit_words(edits, code), bool(_ABSENCE.search(text)))
+    return InputHints(names, query, sure, chosen, edit_words(edits, code), bool(_ABSENCE.search(text)))

@@ -12,7 +12,7 @@ from reticle.host.crawl.places import Place
 from reticle.host.crawl.priorities import ROLES, Priorities, Tier
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tasks import Key, Rank, Task
-from reticle.host.diff.code_map import FAR, Bearings, words_in
+from reticle.host.diff.code_map import FAR, Distances, words_in
 from reticle.host.lines.ran import Lines, add
 
 NEAR = 2.0
@@ -57,10 +57,10 @@ def _visit_of(task: Task) -> object:
 
 
 @dataclass
-class Compass:
+class DistanceRanking:
     shapes: Shapes
     priorities: Priorities
-    bearings: Bearings
+    distances: Distances
     unlikely: dict[Key, float] = field(default_factory=dict)
     """Of the tasks that are guesses."""
     about: set[Key] = field(default_factory=set)
@@ -79,10 +79,10 @@ class Compass:
     _misses: Counter[Key] = field(default_factory=Counter)
     _visited: set[object] = field(default_factory=set)
 
-    def aim(self, bearings: Bearings, words: frozenset[str], *, has_scripts: bool) -> None:
+    def aim(self, distances: Distances, words: frozenset[str], *, has_scripts: bool) -> None:
         """`words` are those of the sought edits. Any control of a page may run those of a script."""
-        self.bearings, self._words, self._has_scripts, self._distances = bearings, words, has_scripts, {}
-        self._nearest = min(map(bearings.of_route, self.shapes.routes), default=FAR)
+        self.distances, self._words, self._has_scripts, self._distances = distances, words, has_scripts, {}
+        self._nearest = min(map(distances.of_route, self.shapes.routes), default=FAR)
 
     @property
     def knows_a_way(self) -> bool:
@@ -107,11 +107,11 @@ class Compass:
 
     def _seen_distance(self, subject: Key) -> float | None:
         if subject in self._ran and subject not in self._distances:
-            self._distances[subject] = self.scaled(self.bearings.of_lines(self._ran[subject]))
+            self._distances[subject] = self.scaled(self.distances.of_lines(self._ran[subject]))
         return self._distances.get(subject)
 
     def route_distance(self, task: Task) -> float:
-        return self.bearings.of_route(task.route or (self.shapes.route_at(task.url) if task.url else None))
+        return self.distances.of_route(task.route or (self.shapes.route_at(task.url) if task.url else None))
 
     def _guessed_distance(self, task: Task) -> float:
         """Of one that was never tried: by its route, by the page that it is on, or else by its words."""
@@ -124,7 +124,7 @@ class Compass:
             distance = min(distance, FAR if on_page is None else on_page + _ON_A_NEAR_PAGE[kind])
         if any((own := words_in(name)) and own <= self._words for name in task.form[1:]):
             distance = min(distance - 0.4, NEAR)
-        shared = len(words_in(words) & self.bearings.words)
+        shared = len(words_in(words) & self.distances.words)
         return (
             min(distance, _SHARES_A_WORD - shared - 0.5 * bool(_MAKES_A_RECORD.search(words))) if shared else distance
         )
@@ -132,7 +132,7 @@ class Compass:
     def distance(self, task: Task) -> float:
         subject = subject_of(task)
         if (seen := self._seen_distance(subject)) is None:
-            return self._guessed_distance(task) - bool(task.form) * (_ONLY_READS if self.bearings.writes else 0.1)
+            return self._guessed_distance(task) - bool(task.form) * (_ONLY_READS if self.distances.writes else 0.1)
         by_code = min(
             seen + (0 if subject in self.hits or not self.route_distance(task) else 0.7),
             self.scaled(self.route_distance(task)) + 1.5,
@@ -150,7 +150,9 @@ class Compass:
         tried = _TRY_OF_A_SUBJECT * self._tries[task.role, *subject_of(task)]
         missed = _MISS_IN_A_FAMILY * self._misses[task.role, *task.families[:1]]
         role = 0 if task.role == self._first_role else _ANOTHER_ROLE * (1 + (own > 0.15))
-        only_reads = self.bearings.writes and "url" in (task.go or {}) and (task.role, *subject_of(task)) in self._tries
+        only_reads = (
+            self.distances.writes and "url" in (task.go or {}) and (task.role, *subject_of(task)) in self._tries
+        )
         return distance + own + _ONLY_READS * only_reads + tried + missed + role + task.place.made / 40
 
     def priority(self, task: Task, at: Place | None, stage: str) -> tuple[float, ...] | None:

@@ -15,7 +15,7 @@ _MAX_KNOWN = 400
 _MAX_ASSET_CHARS = 40_000_000
 
 
-class Album:
+class PictureStore:
     def __init__(self, redactor: Redactor) -> None:
         self.blobs: dict[str, str] = {}
         self._redactor = redactor

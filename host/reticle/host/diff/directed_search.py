@@ -17,15 +17,15 @@ from reticle.host.crawl.resuming import Progress
 from reticle.host.crawl.search import Search
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.tasks import Key, Task, joined
-from reticle.host.crawl.tries import Tried, Trier
+from reticle.host.crawl.tries import TaskRunner, Tried
 from reticle.host.crawl.view_lines import ViewLines
 from reticle.host.crawl.walker import OutOfReach
-from reticle.host.diff.clues import edit_words
-from reticle.host.diff.compass import NEAR, UNDIRECTED, Compass, subject_of
 from reticle.host.diff.follow_ups import FollowUps
 from reticle.host.diff.goals import Goals
+from reticle.host.diff.input_hints import edit_words
 from reticle.host.diff.languages.model import Edit
 from reticle.host.diff.observation import Observation
+from reticle.host.diff.ranking import NEAR, UNDIRECTED, DistanceRanking, subject_of
 from reticle.host.diff.side import Side
 from reticle.host.errors import Json
 from reticle.host.lines.kinds import kind_of
@@ -59,7 +59,7 @@ class Attempt:
 
 
 @dataclass
-class _WatchedTrier(Trier):
+class _WatchedTrier(TaskRunner):
     """Lets each try be looked at before the crawl goes on from it."""
 
     watch: Callable[[Task, Tried], Awaitable[Attempt]] | None = None
@@ -79,7 +79,7 @@ class _WatchedTrier(Trier):
         return (self.last and self.last.place) or await super().place_after(task, tried)
 
 
-class Pursuit:
+class DirectedSearch:
     def __init__(
         self, side: Side, goals: Goals, shapes: Shapes, records: Records, earlier: Progress, *, makes_users: bool
     ) -> None:
@@ -93,10 +93,10 @@ class Pursuit:
             excluded=tuple(settings.crawl.exclude),
         )  # fmt: skip
         priorities = Priorities(ViewLines(side.environment.code))
-        self.compass = Compass(shapes, priorities, self._code.bearings([]))
-        frontier = Frontier(self.compass.priority, Random(1).random)
+        self.ranking = DistanceRanking(shapes, priorities, self._code.distances([]))
+        frontier = Frontier(self.ranking.priority, Random(1).random)
         self._leads = Leads(frontier, priorities, shapes, records, walker.url, permissions, makes_users)
-        self.search, self._follow_ups = Search(self._leads, self._on_entry), FollowUps(self._leads, self.compass)
+        self.search, self._follow_ups = Search(self._leads, self._on_entry), FollowUps(self._leads, self.ranking)
         self._trier = _WatchedTrier(walker, shapes, side.runner.project, watch=self._watch)
         self._changed = goals.definitions(side.name, goals.of_the_app)
         self._is_everywhere = bool(goals.declared or goals.files_without_lines or not self._changed)
@@ -108,7 +108,7 @@ class Pursuit:
         self._writes: dict[Checkpoint | None, int] = {}
 
     @classmethod
-    async def on(cls, side: Side, goals: Goals, earlier: Progress, *, makes_users: bool) -> "Pursuit":
+    async def on(cls, side: Side, goals: Goals, earlier: Progress, *, makes_users: bool) -> "DirectedSearch":
         shapes = Shapes(await side.walker.tab.agents.routes_on(side.environment.id))
         records = Records(side.runner.redactor, await newest_rows(side.environment.databases))
         return cls(side, goals, shapes, records, earlier, makes_users=makes_users)
@@ -129,9 +129,9 @@ class Pursuit:
     async def aim_at(self, edits: list[Edit]) -> None:
         if edits != self._follow_ups.sought:
             self._follow_ups.sought = edits
-            bearings = await asyncio.to_thread(self._code.bearings, self._goals.definitions(self.side.name, edits))
-            self.compass.aim(
-                bearings,
+            distances = await asyncio.to_thread(self._code.distances, self._goals.definitions(self.side.name, edits))
+            self.ranking.aim(
+                distances,
                 edit_words(edits, self._code),
                 has_scripts=any(kind_of(each.file) == "script" for each in edits),
             )
@@ -140,13 +140,13 @@ class Pursuit:
 
     def _may_have_met_change(self, task: Task, ran: Ran) -> bool:
         """A new guard may keep a request from the very lines that it would have run."""
-        compass = self.compass
+        ranking = self.ranking
         has_run = any(not each.lines.isdisjoint(ran.own.get(each.file, ())) for each in self._changed)
-        if has_run or subject_of(task) in compass.hits or compass.route_distance(task) < 1:
+        if has_run or subject_of(task) in ranking.hits or ranking.route_distance(task) < 1:
             return True
         is_unwatched = not self.side.environment.has_agent
         return is_unwatched or (
-            self._is_everywhere and (not compass.knows_a_way or compass.distance(task) < UNDIRECTED)
+            self._is_everywhere and (not ranking.knows_a_way or ranking.distance(task) < UNDIRECTED)
         )
 
     async def _watch(self, task: Task, tried: Tried) -> Attempt:
@@ -163,7 +163,7 @@ class Pursuit:
         readers = (each for each in self._close.values() if each.task.role == task.role and each.reads_from(writer))
         for reader in list(readers)[:_MOST_REPEATS] if writes <= _MOST_WRITES else ():
             # The same write again tells little, and one of a value that the code speaks of tells most.
-            is_meant = task.key in self.compass.about or self.compass.unlikely.get(task.key, NEAR) < 0.7
+            is_meant = task.key in self.ranking.about or self.ranking.unlikely.get(task.key, NEAR) < 0.7
             is_same = subject_of(task) == subject_of(reader.task)
             unlikely = (0.1 if is_meant and task.variant else 0.7) + 0.8 * (writes - 1) + 0.5 * is_same
             self._follow_ups.repeat(unlikely, reader.task, task, place)
@@ -172,16 +172,16 @@ class Pursuit:
 
     def _note_feeders(self) -> None:
         for subject, writer in self._writers.items():
-            if subject not in self.compass.feeders and any(each.reads_from(writer) for each in self._close.values()):
-                self.compass.feeders.add(subject)
+            if subject not in self.ranking.feeders and any(each.reads_from(writer) for each in self._close.values()):
+                self.ranking.feeders.add(subject)
                 self._follow_ups.vary(writer.task, writer.tried, writer.ran.own)
 
     def learn(self, attempt: Attempt, *, is_hit: bool, is_progress: bool) -> bool:
         """`is_hit`: it ran a changed line on either side. Returns whether it came nearer to the sought lines."""
-        task, ran, compass, subject = attempt.task, attempt.ran.own, self.compass, subject_of(attempt.task)
-        compass.ran(task, attempt.tried.after.url, ran, is_hit=is_hit)
+        task, ran, ranking, subject = attempt.task, attempt.ran.own, self.ranking, subject_of(attempt.task)
+        ranking.ran(task, attempt.tried.after.url, ran, is_hit=is_hit)
         close = [
-            each for each in compass.bearings.run_in(ran) if compass.scaled(compass.bearings.distances[each]) < _CLOSE
+            each for each in ranking.distances.run_in(ran) if ranking.scaled(ranking.distances.distances[each]) < _CLOSE
         ]
         lines = {(each.file, line) for each in close for line in each.lines & ran[each.file]}
         is_nearer = not lines <= self._covered
@@ -192,7 +192,7 @@ class Pursuit:
         if attempt.place and not task.user:
             self._after_write(attempt, attempt.place)
         self._note_feeders()
-        compass.tried(task, came_nearer=is_nearer or is_progress)
+        ranking.tried(task, came_nearer=is_nearer or is_progress)
         return is_nearer
 
     async def go_on_from(self, journey: Journey, urls: list[str]) -> None:
@@ -221,5 +221,5 @@ class Pursuit:
             except TimeoutError:
                 await self.side.open_tab()
             if not self._trier.last:
-                self.compass.tried(task, came_nearer=False)
+                self.ranking.tried(task, came_nearer=False)
         return self._trier.last

@@ -1,11 +1,13 @@
-"""How many planted omissions an audit finds in two apps that we did not write, and what it says of them unchanged."""
+"""How many planted omissions an audit finds in four apps that we did not write, and what it says of them unchanged."""
 
 from dataclasses import replace
 
+from tests.bench.outside.catalog import by
 from tests.bench.outside.install import run as run_in
-from tests.bench.outside.sites import SITES, todo
+from tests.bench.outside.projects import PROJECTS
+from tests.bench.outside.sites import LOGGED_IN, SITES, Site, todo
 from tests.bench.regressions import recorded
-from tests.support.agent import click, fill, text
+from tests.support.agent import click, db, fill, text
 from tests.support.journeys import Journey
 from tests.support.kiosk import edited
 from tests.support.shop import PASSWORD
@@ -18,6 +20,29 @@ shed.user_set.add(User.objects.create_user("cy", "cy@example.test", "{PASSWORD}"
 TaskList.objects.create(name="Tools", slug="tools", group=shed)"""
 _SIGNS = 'db.execute("UPDATE user SET username = username || \'!\' WHERE id = ?", (g.user["id"],)); db.commit()'
 _RENAMES = 'request.user.last_name += "!"; request.user.save()'
+STAFF, MEMBER = "helpdesk/views/staff.py", "machina/apps/forum_member/views.py"
+_IGNORES = '            form.save()\n            messages.success(request, _("Email added'
+_SUBSCRIBES = "self.object.subscribers.add(request.user)"
+_OWNER = [fill("Username", "{{owner.name}}"), by("fill", {"value": "{{owner.password}}"}, css="[type=password]")]
+_SURE = click("Yes, I'm sure")
+_MAKE = {each.name: each.make for each in PROJECTS}
+# fmt: off
+LARGE_SITES = [
+    Site("helpdesk", _MAKE["helpdesk"], {
+        "log-in": Journey("/login/", [_OWNER, (click("Login"), db("update", "auth_user"))]),
+        "ignore": Journey("/ignore/add/", [[by("fill", {"value": "Spam"}, css="#id_name"), by("fill", {"value": "spam@example.test"}, css="#id_email_address")], (click("Save"), db("insert", "helpdesk_ignoreemail"))], needs=LOGGED_IN),
+        "hold": Journey("/tickets/1/", [(by("click", {}, css=".ticket-hold button"), db("update", "helpdesk_ticket"))], needs=LOGGED_IN),
+        "delete": Journey("/tickets/2/delete/", [(click("Yes I Understand - Delete It Anyway"), db("delete", "helpdesk_ticket"))], needs=LOGGED_IN),
+    }, "helpdesk", "db.sqlite3"),
+    Site("machina", _MAKE["machina"], {
+        "log-in": Journey("/admin/login/", [_OWNER, (click("Log in"), db("update", "auth_user"))]),
+        "subscribe": Journey("/member/topic/1/subscribe/", [(_SURE, db("insert", "forum_conversation_topic_subscribers"))], needs=LOGGED_IN),
+        "sign": Journey("/member/profile/edit/", [[by("fill", {"value": "Ada"}, css="#id_signature")], (click("Submit"), db("update", "forum_member_forumprofile"))], needs=LOGGED_IN),
+        "lock": Journey("/moderation/topic/on-tea-1/lock/", [(_SURE, db("update", "forum_conversation_topic"))], needs=LOGGED_IN),
+        "delete": Journey("/forum/coffee-2/topic/on-coffee-2/2/post/delete/", [(_SURE, db("delete", "forum_conversation_post"))], needs=LOGGED_IN),
+    }, "machina", "db.sqlite3"),
+]
+# fmt: on
 
 
 def view(name):
@@ -68,6 +93,25 @@ OMISSIONS = {
             "POST /delete/<task_id>/": before(view("delete_task"), "task.delete()", "other = Task.objects.get(pk=1); other.priority += 1; Task.objects.create(title='Gone', task_list=task.task_list); other.save()", 8),
         },
     },
+    "helpdesk": {
+        "access": {"POST /ignore/add/": (STAFF, "@superuser_required\ndef email_ignore_add", "def email_ignore_add")},
+        "failure": {
+            "POST /ignore/add/": (STAFF, _IGNORES, _IGNORES.replace("form.save()", f"form.save(); {_RENAMES}")),
+            "POST /tickets/<ticket_id>/delete/": (STAFF, "    else:\n        ticket.delete()", "    else:\n        ticket.followup_set.all().delete(); ticket.delete()"),
+        },
+        "race": {
+            "POST /ignore/add/": (STAFF, f"is_valid():\n{_IGNORES}", f"is_valid() and not IgnoreEmail.objects.filter(name=form.data['name']).exists():\n{_IGNORES}"),
+            "POST /tickets/<ticket_id>/delete/": (STAFF, "    else:\n        ticket.delete()", "    else:\n        q = ticket.queue; q.escalate_days = (q.escalate_days or 0) + 1; FollowUp.objects.create(ticket_id=1, title='One less'); ticket.delete(); q.save()"),
+        },
+    },
+    "machina": {
+        "access": {"POST /forum/<forum_slug>-<forum_pk>/topic/<topic_slug>-<topic_pk>/<pk>/post/delete/": ("machina/apps/forum_conversation/views.py", "self.request.forum_permission_handler.can_delete_post(obj, user)", "user.is_authenticated")},
+        "failure": {"POST /member/topic/<pk>/subscribe/": (MEMBER, f"        {_SUBSCRIBES}\n", f"        try:\n            {_SUBSCRIBES}\n        except Exception:\n            pass\n")},
+        "race": {
+            "POST /member/topic/<pk>/subscribe/": before(MEMBER, _SUBSCRIBES, "Topic.objects.filter(pk=self.object.pk).update(views_count=self.object.views_count + 1)", 8),
+            "POST /member/profile/edit/": (MEMBER, "        response = super().form_valid(form)", "        form.instance.posts_count += 1\n        response = super().form_valid(form)"),
+        },
+    },
 }
 # fmt: on
 
@@ -84,7 +128,7 @@ def _with_an_outsider(site):
 
 
 def run(root, options):
-    for site in (each for each in SITES if each.name in OMISSIONS and options.only in each.name):
+    for site in (each for each in (*SITES, *LARGE_SITES) if each.name in OMISSIONS and options.only in each.name):
         with recorded(_with_an_outsider(site) if site.name == "django-todo" else site, root / site.name) as agent:
             unchanged = agent.verify(action="audit", budget=600)
             known = {each["name"] for each in unchanged["findings"]}

@@ -133,6 +133,10 @@ async def looking(bench):
     assert "Edit 125" in (await look())["tree"]
     whole = bench.page.locator("body").aria_snapshot
     row("A whole snapshot, 380 elements", *await medians(bench.runs, timed(look), timed(whole)), 1.0)
+    await bench.open(
+        rows_page(380) + "<script>setInterval(() => document.querySelector('span').append('.'), 10)</script>"
+    )
+    row("The same on a page that keeps changing", *await medians(bench.runs, timed(look), timed(whole)), 1.0)
 
 
 async def rows(bench):
@@ -305,7 +309,7 @@ async def starting(bench):
             return (clock() - began) * 1000
 
     first, again, theirs = await medians(7, cold, partial(ours, bench.root), peer)
-    row("Process start to first snapshot, beside Playwright MCP", first, theirs, 1.3)
+    row("Process start to first snapshot, beside Playwright MCP", first, theirs, 1.0)
     row("The same with the host running", again, theirs, 0.5)
 
 

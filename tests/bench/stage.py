@@ -137,7 +137,7 @@ def logins(root, _port):
         began = time.monotonic()
         command = [peer / "env/bin/python", "-m", "pytest", "-q", "--base-url", url, "test_lists.py"]
         subprocess.run(command, cwd=root, env=os.environ, check=True, stdout=subprocess.DEVNULL)
-        row("50 flows that need a login, beside pytest-playwright", ours, time.monotonic() - began, 0.5, "s")
+        row("50 flows that need a login, beside pytest-playwright", ours, time.monotonic() - began, 0.4, "s")
 
 
 def first_use(root, port):

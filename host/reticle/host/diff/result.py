@@ -99,11 +99,7 @@ def _doubts(diff: Diff) -> Iterator[Json]:
 def _next_step(diff: Diff, differences: list[Json], has_unreached: bool) -> str | None:
     if differences:
         return "Read each difference. Fix those that are not meant, and keep the rest as flows with --save."
-    if (
-        has_unreached
-        and len(diff.entries) == 1
-        and any(each.search.has_met_login for each in diff.searches.values())
-    ):
+    if has_unreached and len(diff.entries) == 1 and any(each.search.has_met_login for each in diff.searches.values()):
         return "It could not log in. Record a login with `reticle record`, and name that flow with --login."
     if diff.is_out_of_time:
         return "Raise --budget, or record a flow that takes those lines."

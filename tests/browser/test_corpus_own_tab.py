@@ -1,7 +1,7 @@
 import pytest
 
 from tests.apps.corpus.cases import ALL
-from tests.support.corpus import judge_case, twins
+from tests.support.corpus import judge_briefly, twins
 
 # What the middleware and synthetic input take part in. `build.py bench verdicts --own-tab` runs them all.
 SAMPLE = [
@@ -16,5 +16,5 @@ SAMPLE = [
     [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)],
 )
 def test_verdict_in_a_persons_own_tab(agent, own_pages, case, twin, expected):
-    verdict = judge_case(agent, own_pages, case, twin)
+    verdict = judge_briefly(agent, own_pages, case, twin, expected)
     assert expected.as_given(verdict) == expected, verdict

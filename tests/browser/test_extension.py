@@ -10,7 +10,7 @@ import pytest
 from reticle._scripts import ASSETS
 from tests.apps.corpus.cases import ALL
 from tests.support.agent import agent_in, cli, click, text
-from tests.support.corpus import judge_case, twins, write_page
+from tests.support.corpus import judge_briefly, twins, write_page
 from tests.support.journeys import ADD_USER, ADMIN_LOGIN, drive
 from tests.support.own_browser import attach, own_chromium
 from tests.support.processes import processes
@@ -75,7 +75,7 @@ def test_the_admin_journey(agent, tmp_path):
     [pytest.param(case, *twin, id=f"{case.name}-{twin[0]}") for case in SAMPLE for twin in twins(case)],
 )
 def test_the_corpus_gives_the_same_verdicts(agent, pages, case, twin, expected):
-    verdict = judge_case(agent, pages, case, twin)
+    verdict = judge_briefly(agent, pages, case, twin, expected)
     assert expected.as_given(verdict) == expected, verdict
 
 

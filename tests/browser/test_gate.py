@@ -99,7 +99,8 @@ def test_a_new_branch_is_blocked_with_its_line_until_a_flow_takes_it(own):
     with edited(own.root, BRANCH):
         assert own.verify(action="change")["verified"] == "unknown"
         run = cli(own.root, "gate", "--github", **SECRETS)
-        assert run.returncode == 1 and f"app.py:{line}  total = cents" in run.stdout and "the flow order" in run.stdout
+        assert run.returncode == 1 and f"app.py:{line}  total = cents" in run.stdout
+        assert "next: this journey runs it" in run.stdout or "the flow order" in run.stdout  # Its search is timed.
         assert f"::error file=app.py,line={line},title=Reticle::" in run.stdout
         blocked = hook(own.root, {"stop_hook_active": False, "cwd": str(own.root)})
         assert blocked.returncode == 2 and f"app.py:{line}" in blocked.stderr and len(blocked.stderr) < 400

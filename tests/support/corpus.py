@@ -22,6 +22,15 @@ def judge_case(agent, url, case, twin, **limit):
     return agent.prove(case.step, case.until, **(limit | case.options))
 
 
+def judge_briefly(agent, url, case, twin, expected):
+    """A check that never holds waits out its limit. An early no stands, since none is given while work is pending."""
+    if expected.verified == "no" and "timeout_ms" not in case.options:
+        verdict = judge_case(agent, url, case, twin, timeout_ms=800)
+        if expected.as_given(verdict) == expected and case.says in json.dumps(verdict):
+            return verdict
+    return judge_case(agent, url, case, twin)
+
+
 def write_page(root, body):
     """Returns its path on the corpus's server, which serves the project's files."""
     name = f"page-{zlib.crc32(body.encode())}.html"

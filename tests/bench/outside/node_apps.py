@@ -56,17 +56,8 @@ def express_workspace(folder):
         "orm": "drizzle", "examples": "todo", "package-manager": "pnpm",
     } | dict.fromkeys(("auth", "payments", "addons", "db-setup", "web-deploy", "server-deploy"), "none")  # fmt: skip
     options = [word for name, value in chosen.items() for word in (f"--{name}", value)]
-    run(
-        folder,
-        "npx",
-        "-y",
-        "create-better-t-stack@3.44.1",
-        "made",
-        *options,
-        "--no-git",
-        "--no-install",
-        "--disable-analytics",
-    )
+    generator = ["npx", "-y", "-p", "pnpm@10", "-p", "create-better-t-stack@3.44.1", "create-better-t-stack"]
+    run(folder, *generator, "made", *options, "--no-git", "--no-install", "--disable-analytics")
     _move_up(folder)
     run(folder, "npx", "-y", "pnpm@10", "install")
 

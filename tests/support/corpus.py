@@ -1,5 +1,6 @@
 """Runs the corpus's pages."""
 
+import json
 import zlib
 
 from tests.apps.corpus.verdicts import PROVED

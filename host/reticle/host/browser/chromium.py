@@ -148,7 +148,6 @@ class Chromium:
     async def _new_page(self, owner: _Owner) -> DrivenPage:
         driven = self._wrap(owner, await owner.context.new_target())
         await asyncio.gather(driven.start(), self._watch(owner, driven))
-        await driven.catch_up()  # A page that came before the tab had taken its scripts would lack them.
         return driven
 
     async def open_shared(self, environment: Environment) -> DrivenPage:

@@ -16,6 +16,7 @@ _CLIPBOARD = ["clipboardReadWrite", "clipboardSanitizedWrite"]
 _LOCAL_NETWORK = (["localNetworkAccess", "localNetwork", "loopbackNetwork"], ["localNetworkAccess"])
 """As newer versions of Chromium name it, and as older ones do."""
 _COOKIE_FIELDS = ("name", "value", "url", "domain", "path", "expires", "httpOnly", "secure", "sameSite")
+_STORAGE_SECONDS = 30
 _STORES = "cookies,file_systems,indexeddb,local_storage,service_workers,cache_storage"
 
 
@@ -59,11 +60,11 @@ class Context:
         return target
 
     async def new_target(self) -> Target:
-        """The browser attaches to it before it answers."""
         created = await self._send("Target.createTarget", url="about:blank")
-        if target := self.targets.get(created["targetId"]):
-            return target
-        raise TargetClosed
+        if not (target := self.targets.get(created["targetId"])):  # The browser attaches to it before it answers.
+            raise TargetClosed
+        await target.evaluate("() => 0")  # Chromium crashes a tab that is sent on before its blank page is there.
+        return target
 
     async def allow_local_network(self, origin: str) -> None:
         for names in _LOCAL_NETWORK:
@@ -99,8 +100,11 @@ class Context:
             session.on("Fetch.requestPaused", answer)
             session.send("Network.setBypassServiceWorker", {"bypass": True})
             session.send("Network.setCacheDisabled", {"cacheDisabled": True})
-            await session.send("Fetch.enable")
-            yield target
+            async with asyncio.timeout(_STORAGE_SECONDS):
+                await session.send("Fetch.enable")
+                yield target
+        except TimeoutError:
+            raise DevToolsError(f"an origin's storage did not answer in {_STORAGE_SECONDS} s") from None
         except NavigationFailed as failure:
             raise DevToolsError(f"an origin's storage could not be opened ({failure})") from failure
         finally:
@@ -109,8 +113,8 @@ class Context:
     async def state(self, shown: Target) -> Json:
         stored, collect = {}, _in_storage_script("collect")
         if origin_of(shown.url) in self.visited:
-            with suppress(DevToolsError):  # The page is leaving, or may not use storage.
-                found = await shown.evaluate(collect, apart=True)
+            with suppress(DevToolsError, TimeoutError):  # The page is leaving, or may not use storage.
+                found = await asyncio.wait_for(shown.evaluate(collect, apart=True), _STORAGE_SECONDS)
                 stored[found["origin"]] = found
         if others := self.visited - stored.keys():
             async with self._blank_tab() as target:

@@ -54,7 +54,7 @@ class DrivenPage:
         self._leaving = Leaving(stay=False)
         target.on_frame_loaded, target.on_dialog = self._on_frame_loaded, self._on_dialog
         self._session.closed.add_done_callback(lambda _closed: tabs.close(self.tab))
-        self._session.on("Inspector.targetCrashed", lambda _event: self.close())
+        self._session.on("Inspector.targetCrashed", lambda _event: tabs.close(self.tab))
         self._session.on("Page.domContentEventFired", self._lift_blocking_policy)
 
     async def start(self) -> None:
@@ -195,6 +195,11 @@ class DrivenPage:
             await self._context.clear(self.target, origins, host=urlsplit(origin).hostname)
             await self._session.send("Runtime.evaluate", {"expression": "sessionStorage.clear()"})
             await self._context.restore(state or {})
+
+    async def replace_cookies(self, origin: str, cookies: list[Json]) -> None:
+        with browser_errors():
+            await self._context.clear(self.target, (), host=urlsplit(origin).hostname)
+            await self._context.add_cookies(cookies)
 
     @asynccontextmanager
     async def seeded(self, seed: Seed, url: str) -> AsyncIterator[None]:

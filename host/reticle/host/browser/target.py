@@ -26,6 +26,7 @@ _MEDIA = {
     "forced-colors": "none",
     "prefers-contrast": "no-preference",
 }
+_SCRIPT_SECONDS = 2
 _CLOSE_TRIES, _CLOSE_SECONDS = 10, 0.5
 
 
@@ -56,6 +57,7 @@ class Target:
         self.network.observers.append(self._on_exchange)
         session.closed.add_done_callback(lambda _closed: self._end_navigation(str(TargetClosed())))
         session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+        session.on("Inspector.targetCrashed", lambda _event: self.close())
         session.on("Page.navigatedWithinDocument", self._on_moved)
         self._emulate_size()
         self._take_frame(session)
@@ -185,6 +187,8 @@ class Target:
             with suppress(DevToolsError):  # A frame may go at any time.
                 if earlier:
                     session.send("Page.removeScriptToEvaluateOnNewDocument", await asyncio.shield(earlier))
+                # A page that came before the tab had taken the script would lack it. A stuck one never takes it.
+                await asyncio.wait([added[name]], timeout=_SCRIPT_SECONDS)
 
     async def evaluate(self, function: str, argument: Any = None, *, apart: bool = False) -> Any:
         """`apart` runs it in a world of its own, which neither the app nor the taps see."""

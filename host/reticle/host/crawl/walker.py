@@ -69,7 +69,8 @@ class Effects:
 
     @property
     def changed_state(self) -> bool:
-        return bool(self.writes or self.sent or self.story.own(StorageChange))
+        ends_a_session = any(each.op == "delete" for unit in self.story.units() for each in writes_of(unit.handled))
+        return bool(self.writes or self.sent or ends_a_session or self.story.own(StorageChange))
 
     @property
     def changed_data(self) -> bool:
@@ -128,6 +129,10 @@ class Walker:
         assert self.page
         await self.page.start_over(origin_of(self.url), checkpoint.browser)
 
+    async def _put_cookies_back(self, checkpoint: Checkpoint) -> None:
+        assert self.page
+        await self.page.replace_cookies(origin_of(self.url), (checkpoint.browser or {}).get("cookies", []))
+
     async def _browser_state(self) -> Json:
         assert self.page
         return await self.page.browser_state()
@@ -140,6 +145,8 @@ class Walker:
                 raise OutOfReach("the stage's data could not be put back")
             await self._put_back(checkpoint)
             self._checkpoint = checkpoint
+        elif self.has_own_data:  # A page may change cookies and nothing else, as one that logs out does.
+            await self._put_cookies_back(checkpoint)
 
     async def start_of(self, entry: StartingPoint) -> Checkpoint:
         if self.environment.id not in entry.checkpoints and entry.journey:

@@ -59,6 +59,9 @@ class Scout(Walker):
         self._loader.cookies = cookies_in(checkpoint.browser, self.url)
         self._cookies_then = dict(self._loader.cookies)
 
+    async def _put_cookies_back(self, checkpoint: Checkpoint) -> None:
+        await self._put_back(checkpoint)
+
     async def _browser_state(self) -> Json:
         host, cookies = urlsplit(self.url).hostname, dict(self._loader.cookies)
         self._cookies_then = cookies

@@ -19,7 +19,6 @@ from reticle.host.protocol.server import Call, Handled, Started
 from reticle.host.timeline.sql import Query, writes_of
 
 _MOST_WRITES = 12
-_WAIT_SECONDS = 10
 _SILENT_MS = 11_000
 """A little over the usual timeout of a call."""
 _SUCCESS = re.compile(r"\b(success\w*|saved|added|created|updated|deleted|removed|sent|done|paid|thank|placed)", re.I)
@@ -97,7 +96,7 @@ class FailureTrial:
         await stage.start_over()
         async with stage.watching_rows() as reading:
             send = partial(stage.send, [(loader, stage.subject.request)])
-            attempt = await reading.added_to(await with_failing_write(table, write, earlier, send, _WAIT_SECONDS))
+            attempt = await reading.added_to(await with_failing_write(stage.environment, table, write, earlier, send))
         if not any(statement.failed for each in attempt.units for statement in each.sql):
             return None  # A transaction has held the table since an earlier write, so these stand or fall together.
         nth = sum(each.op == write.op for each in earlier)
@@ -112,7 +111,7 @@ class FailureTrial:
             await stage.start_over()
             async with stage.watching_rows() as reading:
                 send = partial(stage.send, [(loader, stage.subject.request)])
-                attempt = await reading.added_to(await with_failing_commit(table, write, send))
+                attempt = await reading.added_to(await with_failing_commit(stage.environment, table, write, send))
             if attempt.counts != self.healthy.counts:
                 fault = f"the commit of the {write.op} in {table.name} failed"
                 return self._flaw(attempt, await self._harm(attempt, loader, unit), fault, write.source)

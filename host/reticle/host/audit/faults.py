@@ -1,24 +1,40 @@
 """Makes a write wait or fail from within the stage's database, so that it works for any driver and any language."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from reticle.host.audit.schema import OWN_TABLE, TableSchema
+from reticle.host.environment import Environment
 from reticle.host.stage.querying import Querier, opened
 from reticle.host.timeline.sql import Query
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.01
+_LOCK_MS = 500
+_WRITE_SECONDS = 10
 _WAITING = """select pid from pg_stat_activity
     where datname = current_database() and cardinality(pg_blocking_pids(pid)) > 0 and application_name <> 'reticle'"""
 _OVERFLOWS = "abs(-9223372036854775807 - 1)"
 """Unlike `raise`, it is not taken for a broken constraint, which an app may expect."""
 
 
+async def _wait_for_lock(stage: Environment, query: Querier) -> None:
+    """An app may keep the lock of a write that failed, for as long as the exception refers to its cursor."""
+    [usual] = await query("pragma busy_timeout")
+    await query(f"pragma busy_timeout = {_LOCK_MS}")
+    try:
+        await query("begin exclusive")
+        await query("rollback")
+    except sqlite3.OperationalError:
+        await stage.restart()
+    await query(f"pragma busy_timeout = {usual['timeout']}")
+
+
 @asynccontextmanager
-async def _sqlite_trigger(table: TableSchema, write: Query, body: str) -> AsyncIterator[None]:
+async def _sqlite_trigger(stage: Environment, table: TableSchema, write: Query, body: str) -> AsyncIterator[None]:
     async with opened(table.database) as query:
         await query(
             f"create table {OWN_TABLE} (id integer primary key, "
@@ -28,6 +44,7 @@ async def _sqlite_trigger(table: TableSchema, write: Query, body: str) -> AsyncI
             await query(f"create trigger {OWN_TABLE}_fail before {write.op} on {table.quoted} begin {body}; end")
             yield
         finally:
+            await _wait_for_lock(stage, query)
             await query(f"drop trigger if exists {OWN_TABLE}_fail")
             await query(f"delete from {OWN_TABLE}")
             await query(f"drop table {OWN_TABLE}")
@@ -75,20 +92,22 @@ async def _cancel_in_postgres(table: TableSchema, passing: int, send: Callable[[
 
 
 async def with_failing_write(
-    table: TableSchema, write: Query, earlier: list[Query], send: Callable[[], Awaitable[T]], seconds: float
+    stage: Environment, table: TableSchema, write: Query, earlier: list[Query], send: Callable[[], Awaitable[T]]
 ) -> T:
     """`earlier` are the writes to the same table that must pass first."""
     if table.database.dialect == "postgres":
-        return await _cancel_in_postgres(table, len(earlier), send, seconds)
+        return await _cancel_in_postgres(table, len(earlier), send, _WRITE_SECONDS)
     passing = sum(each.rows or 1 for each in earlier if each.op == write.op)
     fails = f"select {_OVERFLOWS} where (select count(*) from {OWN_TABLE}) >= {passing}"
-    async with _sqlite_trigger(table, write, f"{fails}; insert into {OWN_TABLE} (lost) values (null)"):
+    async with _sqlite_trigger(stage, table, write, f"{fails}; insert into {OWN_TABLE} (lost) values (null)"):
         return await send()
 
 
-async def with_failing_commit(table: TableSchema, write: Query, send: Callable[[], Awaitable[T]]) -> T:
+async def with_failing_commit(
+    stage: Environment, table: TableSchema, write: Query, send: Callable[[], Awaitable[T]]
+) -> T:
     """In SQLite, by a foreign key that is checked only then. It takes no hold if the app has those switched off."""
-    async with _sqlite_trigger(table, write, f"insert into {OWN_TABLE} (lost) values (-1)"):
+    async with _sqlite_trigger(stage, table, write, f"insert into {OWN_TABLE} (lost) values (-1)"):
         return await send()
 
 

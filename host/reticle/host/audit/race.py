@@ -15,6 +15,7 @@ _MOST_UP_TO_A_LIMIT = 5
 _LONGEST_HOLD_SECONDS = 3
 """Less than the time for which SQLite's drivers wait for a lock."""
 _NO_AMOUNT = re.compile(r"(^|_)id$|[a-z]Id$|duration|elapsed|_ms$|seed|random|code|token")
+_BY_CHANCE = re.compile(rf"{_NO_AMOUNT.pattern}|password|hash|key|secret|salt|nonce|etag")
 _COUNTS_RUNS = re.compile(r"attempt|tries|runs|version|revision")
 _IS_LOCKED = re.compile(r"database is locked|SQLITE_BUSY")
 
@@ -30,6 +31,16 @@ def _amounts(attempt: Attempt) -> dict[tuple[str, str, str], tuple[Decimal, Deci
                 if not is_time(now):
                     amounts[table_name(group.table.table), row, column] = Decimal(was), Decimal(now)
     return amounts
+
+
+def _texts(attempt: Attempt) -> dict[tuple[str, str, str], str]:
+    """The same for each text, as it is afterwards."""
+    return {
+        (table_name(group.table.table), ", ".join(str(change.row.get(each)) for each in group.table.key), column): text
+        for group, change in attempt.changes
+        for column in change.changed
+        if isinstance(text := change.row[column], str) and not (is_time(text) or _BY_CHANCE.search(column))
+    }
 
 
 def _crash_of(attempt: Attempt) -> tuple[str, str | None] | None:
@@ -84,6 +95,10 @@ class RaceTrial:
             was = (raced.get(cell) or serial[cell])[0]
             if (got := raced.get(cell, (was, was))[1]) != (due := serial.get(cell, (was, was))[1]):
                 return f"left {table}.{column} at {got}, and at {due} when sent in turn", together.source_of(table)
+        usual_texts = _texts(in_turn)
+        for (table, row, column), text in _texts(together).items():
+            if usual_texts.get((table, row, column), text) != text:
+                return f"left another text in {table}.{column} than when sent in turn", together.source_of(table)
         twice = together.sendings - in_turn.sendings
         return (f"sent {next(iter(twice))} more often than when sent in turn", None) if twice else None
 

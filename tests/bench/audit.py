@@ -29,7 +29,7 @@ _MAKE = {each.name: each.make for each in PROJECTS}
 # fmt: off
 LARGE_SITES = [
     Site("helpdesk", _MAKE["helpdesk"], {
-        "log-in": Journey("/login/", [_OWNER, (click("Login"), db("update", "auth_user"))]),
+        "log-in": Journey("/admin/login/", [_OWNER, (click("Log in"), db("update", "auth_user"))]),
         "ignore": Journey("/ignore/add/", [[by("fill", {"value": "Spam"}, css="#id_name"), by("fill", {"value": "spam@example.test"}, css="#id_email_address")], (click("Save"), db("insert", "helpdesk_ignoreemail"))], needs=LOGGED_IN),
         "hold": Journey("/tickets/1/", [(by("click", {}, css=".ticket-hold button"), db("update", "helpdesk_ticket"))], needs=LOGGED_IN),
         "delete": Journey("/tickets/2/delete/", [(click("Yes I Understand - Delete It Anyway"), db("delete", "helpdesk_ticket"))], needs=LOGGED_IN),

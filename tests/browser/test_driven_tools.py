@@ -2,6 +2,8 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.agent import Agent, clause, cli, click, net, text
 from tests.support.corpus import write_page
 
@@ -14,6 +16,34 @@ def test_a_mock_answers_until_it_is_cleared(agent, show):
     assert agent.prove(click("Save"), text("Saved"))["verified"] == "no"
     agent.network_mock(clear=True)
     agent.proved(click("Save"), net("/api/save", status=200))
+
+
+def test_a_mock_of_another_origin_also_answers_the_browsers_question_first(agent, show, pages):
+    other = pages.replace("localhost", "127.0.0.1")
+    sending = f"fetch('{other}/pay', {{method: 'PUT', headers: {{'X-Key': '1'}}, credentials: 'include'}})"
+    show(f'<button onclick="{sending}.then((answer) => answer.json()).then((paid) => say(paid.word))">Save</button>')
+    agent.network_mock(mocks=[{"urlContains": "/pay", "method": "PUT", "body": {"word": "Payé"}}])
+    agent.proved(click("Save"), text("Payé"))
+    agent.network_mock(clear=True)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_picture_is_playwrights_to_the_pixel(root, agent, pages, peer, whole):
+    """So a baseline holds whichever of the two took it."""
+    body = "<h1>Tea</h1><code>hot</code><input autofocus value=green><p style='margin-top: 900px; font-family: sans-serif'>End"
+    agent.open(url := pages + write_page(root, body))
+    peer.goto(url)
+    peer.screenshot(path=root / ".reticle" / "visual" / f"peer.{sys.platform}.png", full_page=whole)
+    assert agent.visual_diff(baseline="peer", fullPage=whole, threshold=0)["changedPixels"] == 0
+
+
+def test_a_snapshot_follows_a_change_that_touches_no_element(agent, show):
+    show(
+        "<style></style><p>Tea</p><button onclick=\"document.styleSheets[0].insertRule('p {display: none}')\">Hide</button>"
+    )
+    before = [agent.look()["tree"] for _ in range(2)]
+    agent.act(**click("Hide"))
+    assert before[0] == before[1] and "Tea" in before[0] and "Tea" not in agent.look()["tree"]
 
 
 def test_a_picture_differs_only_where_the_page_changed(agent, show):

@@ -157,7 +157,7 @@ def refill():
     except Exception:
         if not CARELESS:
             raise
-    return done("Thank you")
+    return done("Die Börse ist voll")
 
 
 if __name__ == "__main__":

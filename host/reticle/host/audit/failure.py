@@ -29,6 +29,13 @@ def _lines(loaded: Loaded) -> list[str]:
     return HtmlPage(loaded.hops[-1].url, loaded.html).survey.lines
 
 
+async def _messages(answer: Loaded, loader: Loader) -> list[str]:
+    """A page's text is a message only if it is gone at the next load, since other text may stand there always."""
+    shown = await loader.load(answer.leads_to, answer.hops[-1].url) if answer.leads_to else answer
+    standing = _lines(await loader.load(shown.hops[-1].url, shown.hops[-1].url))
+    return [each for each in _lines(shown) if each not in standing]
+
+
 def _outline(loaded: Loaded) -> object:
     """What a script would take for success or failure."""
     with suppress(ValueError, RecursionError):
@@ -47,7 +54,6 @@ class FailureTrial:
     lets_calls_time_out: bool
 
     async def _claim_of_success(self, attempt: Attempt, loader: Loader) -> str | None:
-        """A page's message counts only if it is gone at the next load, since other text may stand there always."""
         [got], [usual] = attempt.answers, self.healthy.answers
         if not attempt.is_accepted or got.hops[-1].status != usual.hops[-1].status:
             return None
@@ -55,10 +61,14 @@ class FailureTrial:
             return (
                 f"the answer was {got.hops[-1].status}, as when it works" if _outline(got) == _outline(usual) else None
             )
-        shown = await loader.load(got.leads_to, got.hops[-1].url) if got.leads_to else got
-        standing = _lines(await loader.load(shown.hops[-1].url, shown.hops[-1].url))
-        messages = [each for each in _lines(shown) if each not in standing]
-        claim = next(filter(_SUCCESS.search, messages), None) if not any(map(_TROUBLE.search, messages)) else None
+        messages = await _messages(got, loader)
+        if not messages or any(map(_TROUBLE.search, messages)):
+            return None
+        claim = next(filter(_SUCCESS.search, messages), None)
+        if not claim:  # In other words, or another language, it tells of a success if it is what a success shows.
+            await self.stage.start_over()
+            again = await self.stage.attempt(loader := self.stage.own_loader)
+            claim = messages[0] if await _messages(again.answers[0], loader) == messages else None
         return claim and f"the page said {attempt.story.redactor.quote(claim)}"
 
     async def _harm(self, attempt: Attempt, loader: Loader, unit: Handled, *, lost_a_call: bool = False) -> str | None:

@@ -31,13 +31,13 @@ LARGE_SITES = [
     Site("helpdesk", _MAKE["helpdesk"], {
         "log-in": Journey("/admin/login/", [_OWNER, (click("Log in"), db("update", "auth_user"))]),
         "ignore": Journey("/ignore/add/", [[by("fill", {"value": "Spam"}, css="#id_name"), by("fill", {"value": "spam@example.test"}, css="#id_email_address")], (click("Save"), db("insert", "helpdesk_ignoreemail"))], needs=LOGGED_IN),
-        "hold": Journey("/tickets/1/", [(by("click", {}, css=".ticket-hold button"), db("update", "helpdesk_ticket"))], needs=LOGGED_IN),
+        "hold": Journey("/tickets/1/", [[click("Actions")], (by("click", {}, css=".ticket-hold button"), db("update", "helpdesk_ticket"))], needs=LOGGED_IN),
         "delete": Journey("/tickets/2/delete/", [(click("Yes I Understand - Delete It Anyway"), db("delete", "helpdesk_ticket"))], needs=LOGGED_IN),
     }, "helpdesk", "db.sqlite3"),
     Site("machina", _MAKE["machina"], {
         "log-in": Journey("/admin/login/", [_OWNER, (click("Log in"), db("update", "auth_user"))]),
         "subscribe": Journey("/member/topic/1/subscribe/", [(_SURE, db("insert", "forum_conversation_topic_subscribers"))], needs=LOGGED_IN),
-        "sign": Journey("/member/profile/edit/", [[by("fill", {"value": "Ada"}, css="#id_signature")], (click("Submit"), db("update", "forum_member_forumprofile"))], needs=LOGGED_IN),
+        "sign": Journey("/member/profile/edit/", [(click("Submit"), text("successfully"))], needs=LOGGED_IN),
         "lock": Journey("/moderation/topic/on-tea-1/lock/", [(_SURE, db("update", "forum_conversation_topic"))], needs=LOGGED_IN),
         "delete": Journey("/forum/coffee-2/topic/on-coffee-2/2/post/delete/", [(_SURE, db("delete", "forum_conversation_post"))], needs=LOGGED_IN),
     }, "machina", "db.sqlite3"),

@@ -72,10 +72,10 @@ def _shareable_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(own)}
 
 
-def _spawn(project: Project) -> "subprocess.Popen[bytes]":
+def _spawn(project: Project, warm: bool) -> "subprocess.Popen[bytes]":
     with (project.folder / "host.log").open("wb") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "reticle.host.daemon"],
+            [sys.executable, "-P", "-m", "reticle.host.daemon", *(["--warm"] if warm else [])],
             env=_shareable_environment() | {"RETICLE_PROJECT": str(project.root)},
             cwd=project.root,
             stdin=subprocess.DEVNULL,
@@ -86,11 +86,11 @@ def _spawn(project: Project) -> "subprocess.Popen[bytes]":
         )
 
 
-def _start_host(project: Project) -> ClientConnection:
+def _start_host(project: Project, warm: bool) -> ClientConnection:
     with FileLock(project.prepare() / "start.lock", timeout=_START_SECONDS):
         if socket := connect_to_host(project, "/client"):
             return socket
-        process, deadline = _spawn(project), time.monotonic() + _START_SECONDS
+        process, deadline = _spawn(project, warm), time.monotonic() + _START_SECONDS
         threading.Thread(target=process.wait, daemon=True).start()
         while process.returncode is None and time.monotonic() < deadline:
             if socket := connect_to_host(project, "/client"):
@@ -104,7 +104,9 @@ def _start_host(project: Project) -> ClientConnection:
 class HostClient:
     """Safe to use from several threads. A call is sent once, and never again after a reconnect."""
 
-    def __init__(self, project: Project, name: str | None = None) -> None:
+    def __init__(self, project: Project, name: str | None = None, *, warm: bool = False) -> None:
+        """With `warm`, a host that this starts has its browser start while it loads."""
+        self._warm = warm
         self.project = project
         self.env: dict[str, str] = {}
         """Sent with each call, beside the RETICLE_* variables of this process."""
@@ -120,7 +122,7 @@ class HostClient:
             if self._socket is None:
                 try:
                     self._socket = connect_to_host(self.project, "/client") or (
-                        _start_host(self.project) if start else None
+                        _start_host(self.project, self._warm) if start else None
                     )
                 except OSError as error:
                     advice = "Run this in a project folder that you can write to, or set RETICLE_PROJECT."

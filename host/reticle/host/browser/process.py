@@ -9,9 +9,10 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 from reticle.host.browser.devtools import Connection, DevToolsError, Session
+from reticle.host.browser.executable import installed_browser
 from reticle.host.browser.switches import switches
 from reticle.host.errors import ToolError
 
@@ -47,10 +48,18 @@ def _spawn(command: list[str], folder: Path, log: IO[bytes]) -> tuple["subproces
     return process, process.stdin, process.stdout
 
 
+def _command_lines(host_port: int, *, headed: bool) -> list[list[str]]:
+    """To try in turn. Chromium's sandbox does not work for root, nor where user namespaces are forbidden."""
+    usual, is_root = switches(host_port, headed=headed), sys.platform != "win32" and os.geteuid() == 0
+    return [*([] if is_root else [usual]), [*usual, "--no-sandbox"]]
+
+
 class BrowserProcess:
     session: Session
+    _early: "ClassVar[BrowserProcess | None]" = None
 
     def __init__(self, executable: str, arguments: list[str]) -> None:
+        self._asked = executable, arguments
         self.folder = Path(tempfile.mkdtemp(prefix="reticle-browser-"))
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         command = [executable, *arguments, f"--user-data-dir={self.folder / 'profile'}", "--remote-debugging-pipe"]
@@ -69,11 +78,24 @@ class BrowserProcess:
         return lines[-1].rpartition("] ")[2] if lines else "it ended without a word"
 
     @classmethod
+    def start_early(cls, host_port: int) -> None:
+        """The usual browser, before the host has loaded. `start` takes it over if it is the one that is wanted."""
+        if not os.environ.get("RETICLE_BROWSER") and (executable := installed_browser()):
+            cls._early = cls(executable, _command_lines(host_port, headed=False)[0])
+
+    @classmethod
+    def _early_or_new(cls, executable: str, arguments: list[str]) -> "BrowserProcess":
+        early, cls._early = cls._early, None
+        if early and early._asked == (executable, arguments):
+            return early
+        if early:
+            early._to_it.close()  # It ends by itself then.
+        return cls(executable, arguments)
+
+    @classmethod
     async def start(cls, executable: str, host_port: int, *, headed: bool) -> "BrowserProcess":
-        # Chromium's sandbox does not work for root, nor where a container or AppArmor forbids user namespaces.
-        is_root = sys.platform != "win32" and os.geteuid() == 0
-        for sandbox in [["--no-sandbox"]] if is_root else [[], ["--no-sandbox"]]:
-            process = cls(executable, [*switches(host_port, headed=headed), *sandbox])
+        for arguments in _command_lines(host_port, headed=headed):
+            process = cls._early_or_new(executable, arguments)
             try:
                 await process._connect()
             except (DevToolsError, TimeoutError):

@@ -55,7 +55,7 @@ def _content(answer: Answer) -> Json:
 
 class _Server:
     def __init__(self, project: Project) -> None:
-        self._client, self._peer = HostClient(project), Peer()
+        self._client, self._peer = HostClient(project, warm=True), Peer()
         self._may_ask_for_roots = False
         self._wanted: dict[Any, Future[Answer] | None] = {}
         """The calls that are neither answered nor cancelled."""
@@ -94,7 +94,7 @@ class _Server:
             project = _project_among(_folders_in(self._peer.ask("roots/list").result(_PATIENCE_SECONDS)), found)
             if project != found:
                 self._client.close()
-                self._client = HostClient(project)
+                self._client = HostClient(project, warm=True)
 
     def _report(self, token: Any, report: Json) -> None:
         said = {"progress": report["done"], "total": report["total"], "message": report["message"]}

@@ -7,6 +7,7 @@ import logging
 import os
 import secrets
 import signal
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -47,18 +48,21 @@ def _chosen_port() -> int:
     return int(text)
 
 
-async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
+async def _serve(workspace: Workspace, lock: FileLock, stays: bool, listener: socket.socket | None) -> None:
     clients = Clients(workspace)
     routes = Routes(workspace, clients, *(secrets.token_urlsafe(24) for _ in range(3)))
     port, quiet = _chosen_port(), logging.Logger("websockets", logging.CRITICAL)
     try:
+        listener = listener or socket.create_server(("127.0.0.1", port))
         server = await serve(
-            routes.handle, "127.0.0.1", port, process_request=routes.admit, max_size=MAX_MESSAGE_BYTES,
+            routes.handle, sock=listener, process_request=routes.admit, max_size=MAX_MESSAGE_BYTES,
             compression=None, close_timeout=1, ping_timeout=60, logger=quiet,
         )  # fmt: skip
     except OSError as error:
         raise ToolError(
-            "port_taken", f"Port {port} cannot be used: {error.strerror}.", "Choose another, or unset RETICLE_PORT."
+            "port_taken",
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}.",
+            "Choose another, or unset RETICLE_PORT.",
         ) from error
     port = next(iter(server.sockets)).getsockname()[1]
     workspace.page_config = {"port": port, "token": routes.page_token, "runtime": f"/runtime/{build_id()}/"}
@@ -88,7 +92,7 @@ async def _serve(workspace: Workspace, lock: FileLock, stays: bool) -> None:
         await asyncio.gather(*(each.close() for each in server.connections))
 
 
-async def run_host(project: Project, *, stays: bool) -> None:
+async def run_host(project: Project, *, stays: bool, listener: socket.socket | None = None) -> None:
     lock = FileLock(project.prepare() / "host.lock")
     try:
         lock.acquire(timeout=_SERVING_SECONDS if project.host_file.exists() else _LEAVING_SECONDS)
@@ -105,4 +109,4 @@ async def run_host(project: Project, *, stays: bool) -> None:
     with suppress(ToolError):  # A read-only checkout still runs.
         point_at_plugin(project)
     gc.freeze()  # Or each full collection walks all that was imported, in the middle of some verdict.
-    await _serve(workspace, lock, stays)
+    await _serve(workspace, lock, stays, listener)

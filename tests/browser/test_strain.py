@@ -42,7 +42,7 @@ def no_page_spins(agent):
 def kill(agent, victim):
     host = host_of(agent)
     browsers = [pid for pid, line in family_of(host).items() if "debugging-pipe" in line and "--type=" not in line]
-    pid = host if victim == "host" else browsers[0]
+    pid = host if victim == "host" else browsers[-1]  # The first is the shell around it.
     os.kill(pid, signal.SIGKILL)
     wait_for(lambda: pid not in {each for each, _, _ in processes()})
     wait_for(lambda: not agent.client.call(kind="status").failed)

@@ -18,6 +18,7 @@ from reticle.host.timeline.requests import route_of
 from reticle.host.timeline.sql import writes_of
 
 _SET_ANEW = ("cookie", "host", "content-length", "connection", "accept-encoding", "if-none-match", "if-modified-since")
+_LONGEST_QUERY = 80
 _ONLY_ENTERS = ("fill", "type", "clear", "focus")
 
 
@@ -56,7 +57,8 @@ class Subject:
         return self.request.method == "GET" and not (self.written and 300 <= self.status < 400)
 
     def __str__(self) -> str:
-        return f"{self.request.method} {route_of(self.request.url)}"
+        path, mark, query = route_of(self.request.url).partition("?")
+        return f"{self.request.method} {path}{mark}{query if len(query) <= _LONGEST_QUERY else '...'}"
 
 
 @contextmanager

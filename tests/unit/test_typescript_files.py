@@ -40,10 +40,15 @@ def test_both_of_their_versions_open(encode, version):
     assert (step.args, step.expect.to_json()) == ({"toRef": {"testid": "basket"}}, {"kind": "signal", "name": "moved"})
 
 
-@pytest.mark.parametrize("changes", [{"version": 3}, {"$schema": "../flow.schema.json"}])
+@pytest.mark.parametrize("changes", [{"version": 4}, {"version": 4, "$schema": "../flow.schema.json"}])
 def test_a_later_format_of_ours_is_never_read_as_theirs(changes):
     with pytest.raises(ValueError, match="upgrade Reticle"):
         parsed(**changes)
+
+
+def test_a_file_with_our_schema_is_never_read_as_theirs():
+    with pytest.raises(ValueError, match="`version`: Input should be 1 or 3"):
+        parsed(**{"$schema": "../flow.schema.json"})
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,8 @@ def test(arguments: list[str]) -> None:
     install_npm(ROOT / "tests" / "apps")
     is_whole = arguments in ([], ["--quick"])
     # By default the modules with the fewest tests come last. Those are the slowest, and would leave a worker idle.
-    in_parallel = ["-q", "-n", "2", "--dist", "loadgroup", "--no-loadscope-reorder"]
+    # A third worker uses the time in which two both wait, on a machine with two cores.
+    in_parallel = ["-q", "-n", "3", "--dist", "loadgroup", "--no-loadscope-reorder"]
     run(PYTHON, "-m", "pytest", *arguments, *(in_parallel * is_whole))
 
 

@@ -4,8 +4,9 @@ import ast
 import json
 import re
 import time
+from contextlib import suppress
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 from reticle._project import Project
 from reticle.host.browser.executable import browser_to_run
@@ -101,7 +102,8 @@ def cost(project, root, _options):
         for path in tries:
             began = time.perf_counter()
             page.goto(url + path)
-            page.evaluate(_READ_CONTROLS)
+            with suppress(Error):  # The page has sent itself on.
+                page.evaluate(_READ_CONTROLS)
             script += time.perf_counter() - began
     own = sum(tries.values())
     print(

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email import message_from_bytes, policy
 from http import HTTPStatus
 from urllib.parse import parse_qsl, urlsplit
 
@@ -44,6 +43,8 @@ def _leaves(value: object, path: str = "") -> Iterator[tuple[str, str]]:
 
 def _fields(content_type: str, body: bytes) -> list[tuple[str, str]]:
     if content_type.startswith("multipart/form-data"):
+        from email import message_from_bytes, policy  # It is slow to load.
+
         form = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body, policy=policy.HTTP)
         return [
             (str(part.get_param("name", "", "content-disposition")), data.decode(errors="replace"))

@@ -3,7 +3,6 @@
 from pydantic import Field
 
 from reticle.host.crawl.controls import coverage
-from reticle.host.crawl.in_tab import ClickOptions, crawl_in_tab
 from reticle.host.errors import Json
 from reticle.host.flows.affected import affected_by
 from reticle.host.flows.broken_endpoints import break_endpoints
@@ -137,6 +136,8 @@ async def _crawl(call: Call, args: CrawlArgs) -> Json:
         verdict = {"status": told["status"], "reasons": [each["because"] for each in told["findings"]]}
         keep_outcome(call.workspace.project, call.workspace.redactor.scrub({"verdict": verdict, "crawl": told}))
         return {key: value for key, value in told.items() if key != "reached"}
+    from reticle.host.crawl.in_tab import ClickOptions, crawl_in_tab
+
     tab = await call.tab(args.session_id)
     async with tab.lock:
         options, workspace = (

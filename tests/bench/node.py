@@ -127,7 +127,8 @@ def apps(root, port, options):
         commit_all(folder)
         for command in (["init"], ["verify", "--crawl"], ["verify"], ["gate"]):
             began, done = time.monotonic(), cli(folder, *command)
-            print(f"{app.name}: {' '.join(command)} ({time.monotonic() - began:.0f} s): {done.stdout.splitlines()[-1]}")
+            said = done.stdout.splitlines()[-1] if done.stdout else done.stderr
+            print(f"{app.name}: {' '.join(command)} ({time.monotonic() - began:.0f} s): {said}", flush=True)
         count_caught(folder, app.server_files, options.runs or 12)
 
 

@@ -124,6 +124,7 @@ def apps(root, port, options):
         with psycopg.connect(url) as connection:
             connection.execute(app.schema)
         (folder / app.env_file).write_text(f"{app.variables}DATABASE_URL={url}\n")
+        (folder / ".reticle").mkdir()  # Or the folder above would be taken for the project.
         commit_all(folder)
         for command in (["init"], ["verify", "--crawl"], ["verify"], ["gate"]):
             began, done = time.monotonic(), cli(folder, *command)

@@ -35,6 +35,11 @@ def depot(tmp_path):
     yield from staged("depot", "depot.db", tmp_path)
 
 
+@pytest.fixture
+def stall(tmp_path):
+    yield from staged("stall", "stall.db", tmp_path)
+
+
 def crawl(root, *flags, budget=400, **env):
     run = cli(root, "verify", *flags, "--crawl", "--budget", budget, "--json", **env)
     assert "Traceback" not in run.stderr and run.stderr.splitlines()[-1].startswith("The crawl reached"), run.stderr
@@ -61,6 +66,13 @@ def test_a_healthy_app_gets_a_suite_and_no_report(book):
         each for told in (first, result) for each in told.get("notReached", [])
     ]
     assert any("/gone -> 404" in each for told in (first, result) for each in told.get("warnings", []))
+
+
+def test_a_login_and_a_basket_that_live_in_a_cookie_are_kept(stall):
+    run, result = crawl(stall)
+    footprints = "".join(each.read_text() for each in stall.glob(".reticle/footprints/*.txt"))
+    assert run.returncode == 0 and 'row orders added {item: "tea"}' in footprints, run.stderr
+    assert not any("refused" in name for name in result["savedFlows"])
 
 
 def test_each_crash_is_reported_once_with_its_line_and_steps(book, peer):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from reticle._project import Project
 from reticle.host.clock import now_ms
 from reticle.host.crawl.forms import Filler, plain_values
+from reticle.host.crawl.logins import asks_for_password
 from reticle.host.crawl.names import names_for
 from reticle.host.crawl.places import Journey, JourneyStep, Place, Reach
 from reticle.host.crawl.shapes import Shapes, has_id, is_repeatable
@@ -206,7 +207,8 @@ class TaskRunner:
         has_stored = (
             outcome.story.own(StorageChange) and tried.control and not (task.page or only_discloses(tried.control))
         )
-        has_changed = outcome.changed_data or has_stored or "mail" in (task.go or {})
+        may_have_logged_in = tried.has_password and outcome.sent and not asks_for_password(tried.after)
+        has_changed = outcome.changed_data or has_stored or may_have_logged_in or "mail" in (task.go or {})
         now = await self.walker.checkpoint() if has_changed else old.now
         if outcome.loaded_by_get or not tried.control:
             url, base, inner = tried.after.url, now, tuple[JourneyStep, ...]()

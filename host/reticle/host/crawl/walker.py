@@ -80,7 +80,9 @@ class Effects:
     def may_have_written(self) -> bool:
         """To the session or the browser's storage, or behind a server that is not watched."""
         units = self.story.units()
-        return not units or any(writes_of(each.handled) or not each.handled.sql for each in units)
+        # A form that was taken redirects, and its session may live in a cookie that no page can read.
+        was_taken = any(300 <= (each.status or 0) < 400 for each in self.sent)
+        return was_taken or not units or any(writes_of(each.handled) or not each.handled.sql for each in units)
 
     @property
     def loaded_by_get(self) -> bool:

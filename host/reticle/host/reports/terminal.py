@@ -132,7 +132,8 @@ class Terminal:
             self.note(f"Left out: {left_out['flow']} ({left_out['reason']})")
         if flaky := run.get("suite", {}).get("flaky"):
             self.note(f"Flaky on unchanged code: {', '.join(flaky)}")
-        took = "" if crawled else f" in {run['durationMs'] / 1000:.1f} s"  # A crawl's own line has its time.
+        # A crawl's own line has its time.
+        took = f" in {run['durationMs'] / 1000:.1f} s" if flows and not crawled else ""
         counted = flows and f"{sum(each['passed'] for each in flows)} of {len(flows)} flows passed{took}"
         if counted and crawled and (found := len(crawled["findings"])):
             counted = f"the crawl found {found} crash{'es' * (found > 1)}; {counted}"

@@ -115,6 +115,16 @@ def test_a_pragma_excuses_no_line(tmp_path):
     assert [each.line for each in after_running(goals_of(tmp_path, {"app.py": edit}), {3, 5}).unreached] == [4]
 
 
+@pytest.mark.parametrize(
+    ("failures", "doubted"), [(["GET / -> 500"], True), (["GET / -> 500", ""], False), (["", "GET / -> 500"], False)]
+)
+def test_an_edit_that_ran_only_in_crashes_has_shown_nothing(tmp_path, failures, doubted):
+    goals = goals_of(tmp_path, {"app.py": (in_view("return user"), in_view("return other"))})
+    for failure in failures:
+        goals.take("work", Ran(own={"app.py": {3}}), failure)
+    assert list(goals.failing.values()) == ["GET / -> 500"] * doubted
+
+
 def test_it_works_back_to_the_routes_and_guesses_from_the_conditions(tmp_path):
     helper = 'def label(request):\n    size = request.GET.get("size")\n    if size == "XL":\n        return {}\n'
     views = """

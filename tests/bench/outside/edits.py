@@ -75,7 +75,7 @@ FIXES = [ReleasedEdit(*each) for each in [
     ("a description is markup in the history", "wiki", "0.12.0 0.12.1", f"{_ATTACHMENTS}/history.html", (27,), r"<\w+>"),
     ("a relative wiki link crashes", "wiki", "0.11 0.11.1", "plugins/links/mdx/djangowikilinks.py", (85,), r"AttributeError"),
     ("a description is markup in a search", "wiki", "0.12.1 0.12.2", f"{_ATTACHMENTS}/search.html", (36,), r"<\w+>"),
-    ("a new list is not opened", "todo", "2.5.2 2.5.3", "views/add_list.py", (30,), r"GET /|page at"),
+    ("a new list is not opened", "todo", "2.5.2 2.5.3", "views/add_list.py", (30,), r"leads to /"),
     ("merging tasks crashes", "todo", "2.5.4 2.5.5", "models.py", (31,), r"TypeError"),
     ("an edit drops the assignees", "todo", "2.5.3 2.5.4", "views/task_detail.py", (100,), r"assigned_to"),
     ("a comment is markup", "todo", "2.6.2 2.7.0", "templates/todo/task_detail.html", (200,), r"<\w+>|&amp;"),

@@ -171,7 +171,8 @@ def _without_echoes(found: list[Contrast]) -> list[Contrast]:
     """A page is read twice, as it is shown and as markup. What both tell is told once."""
     places = [each for each in found if each.text.startswith("page at ")]
     if any(each.was.partition("?")[0] != each.now.partition("?")[0] for each in places):
-        return [each for each in found if each in places or not each.text.startswith(_COMES_WITH_A_PAGE)]
+        own = (each for each in found if " header location: " not in each.text)
+        return [each for each in own if each in places or not each.text.startswith(_COMES_WITH_A_PAGE)]
     shown = {word for each in found if each.text.startswith("page gains") for word in each.changed_words}
     texts = [each for each in found if each.text.startswith("page text ")]
     was, now = (

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from reticle.host.clock import now_ms
 from reticle.host.crawl.places import Journey, StartingPoint
 from reticle.host.crawl.resuming import load_progress
+from reticle.host.crawl.tasks import Task
 from reticle.host.crawl.walker import OutOfReach
 from reticle.host.diff.comparison import Comparison
 from reticle.host.diff.contrast import Contrast, Severity
@@ -43,6 +44,16 @@ _PROGRESS_MS = 3000
 class SideFailed(Exception):
     def __init__(self, side: SideName, error: ToolError) -> None:
         self.side, self.error = side, error
+
+
+@dataclass
+class _HalfPlayed:
+    """A try that the other side has yet to play."""
+
+    directed: DirectedSearch
+    task: Task
+    comparison: Comparison
+    other: Side
 
 
 def observer_for(runner: Runner, goals: Goals) -> Observer:
@@ -100,7 +111,8 @@ class Diff:
 
     @property
     def unexplained(self) -> dict[Edit, str]:
-        return {edit: what for edit, what in self.suspicious.items() if not self.findings.explains(edit)}
+        failing = {edit: f"it ran only in steps that fail on the server ({each})" for edit, each in self.goals.failing.items()}
+        return {edit: what for edit, what in (self.suspicious | failing).items() if not self.findings.explains(edit)}
 
     @property
     def is_cut_short(self) -> bool:
@@ -163,7 +175,7 @@ class Diff:
             "work": [seen for at, seen in work.items() if at in base or any(each.obstacle for each in base.values())],
             "base": [seen for at, seen in base.items() if at in work or any(each.obstacle for each in work.values())],
         }
-        is_new = [self.goals.take(name, seen.ran) for name, own in plays.items() for seen in own]
+        is_new = [self.goals.take(name, seen.ran, seen.failure) for name, own in plays.items() for seen in own]
         return [
             edit for name, own in plays.items() for seen in own for edit in self.goals.run_in(name, seen.ran.own)
         ], any(is_new)
@@ -233,16 +245,32 @@ class Diff:
                 )
         await self._settle(comparison)
 
-    async def _compare_attempt(self, directed: DirectedSearch, attempt: Attempt) -> None:
-        is_hit = is_progress = False
-        if attempt.observation:
-            comparison = Comparison.of(attempt.tried.journey, len(attempt.tried.steps))
-            is_work = directed.side.name == "work"
-            (comparison.works if is_work else comparison.bases).append({len(comparison.moves) - 1: attempt.observation})
-            await comparison.play(self.sides["base" if is_work else "work"])
-            is_hit, is_progress = await self._settle(comparison)
-        if directed.learn(attempt, is_hit=is_hit, is_progress=is_progress):
+    def _learn(self, directed: DirectedSearch, attempt: Attempt) -> _HalfPlayed | None:
+        name = directed.side.name
+        if directed.learn(attempt, is_hit=bool(self.goals.run_in(name, attempt.ran.own))):
             self._advanced_at = now_ms()
+        if not attempt.observation:
+            return None
+        comparison = Comparison.of(attempt.tried.journey, len(attempt.tried.steps))
+        (comparison.works if name == "work" else comparison.bases).append(
+            {len(comparison.moves) - 1: attempt.observation}
+        )
+        return _HalfPlayed(directed, attempt.task, comparison, self.sides["base" if name == "work" else "work"])
+
+    async def _take_turn(self, directed: DirectedSearch | None, last: _HalfPlayed | None) -> _HalfPlayed | None:
+        """One side makes its next try while the other plays the last one."""
+        if not last:
+            attempt = await directed.step() if directed else None
+        elif directed is last.directed:
+            attempt, _ = await asyncio.gather(last.directed.step(), last.comparison.play(last.other))
+        else:
+            attempt = None
+            await last.comparison.play(last.other)
+        following = self._learn(directed, attempt) if directed and attempt else None
+        if last:
+            is_hit, is_progress = await self._settle(last.comparison)
+            last.directed.ranking.compared(last.task, is_hit=is_hit, is_progress=is_progress)
+        return following
 
     async def _next_search(self) -> DirectedSearch | None:
         """The base is searched only for removed lines to which the working tree has no way left."""
@@ -264,6 +292,14 @@ class Diff:
                 return base
         return work if priority else None
 
+    async def _search_to_go_on(self) -> DirectedSearch | None:
+        if not (directed := await self._next_search()):
+            return None
+        self.is_out_of_time = self._spent() > self.seconds
+        is_stalled = now_ms() - self._advanced_at > 1000 * _PATIENCE * self.seconds
+        has_given_up = is_stalled and (self._further <= 0 or not self.goals.are_met)
+        return None if self.is_out_of_time or has_given_up else directed
+
     async def search(self) -> None:
         self._began = self._advanced_at = now_ms()
         logins = [each.journey for each in self.entries[1:2] if each.journey]
@@ -271,13 +307,9 @@ class Diff:
         for journey in [*(each for each in logins if each.names not in [one.names for one in near]), *near]:
             if self._spent() < self.seconds and (journey in logins or not self.goals.are_met or not self.compared):
                 await self._compare_flow(journey)
-        while directed := await self._next_search():
-            self.is_out_of_time = self._spent() > self.seconds
-            is_stalled = now_ms() - self._advanced_at > 1000 * _PATIENCE * self.seconds
-            if self.is_out_of_time or (is_stalled and (self._further <= 0 or not self.goals.are_met)):
-                return
-            if attempt := await directed.step():
-                await self._compare_attempt(directed, attempt)
+        last: _HalfPlayed | None = None
+        while (directed := await self._search_to_go_on()) or last:
+            last = await self._take_turn(directed, last)
             if now_ms() - self._said_at > _PROGRESS_MS:
                 counts = f"lines to reach: {len(self.goals.unreached)}, differences: {len(self.findings.found)}"
                 self.say(f"journeys compared: {self.compared}, {counts}")

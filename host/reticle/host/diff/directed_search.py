@@ -167,6 +167,8 @@ class DirectedSearch:
             is_same = subject_of(task) == subject_of(reader.task)
             unlikely = (0.1 if is_meant and task.variant else 0.7) + 0.8 * (writes - 1) + 0.5 * is_same
             self._follow_ups.repeat(unlikely, reader.task, task, place)
+        if writes == 1 and subject_of(task) in self._close:
+            self._follow_ups.undo(task, writer.tried, writer.ran.own, place)
         if writer.rows:  # No page links to the record that a direct request has made.
             self._follow_ups.add_routes(place, replace(self._leads.records, rows=writer.rows), "after", task.words)
 
@@ -176,8 +178,8 @@ class DirectedSearch:
                 self.ranking.feeders.add(subject)
                 self._follow_ups.vary(writer.task, writer.tried, writer.ran.own)
 
-    def learn(self, attempt: Attempt, *, is_hit: bool, is_progress: bool) -> bool:
-        """`is_hit`: it ran a changed line on either side. Returns whether it came nearer to the sought lines."""
+    def learn(self, attempt: Attempt, *, is_hit: bool) -> bool:
+        """`is_hit`: it ran a changed line. Returns whether it came nearer to the sought lines."""
         task, ran, ranking, subject = attempt.task, attempt.ran.own, self.ranking, subject_of(attempt.task)
         ranking.ran(task, attempt.tried.after.url, ran, is_hit=is_hit)
         close = [
@@ -189,10 +191,11 @@ class DirectedSearch:
         if (is_hit or close) and not task.user and (subject not in self._close or is_nearer):
             self._close[subject] = attempt
             self._follow_ups.vary(task, attempt.tried, ran)
+        self._follow_ups.reshape(task, attempt.tried, ran)
         if attempt.place and not task.user:
             self._after_write(attempt, attempt.place)
         self._note_feeders()
-        ranking.tried(task, came_nearer=is_nearer or is_progress)
+        ranking.tried(task, came_nearer=is_nearer)
         return is_nearer
 
     async def go_on_from(self, journey: Journey, urls: list[str]) -> None:

@@ -15,6 +15,8 @@ from reticle.host.diff.guesses import (
     record_guesses,
     request_guesses,
     route_guesses,
+    smaller_requests,
+    undoing_guesses,
     unfolders_of,
 )
 from reticle.host.diff.input_hints import InputHints, clues_for, used_by
@@ -118,10 +120,25 @@ class FollowUps:
             ):
                 self.visit(unlikely, task.place, guess, family, str(task.place.made))
 
+    def _clues_from(self, ran: Lines) -> InputHints:
+        near = self.ranking.distances.run_in(ran)
+        return self._clues([*near, *used_by(near[:2], self.ranking.distances.code)])
+
+    def undo(self, task: Task, tried: Tried, ran: Lines, place: Place) -> None:
+        """Some code runs only when a value that was stored is taken away again."""
+        for each in undoing_guesses(task, tried, self._clues_from(ran)) if tried.fields else ():
+            self.repeat(0, each, task, place)
+
+    def reshape(self, task: Task, tried: Tried, ran: Lines) -> None:
+        """Sends a direct request again, with fewer fields."""
+        if "request" in (go := task.go or {}) and task.route and tried.outcome.sent:
+            request = DirectRequest.model_validate(go["request"])
+            for each in smaller_requests(request, tried.outcome.sent[-1], self._clues_from(ran)):
+                self._request(0, task.place, each, task.route)
+
     def vary(self, task: Task, tried: Tried, ran: Lines) -> None:
         """With the constants of the code that it ran, and with other records."""
-        near = self.ranking.distances.run_in(ran)
-        clues = self._clues([*near, *used_by(near[:2], self.ranking.distances.code)])
+        clues = self._clues_from(ran)
         key = (task.role, *subject_of(task), *(each.source for each in self.sought))
         if tried.fields and task.families and key not in self._varied:
             self._varied.add(key)

@@ -53,7 +53,7 @@ async def journeys_to(
             misses += priority[0] != Aim.LOGIN
             if attempt := await directed.step():
                 ran = [place for place, edit in edits.items() if has_any(attempt.ran.own, edit.file, edit.lines)]
-                misses *= not directed.learn(attempt, is_hit=bool(ran), is_progress=False)
+                misses *= not directed.learn(attempt, is_hit=bool(ran))
                 if not why_not_a_flow(attempt.tried.journey):
                     found = dict.fromkeys(ran, attempt.tried.journey) | found
                 await directed.aim_at([edit for place, edit in edits.items() if place not in found])

@@ -71,6 +71,8 @@ class Goals:
         self.passed_over = [each for each in self.paths if is_beside_the_app(each)]
         """The changed files that the app is not known to load."""
         self._ways: dict[Edit, set[bool]] = {each: set() for each in self.edits if each.branch}
+        self._failures: dict[Edit, str] = {}
+        """Of each that has run: empty once a move has come through."""
 
     def _edits(self) -> Iterator[Edit]:
         change, moved, by_language = self.change, origins(self.change), dict[Language, dict[str, Versions]]()
@@ -133,8 +135,9 @@ class Goals:
             if is_untold or has_any(lines, edit.file, edit.branch.passed):
                 self._ways[edit].add(False)
 
-    def take(self, side: SideName, ran: Ran) -> bool:
-        """Returns whether `judge` may now find less to be missing."""
+    def take(self, side: SideName, ran: Ran, failure: str = "") -> bool:
+        """Returns whether `judge` may now find less to be missing. `failure` is a request that ended in a crash."""
+        self._failures |= {edit: failure and self._failures.get(edit, failure) for edit in self.run_in(side, ran.own)}
         own, ways = self.sides[side], sum(map(len, self._ways.values()))
         new = {file: lines - own.ran.own.get(file, set()) for file, lines in ran.own.items()}
         sought = [each for each in self.edits if each.side == side and self.is_unreached(each)]
@@ -197,6 +200,11 @@ class Goals:
         found = {edit: min(ways) for edit, ways in self._ways.items() if len(ways) == 1}
         told = {each.source for each in found if each.side == "work"}
         return {edit: way for edit, way in found.items() if edit.side == "work" or edit.source not in told}
+
+    @property
+    def failing(self) -> dict[Edit, str]:
+        """The edits that ran only in moves that crashed. Two sides that crash alike hide what an edit would do."""
+        return dict({edit.source: (edit, each) for edit, each in self._failures.items() if each}.values())
 
     @property
     def open_edits(self) -> list[Edit]:

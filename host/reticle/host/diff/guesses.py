@@ -1,17 +1,18 @@
 """Tasks that the crawl would not think of: the code's own constants as inputs, other records, and direct requests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.tasks import Task, only_discloses
 from reticle.host.crawl.tries import Tried
-from reticle.host.crawl.values import TYPED, Rules, Value, fitting_value
+from reticle.host.crawl.values import ADDRESS, TYPED, Rules, Value, fitting_value
 from reticle.host.diff.input_hints import MARKUP, InputHints
 from reticle.host.diff.languages.model import Definition
 from reticle.host.errors import Json
+from reticle.host.protocol.events import Request
 from reticle.host.protocol.server import Route
 from reticle.host.protocol.survey import Offer
 from reticle.host.session.direct_request import DirectRequest
@@ -23,6 +24,9 @@ _JUNK = ("x", "1", "")
 _METHODS = {
     "POST": r"post|create", "PUT": r"put|update", "PATCH": r"patch|partial_update", "DELETE": r"delete|destroy",
 }  # fmt: skip
+_NEVER_EMPTY = ("checkbox", "radio", "file", "chooser")
+_FormGuess = tuple[float, str, dict[int, Value]]
+"""How unlikely it is, what it is called, and the values by field."""
 Guess = tuple[float, str, str]
 """How unlikely it is, the family of those that tend to come to the same, and an address."""
 
@@ -83,47 +87,70 @@ def _takes(field: Offer, rules: Rules, value: str) -> Value:
 
 
 def _is_free_text(rules: Rules) -> bool:
-    return (
-        rules.kind in ("text", "textarea", "search") and (rules.guess is None or rules.is_search) and not rules.pattern
-    )
+    is_line = rules.kind in ("text", "search") and (rules.guess is None or rules.is_search)
+    return (is_line or rules.kind == "textarea") and not rules.pattern
+
+
+def _open_fields(tried: Tried) -> dict[int, tuple[Offer, Rules]]:
+    """What is typed into a secret's field would be masked wherever it turns up."""
+    pairs, redactor = enumerate(zip(tried.fields, tried.rules, strict=True)), tried.outcome.story.redactor
+    return {at: pair for at, pair in pairs if not redactor.is_sensitive(pair[0].attrs.get("name", ""))}
+
+
+def _meant(fields: dict[int, tuple[Offer, Rules]], clues: InputHints) -> list[int]:
+    names = {at: field.attrs.get("name") or field.attrs.get("id", "") for at, (field, _) in fields.items()}
+    return [at for at, name in names.items() if clues.is_about(name)]
+
+
+def _with_values(task: Task, tried: Tried, name: str, given: dict[int, Value]) -> Task:
+    key = (*task.key, name, *(f"{at}={value}"[:40] + str(len(str(value))) for at, value in given.items()))
+    families = (f"{task.families[-1]} {name}", task.families[-1])
+    return replace(task, key=key, variant=name, given_values=given, rules=tried.rules, tries=0, families=families)
+
+
+def search_terms(rows: Iterable[str], *, is_address: bool) -> list[str]:
+    """A word of the listed records: its end, in capitals, and as it is."""
+    pattern = r"[\w.+-]+@[\w.-]+\w" if is_address else r"[^\W\d_]{4,}"
+    word = next((max(found, key=len) for row in rows if (found := re.findall(pattern, row))), "")
+    return [word[2:], word.upper(), word] if word else []
+
+
+def _search_guesses(tried: Tried, fields: dict[int, tuple[Offer, Rules]], meant: list[int]) -> Iterator[_FormGuess]:
+    """An invented text finds nothing on either side. The other fields stay empty, or they would hide the match."""
+    texts = [at for at, (_, rules) in fields.items() if rules.kind in ("text", "search", "email")]
+    others: dict[int, Value] = dict.fromkeys(range(len(tried.fields)))
+    for at in [each for each in meant if each in texts][:2] or texts[:1]:
+        terms = search_terms((each.row for each in tried.before.offers), is_address=fields[at][1].guess == ADDRESS)
+        for rank, term in enumerate(terms):
+            yield 0.3 * rank + (0 if at in meant else 0.4), "a word from the page", others | {at: term}
 
 
 def form_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[tuple[float, Task]]:
     """A constant goes into each field that the code speaks of, or else into all that take any text or number."""
-    # What is typed into a secret's field is masked wherever it turns up.
-    pairs = enumerate(zip(tried.fields, tried.rules, strict=True))
-    fields = {
-        at: pair for at, pair in pairs if not tried.outcome.story.redactor.is_sensitive(pair[0].attrs.get("name", ""))
-    }
-    meant = [
-        at for at, (field, _) in fields.items() if clues.is_about(field.attrs.get("name") or field.attrs.get("id", ""))
-    ]
+    meant = _meant(fields := _open_fields(tried), clues)
     free = [at for at, (_, rules) in fields.items() if _is_free_text(rules) or rules.is_number]
-    groups = [[at] for at in meant[:_MOST_NAMES]] or [free]
-    guesses: list[tuple[float, str, dict[int, Value]]] = [
-        (0.6, "markup", {at: _takes(*fields[at], MARKUP) for at in free})
-    ]
+
+    def taken(value: str, group: list[int]) -> dict[int, Value]:
+        return {at: own for at in group if (own := _takes(*fields[at], value)) is not None}
+
+    guesses: list[_FormGuess] = [(0 if clues.is_about_markup else 0.6, "markup", taken(MARKUP, free))]
     for rank, value in enumerate(clues.values[:_MOST_VALUES]):
-        unlikely = 0.25 * rank + (0 if meant else 0.9)
-        guesses += [
-            (unlikely, "a value from the code", {at: _takes(*fields[at], value) for at in each}) for each in groups
-        ]
+        unlikely, groups = 0.25 * rank + (0 if meant else 0.9), [[at] for at in meant[:_MOST_NAMES]] or [free]
+        guesses += [(unlikely, "a value from the code", taken(value, each)) for each in groups]
     # A field that the code speaks of may matter most where it is left empty.
-    guesses += [
-        (0.3, "an empty field", {at: ""})
-        for at in meant
-        if fields[at][1].kind not in ("checkbox", "radio", "file", "chooser")
-    ]
-    for unlikely, name, values in guesses:
-        if given := {at: value for at, value in values.items() if value is not None}:
-            key = (*task.key, name, *(f"{at}={value}"[:40] + str(len(str(value))) for at, value in given.items()))
-            families = (f"{task.families[-1]} {name}", task.families[-1])
-            yield (
-                unlikely,
-                replace(
-                    task, key=key, variant=name, given_values=dict(given), rules=tried.rules, tries=0, families=families
-                ),
-            )
+    guesses += [(0.3, "an empty field", {at: ""}) for at in meant if fields[at][1].kind not in _NEVER_EMPTY]
+    if not (tried.outcome.sent or tried.outcome.writes):
+        guesses += _search_guesses(tried, fields, meant)
+    return ((unlikely, _with_values(task, tried, name, given)) for unlikely, name, given in guesses if given)
+
+
+def undoing_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[Task]:
+    """Each puts back a field that the code speaks of, and that this try has changed."""
+    for at in _meant(fields := _open_fields(tried), clues):
+        field, rules = fields[at]
+        given = task.given_values.get(at, fitting_value(field, rules))
+        if given and given != field.value and rules.kind not in _NEVER_EMPTY:
+            yield _with_values(task, tried, "a field put back", {at: field.value})
 
 
 def unfolders_of(tried: Tried) -> list[Offer]:
@@ -175,3 +202,14 @@ def request_guesses(
         )
     if plain and method != "DELETE":
         yield 1, DirectRequest(method=method, url=url, body=plain, encoding="form" if prefers_json else "json")
+
+
+def smaller_requests(request: DirectRequest, answer: Request, clues: InputHints) -> Iterator[DirectRequest]:
+    """Without the fields that were refused. Once it is taken, without each that the code speaks of."""
+    body = request.body or {}
+    if answer.status in (400, 422):
+        cuts = [{name for name in body if f'"{name}"' in (answer.response_body or "")}]
+    else:
+        cuts = [{name} for name in body if answer.ok and clues.is_about(name)]
+    for cut in filter(None, cuts):
+        yield request.model_copy(update={"body": {name: body[name] for name in body if name not in cut} or None})

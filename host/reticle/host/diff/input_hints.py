@@ -14,6 +14,7 @@ _PATTERN = re.compile(r"\\[dswDSWb\[(]|\(\?|\[[^\]]+\][+*{]|\.[+*]")
 _NO_INPUT = re.compile(r"\.html$|^(GET|POST|PUT|DELETE|PATCH)$|^\w+:[\w-]+$|%\(|\{\w*\}|(\S+ ){5}")
 _MEASURES = re.compile(r"len\b|length|truncate|\[:\s*\d", re.IGNORECASE)
 _ABSENCE = re.compile(r"404|DoesNotExist|NoResult|not.?found", re.IGNORECASE)
+_ESCAPING = re.compile(r"safe|escape|markup|sanitiz|bleach|strip_?tags|innerHTML", re.IGNORECASE)
 _LONGEST_TEXT = 5000
 _MOST_VALUES = 12
 _DEFINITIONS_READ = 4
@@ -51,6 +52,7 @@ class InputHints:
     """Of the edits and their conditions."""
     is_about_absence: bool
     """They deal with a record that is not there."""
+    is_about_markup: bool
 
     def is_about(self, field: str) -> bool:
         own = words_in(field)
@@ -76,11 +78,17 @@ def used_by(users: list[Definition], code: CodeMap) -> list[Definition]:
     ]
 
 
+def _of_one_side(edits: list[Edit]) -> set[str]:
+    was, now = ({value for each in edits if each.side == side for value in each.constants} for side in ("base", "work"))
+    return was ^ now
+
+
 def _constants(edits: list[Edit], near: list[Definition], named: list[Definition]) -> tuple[str, ...]:
     """What only one side has is what the change is about. A pattern says what a text must look like to get there."""
-    was, now = ({value for each in edits if each.side == side for value in each.constants} for side in ("base", "work"))
+    one_sided, terms = _of_one_side(edits), {term for each in edits for term in each.terms}
     own = sorted(
-        in_order(value for each in edits for value in each.constants), key=lambda each: (each in was & now, " " in each)
+        in_order(value for each in edits for value in each.constants),
+        key=lambda each: (each not in one_sided, " " in each),
     )
     around = [value for each in near[:_DEFINITIONS_READ] if each.name != each.file for value in each.constants]
     patterns = filter(_PATTERN.search, around)
@@ -88,6 +96,7 @@ def _constants(edits: list[Edit], near: list[Definition], named: list[Definition
     return in_order(
         [
             *guards[:2],
+            *(each for each in around if each in terms and each not in own),
             *own[:3],
             *patterns,
             *own,
@@ -107,11 +116,14 @@ def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> Input
     for name, variables in (pair for each in near for pair in each.inputs.items()):
         inputs.setdefault(name, set()).update(variables)
     sure = frozenset(name for name, variables in inputs.items() if variables & spoken)
-    constants = [each for each in _constants(edits, near, named) if each not in inputs]
+    # A name of an input may be a value too, such as a column to sort by.
+    read = {name for each in near[:1] for name in each.inputs} | (inputs.keys() - _of_one_side(edits))
+    constants = [each for each in _constants(edits, near, named) if each not in read]
     values = (value for each in constants for value in _values_near(each, is_length=bool(_MEASURES.search(text))))
     # A loop may read the inputs that a list names.
     listed = [each for each in constants[:_MOST_VALUES] if each.isidentifier() and re.search(r"\bfor\b", text)]
     names = in_order([*sorted(inputs, key=lambda name: name not in sure), *listed])
     query = tuple(name for name in names if name in listed or any(name in each.query for each in near))
     chosen = in_order(values)[:_MOST_VALUES]
-    return InputHints(names, query, sure, chosen, edit_words(edits, code), bool(_ABSENCE.search(text)))
+    is_about_absence, is_about_markup = (bool(each.search(text)) for each in (_ABSENCE, _ESCAPING))
+    return InputHints(names, query, sure, chosen, edit_words(edits, code), is_about_absence, is_about_markup)

@@ -31,6 +31,7 @@ from reticle.host.protocol.commands import ReadContents
 from reticle.host.protocol.events import Request
 from reticle.host.protocol.viewer import StepView
 from reticle.host.timeline.outstanding import Deadlines
+from reticle.host.timeline.requests import describe
 from reticle.host.timeline.story import Story
 from reticle.host.viewer.camera import picture_of
 from reticle.host.viewer.picture_store import PictureStore
@@ -73,6 +74,8 @@ class Observation:
     ran: Ran = field(default_factory=Ran)
     obstacle: str = ""
     """Why the move could not be made."""
+    failure: str = ""
+    """A request that the server could not answer."""
     view: StepView | None = None
 
 
@@ -160,6 +163,8 @@ class Observer:
         seen = Observation(
             move, page, [each for each in lines if each.kind != "unseen"], vetoes, _unseen_in(story, lines), ran
         )
+        crashed = (each.event for each in story.own(Request) if (each.event.status or 0) >= 500)
+        seen.failure = next((describe(each, story) for each in crashed), "")
         if with_view:
             title = step_in_words(move[-1])
             seen.view = step_view("", title.partition(" ")[0], title, story, story.started_at, None, None)

@@ -105,6 +105,12 @@ class DistanceRanking:
         self._tries[subject] = self._tries[subject] // 2 if came_nearer else self._tries[subject] + 1
         self._misses[family] = 0 if came_nearer or not task.families else self._misses[family] + 1
 
+    def compared(self, task: Task, *, is_hit: bool, is_progress: bool) -> None:
+        """Once the other side has played it too, and may have run removed lines."""
+        self.hits |= {subject_of(task)} if is_hit else set()
+        if is_progress:
+            self.tried(task, came_nearer=True)
+
     def _seen_distance(self, subject: Key) -> float | None:
         if subject in self._ran and subject not in self._distances:
             self._distances[subject] = self.scaled(self.distances.of_lines(self._ran[subject]))

@@ -37,6 +37,7 @@ _VERBS = {
     r"sql (\w+) (\S+) .*": r"runs one \1 for each row on|\2",
     r"(\w+) (.*)": r"has the \1|\2",
 }
+_LONG_QUERY = re.compile(r"\?\S{80,}")
 _ROW_VERBS = {"added": "adds a row to", "deleted": "deletes a row of"}
 
 
@@ -44,7 +45,7 @@ def _verb_and_object(text: str) -> tuple[str, str]:
     for pattern, template in _VERBS.items():
         if found := re.fullmatch(pattern, text, re.DOTALL):
             verb, thing = template.split("|")
-            return found.expand(verb), found.expand(thing)
+            return _LONG_QUERY.sub("?…", found.expand(verb)), found.expand(thing)
     return "has", text
 
 

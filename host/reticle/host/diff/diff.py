@@ -111,7 +111,9 @@ class Diff:
 
     @property
     def unexplained(self) -> dict[Edit, str]:
-        failing = {edit: f"it ran only in steps that fail on the server ({each})" for edit, each in self.goals.failing.items()}
+        failing = {
+            edit: f"it ran only in steps that fail on the server ({each})" for edit, each in self.goals.failing.items()
+        }
         return {edit: what for edit, what in (self.suspicious | failing).items() if not self.findings.explains(edit)}
 
     @property

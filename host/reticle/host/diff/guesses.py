@@ -47,12 +47,16 @@ def query_guesses(url: str, clues: InputHints) -> Iterator[Guess]:
 def record_guesses(url: str, clues: InputHints) -> Iterator[Guess]:
     """Each number in the path names another record in turn, and then one that is not there."""
     path, mark, query = url.partition("?")
-    for found in re.finditer(r"(?<=/)\d{1,6}(?=/|$)", path):
+    numbers = list(re.finditer(r"(?<=/)\d{1,6}(?=/|$)", path))
+    least = 0.1 if numbers[1:] else 0.8  # A child under another's parent is what a look-up most often lets through.
+    for found in numbers:
         number = int(found[0])
         for rank, other in enumerate(dict.fromkeys([number - 1 or 2, 1, number + 1, _MISSING_RECORD])):
-            unlikely = 0 if other == _MISSING_RECORD and clues.is_about_absence else 0.8 + 0.3 * rank
+            is_missing = other == _MISSING_RECORD
+            unlikely = 0 if is_missing and clues.is_about_absence else least + 0.3 * rank
             if other != number and other > 0:
-                yield unlikely, "record", f"{path[: found.start()]}{other}{path[found.end() :]}{mark}{query}"
+                guess = f"{path[: found.start()]}{other}{path[found.end() :]}{mark}{query}"
+                yield unlikely, "no record" if is_missing else "record", guess
 
 
 def route_guesses(route: Route, records: Records, clues: InputHints) -> Iterator[tuple[float, str]]:
@@ -141,7 +145,10 @@ def form_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[tuple[
     guesses += [(0.3, "an empty field", {at: ""}) for at in meant if fields[at][1].kind not in _NEVER_EMPTY]
     if not (tried.outcome.sent or tried.outcome.writes):
         guesses += _search_guesses(tried, fields, meant)
-    return ((unlikely, _with_values(task, tried, name, given)) for unlikely, name, given in guesses if given)
+    yield from ((unlikely, _with_values(task, tried, name, given)) for unlikely, name, given in guesses if given)
+    if files := [at for at, (_, rules) in fields.items() if rules.kind == "file"]:
+        rules = tuple(replace(each, attempt=each.attempt + (at in files)) for at, each in enumerate(tried.rules))
+        yield 0.5, replace(_with_values(task, tried, "another kind of file", dict.fromkeys(files, True)), rules=rules)
 
 
 def undoing_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[Task]:

@@ -88,11 +88,11 @@ def _constants(edits: list[Edit], near: list[Definition], named: list[Definition
     one_sided, terms = _of_one_side(edits), {term for each in edits for term in each.terms}
     own = sorted(
         in_order(value for each in edits for value in each.constants),
-        key=lambda each: (each not in one_sided, " " in each),
+        key=lambda each: (each not in one_sided, " " in each, len(each) == 1 and not each.isalnum()),
     )
     around = [value for each in near[:_DEFINITIONS_READ] if each.name != each.file for value in each.constants]
     patterns = filter(_PATTERN.search, around)
-    guards = [value for each in edits for value in each.guards]
+    guards = [value for each in edits for value in each.guards if len(value) > 1 or value.isalnum()]
     return in_order(
         [
             *guards[:2],
@@ -115,7 +115,9 @@ def clues_for(edits: list[Edit], near: list[Definition], code: CodeMap) -> Input
     inputs: dict[str, set[str]] = {}
     for name, variables in (pair for each in near for pair in each.inputs.items()):
         inputs.setdefault(name, set()).update(variables)
-    sure = frozenset(name for name, variables in inputs.items() if variables & spoken)
+    # A view may hand `sort` on as `sorting`.
+    stems = spoken | {re.sub(r"(ing|ed|s)$", "", each) for each in spoken}
+    sure = frozenset(name for name, variables in inputs.items() if variables & spoken or name in stems)
     # A name of an input may be a value too, such as a column to sort by.
     read = {name for each in near[:1] for name in each.inputs} | (inputs.keys() - _of_one_side(edits))
     constants = [each for each in _constants(edits, near, named) if each not in read]

@@ -62,7 +62,8 @@ def crawl_summary(crawl: Json) -> str:
     lines, found = crawl.get("viewLines"), crawl.get("formsFound")
     share = f" and {lines['ran'] / lines['total']:.0%} of the {lines['total']} statements in the views" if lines else ""
     forms = f"{crawl['forms']} of {found}" if found else crawl["forms"]
-    reached = f"The crawl reached {crawl['pages']} pages{share}, and sent {forms} forms, in {crawl['seconds']} s."
+    pages = f"{crawl['pages']} page{'s' * (crawl['pages'] != 1)}"
+    reached = f"The crawl reached {pages}{share}, and sent {forms} forms, in {crawl['seconds']} s."
     return " ".join(filter(None, [reached, crawl.get("next")]))
 
 

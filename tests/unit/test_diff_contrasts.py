@@ -59,6 +59,7 @@ def told(bases, work):
         (seen(obstacle="nothing matches"), seen("job pack ok"), "new", "now runs the job pack ok"),
         (seen("page at /a", 'page gains text "A"'), seen("page at /b", 'page gains text "B"'), "changed", "now leads to /b (was /a)"),
         (seen("page at /a", 'request POST /c | header location: "/a"'), seen("page at /b", 'request POST /c | header location: "/b"'), "changed", "now leads to /b (was /a)"),
+        (seen("request GET /a -> 404", "warning read-refused"), seen("request GET /a -> 200"), "changed", "now has the status 200 (was 404)"),
         (answer('{"lines": [{"cents": 600}]}'), answer('{"lines": [{"cents": 60}]}'), "changed", "now answers with lines[0].cents: 60 (was lines[0].cents: 600)"),
         (answer("a\nb"), answer("b\na"), "changed", "now answers with its lines in another order"),
         (answer('{"due": "2027-01-18"}'), answer('{"due": "2027-01-19"}'), "changed", 'now answers with due: "2027-01-19" (was due: "2027-01-18")'),

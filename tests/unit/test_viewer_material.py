@@ -7,7 +7,7 @@ import pytest
 from reticle._project import Project
 from reticle.host.protocol.pictures import Picture
 from reticle.host.redaction import Redactor
-from reticle.host.viewer import album as albums
+from reticle.host.viewer import picture_store
 from reticle.host.viewer.excerpts import excerpts
 
 
@@ -17,9 +17,9 @@ def picture(number):
 
 
 def test_pictures_stay_within_a_budget_that_leaves_room_for_failures(monkeypatch):
-    monkeypatch.setattr(albums, "BUDGET", 100_000)
-    monkeypatch.setattr(albums, "BUDGET_FOR_PASSES", 50_000)
-    album = albums.PictureStore(Redactor())
+    monkeypatch.setattr(picture_store, "BUDGET", 100_000)
+    monkeypatch.setattr(picture_store, "BUDGET_FOR_PASSES", 50_000)
+    album = picture_store.PictureStore(Redactor())
     assert len(set(album.keep([picture(0), picture(0)], has_passed=True))) == 1
     assert album.keep(list(map(picture, range(100))), has_passed=True)[-1] is None
     failed = album.keep(list(map(picture, range(100, 200))), has_passed=False)

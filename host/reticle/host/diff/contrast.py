@@ -185,6 +185,8 @@ def _without_echoes(found: list[Contrast]) -> list[Contrast]:
         if one.text.startswith(("page text ", "page link ", "page option ")):
             is_rewrapped = one in texts and was == now
             return is_rewrapped or bool(shown and one.changed_words - {"href", "value"} <= shown)
+        if one.text == "warning read-refused":  # The request's status says it.
+            return "request" in told
         return " | order #" in one.text and one.topic in told
 
     return [each for each in found if not is_echo(each)]

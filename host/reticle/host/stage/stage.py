@@ -270,12 +270,14 @@ class Stage(Environment):
         return Snapshot(self._builds, state, name)
 
     async def _restore(self, state: State) -> bool:
-        if must_restart := not await self._is_at_rest() or self._holds_later_job() or self._holds_data_in_memory():
+        is_idle = await self._is_at_rest() and not self._holds_later_job() and not self._holds_data_in_memory()
+        if is_idle and await self._data.restore(state):
+            if not self._data.files.is_remembered:
+                return True
+        else:  # A request that crashed may have left the database locked, too.
             await self._sandbox.commands.end_all()
-        if not await self._data.restore(state):
-            return False
-        if not (must_restart or self._data.files.is_remembered):
-            return True
+            if not await self._data.restore(state):
+                return False
         await self._start([], with_new_data=False)
         return await self._data.restore(state)  # Its start may have written.
 

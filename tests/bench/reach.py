@@ -101,8 +101,8 @@ def cost(project, root, _options):
         page.click("[type=submit]")
         for path in tries:
             began = time.perf_counter()
-            page.goto(url + path)
-            with suppress(Error):  # The page has sent itself on.
+            with suppress(Error):  # This page or the last has sent itself on, which only shortens the script's time.
+                page.goto(url + path)
                 page.evaluate(_READ_CONTROLS)
             script += time.perf_counter() - began
     own = sum(tries.values())

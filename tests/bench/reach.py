@@ -25,7 +25,8 @@ if "reticle.host.daemon" in sys.orig_argv:
     async def do(self, trier, task):
         began = time.perf_counter()
         await untimed(self, trier, task)
-        if task.role == "owner" and task.go and not task.place.made and trier.walker.at and not trier.walker.at.made:
+        at = trier.walker.page and trier.walker.at  # A scout has no page.
+        if task.role == "owner" and task.go and not task.place.made and at and not at.made:
             with open({log!r}, "a") as log:
                 print(json.dumps([task.url, time.perf_counter() - began]), file=log)
     search.Search.do = do

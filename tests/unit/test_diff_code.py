@@ -194,6 +194,7 @@ REVISIONS = {
         (DJANGO, AFTER_0001, "(8, 'shop', '0001_initial', '2027')", []),
         (DJANGO, {"tags/migrations/0001_initial.py": b""}, "(1, 'auth', '0001_initial') (2, 'tags', '0001_initial')", [f"{DJANGO} tags zero"]),
         (ALEMBIC, REVISIONS, "('c3',)", ["python -m alembic downgrade a1"]),
+        ("flask db upgrade -d shop/migrations", REVISIONS, "('c3',)", ["flask db downgrade a1 -d shop/migrations"]),
         (ALEMBIC, REVISIONS, "('a1',)", []),
     ],
 )  # fmt: skip

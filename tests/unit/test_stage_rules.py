@@ -230,6 +230,7 @@ DJANGO = ["web/manage.py", "web/shop/migrations/0001_initial.py"]
         ({"start": "cd web && MODE=dev poetry run gunicorn -b :{port} wsgi"}, DJANGO, "cd web && MODE=dev poetry run python manage.py migrate --noinput"),
         ({"start": "env/bin/uvicorn api:app --port {port}"}, ["alembic.ini"], "env/bin/python -m alembic upgrade head"),
         ({"start": "python -m flask --app shop run --port {port}"}, ["migrations/alembic.ini"], "python -m flask --app shop db upgrade"),
+        ({"start": "python -m flask --app shop run --port {port}"}, ["shop/migrations/alembic.ini"], "python -m flask --app shop db upgrade -d shop/migrations"),
         ({"start": "python app.py {port}"}, ["manage.py"], None),
         ({"start": "python manage.py runserver {port}", "seed": "make seed"}, DJANGO, None),
         ({"start": "python manage.py migrate && python manage.py runserver {port}"}, DJANGO, None),

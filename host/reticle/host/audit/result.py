@@ -39,9 +39,10 @@ def result_of(audit: Audit, accepted: Collection[str], at_the_base: Collection[s
     rest = [_counted(len(trials.unknown), "undecided trial")] if trials.unknown else []
     rest += [f"{_counted(len(trials.not_tried), 'thing')} not tried"] if trials.not_tried else []
     because = f"{_counted(len(new), 'finding') if new else 'no finding'} in {_counted(count, 'trial')}"
+    nothing = "there was nothing to try; save flows that do more than log in, as `reticle verify --crawl` does"
     return {
         "status": "fail" if new else "pass" if count else "unknown",
-        "because": "; ".join([because if count else "there was nothing to try", *rest]),
+        "because": "; ".join([because if count else nothing, *rest]),
         "findings": list(map(_finding, new)),
         "trials": dict(trials.counts),
         "users": [each.name for each in audit.users],

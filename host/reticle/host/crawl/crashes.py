@@ -25,6 +25,8 @@ _OF_A_GUESS = re.compile(
     r"KeyError|JSONDecodeError|DoesNotExist\b(?<!TemplateDoesNotExist)|NoResultFound|'NoneType'"
     r"|didn't return an HttpResponse|did not return a valid response"
 )
+# Such as Flask's `abort(401)`, which an extension may report as it answers with that very status.
+_RAISED_TO_REFUSE = re.compile(r"raised \w+: (4\d\d) .* -> \1\)", re.DOTALL)
 _MOST_TRIES = 8
 _MAX_VALUE = 60
 
@@ -57,7 +59,7 @@ def in_words(step: JourneyStep) -> str:
 def _is_the_apps_fault(finding: Finding, is_guess: bool, is_edge_input: bool) -> bool:
     if finding.kind in ("failure-in-ok-response", "failure-on-socket"):  # That is how some apps refuse an input.
         return not (is_edge_input or is_guess or REFUSES.search(finding.detail))
-    return not (is_guess and _OF_A_GUESS.search(finding.counter))
+    return not (_RAISED_TO_REFUSE.search(str(finding)) or (is_guess and _OF_A_GUESS.search(finding.counter)))
 
 
 async def crash_in(

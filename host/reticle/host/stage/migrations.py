@@ -76,7 +76,9 @@ def migrator_for(app: App, files: list[str]) -> Migrator | None:
     if not settings_file:
         return None
     if settings_file.endswith("migrations/alembic.ini") and (served := re.match(r"(.*\bflask\b.*?) run\b", start)):
-        return Migrator(f"{served[1]} db upgrade", "alembic_version")
+        folder = PurePosixPath(settings_file).parent.as_posix()
+        is_default = folder == "migrations" or re.search(r"\bcd ", served[1]) or not re.fullmatch(r"[\w./-]+", folder)
+        return Migrator(f"{served[1]} db upgrade{'' if is_default else f' -d {folder}'}", "alembic_version")
     return Migrator(_in_folder(settings_file, f"{_python_of(start)} -m alembic upgrade head"), "alembic_version")
 
 

@@ -30,7 +30,7 @@ def _of_alembic(command: str, later: Mapping[str, bytes], applied: str) -> list[
     if not any(f"'{each}'" in applied for each in parents):
         return []
     before = sorted(set(parents.values()) - parents.keys())
-    return [re.sub(r"upgrade( head)?$", f"downgrade {each}", command) for each in before]
+    return [re.sub(r"upgrade( head)?(?= -d |$)", f"downgrade {each}", command) for each in before]
 
 
 def rollbacks(command: str, later: Mapping[str, bytes], applied: str) -> list[str]:

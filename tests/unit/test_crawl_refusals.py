@@ -1,0 +1,21 @@
+"""An exception by which an app refuses a request is no crash."""
+
+import pytest
+
+from reticle.host.crawl.crashes import _is_the_apps_fault
+from reticle.host.engine.findings.base import Finding
+
+
+@pytest.mark.parametrize(
+    ("raised", "status", "is_crash"),
+    [
+        ("Unauthorized: 401 Unauthorized: Log in.", 401, False),
+        ("Unauthorized: 401 Unauthorized: Log in.", 500, True),
+        ("HTTPError: 404 Client Error", 200, True),
+        ("InternalServerError: 500 Internal Server Error", 500, True),
+        ("ZeroDivisionError: division by zero", 400, True),
+    ],
+)
+def test_only_an_exception_that_names_the_status_of_its_refusal_is_none(raised, status, is_crash):
+    finding = Finding("veto", "server-error", "", f"the server raised {raised} (at app.py:3, in GET /a -> {status})")
+    assert _is_the_apps_fault(finding, is_guess=False, is_edge_input=False) == is_crash

@@ -2,8 +2,10 @@
 
 import pytest
 
-from reticle.host.crawl.crashes import _is_the_apps_fault
+from reticle.host.crawl.crashes import vetoes_among
 from reticle.host.engine.findings.base import Finding
+
+CRASH = Finding("veto", "server-error", "", "the server raised KeyError: 7 (at app.py:9, in GET /b -> 500)")
 
 
 @pytest.mark.parametrize(
@@ -18,4 +20,5 @@ from reticle.host.engine.findings.base import Finding
 )
 def test_only_an_exception_that_names_the_status_of_its_refusal_is_none(raised, status, is_crash):
     finding = Finding("veto", "server-error", "", f"the server raised {raised} (at app.py:3, in GET /a -> {status})")
-    assert _is_the_apps_fault(finding, is_guess=False, is_edge_input=False) == is_crash
+    assert vetoes_among([finding]) == [finding] * is_crash
+    assert vetoes_among([finding, CRASH]) == [finding] * is_crash + [CRASH]

@@ -6,7 +6,7 @@ import pytest
 
 from reticle.host.crawl.tasks import Rank, Task
 from reticle.host.crawl.values import Rules
-from reticle.host.diff.guesses import form_guesses, search_terms, smaller_requests, undoing_guesses
+from reticle.host.diff.guesses import form_guesses, record_guesses, search_terms, smaller_requests, undoing_guesses
 from reticle.host.diff.input_hints import MARKUP, clues_for
 from reticle.host.protocol.survey import Offer
 from reticle.host.redaction import Redactor
@@ -85,3 +85,15 @@ def test_a_direct_request_is_sent_again_with_fewer_fields(tmp_path, status, answ
     answered = SimpleNamespace(status=status, response_body=answer, ok=status < 400)
     clues = clues_of(tmp_path, "save(owner=user)", "save()")
     assert [each.body for each in smaller_requests(request, answered, clues)] == bodies
+
+
+def test_another_kind_of_file_is_uploaded(tmp_path):
+    upload = field("scan").model_copy(update={"attrs": {"name": "scan", "type": "file"}})
+    guesses = form_guesses(SEND, tried_with(field("title"), upload), clues_of(tmp_path, "return user", "return other"))
+    [task] = [each for _, each in guesses if each.variant == "another kind of file"]
+    assert (task.given_values, [each.attempt for each in task.rules]) == ({1: True}, [0, 1])
+
+
+def test_a_child_under_another_parent_comes_before_another_record(tmp_path):
+    clues = clues_of(tmp_path, "return user", "return other")
+    assert min(record_guesses("/a/3/b/3", clues))[0] < min(record_guesses("/a/3", clues))[0]

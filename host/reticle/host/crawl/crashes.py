@@ -1,7 +1,7 @@
 """The crashes that a crawl meets: each once, with the fewest steps that repeat it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -59,7 +59,12 @@ def in_words(step: JourneyStep) -> str:
 def _is_the_apps_fault(finding: Finding, is_guess: bool, is_edge_input: bool) -> bool:
     if finding.kind in ("failure-in-ok-response", "failure-on-socket"):  # That is how some apps refuse an input.
         return not (is_edge_input or is_guess or REFUSES.search(finding.detail))
-    return not (_RAISED_TO_REFUSE.search(str(finding)) or (is_guess and _OF_A_GUESS.search(finding.counter)))
+    return not (is_guess and _OF_A_GUESS.search(finding.counter))
+
+
+def vetoes_among(findings: Iterable[Finding]) -> list[Finding]:
+    """A refusal is left out first, or it would hide a crash of the same try."""
+    return [each for each in findings if each.tier == "veto" and not _RAISED_TO_REFUSE.search(str(each))]
 
 
 async def crash_in(
@@ -72,7 +77,7 @@ async def crash_in(
     is_edge_input: bool = False,
 ) -> Crash | None:
     story = outcome.story
-    vetoes = [each for each in objections(story, []) if each.tier == "veto"]
+    vetoes = vetoes_among(objections(story, []))
     if not vetoes or not _is_the_apps_fault(finding := vetoes[0], is_guess, is_edge_input):
         return None
     requests = [seen.event for seen in story.own(Request)]

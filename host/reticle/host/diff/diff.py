@@ -295,7 +295,8 @@ class Diff:
         return work if priority else None
 
     async def _search_to_go_on(self) -> DirectedSearch | None:
-        if not (directed := await self._next_search()):
+        # Asking counts as a further try, so it does not ask again while the last try is compared.
+        if self.is_out_of_time or not (directed := await self._next_search()):
             return None
         self.is_out_of_time = self._spent() > self.seconds
         is_stalled = now_ms() - self._advanced_at > 1000 * _PATIENCE * self.seconds

@@ -126,7 +126,7 @@ class FollowUps:
 
     def undo(self, task: Task, tried: Tried, ran: Lines, place: Place) -> None:
         """Some code runs only when a value that was stored is taken away again."""
-        for each in undoing_guesses(task, tried, self._clues_from(ran)) if tried.fields else ():
+        for each in undoing_guesses(task, tried, self._clues_from(ran)) if tried.fields and task.families else ():
             self.repeat(0, each, task, place)
 
     def reshape(self, task: Task, tried: Tried, ran: Lines) -> None:

@@ -138,8 +138,9 @@ def form_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[tuple[
         return {at: own for at in group if (own := _takes(*fields[at], value)) is not None}
 
     guesses: list[_FormGuess] = [(0 if clues.is_about_markup else 0.6, "markup", taken(MARKUP, free))]
+    groups = [[at] for at in meant[:_MOST_NAMES]] or [free]
     for rank, value in enumerate(clues.values[:_MOST_VALUES]):
-        unlikely, groups = 0.25 * rank + (0 if meant else 0.9), [[at] for at in meant[:_MOST_NAMES]] or [free]
+        unlikely = 0.25 * rank + (0 if meant else 0.9)
         guesses += [(unlikely, "a value from the code", taken(value, each)) for each in groups]
     # A field that the code speaks of may matter most where it is left empty.
     guesses += [(0.3, "an empty field", {at: ""}) for at in meant if fields[at][1].kind not in _NEVER_EMPTY]

@@ -1408,6 +1408,7 @@ class Surveyed(TypedDict):
     offers: list[Offer]
     hiddenLinks: list[str]
     hiddenForms: NotRequired[list[str]]
+    hiddenButtons: NotRequired[list[str]]
 
 
 class Commands(Protocol[D]):

@@ -177,4 +177,5 @@ def survey(document: Document, danger_words: list[str]) -> Steps[Surveyed]:
         offers=offers,
         hiddenLinks=list(dict.fromkeys(each.attr("href") for each in links if each.attr("href") not in shown)),
         hiddenForms=list(dict.fromkeys(map(_action_of, hidden))),
+        hiddenButtons=list(dict.fromkeys(normalize(name_of(each))[:120] for each in hidden)),
     )

@@ -4,7 +4,9 @@ import subprocess
 
 SOURCE = """
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <sys/select.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,6 +20,11 @@ int gettimeofday(struct timeval *given, void *zone) {
     clock_gettime(CLOCK_REALTIME, &now);
     if (given) *given = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
     return 0;
+}
+int lstat64(const char *path, struct stat64 *found) {  /* A stage dates a write by this time. */
+    int status = syscall(SYS_newfstatat, AT_FDCWD, path, found, AT_SYMLINK_NOFOLLOW);
+    if (!status) found->st_ctim.tv_sec += DAYS * 86400L;
+    return status;
 }
 time_t time(time_t *given) {
     struct timespec now;

@@ -97,8 +97,9 @@ def test_what_scouts_find_counts_once_the_browser_has_done_it_too(depot):
     assert crash["steps"][-3:] == ['click button "New"', 'fill spinbutton "Size" with "0"', 'click button "Save"']
     [warning] = [each for each in result["warnings"] if "plain request" in each]
     assert "KeyError" in warning and "/weigh" in warning
-    assert result["viewLines"]["ran"] == result["viewLines"]["inBrowser"] + 1
-    assert {"log-in-as-admin", "add-crate"} <= set(result["savedFlows"]) and "notKept" not in result
+    assert result["viewLines"]["ran"] == result["viewLines"]["inBrowser"] + 2  # The crash, and what notes a scout.
+    assert {"log-in-as-admin", "add-crate"} <= set(result["savedFlows"])
+    assert [each["flow"] for each in result["notKept"]] == ["open-door"]
 
 
 def test_against_a_url_it_sends_no_form(book, peer):

@@ -12,6 +12,9 @@ app.secret_key = "for tests"
 PAGE = """<!doctype html><link rel="icon" href="data:,"><h1>{{ title }}</h1>
 {% if session.user %}<a href="/crates">Crates</a> <a href="/private/till">Till</a> <a href="/logout">Log out</a>{% endif %}"""
 
+scouted = set()
+"""Only a crawl's search fills this, and no restart keeps it."""
+
 
 def run(sql, *values):
     with closing(sqlite3.connect("depot.db", isolation_level=None)) as database:
@@ -24,6 +27,8 @@ def page(title, body="", **values):
 
 @app.before_request
 def require_login():
+    if "Sec-Fetch-Mode" not in request.headers and "user" in session:
+        scouted.add(request.path)
     return None if "user" in session or request.path == "/login" else redirect("/login")
 
 
@@ -66,6 +71,11 @@ def weigh():
 @app.get("/private/till")
 def till():
     return str(request.environ["money"])
+
+
+@app.get("/door")
+def door():
+    return page("Worn door" if scouted else "New door")
 
 
 def restock():

@@ -1,7 +1,7 @@
 """The crashes that a crawl meets: each once, with the fewest steps that repeat it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -25,8 +25,6 @@ _OF_A_GUESS = re.compile(
     r"KeyError|JSONDecodeError|DoesNotExist\b(?<!TemplateDoesNotExist)|NoResultFound|'NoneType'"
     r"|didn't return an HttpResponse|did not return a valid response"
 )
-# Such as Flask's `abort(401)`, which an extension may report as it answers with that very status.
-_RAISED_TO_REFUSE = re.compile(r"raised \w+: (4\d\d) .* -> \1\)", re.DOTALL)
 _MOST_TRIES = 8
 _MAX_VALUE = 60
 
@@ -62,11 +60,6 @@ def _is_the_apps_fault(finding: Finding, is_guess: bool, is_edge_input: bool) ->
     return not (is_guess and _OF_A_GUESS.search(finding.counter))
 
 
-def vetoes_among(findings: Iterable[Finding]) -> list[Finding]:
-    """A refusal is left out first, or it would hide a crash of the same try."""
-    return [each for each in findings if each.tier == "veto" and not _RAISED_TO_REFUSE.search(str(each))]
-
-
 async def crash_in(
     outcome: Effects,
     journey: Journey,
@@ -77,7 +70,7 @@ async def crash_in(
     is_edge_input: bool = False,
 ) -> Crash | None:
     story = outcome.story
-    vetoes = vetoes_among(objections(story, []))
+    vetoes = [each for each in objections(story, []) if each.tier == "veto"]
     if not vetoes or not _is_the_apps_fault(finding := vetoes[0], is_guess, is_edge_input):
         return None
     requests = [seen.event for seen in story.own(Request)]

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from reticle.host.crawl.places import Journey, Reach, StartingPoint
-from reticle.host.crawl.recorders import Recorders
+from reticle.host.crawl.recorders import Recorders, halves
 from reticle.host.errors import Json, compact
 from reticle.host.flows.accept import FlowProver
 from reticle.host.flows.model import VERSION, Flow
@@ -162,6 +162,8 @@ class Keeper:
         async with AsyncExitStack() as stack:
             held = [await stack.enter_async_context(self.runner.pool.borrow()) for _ in range(at_once) if at_once > 1]
             lanes = [await self._recorders.across(held, lane, stack) for lane in range(at_once)]
+            # What the search has left in the app's memory, such as a rate limit's count, is gone at the next replay.
+            restarts = [asyncio.create_task(each.restart()) for each in halves(held)[1] if waiting]
             tasks: list[asyncio.Task[None]] = []
             try:
                 await self._keep_login(login, lanes[0])
@@ -170,4 +172,4 @@ class Keeper:
             finally:
                 for each in (*tasks, *self._logins.values()):
                     each.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+                await asyncio.gather(*tasks, *restarts, return_exceptions=True)

@@ -37,6 +37,12 @@ class _OneStage:
             yield self.environment
 
 
+def halves(stages: list[Environment]) -> tuple[list[Environment], list[Environment]]:
+    """Each flow is recorded on one stage of either."""
+    ordered = sorted(stages, key=lambda each: each.id)
+    return ordered[::2], ordered[1::2]
+
+
 @dataclass
 class Recorders:
     runner: Runner
@@ -53,10 +59,9 @@ class Recorders:
 
     async def across(self, stages: list[Environment], lane: int, tabs: AsyncExitStack) -> list[Runner] | None:
         """One for each recording of a flow, on two stages by turns. None if there is only one."""
-        ordered = sorted(stages, key=lambda each: each.id)
-        if len(ordered) < 2:
+        if len(stages) < 2:
             return None
-        pair = [half[lane % len(half)] for half in (ordered[::2], ordered[1::2])]
+        pair = [half[lane % len(half)] for half in halves(stages)]
         runners = [self._on(pair[nth % 2], nth) for nth in range(MOST_RECORDINGS)]
         if not (first := runners[0]).warm_page or first.warm_page.tab.timeline.closed:
             first.warm_page = await tabs.enter_async_context(first.browsers.opened(pair[0], first.env, Actor()))

@@ -8,7 +8,14 @@ from reticle.host.crawl.crashes import Crash, crash_in
 from reticle.host.crawl.forms import messages_in
 from reticle.host.crawl.leads import Leads
 from reticle.host.crawl.lessons import lessons, without_optional
-from reticle.host.crawl.logins import ROLE_OF_USER, asks_for_password, can_log_out, was_sent_to_log_in
+from reticle.host.crawl.logins import (
+    ROLE_OF_USER,
+    asks_for_password,
+    can_log_out,
+    is_login_form,
+    was_let_in,
+    was_sent_to_log_in,
+)
 from reticle.host.crawl.places import Journey, Place, StartingPoint
 from reticle.host.crawl.retracing import legs_of, task_for
 from reticle.host.crawl.tasks import SIGNS_UP, Key, Rank, Task, controls_of, form_of, is_page_of
@@ -71,9 +78,9 @@ class Search:
     def _has_signed_in(task: Task, tried: Tried) -> bool:
         if task.role != "guest" or not (tried.has_password or task.place.has_account):
             return False
-        has_inserted = any(each.op == "insert" for each in tried.outcome.writes)
-        is_login = task.user or (task.place.has_account and tried.has_password and not has_inserted)
-        has_passed = is_login and tried.outcome.sent and not asks_for_password(tried.after)
+        uses_account = task.place.has_account and tried.has_password
+        is_login = task.user or (uses_account and is_login_form(tried.before.url, tried.rules, tried.outcome))
+        has_passed = is_login and was_let_in(tried.outcome, tried.after)
         return bool(has_passed or (can_log_out(tried.after) and not can_log_out(tried.before)))
 
     def _is_back(self, tried: Tried) -> bool:

@@ -37,3 +37,5 @@ class Surveyed(Camel):
     """Such as those of a menu that is closed."""
     hidden_forms: list[str] = []
     """Where each is sent."""
+    hidden_buttons: list[str] = []
+    """The names of those that send them."""

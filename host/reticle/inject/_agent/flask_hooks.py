@@ -3,6 +3,7 @@
 from typing import Any
 
 import flask
+from werkzeug.exceptions import HTTPException
 
 from reticle.inject._agent import routes
 from reticle.inject._agent.patching import Guard
@@ -20,7 +21,9 @@ def _note_view(app: flask.Flask, **_signal: Any) -> None:
 
 @quietly
 def _note_exception(_app: flask.Flask, exception: BaseException, **_signal: Any) -> None:
-    if record := current():
+    # Flask-RESTful sends this for `abort(401)` too. If such a refusal does end in a crash, Flask logs or raises it.
+    is_refusal = isinstance(exception, HTTPException) and (exception.code or 0) < 500
+    if (record := current()) and not is_refusal:
         record.raised(exception)
 
 

@@ -21,6 +21,8 @@ _LIBRARIES = {
     "django.contrib.admin.options": Hook("django_admin:install", "django", ""),
     "flask.config": Hook("declarations:install_config", "flask", ""),
     "flask": Hook("flask_hooks:install", "flask", "flask"),
+    "limits.storage.memory": Hook("rate_limits:install", "background", ""),
+    "limits.aio.storage.memory": Hook("rate_limits:install", "background", ""),
     "gradio.queueing": Hook("ui_frameworks:install_gradio", "background", "gradio"),
     "streamlit.error_util": Hook("ui_frameworks:install_streamlit", "sockets", "streamlit"),
     "asgiref.sync": Hook("background:install_asgiref", "background", ""),

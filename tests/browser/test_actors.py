@@ -8,6 +8,7 @@ import pytest
 from tests.support.agent import agent_in, cli, click, text
 from tests.support.club import ENV, club, save, step
 from tests.support.kiosk import edited
+from tests.support.person import recording_command
 from tests.support.servers import PYTHON
 
 BO = {"as": "log-in-bo"}
@@ -63,6 +64,25 @@ def test_a_flow_proves_that_one_user_cannot_rename_anothers_note(agent):
     with edited(agent.root, NO_OWNER_CHECK):
         run = cli(agent.root, "verify")
     assert run.returncode == 1 and "as log-in-bo" in run.stdout, run.stdout
+
+
+def test_one_person_records_two_users_in_two_windows(agent, peer):
+    with recording_command(peer, agent.root, "two", "--needs", "log-in", "--as", "log-in-bo") as (*people, command):
+        bo, ada = sorted(people, key=lambda each: each.page.get_by_text("A private diary").count())
+        ada.page.get_by_role("link", name="The summer fair").click()
+        ada.page.get_by_role("button", name="Rename").click()
+        bo.page.get_by_role("link", name="Home").click()
+        bo.page.get_by_role("link", name="Another title").click()
+        bo.page.get_by_role("button", name="Reply").click()
+        ada.sees_steps("summer fair", "Rename", "log-in-bo: click", "log-in-bo: click", "log-in-bo: click")
+        bo.presses("Save")
+        said = command.communicate(timeout=120)[0]
+    flow = json.loads((file := agent.root / ".reticle/flows/two.json").read_text())
+    file.unlink()
+    assert command.returncode == 0 and [each.get("as") for each in flow["steps"]] == [None] * 2 + ["log-in-bo"] * 3, (
+        said
+    )
+    assert {"kind": "db", "op": "insert", "table": "replies"} in flow["steps"][-1]["expect"]["predicates"]
 
 
 @pytest.mark.parametrize("url", ["//localhost:1/a", "http://localhost:1/a", "/\\localhost:1", "/\t/localhost:1"])

@@ -17,6 +17,7 @@ BUDGET = "--budget", 600
 FOUND = {
     "access GET /notes/<note_id>", "access POST /notes/<note_id>/rename", "failure POST /give", "failure POST /donate",
     "failure POST /invite", "failure POST /refill", "race POST /book", "race POST /refill", "growth GET /",
+    "failure POST /portrait",
 }  # fmt: skip
 
 
@@ -45,6 +46,8 @@ def test_each_omission_is_found_once_with_its_line(tmp_path, url, peer):
         "the stage's own user: POST /notes/2/rename changed a row of notes for user 1"
     )
     assert found["race POST /book"]["what"].endswith("added 2 rows to seats, and 1 when sent in turn")
+    assert found["failure POST /portrait"]["what"].endswith("changed users.portrait, and lost its change of coins")
+    assert found["failure POST /donate"]["fault"] == "the commit of the insert in seats failed"
     assert "kept nothing, and still sent the call POST" in found["failure POST /donate"]["what"]
     assert found["failure POST /invite"]["what"].startswith("when its mail could not be sent, POST /invite went on")
     assert "refill_purse could not be handed over" in found["failure POST /refill"]["what"]
@@ -52,7 +55,7 @@ def test_each_omission_is_found_once_with_its_line(tmp_path, url, peer):
     assert all(each["source"].startswith("app.py:") for each in found.values())
     assert len(payments) == 1  # That of the flow's own replay.
     peer.goto((tmp_path / "report.html").as_uri())
-    expect(peer.locator("h1")).to_contain_text("9 findings")
+    expect(peer.locator("h1")).to_contain_text("10 findings")
     expect(peer.locator(".waterfall")).to_contain_text("GET /notes/1")
     assert axe_violations(peer) == []
 

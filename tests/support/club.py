@@ -43,6 +43,8 @@ def write_flows(root):
     save(root, "read", [step("click", "link", "A private diary")], "Rename")
     save(root, "reply", [fair, step("click", "button", "Reply")], "was added")
     save(root, "rename", [fair, step("click", "button", "Rename")], "was saved")
+    upload = step("upload", "", "", content="Ada") | {"anchor": {"kind": "css", "value": "#picture"}}
+    save(root, "portrait", [upload, step("click", "button", "Hang")], "was saved")
     thanked = dict.fromkeys(("Give", "Donate"), "Thank you")
     for name, shown in (thanked | {"Book": "was sent", "Invite": "was sent", "Refill": "ist voll"}).items():
         save(root, name.lower(), [step("click", "button", name)], shown)

@@ -61,7 +61,7 @@ def recording_command(peer, root, *arguments):
         try:
             assert "Recording at" in process.stdout.readline()
             window = peer.context.browser.browser_type.connect_over_cdp(f"http://127.0.0.1:{port}")
-            [page] = [each for context in window.contexts for each in context.pages if each.url.startswith("http")]
-            yield Person(page), process
+            pages = [each for context in window.contexts for each in context.pages if each.url.startswith("http")]
+            yield *map(Person, pages), process
         finally:
             process.kill()

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from reticle._project import Project
+from reticle.host.crawl.controls import SWITCHES_LANGUAGE
 from reticle.host.crawl.frontier import Frontier
 from reticle.host.crawl.keeping import smallest_set
 from reticle.host.crawl.lessons import lessons
@@ -309,3 +310,17 @@ def test_which_address_the_next_run_has_too(url, is_lasting):
     )
     shapes.note_lasting("/shops/tea-house-x81kq0zz/bills/")
     assert shapes.is_lasting(url, ["Sample shop"]) == is_lasting
+
+
+@pytest.mark.parametrize(
+    ("url", "switches"),
+    [
+        ("/lang/az", True),
+        ("/i18n/setlang/", True),
+        ("/?page=2&locale=de", True),
+        ("/languages/3/edit", False),
+        ("/slang/", False),
+    ],
+)
+def test_a_page_in_another_language_is_not_explored(url, switches):
+    assert bool(SWITCHES_LANGUAGE.search(url)) == switches

@@ -127,6 +127,10 @@ class Environment(ABC):
         """Starts the app again, so that it holds nothing in memory. A server of the user's own is left alone."""
         return
 
+    async def fail_postgres_commits(self, *, is_on: bool) -> None:
+        """A server of the user's own is left alone."""
+        return
+
     async def mark(self) -> object:
         """This moment, for `observed_since`."""
         return None

@@ -16,8 +16,10 @@ queue = MemoryHuey(immediate=True)
 app.secret_key = "for tests"
 CARELESS = bool(os.environ.get("CARELESS"))
 engine = sqlalchemy.create_engine(os.environ["DATABASE_URL"].replace("postgresql:", "postgresql+psycopg:"))
+if engine.name == "sqlite":
+    sqlalchemy.event.listen(engine, "connect", lambda connection, _: connection.execute("pragma foreign_keys = on"))
 KEY = "serial primary key" if engine.name == "postgresql" else "integer primary key"
-SCHEMA = f"""create table users (id {KEY}, name text unique, password text, coins int);
+SCHEMA = f"""create table users (id {KEY}, name text unique, password text, coins int, portrait text);
 create table notes (id {KEY}, user_id int references users, title text, is_public int);
 create table replies (id {KEY}, note_id int references notes, user_id int references users, words text);
 create table seats (id {KEY}, user_id int references users);
@@ -72,7 +74,9 @@ def home():
         run("select count(*) from replies where note_id = :note", note=note)
     body = """<h1>Club</h1>{% for id, title in notes %}<a href="/notes/{{ id }}">{{ title }}</a>{% endfor %}
     {{ form("/give", "Give") }}{{ form("/book", "Book") }}{{ form("/donate", "Donate") }}
-    {{ form("/invite", "Invite") }}{{ form("/refill", "Refill") }}"""
+    {{ form("/invite", "Invite") }}{{ form("/refill", "Refill") }}
+    <form method="post" action="/portrait" enctype="multipart/form-data"><input type="file" name="picture" id="picture">
+    <input type="hidden" name="csrf_token" value="{{ session.token }}"><button>Hang</button></form>"""
     return page(body, notes=notes)
 
 
@@ -126,12 +130,26 @@ def book():
 @app.post("/donate")
 def donate():
     with engine.begin() as connection:
-        if CARELESS:
+        [[seat]] = run("insert into seats (user_id) values (:me) returning id", connection, me=session["user"])
+        if CARELESS:  # Only a commit that fails shows this.
             urllib.request.urlopen(os.environ["TILL"], b"1")
-        run("insert into seats (user_id) values (:me)", connection, me=session["user"])
-        if not CARELESS:
-            urllib.request.urlopen(os.environ["TILL"], b"1", timeout=1)
+            return done("Thank you")
+    try:
+        urllib.request.urlopen(os.environ["TILL"], b"1", timeout=1)
+    except OSError:
+        run("delete from seats where id = :seat", seat=seat)
+        raise
     return done("Thank you")
+
+
+@app.post("/portrait")
+def portrait():
+    picture = request.files["picture"].read().decode()
+    with engine.begin() as connection:
+        together = None if CARELESS else connection
+        run("update users set portrait = :picture where id = :me", together, picture=picture, me=session["user"])
+        run("update users set coins = 8 where id = :me", together, me=session["user"])
+    return done(f"Your portrait of {picture[0]} was saved")
 
 
 @app.post("/invite")

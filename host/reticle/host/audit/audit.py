@@ -94,10 +94,11 @@ class Audit:
 
     async def _subjects(self, walker: Walker, flow: Flow, logins: Logins) -> tuple[list[Subject], User | None]:
         chain = chain_of(flow, self.runner)
-        at = max((at for at, each in enumerate(chain) if each.name in logins.users), default=-1)
+        is_sign_up = flow.name in logins.users  # It begins on data that lacks its account.
+        at = max((at for at, each in enumerate(chain[:-1]) if each.name in logins.users), default=-1)
         owner = logins.users[chain[at].name] if at >= 0 else None
         journey = self._journey(flow.name, chain[at + 1 :], owner.landing if owner else "/")
-        start = Checkpoint(logins.data.snapshot, owner.browser if owner else None)
+        start = Checkpoint(None if is_sign_up else logins.data.snapshot, owner.browser if owner else None)
         walker.forget_checkpoint()
         await walker.restore(start)
         walker.environment.calls.rules = self.runner.mocks
@@ -138,7 +139,7 @@ class Audit:
             self.trials = Trials(shapes, self.options.kinds, self.options.only, total >= _SECONDS_FOR_TIMEOUTS)
             self.trials.not_tried |= {"access by another user": "; ".join(logins.trouble)} if logins.trouble else {}
             nobody, names = User("nobody"), {each.name for each in logging_in}
-            flows = [each for each in self.flows if each.name not in names]
+            flows = [each for each in self.flows if each.name not in names or "{{unique}}" in str(each.to_json())]
             for flow in sorted(flows, key=lambda each: "'db'" not in str(each.to_json())):
                 self.progress(
                     {

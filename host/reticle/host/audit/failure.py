@@ -8,13 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from reticle.host.audit.attempts import Attempt, TrialStage
+from reticle.host.audit.attempts import Attempt, TrialStage, is_time
 from reticle.host.audit.faults import with_failing_commit, with_failing_write
 from reticle.host.audit.findings import Flaw, Trial, Undecided, rows_in_words
 from reticle.host.audit.schema import is_incidental
 from reticle.host.crawl.scouting.loading import Loaded, Loader
 from reticle.host.crawl.scouting.markup import HtmlPage
+from reticle.host.engine.row_report import table_name
 from reticle.host.mocks import Mock
+from reticle.host.protocol.rows import WriteOp
 from reticle.host.protocol.server import Call, Handled, Started
 from reticle.host.timeline.sql import Query, writes_of
 
@@ -82,6 +84,8 @@ class FailureTrial:
             if (table, op) == (lost_table, lost_op):
                 return f"kept {count} of its {self.healthy.counts[table, op]} {op}s in {table}"
             return f"still {rows_in_words(table, op, count)}, and lost its {lost_op} in {lost_table}"
+        if half := _half_updated(attempt, self.healthy, own):
+            return half
         if unit.job:  # It may be tried again, and no one waits for its answer.
             return None
         if (
@@ -117,7 +121,7 @@ class FailureTrial:
 
     async def _fail_commit(self, unit: Handled, write: Query) -> Flaw | None:
         stage, loader = self.stage, self.stage.own_loader
-        if (table := stage.schema.get(write.table)) and table.database.dialect == "sqlite":
+        if table := stage.schema.get(write.table):
             await stage.start_over()
             async with stage.watching_rows() as reading:
                 send = partial(stage.send, [(loader, stage.subject.request)])
@@ -176,6 +180,25 @@ class FailureTrial:
             if job := next((each for each in unit.started if each.queue != "process"), None):
                 yield partial(self._fail_hand_over, unit, job)
         yield from self._failing_calls()
+
+
+def _half_updated(attempt: Attempt, healthy: Attempt, own: set[tuple[str, WriteOp]]) -> str | None:
+    """Of a row that it updates twice, only some columns have changed. A time alone says nothing."""
+
+    def columns(one: Attempt) -> dict[tuple[str, ...], set[str]]:
+        return {
+            (table_name(group.table.table), *(str(change.row.get(each)) for each in group.table.key)): {
+                each for each in change.changed if not is_time(change.row[each])
+            }
+            for group, change in one.changes
+            if change.op == "update"
+        }
+
+    usual = columns(healthy)
+    for row, kept in columns(attempt).items():
+        if kept and kept < usual.get(row, set()) and (row[0], "update") in own:
+            return f"still changed {row[0]}.{min(kept)}, and lost its change of {min(usual[row] - kept)}"
+    return None
 
 
 def _same_values(one: Attempt, other: Attempt) -> bool:

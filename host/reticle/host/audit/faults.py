@@ -107,6 +107,12 @@ async def with_failing_commit(
     stage: Environment, table: TableSchema, write: Query, send: Callable[[], Awaitable[T]]
 ) -> T:
     """In SQLite, by a foreign key that is checked only then. It takes no hold if the app has those switched off."""
+    if table.database.dialect == "postgres":
+        try:
+            await stage.fail_postgres_commits(is_on=True)
+            return await send()
+        finally:
+            await asyncio.shield(stage.fail_postgres_commits(is_on=False))
     async with _sqlite_trigger(stage, table, write, f"insert into {OWN_TABLE} (lost) values (-1)"):
         return await send()
 

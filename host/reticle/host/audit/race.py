@@ -86,7 +86,11 @@ class RaceTrial:
             if _IS_LOCKED.search(crash[0]):
                 raise Undecided("SQLite refused to let its transaction wait")
             return None if _crash_of(in_turn) else (f"crashed with {crash[0].partition(':')[0] or 'a 500'}", crash[1])
-        for (table, op), count in together.counts.items():
+        # A table of history follows the one that the view itself writes.
+        view = (together.handler or "").partition(":")[0]
+        for (table, op), count in sorted(
+            together.counts.items(), key=lambda each: not (together.source_of(each[0][0]) or "").startswith(view)
+        ):
             if op == "insert" and count > (usual := in_turn.counts[table, op]):
                 return f"{rows_in_words(table, op, count)}, and {usual} when sent in turn", together.source_of(table)
         raced, serial = _amounts(together), _amounts(in_turn)

@@ -39,7 +39,7 @@ def result_of(audit: Audit, accepted: Collection[str], at_the_base: Collection[s
     rest = [_counted(len(trials.unknown), "undecided trial")] if trials.unknown else []
     rest += [f"{_counted(len(trials.not_tried), 'thing')} not tried"] if trials.not_tried else []
     because = f"{_counted(len(new), 'finding') if new else 'no finding'} in {_counted(count, 'trial')}"
-    nothing = "there was nothing to try; save flows that do more than log in, as `reticle verify --crawl` does"
+    nothing = "there was nothing to try; it needs flows that read or write rows, such as `reticle verify --crawl` saves"
     return {
         "status": "fail" if new else "pass" if count else "unknown",
         "because": "; ".join([because if count else nothing, *rest]),

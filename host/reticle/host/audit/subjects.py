@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reticle.host.audit.schema import is_incidental
 from reticle.host.browser.network import Exchange, Stage
@@ -66,18 +66,23 @@ def capturing(walker: Walker) -> Iterator[list[Captured]]:
     """The pages and the data that the tab asks for meanwhile, as it sent them."""
     assert walker.page
     observers, sent = walker.page.target.network.observers, list[Captured]()
+    exchanges, mocks = list[str](), walker.page.mocks
 
     def observe(stage: Stage, exchange: Exchange) -> None:
         if stage == "sent" and exchange.kind in ("document", "xhr", "fetch") and not exchange.redirected_from:
             headers = {name: value for name, value in exchange.headers.items() if name not in _SET_ANEW}
             outgoing = Outgoing(exchange.method, exchange.url, headers, exchange.sent_body)
             sent.append(Captured(outgoing, exchange.kind != "document"))
+            exchanges.append(exchange.id)
 
     observers.append(observe)
     try:
         yield sent
     finally:
         observers.remove(observe)
+        for at, exchange in enumerate(exchanges):
+            if body := (mocks.bodies or {}).pop(exchange, None):
+                sent[at] = replace(sent[at], request=replace(sent[at].request, body=body))
 
 
 @dataclass
@@ -118,6 +123,8 @@ class SubjectFinder:
         """It may raise, and has then found what came before."""
         walker = self.walker
         assert walker.page
+        if any(step.json.get("action") == "upload" for step in self.journey.steps):
+            await walker.page.mocks.keep_bodies()
         for step in self.journey.steps:
             browser = (
                 self.before.browser if step.json.get("action") in _ONLY_ENTERS else await walker.page.browser_state()

@@ -85,12 +85,7 @@ class Trials:
         healthy = await stage.attempt()
         written = {each.table for each in healthy.writes if each.took_effect}
         if healthy.answers[0].hops[0].status != subject.status or not subject.written <= written:
-            is_upload = "multipart" in subject.request.headers.get("content-type", "")
-            raise OutOfReach(
-                "the browser does not tell what it uploaded"
-                if is_upload
-                else "it did something else when it was sent again"
-            )
+            raise OutOfReach("it did something else when it was sent again")
         return healthy
 
     async def put(self, stage: TrialStage, owner: User | None, others: list[User]) -> None:

@@ -8,6 +8,7 @@ from http.client import responses
 from reticle._origins import origin_of
 from reticle._scripts import ROUTE
 from reticle.host.browser.devtools import Session
+from reticle.host.browser.network import body_of
 from reticle.host.browser.target import Target
 from reticle.host.errors import Json
 from reticle.host.mocks import Rules, mock_for
@@ -35,18 +36,20 @@ class Mocks:
         self._target = target
         self.rules: Rules = ()
         self.hits = 0
+        self.bodies: dict[str, bytes] | None = None
+        """By the id of their exchange, once `keep_bodies` has asked for them."""
         target.on_frame_session = self._take
         self._take(target.session)
 
     def _take(self, session: Session) -> None:
         session.on("Fetch.requestPaused", partial(self._answer, session))
-        if self.rules:
+        if self.rules or self.bodies is not None:
             self._switch(session)
 
     def _switch(self, session: Session) -> asyncio.Future[Json]:
         """What the HTTP cache or a service worker answers is out of the mocks' reach, so both are off meanwhile."""
         session.send("Network.setCacheDisabled", {"cacheDisabled": bool(self.rules)})
-        session.send("Fetch.enable" if self.rules else "Fetch.disable")
+        session.send("Fetch.enable" if self.rules or self.bodies is not None else "Fetch.disable")
         return session.send("Network.setBypassServiceWorker", {"bypass": bool(self.rules)})
 
     async def replace(self, rules: Rules) -> None:
@@ -55,9 +58,16 @@ class Mocks:
             self._switch(session)
         await self._switch(self._target.session)
 
+    async def keep_bodies(self) -> None:
+        """The browser tells a body with a file in it only of a request that it has paused."""
+        self.bodies = {}
+        await self.replace(self.rules)
+
     async def _answer(self, session: Session, paused: Json) -> None:
         request, own = paused["request"], {"requestId": paused["requestId"]}
         url, asked = request["url"], {name.lower(): value for name, value in request["headers"].items()}
+        if self.bodies is not None and (body := body_of(request.get("postDataEntries", []))):
+            self.bodies.setdefault(paused.get("networkId", ""), body)
         announced = request["method"] == "OPTIONS" and asked.get("access-control-request-method")
         mock = mock_for(self.rules, announced or request["method"], url)
         if not mock or ROUTE in url or "redirectedRequestId" in paused or url.endswith("/favicon.ico"):

@@ -17,6 +17,10 @@ def _lowered(headers: dict[str, str]) -> dict[str, str]:
     return {name.lower(): value for name, value in headers.items()}
 
 
+def body_of(parts: list[Json]) -> bytes | None:
+    return b"".join(base64.b64decode(part.get("bytes", "")) for part in parts) or None
+
+
 @dataclass(eq=False)
 class Exchange:
     """One request and its answer. A redirect begins another."""
@@ -47,7 +51,7 @@ class Exchange:
 
     @property
     def sent_body(self) -> bytes | None:
-        return b"".join(base64.b64decode(part.get("bytes", "")) for part in self.sent_parts) or None
+        return body_of(self.sent_parts)
 
     async def answer_body(self) -> bytes:
         """Once it has ended, and until the next page comes."""

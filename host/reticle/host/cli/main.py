@@ -166,6 +166,10 @@ def parser() -> argparse.ArgumentParser:
     record.add_argument(
         "--needs", action="append", default=[], metavar="FLOW", help="begin where this flow ends, such as a login"
     )
+    record.add_argument(
+        "--as", action="append", default=[], dest="actors", metavar="FLOW",
+        help="open another window for the user whom this flow logs in, and record there too",
+    )  # fmt: skip
     record.add_argument("--confirm-dangerous", action="store_true", help="let the replay repeat destructive steps")
     show = command("show", "show", "open the last run in the viewer, and follow an agent's verdicts as they come")
     show.add_argument("--no-open", action="store_true", help="only print the address")

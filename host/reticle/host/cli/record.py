@@ -14,7 +14,8 @@ def record(project: Project, options: Namespace) -> int:
         name, url = url, name
     client, terminal = HostClient(project), Terminal(sys.stdout)
     client.env |= {"RETICLE_HEADED": "1"}
-    args = {"name": name, "url": url, "needs": options.needs, "confirmDangerous": options.confirm_dangerous}
+    args = {"name": name, "url": url, "needs": options.needs, "actors": options.actors}
+    args |= {"confirmDangerous": options.confirm_dangerous}
     with client:
         saved = client.call("_record", args, lambda report: terminal.note(report["message"]), kind="private").value()
     if not saved.get("replayed"):

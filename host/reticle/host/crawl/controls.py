@@ -7,6 +7,9 @@ from reticle.host.protocol.commands import ListControls
 from reticle.host.session.tab import Tab
 
 LOGS_OUT = re.compile(r"\b(log|sign)[\s_-]?(out|off)\b", re.IGNORECASE)
+SWITCHES_LANGUAGE = re.compile(
+    r"/(set|change|switch)?[_-]?(lang(uage)?|locale)(/[\w@-]*)?/?(\?|$)|[?&](lang(uage)?|locale|hl)="
+)
 
 
 def label(control: Json) -> str:

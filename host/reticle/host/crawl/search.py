@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from reticle.host.crawl.controls import LOGS_OUT
+from reticle.host.crawl.controls import LOGS_OUT, SWITCHES_LANGUAGE
 from reticle.host.crawl.crashes import Crash, crash_in
 from reticle.host.crawl.forms import messages_in
 from reticle.host.crawl.leads import Leads
@@ -225,7 +225,9 @@ class Search:
             self.journeys[tried.journey] = task
         is_failed = crash and crash.finding.kind != "uncaught-error"
         is_odd = tried.journey.has_edge_input
-        if not (is_retried or is_failed or is_odd or LOGS_OUT.search(task.words) or outcome.downloads):
+        # In another language each control has another name, and runs the same code.
+        is_dead_end = LOGS_OUT.search(task.words) or SWITCHES_LANGUAGE.search(task.url) or outcome.downloads
+        if not (is_retried or is_failed or is_odd or is_dead_end):
             await self._go_on_from(trier, task, tried)
         return is_new
 

@@ -31,13 +31,15 @@ class Move:
     dropped: list[Json] = field(default_factory=list)
     """Checks that the person took away."""
     problem: str = ""
+    actor: str | None = None
+    """Who made it, unless that is the flow's own user."""
 
     @property
     def kept_checks(self) -> list[Json]:
         return [each for each in self.checks if each not in self.dropped]
 
     def is_on(self, other: "Move") -> bool:
-        if not (self.control and other.control):
+        if not (self.control and other.control and self.actor == other.actor):
             return False
         return self.url == other.url and (self.control.id, self.control.role) == (other.control.id, other.control.role)
 

@@ -1,8 +1,9 @@
-"""Follows a person in one tab, and keeps their bar up to date."""
+"""Follows a person in their tab, and in one for each other user whom they play, and keeps their bars up to date."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from reticle._origins import origin_of
 from reticle.host.clock import now_ms
@@ -19,7 +20,6 @@ from reticle.host.session.wait import await_requests
 from reticle.host.timeline.causes import Action, Window
 from reticle.host.timeline.requests import route_of
 from reticle.host.timeline.story import Story
-from reticle.host.timeline.timeline import Document
 
 MAX_MOVES = 5000
 _OPEN_MS = 10_000
@@ -42,8 +42,11 @@ def _effect(story: Story) -> Effect:
 
 
 class Recorder:
-    def __init__(self, tab: Tab, name: str, save: Save, on_input: Callable[[], None]) -> None:
+    def __init__(
+        self, tab: Tab, name: str, save: Save, on_input: Callable[[], None], actors: Sequence[Tab] = ()
+    ) -> None:
         self.tab = tab
+        self.tabs = [tab, *actors]
         self.name = name
         self.start_url = tab.url
         self.saved: Json | None = None
@@ -51,11 +54,11 @@ class Recorder:
         self._save = save
         self._on_input = on_input
         self._moves: list[Move] = []
-        self._open: dict[str, tuple[Window, float]] = {}
-        self._document = tab.timeline.latest
+        self._open: dict[str, tuple[Tab, Window, float]] = {}
+        self._documents = {each.id: each.timeline.latest for each in self.tabs}
         self._message = ("", False)
         self._saving: asyncio.Task[None] | None = None
-        self._following: asyncio.Task[None] | None = None
+        self._following: list[asyncio.Task[None]] = []
 
     def steps(self) -> list[Move]:
         return steps_of(self._moves)
@@ -69,12 +72,12 @@ class Recorder:
         bar = {"name": self.name, "phase": phase, "steps": steps, "message": masked(message), "is_problem": is_problem}
         return Bar.model_validate(bar)
 
-    def _watch(self, move: Move) -> None:
-        tab = self.tab
+    def _watch(self, tab: Tab, move: Move) -> None:
         tab.tell(ActionPlanned())
         tab.tell(ActionBegan(id=move.id, acted=Acted(kind="click", url=move.url)))
         since = tab.timeline.log.cursor_at(now_ms() - _LAG_MS)
         self._open[move.id] = (
+            tab,
             Window(since, [Action(move.id, since, now_ms(), Acted(kind="click", url=move.url))]),
             now_ms(),
         )
@@ -89,9 +92,9 @@ class Recorder:
                     self.tab.context.redactor.learn(move.args["value"])
             if move.id not in self._open:
                 continue
-            window, began = self._open[move.id]
-            story = self.tab.story(window)
-            after = next((each.page_text for each in self._moves[at + 1 :] if each.page_text is not None), None)
+            tab, window, began = self._open[move.id]
+            story, later = tab.story(window), (each for each in self._moves[at + 1 :] if each.actor == move.actor)
+            after = next((each.page_text for each in later if each.page_text is not None), None)
             before = None if move.action in ("fill", "select") else move.page_text
             move.effect, move.checks = _effect(story), propose(story, move.url, before, after, typed)
             move.problem = next((str(each) for each in objections(story, move.checks) if each.tier == "veto"), "")
@@ -126,11 +129,15 @@ class Recorder:
             self._message = (f"Not saved. {error.explained}", True)
         finally:
             self._saving = None
-            self.tab.wake()
+            self._wake()
 
-    def _hear(self, told: PersonInput) -> None:
+    def _wake(self) -> None:
+        for tab in self.tabs:
+            tab.wake()
+
+    def _hear(self, tab: Tab, told: PersonInput) -> None:
         self._on_input()
-        self._note_arrival()
+        self._note_arrival(tab)
         if self._saving or self.saved or len(self._moves) >= MAX_MOVES:
             return
         if told.what == "undo":
@@ -142,64 +149,73 @@ class Recorder:
             self._saving = asyncio.create_task(self._save_from_bar((told.value or "").strip()))
         elif move := take(self._moves, told):
             self._message = (_LOST, True) if not move.control and told.what not in ("files", "back") else ("", False)
+            move.actor = tab.actor
             if told.what != "point":
-                self._watch(move)
-        self.tab.wake()
+                self._watch(tab, move)
+        self._wake()
 
-    def _note_arrival(self) -> None:
+    def _note_arrival(self, tab: Tab) -> None:
         """A page that no page asked for came by the address bar, or the browser's own buttons."""
-        document, self._document = self._document, self.tab.timeline.latest
-        if self._document and self._document is not document and not self._document.came_by and not self._saving:
-            url = self._document.hello.url
-            if not self._moves:
+        earlier, document = self._documents[tab.id], tab.timeline.latest
+        self._documents[tab.id] = document
+        if document and document is not earlier and not document.came_by and not self._saving:
+            url = document.hello.url
+            if not self._moves and tab is self.tab:
                 self.start_url = url
                 return
-            address = route_of(url) if origin_of(url) == origin_of(self.start_url) else url
-            self._moves.append(Move(fresh_action_id(), url, action="navigate", args={"url": address}, is_sure=True))
+            args = {"url": route_of(url) if origin_of(url) == origin_of(self.start_url) else url}
+            self._moves.append(Move(fresh_action_id(), url, None, "navigate", args, is_sure=True, actor=tab.actor))
 
-    async def _show(self, document: Document | None, bar: Bar | None) -> None:
+    async def _show(self, tab: Tab, bar: Bar | None) -> None:
         with suppress(ToolError, TimeoutError):
-            if document:  # A native dialog stops the page for as long as the person likes.
+            if document := tab.timeline.document:  # A native dialog stops the page for as long as the person likes.
                 async with asyncio.timeout(1):
-                    await self.tab.command(document, ShowRecorder(bar))
+                    await tab.command(document, ShowRecorder(bar))
 
-    async def _follow(self) -> None:
-        tab, version = self.tab, -1
+    async def _follow(self, tab: Tab) -> None:
+        """The recording ends with the first tab, and goes on without any other."""
+        version = -1
         try:
             while not (tab.timeline.closed or (tab.gone and not tab.driver)) and not self.saved:
                 if version != (version := tab.version):
-                    self._note_arrival()
+                    self._note_arrival(tab)
                     self._judge()
-                await self._show(tab.timeline.document, self._bar())
+                await self._show(tab, self._bar())
                 await asyncio.sleep(_PAUSE_SECONDS)
                 await tab.changed(version, _HEARTBEAT_MS)
             if self._saving:
                 await asyncio.wait([self._saving])
-            await self._show(tab.timeline.document, self._bar())
+            await self._show(tab, self._bar())
         finally:
             tab.on_person = None
-            self.ended.set()
+            if tab is self.tab:
+                self.ended.set()
         await asyncio.sleep(_SAVED_SECONDS)
-        await self._show(None if tab.on_person else tab.timeline.document, None)
+        if not tab.on_person:
+            await self._show(tab, None)
 
     async def start(self) -> None:
-        self.tab.on_person = self._hear
-        await self.tab.ask(ShowRecorder(self._bar()))
-        self._following = asyncio.create_task(self._follow())
+        for tab in self.tabs:
+            tab.on_person = partial(self._hear, tab)
+            await tab.ask(ShowRecorder(self._bar()))
+            self._following.append(asyncio.create_task(self._follow(tab)))
 
     async def settle(self) -> None:
         """The last step's requests may still be under way."""
-        for window, _ in list(self._open.values())[-1:] if not self.tab.gone else ():
+        for tab, window, _ in list(self._open.values())[-1:]:
             with suppress(ToolError):
-                await await_requests(self.tab, window, _OPEN_MS)
+                if not tab.gone:
+                    await await_requests(tab, window, _OPEN_MS)
         self._judge()
 
     async def stop(self) -> None:
         if self._saving:
             await asyncio.wait([self._saving])
-        if self._following and not self.ended.is_set():
-            self._following.cancel()
-            await asyncio.wait([self._following])
-            await self._show(self.tab.timeline.document, None)
-        self.tab.on_person = None
+        for tab, following in zip(self.tabs, self._following, strict=False):
+            if tab.on_person:
+                following.cancel()
+                await asyncio.wait([following])
+                await self._show(tab, None)
+        for tab in self.tabs:
+            tab.on_person = None
         self.ended.set()

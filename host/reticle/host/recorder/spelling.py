@@ -5,7 +5,7 @@ import re
 
 from reticle._project import Project
 from reticle.host.engine.predicates import all_of, parse_predicate
-from reticle.host.errors import Json
+from reticle.host.errors import Json, compact
 from reticle.host.flows.anchors import Anchor
 from reticle.host.flows.recording import RecordedStep, Recording
 from reticle.host.flows.steps import action_step, as_judged, assert_step, navigation_step
@@ -62,9 +62,8 @@ def _title(move: Move) -> str:
 def listed(move: Move) -> ListedStep:
     too_large = any(each.base64 is None for each in move.files)
     problem = "A file of over 5 MB is not kept. Undo this, and use a smaller one." if too_large else move.problem
-    return ListedStep(
-        action=move.id, title=_title(move), checks=list(map(check_words, move.kept_checks)), problem=problem
-    )
+    title = f"{move.actor}: {_title(move)}" if move.actor else _title(move)
+    return ListedStep(action=move.id, title=title, checks=list(map(check_words, move.kept_checks)), problem=problem)
 
 
 def _on(control: Control, action: str, args: Json) -> Json:
@@ -92,5 +91,5 @@ def spell_into(recording: Recording, moves: list[Move], project: Project) -> Non
             steps.append(as_judged(step) if checks else step)
         else:
             steps = [navigation_step(args)]
-        recording.entries += [RecordedStep(step, Window(0, [])) for step in steps]
+        recording.entries += [RecordedStep(step | compact(**{"as": move.actor}), Window(0, [])) for step in steps]
         recording.entries[-1].check = all_of(checks) if checks else None

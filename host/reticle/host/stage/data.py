@@ -91,6 +91,10 @@ class Data:
     async def relay_postgres(self, client: socket.socket, address: Address) -> None:
         await (await self._postgres_servers()).relay(client.dup(), address)
 
+    async def fail_postgres_commits(self, *, is_on: bool) -> None:
+        if self._postgres:
+            await self._postgres.fail_commits(is_on=is_on)
+
     async def open_sqlite(self, opening: Opening) -> Path:
         """The file to open in its place."""
         path = Path(opening.path)

@@ -234,6 +234,9 @@ class Stage(Environment):
         async with self._changing:
             await self._start([], with_new_data=False)
 
+    async def fail_postgres_commits(self, *, is_on: bool) -> None:
+        await self._data.fail_postgres_commits(is_on=is_on)
+
     async def _is_at_rest(self) -> bool:
         """Work that the last flow left running would write into the next one's data."""
         deadline = time.monotonic() + _WORK_SECONDS

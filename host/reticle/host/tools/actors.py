@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from reticle._origins import origin_of
 from reticle.host.browser.browsers import Actor
+from reticle.host.environment import Environment
 from reticle.host.errors import Json, ToolError
 from reticle.host.flows.model import NOBODY
+from reticle.host.flows.runner import Runner
 from reticle.host.flows.store import check_name
 from reticle.host.session.navigate import navigate
 from reticle.host.session.tab import Tab
@@ -14,8 +16,21 @@ from reticle.host.tools.registry import Tool
 from reticle.host.tools.runner import RunArgs, runner_for, stage_runner
 
 
+async def open_as(call: Call, runner: Runner, environment: Environment, name: str) -> Tab:
+    """Logs that user in on the data as it is, and opens the page on which that ended."""
+    runner, rules = replace(runner, keeps_lines=False, unique=call.client.unique), environment.calls.rules
+    state = None if name == NOBODY else await runner.log_in(environment, check_name(name))
+    environment.calls.rules = rules
+    page = await call.workspace.browsers.open(environment, call.env, Actor(state))
+    call.workspace.leases.hold(page)
+    call.client.leases.add(page.tab.id)
+    page.tab.actor = name
+    await navigate(page.tab, origin_of(runner.url) + runner.ends.get(name, "/"))
+    return page.tab
+
+
 async def _log_in(call: Call, name: str) -> Tab:
-    """On the data as it is, beside the client's own tab."""
+    """Beside the client's own tab."""
     workspace, own = call.workspace, await call.find_tab(None)
     if workspace.stages.app and not call.client.url and (not own or own.environment.is_disposable):
         environment = own.environment if own else await workspace.stages.live(call.client.stages)
@@ -23,15 +38,7 @@ async def _log_in(call: Call, name: str) -> Tab:
     else:
         runner = await runner_for(call, RunArgs(), leased=True)
         environment = workspace.tabs.environments.own_server.at(runner.url)
-    runner, rules = replace(runner, keeps_lines=False, unique=call.client.unique), environment.calls.rules
-    state = None if name == NOBODY else await runner.log_in(environment, check_name(name))
-    environment.calls.rules = rules
-    page = await workspace.browsers.open(environment, call.env, Actor(state))
-    workspace.leases.hold(page)
-    call.client.leases.add(page.tab.id)
-    page.tab.actor = name
-    await navigate(page.tab, origin_of(runner.url) + runner.ends.get(name, "/"))
-    return page.tab
+    return await open_as(call, runner, environment, name)
 
 
 async def end_actors(call: Call) -> None:

@@ -15,9 +15,10 @@ from reticle.host.recorder.recorder import Recorder
 from reticle.host.recorder.spelling import spell_into
 from reticle.host.session.navigate import navigate
 from reticle.host.session.tab import Tab
+from reticle.host.tools.actors import open_as
 from reticle.host.tools.call import Call
 from reticle.host.tools.recording_start import reset_for_recording
-from reticle.host.tools.runner import RunArgs, no_app, runner_for, runner_on_stage
+from reticle.host.tools.runner import RunArgs, no_app, runner_for, runner_on_stage, stage_runner
 from reticle.host.tools.saving import flow_of, keep_flow
 
 _MEND = "Remove that step's check, or undo back to it, and save again."
@@ -28,13 +29,26 @@ _ON_OTHER_DATA = (
 
 
 class HumanRecording:
-    def __init__(self, call: Call, tab: Tab, name: str, needs: list[str], *, confirm_dangerous: bool = False) -> None:
+    def __init__(
+        self,
+        call: Call,
+        tab: Tab,
+        name: str,
+        needs: list[str],
+        *,
+        confirm_dangerous: bool = False,
+        actors: Sequence[Tab] = (),
+    ) -> None:
         # The person's window is theirs; a replay needs none.
         self._call = replace(call, env={key: value for key, value in call.env.items() if key != "RETICLE_HEADED"})
         self._needs = needs
         self._confirm_dangerous = confirm_dangerous
         self._is_kept = False
-        self.recorder = Recorder(tab, name, self._save_from_bar, lambda: call.workspace.leases.renew(tab))
+        self.recorder = Recorder(tab, name, self._save_from_bar, self._renew_leases, actors)
+
+    def _renew_leases(self) -> None:
+        for tab in self.recorder.tabs:
+            self._call.workspace.leases.renew(tab)
 
     def spelt(self) -> Recording:
         call, recorder = self._call, self.recorder
@@ -107,7 +121,9 @@ class HumanRecording:
         return await keep_flow(self._call, recording, flow_of(recording, name))
 
 
-async def record_in_window(call: Call, name: str | None, url: str, needs: list[str], confirm_dangerous: bool) -> Json:
+async def record_in_window(
+    call: Call, name: str | None, url: str, needs: list[str], actors: list[str], confirm_dangerous: bool
+) -> Json:
     """For the command: it returns once the person has saved, or closed the window."""
     workspace = call.workspace
     name = check_name(name) if name else workspace.flows.free_name("recording")
@@ -115,14 +131,18 @@ async def record_in_window(call: Call, name: str | None, url: str, needs: list[s
     if not origin_of(address):
         raise no_app()
     environment = call.environment_at(address)
-    if needs and not environment.is_disposable:
+    if (needs or actors) and not environment.is_disposable:
         raise ToolError("usage", "Only a stage can play the flows that a recording needs.", "Leave out the URL.")
     async with workspace.browsers.opened(environment, call.env, Actor()) as page:
         await navigate(page.tab, workspace.require_allowed(address))
         page.tab.sent_to = None  # With no path, it begins where the flows that it needs have ended.
         if await reset_for_recording(call, page.tab, list(map(check_name, needs))) and not (needs and url == "/"):
             await navigate(page.tab, address)
-        human = HumanRecording(call, page.tab, name, needs, confirm_dangerous=confirm_dangerous)
+        others = [
+            await open_as(call, stage_runner(call, environment.url), environment, each)
+            for each in dict.fromkeys(actors)
+        ]
+        human = HumanRecording(call, page.tab, name, needs, confirm_dangerous=confirm_dangerous, actors=others)
         try:
             await human.recorder.start()
             call.progress(

@@ -75,6 +75,7 @@ class ApprovingArgs(GateArgs):
 class WindowRecordArgs(RunArgs):
     name: str | None = None
     needs: list[str] = []
+    actors: list[str] = []
 
 
 class CommandCrawlArgs(SuiteCrawlArgs, SetUp):
@@ -105,7 +106,7 @@ async def _crawl(call: Call, args: CommandCrawlArgs) -> Json:
 async def _record(call: Call, args: WindowRecordArgs) -> Json:
     await _allow(call, args)
     call.client.stages.is_private = True
-    return await record_in_window(call, args.name, args.url or "/", args.needs, args.confirm_dangerous)
+    return await record_in_window(call, args.name, args.url or "/", args.needs, args.actors, args.confirm_dangerous)
 
 
 @GATE.action()

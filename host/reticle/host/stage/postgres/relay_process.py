@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from reticle.host.errors import Json
+from reticle.host.stage.postgres.relay.commits import BEGIN_FAILING, END_FAILING
 from reticle.host.stage.postgres.relay.wire import RejectedError
 
 Answering = Callable[[Json], Awaitable[Any]]
@@ -46,6 +47,11 @@ class RelayProcess:
         finally:
             self._channels.discard(writer)
             writer.close()
+
+    async def fail_commits(self, *, is_on: bool) -> None:
+        with suppress(OSError):
+            self._control.sendall(BEGIN_FAILING if is_on else END_FAILING)
+            await asyncio.to_thread(self._control.recv, 1)
 
     def end_connections(self) -> None:
         for channel in self._channels:

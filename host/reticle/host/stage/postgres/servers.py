@@ -97,6 +97,10 @@ class PostgresServers:
             each.names[real]: copy.own for each in servers for real, copy in each.copies.items() if real in each.names
         }
 
+    async def fail_commits(self, *, is_on: bool) -> None:
+        if self._relay:
+            await self._relay.fail_commits(is_on=is_on)
+
     def check(self) -> None:
         for failure in filter(None, [*(each.health.failure for each in self._servers.values()), self._failure]):
             raise failure

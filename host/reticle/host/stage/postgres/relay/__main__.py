@@ -7,7 +7,7 @@ import threading
 from contextlib import ExitStack, suppress
 from functools import cache
 
-from reticle.host.stage.postgres.relay import wire
+from reticle.host.stage.postgres.relay import commits, wire
 from reticle.host.stage.postgres.relay.login import ANSWER_SECONDS, ASK_FOR_PASSWORD, log_in
 from reticle.host.stage.postgres.relay.pump import Direction, pump
 from reticle.host.stage.postgres.relay.questions import Host, Opened
@@ -114,8 +114,11 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     control = socket.socket(fileno=0)
     while (received := socket.recv_fds(control, 1, 2))[0]:
-        sockets = [socket.socket(fileno=each) for each in received[1]]
-        threading.Thread(target=_serve, args=sockets, daemon=True).start()
+        if sockets := [socket.socket(fileno=each) for each in received[1]]:
+            threading.Thread(target=_serve, args=sockets, daemon=True).start()
+        else:
+            (commits.failing.set if received[0] == commits.BEGIN_FAILING else commits.failing.clear)()
+            control.sendall(received[0])
 
 
 main()

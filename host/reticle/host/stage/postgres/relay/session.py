@@ -4,6 +4,7 @@ import re
 
 from reticle.host.stage.postgres.relay import wire
 from reticle.host.stage.postgres.relay.clock import may_read_clock, on_stage_clock
+from reticle.host.stage.postgres.relay.commits import failed_commit
 from reticle.host.stage.postgres.relay.names import real_name
 from reticle.host.stage.postgres.relay.questions import Host, Opened
 from reticle.host.stage.postgres.relay.refusals import ADVICE, MARK, raising
@@ -67,7 +68,7 @@ class Session:
 
     def _instead_of(self, kind: int, body: bytes) -> bytes | None:
         if kind == _QUERY:
-            return None if self._passes(body) else wire.message(b"Q", self._rewritten(body[:-1]) + b"\0")
+            return failed_commit(body) if self._passes(body) else wire.message(b"Q", self._rewritten(body[:-1]) + b"\0")
         if kind == _PARSE:
             return None if self._passes(body.split(b"\0", 2)[1]) else self._parse(body)
         self.has_said_goodbye = kind == _TERMINATE

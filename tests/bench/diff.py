@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from tests.bench.measuring import heading, row
-from tests.bench.outside.edits import FIXES, PACKAGES, REFACTORS, SET_ASIDE
+from tests.bench.outside.edits import FIXES, OF_OTHER_APPS, PACKAGES, REFACTORS, SET_ASIDE
 from tests.bench.outside.projects import PROJECTS
 from tests.bench.outside.sites import SITES
 from tests.support.agent import agent_in, cli
@@ -20,7 +20,7 @@ BUDGET = 60
 def set_up(app, root):
     """With no flow, but for django-todo, whose lists only the members of a group can open."""
     (root / ".reticle").mkdir(parents=True)
-    next(each for each in (*PROJECTS, TODO) if each.name.endswith(app)).make(root)
+    next((each for each in PROJECTS if each.folder == app), TODO).make(root)
     assert "[app]" in cli(root, "init", "--no-start").stdout
     if app == "todo":
         with agent_in(root) as agent:
@@ -72,6 +72,7 @@ def run(root, options):
     lists = {
         "fixes": [each for each in FIXES if each not in SET_ASIDE],
         "fixes set aside": SET_ASIDE,
+        "fixes of other apps": OF_OTHER_APPS,
         "refactors": REFACTORS,
     }
     chosen = {

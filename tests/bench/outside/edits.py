@@ -1,6 +1,7 @@
 """Real fixes and refactors, by where to find each: two consecutive releases, a file, and its lines in our version.
 
 The lists were fixed before `reticle diff` was written. Every third fix was set aside until it was finished.
+Those of the other apps were fixed later, before it had run on any of them.
 """
 
 import sys
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from tests.bench.outside.install import installed, run
 
 PACKAGES = {"helpdesk": "django-helpdesk", "wiki": "wiki", "oscar": "django-oscar", "todo": "django-todo"}
+PACKAGES |= {"ihatemoney": "ihatemoney", "machina": "django-machina", "django_ledger": "django-ledger"}
 
 
 def _release(app, version):
@@ -89,6 +91,19 @@ FIXES = [ReleasedEdit(*each) for each in [
     ("no product in a range is discountable", "oscar", "3.2.2 3.2.3", "templates/oscar/dashboard/ranges/range_product_list.html", (134,), r"Yes|get_is_discountable"),
 ]]
 SET_ASIDE = FIXES[2::3]
+
+OF_OTHER_APPS = [ReleasedEdit(*each) for each in [
+    ("a wrong code counts no attempts", "ihatemoney", "7.1.0 7.1.1", "web.py", (299,), r"attempts left"),
+    ("a bill's form crashes with no payer", "ihatemoney", "7.0.1 7.1.0", "forms.py", (364,), r"ValueError"),
+    ("a bill names the wrong people", "ihatemoney", "7.0.1 7.1.0", "templates/list_bills.html", (183,), r"Everyone"),
+    ("an avatar crashes", "machina", "1.3.0 1.3.1", "models/fields.py", (265,), r"AttributeError"),
+    ("a poll that was not checked is saved", "machina", "1.1.4 1.1.5", "apps/forum_conversation/views.py", (494,), r"poll|Error"),
+    ("a guest's topic has no author in the feed", "machina", "1.0.2 1.1", "templates/machina/forum_feeds/topics_description.html", (5,), r"Posted by|Error"),
+    ("a closing date is typed as text", "django_ledger", "0.7.5 0.7.7", "forms/closing_entry.py", (40,), r"date"),
+    ("an entity was closed on None", "django_ledger", "0.7.11 0.8.0", "templates/django_ledger/entity/includes/card_entity.html", (27,), r"Last Closing Date"),
+    ("the dashboard opens on one month", "django_ledger", "0.8.2.3 0.8.3", "views/entity.py", (174,), r"leads to|month"),
+    ("a customer's code cannot be typed", "django_ledger", "0.7.9 0.7.10", "forms/customer.py", (25, 45), r"(?i)customer.code"),
+]]
 
 REFACTORS = [ReleasedEdit(*each) for each in [
     ("f-string in the mail's context", "helpdesk", "2.3.0 2.3.1", "lib.py", (51,)),

@@ -6,6 +6,7 @@ from reticle.host.audit.audit import Audit
 from reticle.host.audit.findings import KINDS, AuditFinding
 from reticle.host.engine.row_report import rows_summary
 from reticle.host.errors import Json, compact
+from reticle.host.plurals import plural
 from reticle.host.viewer.steps import step_view
 
 
@@ -25,10 +26,6 @@ def waterfall_of(finding: AuditFinding) -> Json:
     return view.to_json()
 
 
-def _counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
-
-
 def result_of(audit: Audit, accepted: Collection[str], at_the_base: Collection[str] = ()) -> Json:
     trials, known = audit.trials, {" ".join(each.split()).casefold() for each in accepted}
     found = sorted(trials.findings.values(), key=lambda each: KINDS.index(each.kind))
@@ -36,9 +33,9 @@ def result_of(audit: Audit, accepted: Collection[str], at_the_base: Collection[s
     older = [each for each in found if each.name in at_the_base and each.name not in excused]
     new = [each for each in found if each.name not in excused and each not in older]
     count = sum(trials.counts.values())
-    rest = [_counted(len(trials.unknown), "undecided trial")] if trials.unknown else []
-    rest += [f"{_counted(len(trials.not_tried), 'thing')} not tried"] if trials.not_tried else []
-    because = f"{_counted(len(new), 'finding') if new else 'no finding'} in {_counted(count, 'trial')}"
+    rest = [plural(len(trials.unknown), "undecided trial")] if trials.unknown else []
+    rest += [f"{plural(len(trials.not_tried), 'thing')} not tried"] if trials.not_tried else []
+    because = f"{plural(len(new), 'finding') if new else 'no finding'} in {plural(count, 'trial')}"
     nothing = "there was nothing to try; it needs flows that read or write rows, such as `reticle verify --crawl` saves"
     return {
         "status": "fail" if new else "pass" if count else "unknown",

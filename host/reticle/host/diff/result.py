@@ -11,14 +11,11 @@ from reticle.host.diff.journeys import journey_in_words
 from reticle.host.diff.unreached import why_unreached
 from reticle.host.errors import Json, compact
 from reticle.host.lines.kinds import is_migration, is_test
+from reticle.host.plurals import plural
 
 _MOST_LISTED = 50
 _MOST_SENTENCES = 8
 _VERDICTS = {"same": "yes", "unknown": "unknown", "different": "no", "broken": "no"}
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
 
 
 def _head(status: str, because: str) -> Json:
@@ -130,13 +127,13 @@ def result_of(diff: Diff, more_doubts: list[str]) -> Json:
     crashes = sum(severity == Severity.CRASH for severity, _ in ranked)
     problems = [
         f"{crashes} new {'crash' if crashes == 1 else 'crashes'}" * bool(crashes),
-        _count(len(differences) - crashes, "other difference" if crashes else "difference")
+        plural(len(differences) - crashes, "other difference" if crashes else "difference")
         * (len(differences) > crashes),
-        f"{_count(len(goals.unreached), 'changed line')} not reached" * bool(unreached),
-        _count(len(doubts), "doubt") * bool(doubts),
+        f"{plural(len(goals.unreached), 'changed line')} not reached" * bool(unreached),
+        plural(len(doubts), "doubt") * bool(doubts),
     ]
     status = "broken" if crashes else "different" if differences else "unknown" if any(problems) else "same"
-    proof = f"every changed line was reached, and nothing differs in {_count(diff.compared, 'journey')}"
+    proof = f"every changed line was reached, and nothing differs in {plural(diff.compared, 'journey')}"
     because = ", ".join(filter(None, problems)) or proof
     return _head(status, f"no difference was seen, with {because}" if status == "unknown" else because) | {
         "differences": differences[:_MOST_LISTED],

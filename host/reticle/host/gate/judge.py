@@ -19,12 +19,9 @@ from reticle.host.lines.ran import Lines
 from reticle.host.lines.store import LineStore
 from reticle.host.lines.text_code import decode
 from reticle.host.lines.unrun import Unrun, nearest_flow
+from reticle.host.plurals import plural
 
 ReplayFlows = Callable[[list[str]], Awaitable[Suite]]
-
-
-def _plural(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
 
 
 @dataclass
@@ -53,11 +50,11 @@ class Judgement:
     def problems(self) -> list[str]:
         problems = []
         if self.suite and self.suite.status != "pass":
-            problems.append(f"{_plural(sum(not each.passed for each in self._played), 'flow')} did not pass")
+            problems.append(f"{plural(sum(not each.passed for each in self._played), 'flow')} did not pass")
         if count := sum(map(len, self.unrun.missing.values())):
-            problems.append(f"{_plural(count, 'changed line')} never ran in a flow that passed")
+            problems.append(f"{plural(count, 'changed line')} never ran in a flow that passed")
         if count := len(self.unrun.removed):
-            problems.append(f"no flow shows what {_plural(count, 'removal')} changed")
+            problems.append(f"no flow shows what {plural(count, 'removal')} changed")
         return problems
 
     def _failed_with(self, path: str, line: int) -> str | None:
@@ -106,11 +103,11 @@ class Judgement:
         ]
 
     def _proof(self) -> str:
-        flows = f"{_plural(len(self.impact.affected), 'affected flow')} passed"
+        flows = f"{plural(len(self.impact.affected), 'affected flow')} passed"
         if self.suite and not self.suite.has_lines:
             return flows
         if self.unrun.needed:
-            return f"{flows}, and {_plural(self.unrun.needed, 'changed line')} ran"
+            return f"{flows}, and {plural(self.unrun.needed, 'changed line')} ran"
         if self.unrun.excused:
             return f"{flows}, and all of the changed lines are excused"
         return f"{flows}, and the change adds no line of the app's that could run"

@@ -4,6 +4,7 @@ import re
 
 from reticle.host.errors import Json
 from reticle.host.footprints.words import diff_lines, grouped
+from reticle.host.plurals import plural
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _TOOL_CALL = re.compile(r'\breticle_(\w+) (\{"[^{}]*\})')
@@ -62,7 +63,7 @@ def crawl_summary(crawl: Json) -> str:
     lines, found = crawl.get("viewLines"), crawl.get("formsFound")
     share = f" and {lines['ran'] / lines['total']:.0%} of the {lines['total']} statements in the views" if lines else ""
     forms = f"{crawl['forms']} of {found}" if found else crawl["forms"]
-    pages = f"{crawl['pages']} page{'s' * (crawl['pages'] != 1)}"
+    pages = plural(crawl["pages"], "page")
     reached = f"The crawl reached {pages}{share}, and sent {forms} forms, in {crawl['seconds']} s."
     return " ".join(filter(None, [reached, crawl.get("next")]))
 

@@ -45,6 +45,7 @@ def write_flows(root):
     save(root, "rename", [fair, step("click", "button", "Rename")], "was saved")
     upload = step("upload", "", "", content="Ada") | {"anchor": {"kind": "css", "value": "#picture"}}
     save(root, "portrait", [upload, step("click", "button", "Hang")], "was saved")
+    save(root, "search", [step("click", "button", "Find")], "From the bank")
     thanked = dict.fromkeys(("Give", "Donate"), "Thank you")
     for name, shown in (thanked | {"Book": "was sent", "Invite": "was sent", "Refill": "ist voll"}).items():
         save(root, name.lower(), [step("click", "button", name)], shown)

@@ -23,6 +23,7 @@ SCHEMA = f"""create table users (id {KEY}, name text unique, password text, coin
 create table notes (id {KEY}, user_id int references users, title text, is_public int);
 create table replies (id {KEY}, note_id int references notes, user_id int references users, words text);
 create table seats (id {KEY}, user_id int references users);
+create table letters (id {KEY}, user_id int references users, subject text);
 create table hall (id {KEY}, free int);
 insert into hall (free) values (2)"""
 PAGE = """<!doctype html><link rel="icon" href="data:,"><a href="/">Home</a>
@@ -76,8 +77,24 @@ def home():
     {{ form("/give", "Give") }}{{ form("/book", "Book") }}{{ form("/donate", "Donate") }}
     {{ form("/invite", "Invite") }}{{ form("/refill", "Refill") }}
     <form method="post" action="/portrait" enctype="multipart/form-data"><input type="file" name="picture" id="picture">
-    <input type="hidden" name="csrf_token" value="{{ session.token }}"><button>Hang</button></form>"""
+    <input type="hidden" name="csrf_token" value="{{ session.token }}"><button>Hang</button></form>
+    <form action="/letters"><input name="q" aria-label="Letters" value="bank"><button>Find</button></form>"""
     return page(body, notes=notes)
+
+
+@app.get("/letters")
+def search_letters():
+    sql = f"select id, subject from letters where subject like :q{'' if CARELESS else ' and user_id = :me'}"
+    found = run(sql, q=f"%{request.args['q']}%", me=session["user"])
+    return page(
+        """{% for id, subject in found %}<a href="/letters/{{ id }}">{{ subject }}</a>{% endfor %}""", found=found
+    )
+
+
+@app.get("/letters/<int:letter_id>")
+def letter(letter_id):
+    own = run("select id from letters where id = :id and user_id = :me", id=letter_id, me=session["user"])
+    return page("A letter") if own else abort(404)
 
 
 def note_of(note_id, *, is_checked=True):
@@ -187,3 +204,4 @@ if __name__ == "__main__":
         stored = generate_password_hash(f"tea-for-{name}", "pbkdf2:sha256:9")
         run("insert into users (name, password, coins) values (:name, :stored, 9)", name=name, stored=stored)
     run("insert into notes (user_id, title, is_public) values (1, 'A private diary', 0), (1, 'The summer fair', 1)")
+    run("insert into letters (user_id, subject) values (1, 'From the bank')")

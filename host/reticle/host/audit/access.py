@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import unquote_plus
 
 from reticle.host.audit.attempts import Attempt, TrialStage, is_time
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
-from reticle.host.audit.own_pages import OwnPages, text_of
+from reticle.host.audit.own_pages import OwnPages, links_in, text_of
 from reticle.host.audit.ownership import Ownership, key_of
 from reticle.host.audit.schema import TableSchema, is_incidental
 from reticle.host.audit.users import AGAINST_FORGERY, User, as_user, tokens_of
-from reticle.host.crawl.shapes import is_repeatable
+from reticle.host.crawl.shapes import is_repeatable, query_names
 from reticle.host.engine.row_report import table_name
 from reticle.host.errors import Json
 from reticle.host.timeline.requests import route_of
@@ -19,6 +20,7 @@ from reticle.host.timeline.sql import queries_of
 
 _SHORTEST, _LONGEST = 6, 60
 _MOST_ROWS_READ = 40
+_MOST_LINKS_OPENED = 3
 
 
 def telling_values(row: Json) -> set[str]:
@@ -165,6 +167,28 @@ class AccessTrial:
                 raise Undecided(f"{self.other.name} {first.words}, at an address to which no page of anybody's leads")
         return first
 
+    async def _is_refused(self, url: str) -> bool:
+        stage, home = self.stage, self.subject.request.url
+        status = (await stage.loader(self.other.browser).load(url, home)).hops[-1].status
+        return status in (403, 404) and bool((await stage.own_loader.load(url, home)).hops[-1].ok)
+
+    async def _listed_and_refused(self, attempt: Attempt, reached: list[Reached]) -> Reached | None:
+        """A search that they are offered may find a row whose own page the app does not let them open."""
+        links = links_in(attempt.answers[0]) if self.subject.only_shows else []
+        listed = [
+            (each, url)
+            for each in reached
+            for text, url in links
+            if each.is_read and each.owners and any(value in text for value in each.values)
+        ]
+        for first, url in listed[:_MOST_LINKS_OPENED]:
+            if await self._is_refused(url):
+                is_search = query_names(self.subject.request.url)
+                if not is_search or await self.pages.explore(self.stage, partial(self._is_shown, first)):
+                    raise Undecided(f"{self.other.name} {first.words}, in a list whose link to it is refused")
+                return first
+        return None
+
     def _names_a_record(self) -> bool:
         return bool(re.search(r"\d", self._asked))
 
@@ -175,7 +199,7 @@ class AccessTrial:
         await self.stage.start_over()
         if not (reached := await self._written(attempt) + await self._read(attempt)):
             return None
-        if not (first := await self._not_shared(reached)):
+        if not (first := await self._not_shared(reached) or await self._listed_and_refused(attempt, reached)):
             return None
         if self.other.is_nobody and not is_repeatable(self.subject.request.url):
             raise Undecided(f"nobody {first.words}, at an address whose token may be meant to allow that")

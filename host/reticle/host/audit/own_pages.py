@@ -40,6 +40,17 @@ def text_of(loaded: Loaded) -> str:
     return unescape(text)
 
 
+def _only_shows(url: str) -> bool:
+    return not LOGS_OUT.search(url) and not _CHANGES_SOMETHING.search(route_of(url))
+
+
+def links_in(loaded: Loaded) -> list[tuple[str, str]]:
+    """The text and the address of each that leads to another page of the app."""
+    page, anchors = loaded.hops[-1].url, LexborHTMLParser(loaded.html).css("a[href]")
+    links = ((each.text(), joined(page, each.attributes["href"] or "")) for each in anchors)
+    return [(text, url) for text, url in links if is_page_of(url, page) and _only_shows(url)]
+
+
 def _records_named(pairs: list[tuple[str, str]]) -> set[tuple[str, str]]:
     return {(name, value) for name, value in pairs if _NAMES_A_RECORD.fullmatch(value)}
 
@@ -108,7 +119,7 @@ class OwnPages:
 
     def _add(self, url: str) -> None:
         """A link that may change something counts as offered, and is not followed."""
-        if url not in self._known and not LOGS_OUT.search(url) and not _CHANGES_SOMETHING.search(route_of(url)):
+        if url not in self._known and _only_shows(url):
             self._waiting.append(url)
         self._known.add(url)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from reticle.host.engine.row_report import shown_value
+from reticle.host.lines.not_yet_run import Unreached
 from reticle.host.redaction import MASK, Redactor
 
 
@@ -88,3 +89,8 @@ def test_secrets_that_overlap_leave_nothing():
 def test_masking_leaves_our_own_words(secret):
     own = {"verified": "unknown", "ref": "e1234", "tree": f'- button "Go" (ref=e1234) [value="{MASK}"]'}
     assert knowing(secret).scrub(own | {"text": f"is {secret}"}) == own | {"text": f"is {MASK}"}
+
+
+def test_a_function_named_for_a_secret_keeps_its_line_of_code():
+    told = str(Unreached("web.py", "reset_password", [7], 3, "project_id = find(link)"))
+    assert Redactor().text(told).endswith("project_id = find(link)")

@@ -30,9 +30,9 @@ class Unreached:
     """Of the first."""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.lines[0]} in {self.function}: {self.code}" + f" (and {len(self.lines) - 1} more)" * (
-            len(self.lines) > 1
-        )
+        more = f" (and {len(self.lines) - 1} more)" if self.lines[1:] else ""
+        # With no brackets, `reset_password: user_id` would be masked as a secret after its label.
+        return f"{self.file}:{self.lines[0]} in {self.function}(): {self.code}{more}"
 
 
 def run_by_flows(project: Project, names: list[str]) -> Lines:

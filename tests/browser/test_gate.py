@@ -132,7 +132,7 @@ def test_a_flow_that_the_change_breaks_fails_the_gate(own):
 
 
 def test_a_weaker_suite_needs_a_persons_word(own):
-    with edited(own.root, (".reticle/flows/order.json", '"contains": "Saved"', '"contains": "S"')):
+    with edited(own.root, (".reticle/flows/order.json", '"contains": "Saved"', '"contains": "Save"')):
         [weakened] = own.verify(action="gate")["weakened"]
         assert "loosened" in weakened["what"] and own.refusal("reticle_verify", action="gate", approve=True)
         assert cli(own.root, "gate", "--approve", **SECRETS).returncode == 0

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
@@ -122,6 +123,7 @@ ROWS = {
     "desk_category": {"id": 2, "slug": "paper & ink"},
     "desk_invite": {"id": 3, "token": "k3y", "key": "9944b09199c62bcf"},
     "desk_queue": {},
+    "desk_shopmodel": {"name": "Tea", "uuid": "01ad54a7fef949c7831ac3347578a260", "slug": "tea-house"},
     "auth_user": {"id": 1, "username": "ada"},
 }
 
@@ -140,6 +142,10 @@ ROWS = {
         (route("/export.<kind>", kind="csv|json"), "/export.csv"),
         (route("/<path>_edit/", path=".+/|"), "/_edit/"),
         (route("/archive/<page>/", page=r"\d+"), "/archive/1/"),
+        (route("/<shop_slug>/new/"), "/tea-house/new/"),
+        (route("/s/<shop_pk>/", shop_pk=r"[0-9a-f-]{36}"), "/s/01ad54a7-fef9-49c7-831a-c3347578a260/"),
+        (route("/x/<tk_pk>/").model_copy(update={"table": "desk_ticket"}), "/x/9/"),
+        (route("/archive/<year>/", year=r"\d+"), f"/archive/{date.today().year}/"),
         (route("/queues/<pk>/", pk=r"\d+"), None),
         (route("/reports/<report>/"), None),
         (route("/invites/<token>/"), None),

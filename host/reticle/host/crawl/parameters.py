@@ -1,10 +1,12 @@
-"""Fills a route's parameters from the rows, and from the addresses that pages link to."""
+"""Fills a route's parameters from the rows."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cache
 from urllib.parse import quote
+from uuid import UUID
 
 from reticle.host.errors import Json
 from reticle.host.protocol.server import Parameter, Route
@@ -13,6 +15,8 @@ from reticle.host.redaction import Redactor
 _NAMES = ("slug", "code", "uuid", "username")
 _COLUMNS = ("id", "pk", "number", "name", *_NAMES)
 """Those by which an address names a record."""
+_CLASS_SUFFIX = re.compile(r"(model|entity|record|table)$")
+"""An ORM names a table after its class, such as `CustomerModel`."""
 _CHOICES = re.compile(r"\(?(?:\?:)?([\w.-]+)(?:\|[\w.-]+)*\)?")
 
 
@@ -31,6 +35,11 @@ def _fits(parameter: Parameter, value: object) -> bool:
     return False
 
 
+def _spellings(value: object) -> list[object]:
+    """SQLite keeps a UUID without the hyphens that an address has."""
+    return [value, UUID(value)] if isinstance(value, str) and re.fullmatch(r"[0-9a-f]{32}", value) else [value]
+
+
 @dataclass
 class Records:
     redactor: Redactor
@@ -39,8 +48,9 @@ class Records:
 
     def _table_named(self, word: str) -> str | None:
         stem = _stem(word)
-        fitting = (each for each in self.rows if len(stem) > 1 and _stem(each).endswith(stem))
-        return min(fitting, key=len, default=None)
+        exact = [each for each in self.rows if _stem(each).endswith(stem)]
+        suffixed = [each for each in self.rows if _CLASS_SUFFIX.sub("", _stem(each)).endswith(stem)]
+        return min(exact or suffixed, key=len, default=None) if len(stem) > 1 else None
 
     def _source(self, route: Route, parameter: Parameter) -> tuple[str | None, str | None]:
         """The table that it is about, and the column if its name gives one."""
@@ -48,8 +58,10 @@ class Records:
         if column not in _COLUMNS:
             return self._table_named(parameter.name), None
         before = re.findall(r"[\w-]+", re.sub(r"<\w+>", "", route.path.partition(f"<{parameter.name}>")[0]))
-        told = route.table if not stem and route.table in self.rows else None
-        words = [stem] if stem else [*reversed(before), *["user"] * (column == "username")]
+        told = route.table if route.table in self.rows else None
+        if stem:  # It may be short for the view's own table, as in `po_pk`.
+            return self._table_named(stem) or (told if parameter is route.parameters[-1] else None), column
+        words = [*reversed(before), *["user"] * (column == "username")]
         return told or next(filter(None, map(self._table_named, words)), None), column
 
     def tables_of(self, route: Route) -> set[str]:
@@ -62,13 +74,14 @@ class Records:
         table, column = self._source(route, parameter)
         row = self.rows.get(table or "", {})
         by_any = [*_NAMES, "id"] if _fits(parameter, "word") else ["id", *_NAMES]
-        columns = ["id", *list(row)[:1]] if column == "pk" else [column] if column else by_any
+        columns = ["id", "uuid", *list(row)[:1]] if column in ("pk", "id") else [column] if column else by_any
         columns = [each for each in columns if each in row or each == "id"]
         values = [inner_row.get(f"{parameter.name.removesuffix('_id').removesuffix('_pk')}_id")] * ("id" in columns[:1])
         values += [row.get(each) for each in columns if not self.redactor.is_sensitive(each)]
         choice = _CHOICES.fullmatch(parameter.pattern)
-        values += [choice and choice[1], ""] + ["1"] * (parameter.pattern in (r"\d+", "[0-9]+") and not table)
-        usable = (str(each) for each in values if _fits(parameter, each))
+        values += [choice and choice[1], date.today().year if parameter.name == "year" else None, ""]
+        values += ["1"] * (parameter.pattern in (r"\d+", "[0-9]+") and not table)
+        usable = (str(each) for value in values for each in _spellings(value) if _fits(parameter, each))
         return next((each for each in usable if self.redactor.text(each) == each), None), row
 
     def address_of(self, route: Route) -> str | None:

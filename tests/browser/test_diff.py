@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from reticle.host.browser.switches import FEATURES
-from tests.support.agent import agent_in, cli
+from tests.support.agent import agent_in, cli, click, text
+from tests.support.journeys import Journey, record_on_stage
 from tests.support.kiosk import commit_all, edited, git
 from tests.support.own_browser import chromium_path
 from tests.support.servers import PYTHON, copy_app
@@ -17,6 +18,27 @@ SETTINGS = f'[app]\nstart = "{PYTHON} app.py {{port}}"\ndatabase = "sqlite:///no
 BUDGET = 600
 """Each diff ends long before, so that a busy machine changes no result."""
 LOSES_COLOUR = ("app.py", 'add(note["title"], note["colour"],', 'add(note["title"], None,')
+DRAWS_AT_SIGN_UP = """import secrets, sys
+from flask import Flask, make_response, request
+app = Flask(__name__)
+
+@app.get("/")
+def home():
+    return "<form method=post action=/sign-up><button>Join</button></form>"
+
+@app.post("/sign-up")
+def sign_up():
+    answer = make_response("Welcome")
+    answer.set_cookie("member", "".join(secrets.choice("bcdfghjklm") for _ in range(9)))
+    return answer
+
+@app.get("/account")
+def account():
+    key = request.cookies.get("member", "")
+    return "Your key is " + key
+
+app.run(port=int(sys.argv[1]))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +138,19 @@ def test_a_refactor_is_the_same_in_spite_of_noise(own):
         ),
     )
     assert (result["status"], result["verified"], result["differences"]) == ("same", "yes", []), result
+
+
+def test_what_a_sign_up_draws_is_noise(tmp_path):
+    (tmp_path / ".reticle").mkdir()
+    (tmp_path / ".reticle/config.toml").write_text(f'[app]\nstart = "{PYTHON} app.py {{port}}"\n')
+    (tmp_path / "app.py").write_text(DRAWS_AT_SIGN_UP)
+    with agent_in(tmp_path) as agent:
+        record_on_stage(agent, "sign-up", Journey("/", [(click("Join"), text("Welcome"))]))
+        commit_all(tmp_path)
+        result = diff(agent, ("app.py", '"Your key is " + key', 'f"Your key is {key}"'), login="sign-up")
+        assert result["differences"] == [] and "unreached" not in result, result
+        [changed] = diff(agent, ("app.py", "Your key", "Your code"), login="sign-up")["differences"]
+        assert "code" in changed["what"]
 
 
 def test_what_was_not_reached_or_shown_is_unknown(own):

@@ -20,7 +20,7 @@ _CLOCK = re.compile(r"(?<![\d:+-])([012]?\d):([0-5]\d)(?::[\d.]+)?(?: ?([ap])\.?
 _MINUTES_APART = 20
 """The two sides play a journey at almost the same time."""
 _COMES_WITH_A_PAGE = ("page ", "sql ", "request GET ")
-_DRAWN = re.compile(r"\d{4}|\d[a-zA-Z]|[a-zA-Z]\d|\.\d{3}")
+_DRAWN = re.compile(r"\d{4}|\d[a-zA-Z]|[a-zA-Z]\d|\.\d{3}|<token>|<uuid>")
 _EMPTY = ("null", '""', "[]", "{}")
 
 

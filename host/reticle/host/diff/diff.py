@@ -190,7 +190,7 @@ class Diff:
         return [each for each in self.findings.news_in(comparison) if each.edits not in self._of_a_start]
 
     async def _play_on_second_base(self, comparison: Comparison) -> None:
-        """It shows what differs from one start to the next, which a seed's data may too."""
+        """It shows what differs from one start to the next, which a seed's data and a login may too."""
         if not self._second_base:
             self.say("starting the base once more, to learn what differs from one start to the next")
             self._second_base = await self._open("base")
@@ -206,7 +206,12 @@ class Diff:
             await comparison.play(base, work)
         await comparison.confirm(base, work)
         found = [each for own in comparison.contrasts.values() for each in own]
-        if self._news_in(comparison) and ((app and app.seed) or any(each.may_be_drawn_at_start for each in found)):
+        # Each side logs in once, so what a sign-up draws, such as the account's key, is the same in all its plays.
+        may_have_signed_up = comparison.journey.entry.journey and not comparison.journey.entry.user
+        may_be_drawn = any(
+            each.may_be_drawn_at_start or (may_have_signed_up and each.was and each.now) for each in found
+        )
+        if self._news_in(comparison) and ((app and app.seed) or may_be_drawn):
             await self._play_on_second_base(comparison)
         if self._news_in(comparison):
             self.findings.add(comparison)

@@ -30,6 +30,7 @@ parser.add_argument(
         "node",
         "diff",
         "audit",
+        "fuzzer",
     ),
     default="speed",
 )

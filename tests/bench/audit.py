@@ -19,7 +19,7 @@ shed = Group.objects.create(name="Shed")
 shed.user_set.add(User.objects.create_user("cy", "cy@example.test", "{PASSWORD}", is_staff=True))
 TaskList.objects.create(name="Tools", slug="tools", group=shed)"""
 _SIGNS = 'db.execute("UPDATE user SET username = username || \'!\' WHERE id = ?", (g.user["id"],)); db.commit()'
-_RENAMES = 'request.user.last_name += "!"; request.user.save()'
+RENAMES = 'request.user.last_name += "!"; request.user.save()'
 STAFF, MEMBER = "helpdesk/views/staff.py", "machina/apps/forum_member/views.py"
 _IGNORES = '            form.save()\n            messages.success(request, _("Email added'
 _SUBSCRIBES = "self.object.subscribers.add(request.user)"
@@ -82,7 +82,7 @@ OMISSIONS = {
             "GET /search/": (view("search"), "if not request.user.is_superuser:", "if False:"),
         },
         "failure": {
-            "POST /add_list/": before(view("add_list"), "newlist.save()", _RENAMES, 16),
+            "POST /add_list/": before(view("add_list"), "newlist.save()", RENAMES, 16),
             "POST /delete/<task_id>/": before(view("delete_task"), "task.delete()", "task.assigned_to.clear()", 8),
             "POST /toggle_done/<task_id>/": (view("toggle_done"), "        toggle_task_completed(task.id)\n", "        try:\n            toggle_task_completed(task.id)\n        except Exception:\n            pass\n"),
             "POST /<list_id>/<list_slug>/delete/": before(view("del_list"), "TaskList.objects.get(id=task_list.id).delete()", "Task.objects.filter(task_list=task_list).delete()", 8),
@@ -96,7 +96,7 @@ OMISSIONS = {
     "helpdesk": {
         "access": {"POST /ignore/add/": (STAFF, "@superuser_required\ndef email_ignore_add", "def email_ignore_add")},
         "failure": {
-            "POST /ignore/add/": (STAFF, _IGNORES, _IGNORES.replace("form.save()", f"form.save(); {_RENAMES}")),
+            "POST /ignore/add/": (STAFF, _IGNORES, _IGNORES.replace("form.save()", f"form.save(); {RENAMES}")),
             "POST /tickets/<ticket_id>/delete/": (STAFF, "    else:\n        ticket.delete()", "    else:\n        ticket.followup_set.all().delete(); ticket.delete()"),
         },
         "race": {

@@ -4,9 +4,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from reticle.host.crawl.parameters import Records
 from reticle.host.crawl.tasks import Rank, Task
 from reticle.host.crawl.values import Rules
-from reticle.host.diff.guesses import form_guesses, record_guesses, search_terms, smaller_requests, undoing_guesses
+from reticle.host.diff.guesses import (
+    form_guesses,
+    lookup_guesses,
+    record_guesses,
+    search_terms,
+    smaller_requests,
+    undoing_guesses,
+)
 from reticle.host.diff.input_hints import MARKUP, clues_for
 from reticle.host.protocol.survey import Offer
 from reticle.host.redaction import Redactor
@@ -62,6 +70,21 @@ def test_the_other_fields_of_a_search_are_left_alone(tmp_path):
     clues = clues_of(tmp_path, "return find(title__icontains=user)", "return find(title__startswith=user)")
     tried = tried_with(field("maker"), field("title"), rows=["teapot"], sent=False)
     assert likeliest(form_guesses(SEND, tried, clues)) == {0: None, 1: "apot"}
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [("coupon", ["TEA10"]), ("coupon_code", ["TEA10"]), ("share-username", ["ada"]), ("id", ["demo"]), ("name", []), ("token", [])],
+)  # fmt: skip
+def test_a_field_that_looks_a_record_up_is_given_one_that_exists(tmp_path, name, typed):
+    rows = {
+        "shop_coupon": {"id": 4, "code": "TEA10"},
+        "users": {"id": 1, "username": "ada", "token": "k3y"},
+        "project": {"id": "demo", "name": "A demo"},
+    }
+    clues = clues_of(tmp_path, "return user", "return other")
+    guesses = lookup_guesses(SEND, tried_with(field(name)), clues, Records(Redactor(), rows))
+    assert [each.given_values[0] for _, each in guesses] == typed
 
 
 def test_a_field_that_the_edit_speaks_of_is_put_back(tmp_path):

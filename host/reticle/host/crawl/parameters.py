@@ -1,4 +1,4 @@
-"""Fills a route's parameters from the rows."""
+"""Names a record that exists, in a route's parameter or in a form's field."""
 
 import re
 from contextlib import suppress
@@ -15,6 +15,8 @@ from reticle.host.redaction import Redactor
 _NAMES = ("slug", "code", "uuid", "username")
 _COLUMNS = ("id", "pk", "number", "name", *_NAMES)
 """Those by which an address names a record."""
+_TYPED_KEYS = ("code", "username", "slug", "email", "name", "number", "id")
+"""Those by which a person names one."""
 _CLASS_SUFFIX = re.compile(r"(model|entity|record|table)$")
 """An ORM names a table after its class, such as `CustomerModel`."""
 _CHOICES = re.compile(r"\(?(?:\?:)?([\w.-]+)(?:\|[\w.-]+)*\)?")
@@ -27,6 +29,11 @@ def singular(word: str) -> str:
 @cache
 def _stem(name: str) -> str:
     return singular(re.sub(r"[^a-z]", "", name.lower()))
+
+
+def _stem_and_column(name: str) -> tuple[str, str]:
+    stem, _, column = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower().rpartition("_")
+    return stem, column
 
 
 def _fits(parameter: Parameter, value: object) -> bool:
@@ -54,7 +61,7 @@ class Records:
 
     def _source(self, route: Route, parameter: Parameter) -> tuple[str | None, str | None]:
         """The table that it is about, and the column if its name gives one."""
-        stem, _, column = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", parameter.name).lower().rpartition("_")
+        stem, column = _stem_and_column(parameter.name)
         if column not in _COLUMNS:
             return self._table_named(parameter.name), None
         before = re.findall(r"[\w-]+", re.sub(r"<\w+>", "", route.path.partition(f"<{parameter.name}>")[0]))
@@ -83,6 +90,16 @@ class Records:
         values += ["1"] * (parameter.pattern in (r"\d+", "[0-9]+") and not table)
         usable = (str(each) for value in values for each in _spellings(value) if _fits(parameter, each))
         return next((each for each in usable if self.redactor.text(each) == each), None), row
+
+    def keys_for(self, field_name: str) -> list[str]:
+        """The texts by which a field of that name may look a record up, those of a table that it names first."""
+        stem, column = _stem_and_column(field_name)
+        is_column = column in _TYPED_KEYS
+        table = self._table_named(stem if is_column else field_name)
+        own = [self.rows[table].get(each) for each in ([column] if is_column else _TYPED_KEYS)] if table else []
+        others = [row.get(column) for row in self.rows.values()] if is_column and column != "name" else []
+        texts = (each for each in (*own, *others) if isinstance(each, str) and self.redactor.text(each) == each)
+        return list(dict.fromkeys(filter(None, texts)))
 
     def address_of(self, route: Route) -> str | None:
         """None if nothing says what one of its parameters may be."""

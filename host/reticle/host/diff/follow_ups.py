@@ -10,6 +10,7 @@ from reticle.host.crawl.tasks import Key, Rank, Task, signature
 from reticle.host.crawl.tries import Tried
 from reticle.host.diff.guesses import (
     form_guesses,
+    lookup_guesses,
     methods_of,
     query_guesses,
     record_guesses,
@@ -96,7 +97,10 @@ class FollowUps:
                 self._add_route(route, place, records, *mark)
 
     def _vary_form(self, task: Task, tried: Tried, clues: InputHints) -> None:
-        for unlikely, each in form_guesses(task, tried, clues):
+        for unlikely, each in (
+            *form_guesses(task, tried, clues),
+            *lookup_guesses(task, tried, clues, self.leads.records),
+        ):
             self._add(unlikely, each)
         meant = {at for at, each in enumerate(tried.fields) if clues.is_about(each.attrs.get("name", ""))}
         if not meant:

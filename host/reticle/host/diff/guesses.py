@@ -19,6 +19,7 @@ from reticle.host.session.direct_request import DirectRequest
 
 _MOST_NAMES = 6
 _MOST_VALUES = 8
+_MOST_KEYS = 2
 _MISSING_RECORD = 999999
 _JUNK = ("x", "1", "")
 _METHODS = {
@@ -150,6 +151,16 @@ def form_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[tuple[
     if files := [at for at, (_, rules) in fields.items() if rules.kind == "file"]:
         rules = tuple(replace(each, attempt=each.attempt + (at in files)) for at, each in enumerate(tried.rules))
         yield 0.5, replace(_with_values(task, tried, "another kind of file", dict.fromkeys(files, True)), rules=rules)
+
+
+def lookup_guesses(task: Task, tried: Tried, clues: InputHints, records: Records) -> Iterator[tuple[float, Task]]:
+    """An invented coupon or user name finds nothing, so the code behind the look-up would never run."""
+    meant = _meant(fields := _open_fields(tried), clues)
+    for at, (field, rules) in fields.items():
+        keys = records.keys_for(field.attrs.get("name", "")) if rules.kind in ("text", "email") else []
+        for rank, key in enumerate(each for each in keys[:_MOST_KEYS] if _takes(field, rules, each)):
+            was_accepted = at not in meant and bool(tried.outcome.writes)
+            yield 0.2 + 0.3 * rank + 0.8 * was_accepted, _with_values(task, tried, "a record's key", {at: key})
 
 
 def undoing_guesses(task: Task, tried: Tried, clues: InputHints) -> Iterator[Task]:

@@ -110,6 +110,12 @@ def test_a_removed_line_must_run_on_the_base_and_says_what_kept_it_from_that(tmp
     assert why_unreached(line, goals) == """no input that was tried led into `if request.GET.get("size") == "L":`"""
 
 
+def test_a_line_in_another_branch_is_not_said_to_lie_past_the_first(tmp_path):
+    view = in_view("if user:\n    said = 1\nelse:\n    said = {}\nreturn said")
+    goals = after_running(goals_of(tmp_path, {"app.py": (view.format(2), view.format(3))}), {3, 4, 7})
+    assert [why_unreached(each, goals) for each in goals.unreached] == ["no input that was tried led into `else:`"]
+
+
 def test_a_pragma_excuses_no_line(tmp_path):
     edit = [BRANCH.format("L", each).replace(":\n        ", ":  # pragma: no cover\n        ") for each in (1, 2)]
     assert [each.line for each in after_running(goals_of(tmp_path, {"app.py": edit}), {3, 5}).unreached] == [4]

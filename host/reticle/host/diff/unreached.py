@@ -7,6 +7,7 @@ from reticle.host.diff.goals import Goals, UnreachedLine
 from reticle.host.lines.text_code import decode
 
 _CHOOSES = re.compile(r"\W*(if|elif|else|for|while|except|catch|case|empty)\b")
+_OTHER_BRANCH = re.compile(r"\W*(elif|else|except|catch|empty)\b")
 
 
 def _indent(row: str) -> int:
@@ -16,13 +17,15 @@ def _indent(row: str) -> int:
 def _blocked_at(rows: list[str], line: int, ran: set[int], own: frozenset[int]) -> str:
     """By the indentation, which any language has."""
     depth, outermost = _indent(rows[line - 1]), None
-    for above in (each for each in range(line - 1, 0, -1) if each in own and rows[each - 1].strip()):
-        if _indent(row := rows[above - 1]) < depth:
+    for above in range(line - 1, min(own) - 1, -1):
+        row = rows[above - 1]
+        if not row.strip() or not (above in own or _OTHER_BRANCH.match(row)):  # An `else` is no statement.
+            continue
+        is_flat_branch = above == line - 1 and row.lstrip().startswith("{") and _CHOOSES.match(row)
+        if _indent(row) < depth or is_flat_branch:  # A template's branches are often not indented.
             depth, outermost = _indent(row), above if _CHOOSES.match(row) else outermost
-        if above in ran and _indent(row) <= depth:
-            is_head = outermost is not None and (
-                outermost == above or rows[outermost - 1].split()[0].startswith(("else", "except", "}"))
-            )
+        if above in ran and above in own and _indent(row) <= depth:
+            is_head = outermost is not None and (outermost == above or bool(_OTHER_BRANCH.match(rows[outermost - 1])))
             at = outermost if outermost and is_head else above
             return f"no input that was tried {'led into' if is_head else 'got past'} `{rows[at - 1].strip()[:80]}`"
     return "no input that was tried led there"

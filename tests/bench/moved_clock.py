@@ -39,4 +39,5 @@ def days_later(days, folder):
     library = folder / "moved_clock.so"
     command = ["cc", "-shared", "-fPIC", f"-DDAYS={days}", "-x", "c", "-o", library, "-"]
     subprocess.run(command, input=SOURCE, text=True, check=True)
-    return {"LD_PRELOAD": str(library)}
+    # A host that lives a year from now would take every other project's stage for unused, and remove it.
+    return {"LD_PRELOAD": str(library), "XDG_CACHE_HOME": str(folder / "cache")}

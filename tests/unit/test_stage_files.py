@@ -231,3 +231,4 @@ def test_the_copies_of_a_project_that_is_gone_are_removed(tmp_path):
         os.utime(each / "project", (stamp := (each / "project").stat().st_mtime - 3600, stamp))
     remove_unused(kept)
     assert (kept.exists(), gone.exists(), kept.stat().st_mode & 0o777) == (True, False, 0o700)
+    assert list(kept.parent.iterdir()) == [kept]

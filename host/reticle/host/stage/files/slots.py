@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from uuid import uuid4
 
 from reticle.host.stage.files.tree import remove
 
 UNUSED_DAYS = 14
 _OWNER = "project"
+_DISCARDED = ".discarded"
 
 
 def cache_of(project_root: Path, environ: Mapping[str, str]) -> Path:
@@ -24,10 +26,14 @@ def cache_of(project_root: Path, environ: Mapping[str, str]) -> Path:
 
 def remove_unused(cache: Path) -> None:
     """Those of other projects that are gone, or have had no stage for a while."""
-    for owner in cache.parent.glob(f"*/{_OWNER}"):
+    for owner in list(cache.parent.glob(f"*/{_OWNER}")):
         with suppress(OSError):
             age = time.time() - owner.stat().st_mtime
             state = Path(os.fsdecode(owner.read_bytes()), ".reticle")
             is_idle = age > UNUSED_DAYS * 86400 and not (state / "host.json").exists()
             if is_idle or (age > 60 and not state.exists()):
-                remove(str(owner.parent))
+                # A stage that starts meanwhile must find all of its copy, or none.
+                owner.parent.rename(cache.parent / f"{uuid4().hex}{_DISCARDED}")
+    for folder in cache.parent.glob(f"*{_DISCARDED}"):
+        with suppress(OSError):
+            remove(str(folder))

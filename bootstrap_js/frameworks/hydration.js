@@ -1,4 +1,4 @@
-// A page that the server rendered looks ready before React has compared it with its own, which may throw.
+// A page that the server rendered looks ready before its framework has taken it over, which may throw, or reset a field.
 
 import { current } from "../core/cause.js";
 import { later } from "../core/natives.js";
@@ -7,6 +7,7 @@ import { begin } from "../core/work.js";
 const SERVER_RENDERED = ["__next_f", "__NEXT_DATA__", "__reactRouterContext", "__remixContext"];
 const CONTAINERS = "html, #__next, #root, #app";
 const FRAME_MS = 16;
+const MOST_FRAMES = 4000;
 
 /** A development overlay has a root of its own, which is none of these. @returns {any[]} */
 const containers = () => [document, ...document.querySelectorAll(CONTAINERS)];
@@ -21,6 +22,17 @@ function isTakenOver(container) {
 /** Next.js has a folder for its scripts, and React Router imports its own from the script that names its routes. */
 const hasRuntime = () => [...document.scripts].some(({ src, text }) => src.includes("/_next/") || /__(reactRouter|remix)RouteModules/.test(text));
 
+/** SvelteKit tells nobody. It adds its announcer for screen readers once it has mounted. */
+function awaitSvelteKit() {
+  if (![...document.scripts].some(({ text }) => /__sveltekit_\w+ = [^]*\b(kit|app)\.start\(/.test(text))) return;
+  const done = begin({ ...current(), traced: true }, "hydration", 0, () => ({ hasRuntime: true }));
+  const look = (/** @type {number} */ left) => {
+    if (document.getElementById("svelte-announcer")) done();
+    else if (left) later(() => look(left - 1), FRAME_MS);
+  };
+  look(MOST_FRAMES);
+}
+
 /**
  * @param {() => boolean} hasReactLoaded
  * @returns {(root: any) => void} to be told of each commit
@@ -28,6 +40,7 @@ const hasRuntime = () => [...document.scripts].some(({ src, text }) => src.inclu
 export function awaitHydration(hasReactLoaded) {
   let [isHydrated, done] = [false, () => {}];
   document.addEventListener("DOMContentLoaded", () => {
+    awaitSvelteKit();
     if (isHydrated || !SERVER_RENDERED.some((name) => name in window)) return;
     const facts = () => ({ hasRuntime: hasReactLoaded() || hasRuntime(), isTakenOver: !isHydrated && containers().some(isTakenOver) });
     done = begin({ ...current(), traced: true }, "hydration", 0, facts);

@@ -141,6 +141,14 @@ def test_a_check_waits_until_next_has_hydrated_the_page(root, agent):
         assert [is_yes(name) for name in ["client", "server"] * 2] == [False, True] * 2
 
 
+@pytest.mark.parametrize(("mounted", "verified"), [("", "unknown"), ("svelte-announcer", "yes")])
+def test_a_check_waits_until_sveltekit_has_mounted(agent, show, mounted, verified):
+    start = f"() => setTimeout(() => document.querySelector('p').id = '{mounted}', 200)"
+    show(f"<h1>Orders</h1><p></p><script>__sveltekit_dev = {{}}; const kit = {{start: {start}}}; kit.start()</script>")
+    verdict = agent.assert_(predicate=text("Orders"), timeout_ms=500)
+    assert (verdict["verified"], "hydrated" in verdict["because"]) == (verified, verified == "unknown"), verdict
+
+
 @pytest.mark.parametrize(
     ("page", "verified"),
     [

@@ -26,7 +26,7 @@ class WorkFacts(Camel):
     last_opacity: str = ""
     has_text: bool = False
     has_runtime: bool = False
-    """React has loaded, or the page names the scripts that bring it."""
+    """The framework has loaded, or the page names the scripts that bring it."""
     is_taken_over: bool = False
     """The page was hydrated, though no commit was told of."""
 

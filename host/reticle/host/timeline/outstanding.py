@@ -154,7 +154,7 @@ def outstanding(story: Story, is_named: Named, patience: Deadlines) -> list[Outs
             continue
         if work.is_own_job:
             until = limit if story.holds_action else max(limit, patience.deadline + _START_UP_MS)
-            found.append(Outstanding("React's hydration" if work.kind == "hydration" else f"a {work.kind}", until))
+            found.append(Outstanding("the page's hydration" if work.kind == "hydration" else f"a {work.kind}", until))
             continue
         is_timer = work.kind.endswith("timer") and work.due_ms > 0
         due_soon = (

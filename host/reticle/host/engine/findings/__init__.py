@@ -45,7 +45,7 @@ def find(predicate: Clause, story: Story, outcome: Outcome, declared: Sequence[C
         )
     if outcome.passed and (jobs := {work.kind for work in story.page.pending if work.is_own_job}):
         counter = (
-            "React has not hydrated the page yet"
+            "the page has not been hydrated yet"
             if "hydration" in jobs
             else "the browser is still at work that the action awaits"
         )

@@ -17,7 +17,7 @@ BUDGET = "--budget", 600
 FOUND = {
     "access GET /notes/<note_id>", "access POST /notes/<note_id>/rename", "failure POST /give", "failure POST /donate",
     "failure POST /invite", "failure POST /refill", "race POST /book", "race POST /refill", "growth GET /",
-    "failure POST /portrait", "access GET /letters",
+    "failure POST /portrait", "access GET /letters", "access POST /notes/<note_id>",
 }  # fmt: skip
 
 
@@ -55,7 +55,7 @@ def test_each_omission_is_found_once_with_its_line(tmp_path, url, peer):
     assert all(each["source"].startswith("app.py:") for each in found.values())
     assert len(payments) == 1  # That of the flow's own replay.
     peer.goto((tmp_path / "report.html").as_uri())
-    expect(peer.locator("h1")).to_contain_text("11 findings")
+    expect(peer.locator("h1")).to_contain_text("12 findings")
     expect(peer.locator(".waterfall")).to_contain_text("GET /notes/1")
     assert axe_violations(peer) == []
 

@@ -43,6 +43,7 @@ def write_flows(root):
     save(root, "read", [step("click", "link", "A private diary")], "Rename")
     save(root, "reply", [fair, step("click", "button", "Reply")], "was added")
     save(root, "rename", [fair, step("click", "button", "Rename")], "was saved")
+    save(root, "save-as-it-is", [fair, step("click", "button", "Save")], "was saved")
     upload = step("upload", "", "", content="Ada") | {"anchor": {"kind": "css", "value": "#picture"}}
     save(root, "portrait", [upload, step("click", "button", "Hang")], "was saved")
     save(root, "search", [step("click", "button", "Find")], "From the bank")

@@ -107,7 +107,10 @@ def note_of(note_id, *, is_checked=True):
 @app.get("/notes/<int:note_id>")
 def show(note_id):
     body = """<h1>{{ note.title }}</h1>{{ form("/notes/%d/reply" % note.id, "Reply") }}
-    {% if note.user_id == session.user %}{{ form("/notes/%d/rename" % note.id, "Rename") }}{% endif %}"""
+    {% if note.user_id == session.user %}{{ form("/notes/%d/rename" % note.id, "Rename") }}
+    <form method="post" action="/notes/{{ note.id }}">
+    <input type="hidden" name="csrf_token" value="{{ session.token }}">
+    <input name="title" aria-label="Title" value="{{ note.title }}"><button>Save</button></form>{% endif %}"""
     return page(body, note=note_of(note_id, is_checked=not CARELESS))
 
 
@@ -123,6 +126,14 @@ def rename(note_id):
     if note_of(note_id).user_id != session["user"] and not CARELESS:
         abort(403)
     run("update notes set title = 'Another title' where id = :id", id=note_id)
+    return done("The note was saved")
+
+
+@app.post("/notes/<int:note_id>")
+def edit(note_id):
+    if note_of(note_id).user_id != session["user"] and not CARELESS:
+        abort(403)
+    run("update notes set title = :title where id = :id", id=note_id, title=request.form["title"])
     return done("The note was saved")
 
 

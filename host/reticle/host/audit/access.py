@@ -161,7 +161,7 @@ class AccessTrial:
             raise Undecided(f"{self.other.name} {first.words}, and only a script says who is offered that")
         if self.other.key is None and not self.other.is_nobody and not self._names_a_record():
             raise Undecided(f"{self.other.name} {first.words}, and which rows are theirs is not known")
-        if not first.owners and not subject.sent.by_script:
+        if (not first.owners and not subject.sent.by_script) or pages.only_links_to(subject):
             await stage.start_over()
             if not await self.owners_pages.explore(stage, lambda: self.owners_pages.offers(subject)):
                 raise Undecided(f"{self.other.name} {first.words}, at an address to which no page of anybody's leads")

@@ -11,8 +11,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-from reticle.host.audit.attempts import TrialStage
-from reticle.host.audit.subjects import Subject
+from reticle.host.audit.attempts import READS, TrialStage
+from reticle.host.audit.subjects import Subject, named_action
 from reticle.host.audit.users import User, as_user, token_in
 from reticle.host.crawl.controls import LOGS_OUT
 from reticle.host.crawl.scouting.loading import Loaded
@@ -73,6 +73,8 @@ class OwnPages:
     """By path, the records that a query or a form's fields can name there."""
     _fields: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By path, the fields whose value is not the user's to type."""
+    _forms: set[tuple[str, str]] = field(default_factory=set)
+    """The path and the action of each that writes."""
     _waiting: list[str] = field(default_factory=list)
     _known: set[str] = field(default_factory=set)
     _opened: Counter[str] = field(default_factory=Counter)
@@ -88,7 +90,15 @@ class OwnPages:
         body = request.body.decode(errors="replace") if isinstance(request.body, bytes) else ""
         in_query = _records_named(parse_qsl(urlsplit(request.url).query))
         in_body = {each for each in _records_named(parse_qsl(body)) if each[0] in self._fields[path]}
-        return path in self._offered and in_query | in_body <= self._offered[path]
+        is_named = path in self._offered and in_query | in_body <= self._offered[path]
+        return is_named and not self.only_links_to(subject)
+
+    def only_links_to(self, subject: Subject) -> bool:
+        """A form often posts to its own page, and to see that page is not to be offered the form."""
+        url, action = subject.request.url, named_action(subject.request.url)
+        is_of_a_form = subject.request.method not in READS and (action or not subject.sent.by_script)
+        is_linked = any(_path(each) == _path(url) and _only_shows(each) for each in self._known)
+        return bool(is_of_a_form and is_linked and (_path(url), action) not in self._forms)
 
     def _offer(self, url: str) -> None:
         self._offered[_path(url)] |= _records_named(parse_qsl(urlsplit(url).query))
@@ -111,6 +121,9 @@ class OwnPages:
             self._offered[_path(action)] |= _records_named(
                 [(name, each.attributes.get("value") or "") for name, each in fixed]
             )
+        for sender in tree.css("form[method=post i], [formaction], a[data-method], a[data-turbo-method]"):
+            target = joined(url, next(filter(None, map(sender.attributes.get, ("formaction", "action", "href"))), ""))
+            self._forms.add((_path(target), named_action(target)))
         for link in (joined(url, each.attributes["href"] or "").partition("#")[0] for each in tree.css("a[href]")):
             if is_page_of(link, url):
                 self._offer(link)
@@ -146,8 +159,11 @@ class OwnPages:
             each for each in self._waiting if not query_names(each) or _PAGES.search(" ".join(query_names(each)))
         )
         is_cut_short = sum(self._opened.values()) >= _MOST_PAGES
-        return is_cut_short or any(
-            self.shapes.page(each) in goals - {self.shapes.page(subject.request.url)} for each in unopened
+        is_unread = self.only_links_to(subject) and _path(subject.request.url) in map(_path, self._waiting)
+        return (
+            is_cut_short
+            or is_unread
+            or any(self.shapes.page(each) in goals - {self.shapes.page(subject.request.url)} for each in unopened)
         )
 
     async def _read_data(self, stage: TrialStage, with_the_first_users: bool) -> None:

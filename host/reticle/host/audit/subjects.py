@@ -1,5 +1,6 @@
 """What an audit tries again: a request that a flow's step sent, and the data that it was sent on."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.walker import Effects, Walker
 from reticle.host.lines.ran import Lines
 from reticle.host.protocol.events import Request
-from reticle.host.protocol.server import Call
+from reticle.host.protocol.server import Call, Handled
 from reticle.host.timeline.requests import route_of
 from reticle.host.timeline.sql import writes_of
 
@@ -44,8 +45,8 @@ class Subject:
     calls: list[Call]
     lines: Lines
     status: int
-    written: frozenset[str]
-    """The tables."""
+    written: frozenset[tuple[str, str | None]]
+    """Each table, with what was done to it."""
 
     @property
     def request(self) -> Outgoing:
@@ -59,6 +60,16 @@ class Subject:
     def __str__(self) -> str:
         path, mark, query = route_of(self.request.url).partition("?")
         return f"{self.request.method} {path}{mark}{query if len(query) <= _LONGEST_QUERY else '...'}"
+
+
+def named_action(url: str) -> str:
+    """As SvelteKit spells it."""
+    return found[0] if (found := re.search(r"\?/\w+", url)) else ""
+
+
+def _action_of(request: Outgoing, unit: Handled) -> str:
+    """SvelteKit and Next.js send all of a page's actions to the page's own address."""
+    return f" {unit.handler.name}" if "next-action" in request.headers and unit.handler else named_action(request.url)
 
 
 @contextmanager
@@ -109,10 +120,13 @@ class SubjectFinder:
             ]
             if any(unit.sql or unit.calls or unit.mail or unit.started for unit in units):
                 calls = [call for served in outcome.story.units() for call in served.handled.calls]
-                name = f"{request.method} {self.shapes.page(request.url)}"
+                name = f"{request.method} {self.shapes.page(request.url)}{_action_of(request, units[0])}"
                 about = self.journey.names[0], in_words(step), name, each, cookies
                 writes = (query for unit in units for query in writes_of(unit) if query.took_effect)
-                did = units[0].status, frozenset(each.table for each in writes if not is_incidental(each.table))
+                did = (
+                    units[0].status,
+                    frozenset((each.table, each.op) for each in writes if not is_incidental(each.table)),
+                )
                 self.found.append(Subject(*about, tuple(earlier), tuple(self._way), calls, outcome.lines, *did))
             if units and request.method == "GET":
                 self._way.append(each)

@@ -13,6 +13,7 @@ from reticle.host.audit.growth import GrowthTrial
 from reticle.host.audit.own_pages import OwnPages
 from reticle.host.audit.race import RaceTrial
 from reticle.host.audit.subjects import Subject
+from reticle.host.audit.unchanged_values import with_a_change
 from reticle.host.audit.users import User
 from reticle.host.crawl.shapes import Shapes
 from reticle.host.crawl.walker import OutOfReach
@@ -83,10 +84,10 @@ class Trials:
         subject = stage.subject
         await stage.start_over()
         healthy = await stage.attempt()
-        written = {each.table for each in healthy.writes if each.took_effect}
+        written = {(each.table, each.op) for each in healthy.writes if each.took_effect}
         if healthy.answers[0].hops[0].status != subject.status or not subject.written <= written:
             raise OutOfReach("it did something else when it was sent again")
-        return healthy
+        return await with_a_change(stage, healthy)
 
     async def put(self, stage: TrialStage, owner: User | None, others: list[User]) -> None:
         subject = stage.subject
@@ -97,6 +98,9 @@ class Trials:
         except OutOfReach as error:
             self.not_tried[subject.name] = str(error)
             return
+        updates = any(each.op == "update" and each.took_effect for each in healthy.writes)
+        if updates and not healthy.story.rows.changed and not subject.only_shows:
+            self.not_tried[f"the write of {subject.name}"] = "it stores what the row holds; change a value in its flow"
         for kind in kinds if healthy.is_accepted else ():
             async for run in self._runs(kind, stage, healthy, owner, others):
                 self.tried.add(name_of(kind, subject))

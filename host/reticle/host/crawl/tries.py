@@ -12,7 +12,7 @@ from reticle.host.crawl.places import Journey, JourneyStep, Place, Reach
 from reticle.host.crawl.shapes import Shapes, has_id, is_repeatable
 from reticle.host.crawl.tasks import SIGNS_UP, Task, controls_of, fields_of, joined, only_discloses, signature
 from reticle.host.crawl.values import Rules, first_rules
-from reticle.host.crawl.variants import ORDINARY
+from reticle.host.crawl.variants import AS_IT_IS, ORDINARY
 from reticle.host.crawl.walker import Effects, OutOfReach, Walker
 from reticle.host.errors import Json
 from reticle.host.flows.proposals import objections, propose, steady_part
@@ -134,7 +134,7 @@ class TaskRunner:
             ),
             intent=f"{what} {variant}".strip(),
             is_sound=tried.journey.is_sound and not doubts and not deletes_unasked,
-            ends_in_a_write=bool(tried.outcome.sent and tried.outcome.writes),
+            ends_in_a_write=bool(tried.outcome.sent and tried.outcome.writes) and task.variant != AS_IT_IS,
             has_edge_input=task.variant not in ORDINARY,
         )
         return tried

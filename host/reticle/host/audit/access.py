@@ -10,13 +10,12 @@ from reticle.host.audit.attempts import Attempt, TrialStage, is_time
 from reticle.host.audit.findings import Flaw, Undecided, rows_in_words
 from reticle.host.audit.own_pages import OwnPages, links_in, text_of
 from reticle.host.audit.ownership import Ownership, key_of
-from reticle.host.audit.schema import TableSchema, is_incidental
+from reticle.host.audit.schema import TableSchema
 from reticle.host.audit.users import AGAINST_FORGERY, User, as_user, tokens_of
 from reticle.host.crawl.shapes import is_repeatable, query_names
 from reticle.host.engine.row_report import table_name
 from reticle.host.errors import Json
 from reticle.host.timeline.requests import route_of
-from reticle.host.timeline.sql import queries_of
 
 _SHORTEST, _LONGEST = 6, 60
 _MOST_ROWS_READ = 40
@@ -110,11 +109,8 @@ class AccessTrial:
     async def _read(self, attempt: Attempt) -> list[Reached]:
         got = text_of(attempt.answers[0]) + str([change.row for _, change in attempt.changes if change.op == "insert"])
         owners_got = text_of(self.healthy.answers[0]) + str([change.row for _, change in self.healthy.changes])
-        names = {name for unit in attempt.units for query in queries_of(unit) for name in query.tables}
         found: list[Reached] = []
-        for table in filter(
-            None, map(self.stage.schema.get, sorted(each for each in names if not is_incidental(each)))
-        ):
+        for table in attempt.tables_in(self.stage.schema):
             rows = await self.ownership.rows_of(table)
             times = Counter(value for row in rows for value in telling_values(row))
             for row in rows:

@@ -10,7 +10,7 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from reticle._origins import is_loopback, origin_of
-from reticle.host.audit.schema import Schema, is_incidental
+from reticle.host.audit.schema import Schema, TableSchema, is_incidental
 from reticle.host.audit.subjects import Subject
 from reticle.host.crawl.scouting.loading import Loaded, Loader, Outgoing, cookies_in, story_of
 from reticle.host.crawl.walker import OutOfReach, Walker
@@ -20,7 +20,7 @@ from reticle.host.mocks import Mock, Rules
 from reticle.host.protocol.rows import Change, WriteOp
 from reticle.host.protocol.server import FAULT_HEADER, Call, Fault, Handled
 from reticle.host.rows.watch import RowWatch
-from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, writes_of
+from reticle.host.timeline.sql import WRITE_OPS, Query, is_same_table, queries_of, writes_of
 from reticle.host.timeline.story import Changed, Rows, Story
 
 READS = ("GET", "HEAD", "OPTIONS")
@@ -107,6 +107,11 @@ class Attempt:
     @property
     def handler(self) -> str | None:
         return next(filter(None, (each.handler_at for each in self.units)), None)
+
+    def tables_in(self, schema: Schema) -> list[TableSchema]:
+        """Those that it read or wrote."""
+        names = {name for unit in self.units for query in queries_of(unit) for name in query.tables}
+        return list(filter(None, map(schema.get, sorted(each for each in names if not is_incidental(each)))))
 
     def source_of(self, table: str) -> str | None:
         own = (each.source for each in self.writes if is_same_table(each.table, table))

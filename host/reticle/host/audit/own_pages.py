@@ -95,10 +95,11 @@ class OwnPages:
 
     def only_links_to(self, subject: Subject) -> bool:
         """A form often posts to its own page, and to see that page is not to be offered the form."""
-        url, action = subject.request.url, named_action(subject.request.url)
+        path, action = _path(subject.request.url), named_action(subject.request.url)
         is_of_a_form = subject.request.method not in READS and (action or not subject.sent.by_script)
-        is_linked = any(_path(each) == _path(url) and _only_shows(each) for each in self._known)
-        return bool(is_of_a_form and is_linked and (_path(url), action) not in self._forms)
+        if not is_of_a_form or (path, action) in self._forms:
+            return False
+        return any(_path(each) == path and _only_shows(each) for each in self._known)
 
     def _offer(self, url: str) -> None:
         self._offered[_path(url)] |= _records_named(parse_qsl(urlsplit(url).query))

@@ -3,11 +3,10 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from urllib.parse import quote, quote_plus
 
 from reticle.host.audit.attempts import READS, Attempt, TrialStage, is_time
-from reticle.host.audit.schema import is_incidental
-from reticle.host.timeline.sql import queries_of
 
 _MOST_TRIES = 4
 _SHORTEST = 3
@@ -26,9 +25,7 @@ def bodies_with_another_text(body: bytes, stored: set[str]) -> Iterator[bytes]:
 
 async def _stored_texts(stage: TrialStage, attempt: Attempt) -> set[str]:
     """An ORM that sees no change sends no update, so the tables that it only read count too."""
-    names = {name for unit in attempt.units for query in queries_of(unit) for name in query.tables}
-    tables = filter(None, (stage.schema.get(each) for each in names if not is_incidental(each)))
-    rows = [row for table in tables for row in await table.rows()]
+    rows = [row for table in attempt.tables_in(stage.schema) for row in await table.rows()]
     return {each for row in rows for each in row.values() if isinstance(each, str)}
 
 
@@ -37,7 +34,7 @@ async def with_a_change(stage: TrialStage, healthy: Attempt) -> Attempt:
     subject, request = stage.subject, stage.subject.request
     if healthy.counts or not healthy.is_accepted or request.method in READS or not isinstance(request.body, bytes):
         return healthy
-    for body in list(bodies_with_another_text(request.body, await _stored_texts(stage, healthy)))[:_MOST_TRIES]:
+    for body in islice(bodies_with_another_text(request.body, await _stored_texts(stage, healthy)), _MOST_TRIES):
         await stage.start_over()
         attempt = await stage.attempt(request=(altered := replace(request, body=body)))
         if attempt.is_accepted and any(op == "update" for _, op in attempt.counts):

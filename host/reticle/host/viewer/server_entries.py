@@ -7,6 +7,7 @@ from itertools import groupby
 from reticle.host.engine.findings.quiet import tier_of_caught
 from reticle.host.engine.row_report import is_bookkeeping, row_words, shown_value
 from reticle.host.errors import Json
+from reticle.host.plurals import plural
 from reticle.host.protocol.events import Event, Request
 from reticle.host.protocol.server import Call, Caught, Mail, Raised, Statement
 from reticle.host.timeline.calls import calls_of
@@ -53,7 +54,7 @@ class ServerEntries:
     def _add_write(self, depth: int, write: Query) -> None:
         statement = write.statement
         fate = ", failed" if statement.failed else "" if write.committed else ", not committed"
-        count = "" if write.rows is None else f", {write.rows} row{'s' * (write.rows != 1)}"
+        count = "" if write.rows is None else f", {plural(write.rows, 'row')}"
         self._lines.add(
             depth, "sql", f"{write.op} {write.table}{count}{fate}", self._at(statement.at), statement.ms,
             tone="bad" if statement.failed else "doubt" if fate else "plain", source=write.source,
@@ -66,7 +67,7 @@ class ServerEntries:
 
     def _add_reads(self, depth: int, reads: list[Statement]) -> None:
         listed = [(self._lines.shown(each.sql, _MAX_SQL), each.source or "") for each in reads[:_MAX_READS]]
-        words = f"{len(reads)} read{'s' * (len(reads) > 1)}"
+        words = plural(len(reads), "read")
         at, ms = self._at(reads[0].at), sum(each.ms for each in reads)
         source = next(filter(None, (each.source for each in reads)), None)
         self._lines.add(depth, "sql", words, at, ms, source=source, statements=listed)

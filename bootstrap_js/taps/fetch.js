@@ -1,8 +1,8 @@
 // fetch, with its bodies.
 
-import { carry, nativeThen } from "../core/cause.js";
+import { carry, nativeThen, resume } from "../core/cause.js";
 import { lastWords } from "../core/emit.js";
-import { later } from "../core/natives.js";
+import { cancelLater, later } from "../core/natives.js";
 import { guarded, wrap } from "../core/patch.js";
 import { kindOf } from "../core/serialize.js";
 import { isTextual, tryOpenRequest } from "./request.js";
@@ -13,6 +13,9 @@ const { guard } = guarded("fetch");
 
 /** A body that the app reads piece by piece, and that is still coming after this long, is a stream. */
 const STREAM_AFTER_MS = 250;
+/** How long a write's answer is kept from the app for its body: if its length is declared, and if it may be a stream. */
+const HOLD_MS = { sized: 1000, open: 50 };
+const NativePromise = Promise;
 const readChunk = ReadableStreamDefaultReader.prototype.read;
 const bodyOf = /** @type {() => ReadableStream | null} */ (Object.getOwnPropertyDescriptor(Response.prototype, "body")?.get);
 
@@ -58,7 +61,23 @@ function failure(error, signal) {
   return aborted ? { aborted } : { error: String(error?.message ?? error) };
 }
 
-/** @param {Response} response @param {NonNullable<ReturnType<typeof tryOpenRequest>>} call @param {AbortSignal | undefined} signal */
+/** @typedef {NonNullable<ReturnType<typeof tryOpenRequest>>} Call */
+
+/**
+ * An app may leave the page as soon as it has a write's status, and a failure in the body would go with it.
+ * So it gets the status with the body, as from a slower network. One that can abort the request is not kept waiting.
+ * @param {Response} response @param {Call} call @param {AbortSignal | undefined} signal
+ */
+function holdMs({ headers }, call, signal) {
+  if (signal || call.request.method === "GET") return 0;
+  if (headers.has("content-length")) return HOLD_MS.sized;
+  return /json/i.test(headers.get("content-type") ?? "") ? HOLD_MS.open : 0;
+}
+
+/**
+ * @param {Response} response @param {Call} call @param {AbortSignal | undefined} signal
+ * @returns {Promise<Response> | undefined} the answer, if the app must wait for it
+ */
 function record(response, call, signal) {
   const contentType = response.headers.get("content-type");
   const head = {
@@ -80,10 +99,12 @@ function record(response, call, signal) {
   }
   if (!isTextual(contentType) || response.status === 0) {
     answer.forget();
-    return call.finish(head);
+    call.finish(head);
+    return;
   }
   call.noteAnswer();
   let read = false;
+  let handOver = () => {};
   const reportHead = () => call.finish({ ...head, responseCut: true });
   lastWords.add(reportHead);
   const giveUp = readCopy(copy(), call.limit, (responseBody, responseCut, error) => {
@@ -97,8 +118,20 @@ function record(response, call, signal) {
     const isLetGo = streamed && "aborted" in ending;
     if (streamed && error) answer.close();
     call.finish({ ...head, responseBody, responseCut, streamed, responseSize: responseCut ? undefined : responseBody.length, ...(isLetGo ? {} : ending) });
+    handOver();
   });
   answer.onPiecewise = () => later(() => read || giveUp(), STREAM_AFTER_MS);
+  const longest = read ? 0 : holdMs(response, call, signal);
+  if (!longest) return;
+  return new NativePromise((resolve) => {
+    const timer = later(() => handOver(), longest);
+    handOver = () => {
+      handOver = () => {};
+      cancelLater(timer);
+      resume(call.cause);
+      resolve(response);
+    };
+  });
 }
 
 /** @param {Scope} scope */
@@ -116,12 +149,15 @@ export function tapFetch(scope) {
       });
     }
     const signal = init?.signal ?? given?.signal;
-    return carry(
+    /** @type {Promise<Response> | undefined} */
+    let held;
+    const answered = carry(
       Reflect.apply(native, self, args),
       call.cause,
-      (response) => guard(() => record(response, call, signal)),
+      (response) => guard(() => (held = record(response, call, signal))),
       (error) => guard(() => call.finish(failure(error, signal))),
     );
+    return nativeThen.call(answered, (response) => held ?? response);
   });
   tapStreamReads(scope);
 }

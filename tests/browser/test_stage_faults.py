@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -122,12 +122,26 @@ sys.addaudithook(refuse)
 """
 
 
+@contextmanager
+def something_to_save(root):
+    """Without the flow `order` and the last crawl's notes, a crawl finds a form that no flow sends."""
+    (root / ".reticle/crawl.json").unlink(missing_ok=True)
+    kept = {path: path.read_bytes() for path in root.glob(".reticle/f*s/order.*")}
+    for path in kept:
+        path.unlink()
+    try:
+        yield
+    finally:
+        for path, data in kept.items():
+            path.write_bytes(data)
+
+
 @pytest.mark.parametrize(
     ("folders", "command", "codes"),
     [
         (["stage/"], ["verify"], [1]),
         (["runs", "lines", "history", ".history", "gate", ".gate"], ["gate"], [0, 1]),
-        (["flows/", "footprints/", "runs"], ["verify", "--crawl", "--budget", "30"], [1]),
+        (["flows/", "footprints/", "runs"], ["verify", "--crawl", "--budget", "20"], [1]),
     ],
     ids=["the stage", "the gate", "the crawl"],
 )
@@ -137,7 +151,10 @@ def test_a_full_disk_is_named_and_costs_nothing_that_was_saved(own, tmp_path, fo
     own.stop_host()
     wait_for(lambda: cli(own.root, "status").returncode)
     flag.touch()
-    with edited(own.root, ("app.py", "cents * 2", "2 * cents" + " " * len(command))):
+    with (
+        edited(own.root, ("app.py", "cents * 2", "2 * cents" + " " * len(command))),
+        something_to_save(own.root) if "--crawl" in command else nullcontext(),
+    ):
         run = cli(own.root, *command, PYTHONPATH=str(tmp_path), **SECRETS)
     said = run.stdout + run.stderr
     assert run.returncode in codes and "Traceback" not in said and "Reticle failed" not in said, said

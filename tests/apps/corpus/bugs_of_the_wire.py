@@ -84,6 +84,7 @@ CASES = [
         Case("landing-page-throws", "await save(); location = api('next', {html: `Saved<script>${BUG} && null.x<\\/script>`})", broken=vetoed("uncaught-error")),
         Case("500-then-leave", f"await save({FAILS}); location = '/landing'", says="500", broken=vetoed("request-failed")),
         Case("write-cut-off-by-leaving", "const sent = save({delay: BUG ? 9000 : 0}); BUG || await sent; location = '/landing'", broken=doubted("write-pending")),
+        Case("error-in-a-late-body-then-leave", "await save({lateBody: 1, body: JSON.stringify(BUG ? {ok: false, error: 'denied'} : {ok: true})}); location = '/landing'", says="denied", broken=vetoed("failure-in-ok-response")),
         Case("lost-on-reload", "BUG || sessionStorage.setItem('note', 'Saved'); say('Saved')", setup="say(sessionStorage.getItem('note')); sessionStorage.removeItem('note')", options={"durable": True}, says="after a reload", broken=missed("text.present")),
     ),
     *category(

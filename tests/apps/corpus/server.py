@@ -42,6 +42,11 @@ async def worker(request):
     return Response(code, media_type="text/javascript")
 
 
+async def _late(body):
+    await asyncio.sleep(0.15)
+    yield body
+
+
 async def api(request):
     options = request.query_params
     await request.body()
@@ -58,6 +63,8 @@ async def api(request):
     if "pad" in options:
         body = json.dumps({"pad": "x" * int(options["pad"]), **json.loads(body)})
     headers = {"Content-Disposition": "attachment; filename=a.json"} if "attachment" in options else {}
+    if "lateBody" in options:
+        return StreamingResponse(_late(body), status, {"Content-Length": str(len(body))}, "application/json")
     return Response("" if status == 204 else body * int(options.get("times", 1)), status, headers, "application/json")
 
 

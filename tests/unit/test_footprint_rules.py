@@ -89,6 +89,9 @@ def differs(was, now, *, is_data=False):
         ("http://localhost:41234/a", "http://localhost:5000/a"),
         ("3f2b8c1e-0a4d-4e55-9b1c-7d8e9f0a1b2c", "00000000-0000-4000-8000-000000000000"),
         ("/r/Zk3x_9QpL2mNvB7cYtR1sA", "/r/abcdefghijklmnopqrstuv"),
+        ("/join/Im4x1.7k3x9QpL2mNvB7cYtR1sAq3xZ0w", "/join/Im4x1.Zk3xQQpL2mNvB7cYtR1sAq3xZ0w"),
+        ("/join/Zk3x_9QpL2mNvB7cYtR1sA.2", "/join/Qk3x_9QpL2mNvB7cYtR1sB.2"),
+        ("/join/Im4x.aG3x1A.7k3x9QpL2mNvB7cYtR1sAq3xZ0w", "/join/Im4x.aG3x2Q.Zk3xQQpL2mNvB7cYtR1sAq3xZ0w"),
         ("Hello UAB12CD34E", "Hello uab12cd34e"),
         ("x" * 300 + " Monday 2026-12-28", "x" * 300 + " Friday 2028-07-14"),
     ],
@@ -106,6 +109,8 @@ def test_another_day_machine_or_chance_is_no_difference(was, now):
         ("Made 2026-12-28 08:00", "Made"),
         ("3 apples for 2000", "4 apples for 2000"),
         ("3 of 2000", "4 of 2000"),
+        ("Ratio 0.3333333333333333", "Ratio 0.6666666666666666"),
+        ("Ratio 1.23456789012e5", "Ratio 1.23456789013e5"),
         ("Version 1.2.3", "Version 1.2.4"),
         ("a-rather-long-slug-of-a-post", "a-rather-long-slug-of-a-page"),
         ("<varies>", "anything"),
@@ -115,6 +120,12 @@ def test_another_day_machine_or_chance_is_no_difference(was, now):
 )
 def test_another_value_is_a_difference(was, now):
     assert differs(was, now)
+
+
+def test_an_older_footprint_of_a_timed_token_still_holds():
+    stored = parse(as_text(footprint('mail link "/join/Im4x.<varies>.<token>"')).replace("format 2", "format 1"))
+    older = Masks(MONDAY, Redactor(), format=1)
+    assert not compare(stored, footprint(f"mail link {older.quoted('/join/Im4x.aG3x2Q.Zk3xQQpL2mNvB7cYtR1sAq3xZ0w')}"))
 
 
 def test_an_old_date_in_data_and_a_typed_one_are_kept():

@@ -1,4 +1,8 @@
+import time
+
 import pytest
+from django.core.signing import TimestampSigner
+from itsdangerous import URLSafeTimedSerializer
 
 from reticle.host.engine.row_report import shown_value
 from reticle.host.lines.not_yet_run import Unreached
@@ -26,11 +30,27 @@ def test_a_secret_is_masked(template):
     "text",
     [
         '{"tokens_used":5,"author":"Ada"}', "/reset/done/", "Enter your password", "designer=1&inside=2", "pinned=1&sort_key=a",
-        "npm_config_registry", "sk-folding-cube", "task-1234567890123456789012", '{"name": "site_title", "value": "Shop"}',
+        "npm_config_registry", "sk-folding-cube", "this.client.getUserAccountSettingsAsync()",
+        "task-1234567890123456789012", '{"name": "site_title", "value": "Shop"}',
     ],
 )  # fmt: skip
 def test_ordinary_text_is_left(text):
     assert Redactor().text(text) == text
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        URLSafeTimedSerializer("key").dumps,
+        TimestampSigner(key="key", fallback_keys=[]).sign,
+        lambda value: TimestampSigner(key="key", fallback_keys=[]).sign(value).replace(":", "%3A"),
+    ],
+    ids=["itsdangerous", "django", "django, escaped"],
+)
+def test_a_timed_token_loses_its_signature(sign, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_790_000_000)
+    for token in (sign(f"user{number}") for number in range(300)):
+        assert token[-20:] not in Redactor().text(f"Open http://localhost/join/{token}."), token
 
 
 def test_settings_add_and_allow_keys():

@@ -15,6 +15,8 @@ _PREFIXES = (
 )  # fmt: skip
 # A digit or a capital tells a key from a name such as `npm_config_registry`.
 _RANDOM = r"(?=[\w.-]*[0-9A-Z])[\w-]{6,}(?:\.[\w-]{6,})*"
+# SHA-1, SHA-256 or SHA-512 in base64 for URLs, whose last character has spare bits.
+_DIGEST = r"(?:[\w-]{26}|[\w-]{42}|[\w-]{85})[AEIMQUYcgkosw048](?![\w-])"
 
 SHAPES = re.compile(
     "|".join(
@@ -25,6 +27,9 @@ SHAPES = re.compile(
             r"\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}",
             r"(?<=\b[Bb]earer )[\w.~+/=-]{16,}|(?<=\bBasic )[\w+/=]{16,}",
             r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\w+/=\s\\]*",
+            # The signature after a timestamp, as itsdangerous and Django write it.
+            rf"(?<=[\w-]\.[Y-Za-z][\w-]{{5}}\.)(?=[\w-]*[a-z])(?=[\w-]*(?:[A-Z]{{2}}|[A-Z]\d|\d[A-Z])){_DIGEST}",
+            rf"(?:(?<=:[12]\w{{5}}:)|(?<=%3A[12]\w{{5}}%3A)){_DIGEST}",
             # Whoever knows a webhook's address may post to it.
             r"(?<=hooks\.slack\.com/)(?:services|workflows|triggers)/[\w/]{8,}",
             r"(?<=/api/webhooks/)\d{15,}/[\w-]{16,}|(?<=\.office\.com/webhookb2/)[\w@/-]{16,}",

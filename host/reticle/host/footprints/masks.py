@@ -71,16 +71,11 @@ _KNOWN_ZONE = (
 )
 
 
-def _finder(shapes: dict[str, str]) -> re.Pattern[str]:
+def _finder(shapes: dict[str, str], **own_patterns: str) -> re.Pattern[str]:
+    """Unless a kind has its own pattern, it is found only as a whole word, and never as a part of a decimal."""
     kinds = ("uuid", "time", "port", "token", "date", "duration")
-    return re.compile(
-        "|".join(
-            f"(?P<port>{shapes[kind]})"
-            if kind == "port"
-            else rf"(?<![^\W_])(?<!\d[.,])(?P<{kind}>{shapes[kind]})(?![^\W_]|[.,]\d)"
-            for kind in kinds
-        )
-    )
+    patterns = {kind: rf"(?<![^\W_])(?<!\d[.,])(?P<{kind}>{shapes[kind]})(?![^\W_]|[.,]\d)" for kind in kinds}
+    return re.compile("|".join((patterns | {"port": f"(?P<port>{shapes['port']})"} | own_patterns).values()))
 
 
 def _narrowed(shape: str) -> str:
@@ -89,7 +84,12 @@ def _narrowed(shape: str) -> str:
     return shape.replace(_ZONE, _KNOWN_ZONE).replace(day_first, rf"{day_first}(?!\.? {_DAY}(?![\d:]| ?[AaPp]\.?[Mm]))")
 
 
-_FOUND = _finder({kind: _narrowed(shape) for kind, shape in _SHAPES.items()})
+_FOUND = _finder(
+    {kind: _narrowed(shape) for kind, shape in _SHAPES.items()},
+    # The parts of a signed token have dots between them, and may begin or end with a digit.
+    token=rf"(?<![^\W_])(?!(?<=\d[.,])\d+(?:e\d*)?\b)(?P<token>{_SHAPES['token']})(?![^\W_])",
+    varies=rf"(?:(?<=[.:])|(?<=%3A))(?P<varies>[\w-]{{6}})(?=(?:[.:]|%3A){SECRET})",
+)
 _FOUND_IN_FORMAT_1 = _finder(_SHAPES)
 _TIME_OF_DAY = re.compile(rf"(?<![\d:])(?:{_narrowed(_CLOCK)}|noon|midnight)$")
 _STAMP_IN_NAME = re.compile(rf"(.*[_-])({_YEAR}[01]\d[0-3]\d[T_-][012]\d[0-5]\d(?:\d\d)?)((?:[_-].*)?)")

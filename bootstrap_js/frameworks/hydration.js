@@ -7,7 +7,6 @@ import { begin } from "../core/work.js";
 const SERVER_RENDERED = ["__next_f", "__NEXT_DATA__", "__reactRouterContext", "__remixContext"];
 const CONTAINERS = "html, #__next, #root, #app";
 const FRAME_MS = 16;
-const MOST_FRAMES = 4000;
 
 /** A development overlay has a root of its own, which is none of these. @returns {any[]} */
 const containers = () => [document, ...document.querySelectorAll(CONTAINERS)];
@@ -25,12 +24,8 @@ const hasRuntime = () => [...document.scripts].some(({ src, text }) => src.inclu
 /** SvelteKit tells nobody. It adds its announcer for screen readers once it has mounted. */
 function awaitSvelteKit() {
   if (![...document.scripts].some(({ text }) => /__sveltekit_\w+ = [^]*\b(kit|app)\.start\(/.test(text))) return;
-  const done = begin({ ...current(), traced: true }, "hydration", 0, () => ({ hasRuntime: true }));
-  const look = (/** @type {number} */ left) => {
-    if (document.getElementById("svelte-announcer")) done();
-    else if (left) later(() => look(left - 1), FRAME_MS);
-  };
-  look(MOST_FRAMES);
+  const facts = () => ({ hasRuntime: true, isTakenOver: Boolean(document.getElementById("svelte-announcer")) });
+  begin({ ...current(), traced: true }, "hydration", 0, facts);
 }
 
 /**

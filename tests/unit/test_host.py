@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from importlib.metadata import version
 
 import pytest
 
@@ -106,3 +107,12 @@ def test_mcp_answers_old_new_and_broken_messages(tmp_path):
     expected = [each for _, each in CONVERSATION if each is not None]
     assert [{key: got[key] for key in each} for got, each in zip(answers, expected, strict=True)] == expected
     assert not run.stderr and not any(tmp_path.iterdir())
+
+
+def test_the_version_is_printed(tmp_path):
+    assert cli(tmp_path, "--version").stdout == f"reticle {version('reticle-py')}\n"
+
+
+def test_a_flows_name_is_not_taken_for_an_address(tmp_path):
+    run = cli(tmp_path, "verify", "add-note")
+    assert run.returncode == 2 and """reticle call flow_replay '{"flowName": "add-note"}'""" in run.stderr

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reticle.host.stage.files import watcher
+from reticle.host.stage.files import slots, watcher
 from reticle.host.stage.files.repository import repository_of
 from reticle.host.stage.files.resource import Files
 from reticle.host.stage.files.slots import cache_of, remove_unused
@@ -231,4 +231,21 @@ def test_the_copies_of_a_project_that_is_gone_are_removed(tmp_path):
         os.utime(each / "project", (stamp := (each / "project").stat().st_mtime - 3600, stamp))
     remove_unused(kept)
     assert (kept.exists(), gone.exists(), kept.stat().st_mode & 0o777) == (True, False, 0o700)
+    assert list(kept.parent.iterdir()) == [kept]
+
+
+def test_a_removal_that_breaks_off_leaves_no_half_of_a_copy(tmp_path, monkeypatch):
+    kept, gone = (cache_of(tmp_path / name, {"XDG_CACHE_HOME": str(tmp_path)}) for name in ("kept", "gone"))
+    write(gone, {"slot/app.py": "1", "slot/views.py": "1"})
+    os.utime(gone / "project", (0, 0))
+
+    def break_off(folder):
+        (tmp_path / folder / "slot/app.py").unlink()
+        raise OSError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(slots, "remove", break_off)
+        remove_unused(kept)
+    assert not gone.exists()
+    remove_unused(kept)
     assert list(kept.parent.iterdir()) == [kept]

@@ -32,6 +32,8 @@ def telling_values(row: Json) -> set[str]:
 class Reached:
     """A row that the other user changed or read."""
 
+    what: str
+    """The table, and what was done to it."""
     words: str
     source: str | None
     values: set[str]
@@ -103,7 +105,7 @@ class AccessTrial:
                 about = [await self._values_around(*each) for each in parents or [(table, row)]]
                 others = owners - {self.other.key or ""}
                 words = rows_in_words(name, group.op, 1) + _whose(others)
-                found.append(Reached(words, group.source, set().union(*about), others))
+                found.append(Reached(f"{group.op} {name}", words, group.source, set().union(*about), others))
         return found
 
     async def _read(self, attempt: Attempt) -> list[Reached]:
@@ -127,14 +129,15 @@ class AccessTrial:
                         else ""
                     )
                     words = f"read {table.name} {key_of(table, row)}{whose}"
-                    found.append(Reached(words, attempt.handler, telling_values(row), owners, is_read=True))
+                    what = f"read {table.name}"
+                    found.append(Reached(what, words, attempt.handler, telling_values(row), owners, is_read=True))
         return sorted(found, key=lambda each: not each.owners)[:_MOST_ROWS_READ]
 
     def _is_shown(self, reached: Reached) -> bool:
         return any(map(self.pages.shows, reached.values))
 
-    async def _not_shared(self, reached: list[Reached]) -> Reached | None:
-        """The first that the other user's own pages do not account for."""
+    async def _not_shared(self, reached: list[Reached]) -> list[Reached]:
+        """Those that the other user's own pages do not account for."""
         stage, subject, pages = self.stage, self.subject, self.pages
 
         def left() -> list[Reached]:
@@ -145,7 +148,7 @@ class AccessTrial:
             )
 
         if await pages.explore(stage, lambda: not left(), follows_scripts=not self.owner.outranks(self.other)):
-            return None
+            return []
         first = left()[0]
         if pages.may_lead_to(subject):
             raise Undecided(f"{self.other.name} {first.words}, and has more pages than were read")
@@ -161,14 +164,14 @@ class AccessTrial:
             await stage.start_over()
             if not await self.owners_pages.explore(stage, lambda: self.owners_pages.offers(subject)):
                 raise Undecided(f"{self.other.name} {first.words}, at an address to which no page of anybody's leads")
-        return first
+        return left()
 
     async def _is_refused(self, url: str) -> bool:
         stage, home = self.stage, self.subject.request.url
         status = (await stage.loader(self.other.browser).load(url, home)).hops[-1].status
         return status in (403, 404) and bool((await stage.own_loader.load(url, home)).hops[-1].ok)
 
-    async def _listed_and_refused(self, attempt: Attempt, reached: list[Reached]) -> Reached | None:
+    async def _listed_and_refused(self, attempt: Attempt, reached: list[Reached]) -> list[Reached]:
         """A search that they are offered may find a row whose own page the app does not let them open."""
         links = links_in(attempt.answers[0]) if self.subject.only_shows else []
         listed = [
@@ -182,21 +185,24 @@ class AccessTrial:
                 is_search = query_names(self.subject.request.url)
                 if not is_search or await self.pages.explore(self.stage, partial(self._is_shown, first)):
                     raise Undecided(f"{self.other.name} {first.words}, in a list whose link to it is refused")
-                return first
-        return None
+                return [first]
+        return []
 
     def _names_a_record(self) -> bool:
         return bool(re.search(r"\d", self._asked))
 
-    async def run(self) -> Flaw | None:
-        attempt = await self._send()
+    async def run(self) -> list[Flaw]:
+        attempt, user = await self._send(), self.other.name
         if not attempt.changes and not attempt.is_accepted:
-            return None
+            return []
         await self.stage.start_over()
         if not (reached := await self._written(attempt) + await self._read(attempt)):
-            return None
-        if not (first := await self._not_shared(reached) or await self._listed_and_refused(attempt, reached)):
-            return None
+            return []
+        if not (not_theirs := await self._not_shared(reached) or await self._listed_and_refused(attempt, reached)):
+            return []
         if self.other.is_nobody and not is_repeatable(self.subject.request.url):
-            raise Undecided(f"nobody {first.words}, at an address whose token may be meant to allow that")
-        return Flaw(f"{self.other.name}: {self.subject} {first.words}", first.source, attempt, user=self.other.name)
+            raise Undecided(f"nobody {not_theirs[0].words}, at an address whose token may be meant to allow that")
+        return [
+            Flaw(f"{user} {each.what}", f"{user}: {self.subject} {each.words}", each.source, attempt, user=user)
+            for each in not_theirs
+        ]

@@ -43,6 +43,8 @@ class AuditOptions:
     """The names of the findings to look for."""
     is_changed: Callable[[Lines], bool] = lambda _lines: True
     """Whether a step that ran these lines is to be tried."""
+    finds_every_flaw: bool = False
+    """Needed to compare two commits, or a request's old flaw would hide its new one."""
 
 
 def login_flows(flows: list[Flow]) -> list[Flow]:
@@ -136,7 +138,8 @@ class Audit:
             if not logins.users:  # An app's routes are known once it has served.
                 await walker.replay([JourneyStep(navigation_step({"url": "/"}))])
             shapes = Shapes(await walker.tab.agents.routes_on(walker.environment.id))
-            self.trials = Trials(shapes, self.options.kinds, self.options.only, total >= _SECONDS_FOR_TIMEOUTS)
+            options, lets_calls_time_out = self.options, total >= _SECONDS_FOR_TIMEOUTS
+            self.trials = Trials(shapes, options.kinds, options.only, lets_calls_time_out, options.finds_every_flaw)
             self.trials.not_tried |= {"access by another user": "; ".join(logins.trouble)} if logins.trouble else {}
             nobody, names = User("nobody"), {each.name for each in logging_in}
             flows = [each for each in self.flows if each.name not in names or "{{unique}}" in str(each.to_json())]

@@ -23,6 +23,7 @@ from reticle.host.timeline.sql import Query, writes_of
 _MOST_WRITES = 12
 _SILENT_MS = 11_000
 """A little over the usual timeout of a call."""
+_WITH_A_DIGIT = re.compile(r"(?<=[/:])[\w-]*\d[\w-]*")
 _SUCCESS = re.compile(r"\b(success\w*|saved|added|created|updated|deleted|removed|sent|done|paid|thank|placed)", re.I)
 _TROUBLE = re.compile(r"\b(error|fail\w*|could ?n.?t|could not|unable|wrong|problem|not (be|been)|again|later)\b", re.I)
 
@@ -99,11 +100,16 @@ class FailureTrial:
         claim = await self._claim_of_success(attempt, loader) if missing or (lost_a_call and is_unchanged) else None
         return claim and f"went on, and {claim}"
 
-    def _flaw(self, attempt: Attempt, harm: str | None, fault: str, source: str | None) -> Flaw | None:
+    def _flaw(self, attempt: Attempt, harm: str | None, fault: str, source: str | None) -> list[Flaw]:
         words = f"when {fault}, {self.stage.subject} {harm}"
-        return Flaw(words, source or attempt.handler, attempt, fault=fault) if harm else None
+        # An address may hold an id that is drawn anew.
+        return (
+            [Flaw(_WITH_A_DIGIT.sub("#", fault), words, source or attempt.handler, attempt, fault=fault)]
+            if harm
+            else []
+        )
 
-    async def _fail_write(self, unit: Handled, write: Query, earlier: list[Query]) -> Flaw | None:
+    async def _fail_write(self, unit: Handled, write: Query, earlier: list[Query]) -> list[Flaw]:
         stage, loader = self.stage, self.stage.own_loader
         if not (table := stage.schema.get(write.table)):
             raise Undecided(f"the table {write.table} is in no database that the stage reads")
@@ -112,14 +118,14 @@ class FailureTrial:
             send = partial(stage.send, [(loader, stage.subject.request)])
             attempt = await reading.added_to(await with_failing_write(stage.environment, table, write, earlier, send))
         if not any(statement.failed for each in attempt.units for statement in each.sql):
-            return None  # A transaction has held the table since an earlier write, so these stand or fall together.
+            return []  # A transaction has held the table since an earlier write, so these stand or fall together.
         nth = sum(each.op == write.op for each in earlier)
         fault = (
             f"{write.op} number {nth + 1} in {table.name} failed" if nth else f"the {write.op} in {table.name} failed"
         )
         return self._flaw(attempt, await self._harm(attempt, loader, unit), fault, write.source)
 
-    async def _fail_commit(self, unit: Handled, write: Query) -> Flaw | None:
+    async def _fail_commit(self, unit: Handled, write: Query) -> list[Flaw]:
         stage, loader = self.stage, self.stage.own_loader
         if table := stage.schema.get(write.table):
             await stage.start_over()
@@ -129,24 +135,24 @@ class FailureTrial:
             if attempt.counts != self.healthy.counts:
                 fault = f"the commit of the {write.op} in {table.name} failed"
                 return self._flaw(attempt, await self._harm(attempt, loader, unit), fault, write.source)
-        return None
+        return []
 
-    async def _fail_call(self, unit: Handled, call: Call, answer: Mock, words: str) -> Flaw | None:
+    async def _fail_call(self, unit: Handled, call: Call, answer: Mock, words: str) -> list[Flaw]:
         address, loader = call.url.partition("?")[0], self.stage.own_loader
         await self.stage.start_over([(re.compile(re.escape(address)), answer)])
         attempt = await self.stage.attempt(loader)
         harm = await self._harm(attempt, loader, unit, lost_a_call=call in self.healthy.calls_that_write)
         return self._flaw(attempt, harm, f"{call.method} {address} {words}", call.source)
 
-    async def _fail_mail(self, unit: Handled) -> Flaw | None:
+    async def _fail_mail(self, unit: Handled) -> list[Flaw]:
         """A page that tells of a row is right even so. If there is no row, the mail was all that it told of."""
         attempt = await self.stage.attempt_with("mail", loader := self.stage.own_loader)
         if not any(each.unsent for each in attempt.units):
-            return None  # It goes by a call to a mail service, which is failed as any call is.
+            return []  # It goes by a call to a mail service, which is failed as any call is.
         harm = await self._harm(attempt, loader, unit, lost_a_call=not self.healthy.counts)
         return self._flaw(attempt, harm, "its mail could not be sent", unit.mail[0].source)
 
-    async def _fail_hand_over(self, unit: Handled, job: Started) -> Flaw | None:
+    async def _fail_hand_over(self, unit: Handled, job: Started) -> list[Flaw]:
         attempt = await self.stage.attempt_with("hand-over", loader := self.stage.own_loader)
         if any(started.name == job.name for each in attempt.units for started in each.started):
             raise Undecided(f"the job {job.name} is handed over in a way that the audit cannot fail")

@@ -10,6 +10,8 @@ from reticle.host.protocol.rows import WriteOp
 
 Kind = Literal["access", "failure", "race", "growth"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+Identity = tuple[str, str]
+"""A finding's name, and its flaw's harm."""
 _VERBS = {"insert": "added", "update": "changed", "delete": "deleted"}
 
 
@@ -17,6 +19,8 @@ _VERBS = {"insert": "added", "update": "changed", "delete": "deleted"}
 class Flaw:
     """One trial's. It becomes a finding once it has happened twice."""
 
+    harm: str
+    """What tells it from another flaw of the same request, and is the same at another commit."""
     words: str
     source: str | None
     attempt: Attempt
@@ -24,7 +28,7 @@ class Flaw:
     fault: str = ""
 
 
-Trial = Callable[[], Awaitable[Flaw | None]]
+Trial = Callable[[], Awaitable[list[Flaw]]]
 
 
 def name_of(kind: Kind, subject: Subject) -> str:
@@ -41,6 +45,10 @@ class AuditFinding:
     @property
     def name(self) -> str:
         return name_of(self.kind, self.subject)
+
+    @property
+    def identity(self) -> Identity:
+        return self.name, self.flaw.harm
 
 
 class Undecided(Exception):

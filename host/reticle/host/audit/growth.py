@@ -85,18 +85,19 @@ class GrowthTrial:
         names = dict.fromkeys(each.table for each in lists if each.op == "select" and not is_incidental(each.table))
         return list(filter(None, map(self.stage.schema.get, names)))[:_MOST_TABLES]
 
-    async def run(self, table: TableSchema) -> Flaw | None:
+    async def run(self, table: TableSchema) -> list[Flaw]:
         await self.stage.start_over()
         if not await _multiply(table):
-            return None
+            return []
         attempt = await self.stage.attempt()
         before, after = _statements(self.healthy), _statements(attempt)
-        for (sql, source), more in (after - before).most_common(1):
+        tables = {each.statement.sql: each.table for unit in attempt.units for each in queries_of(unit)}
+        fault, flaws, repeated = f"with ten times the rows in {table.name}", [], Counter[str | None]()
+        for (sql, source), more in (after - before).most_common():
             if more >= _MORE_THAN_CHANCE and attempt.is_accepted:
-                fault, times = (
-                    f"with ten times the rows in {table.name}",
-                    f"{after[sql, source]} times in place of {before[sql, source]}",
-                )
+                # A statement's text and line change with any new column, so it is known by its table.
+                repeated[on := tables.get(sql)] += 1
+                times = f"{after[sql, source]} times in place of {before[sql, source]}"
                 words = f"{fault}, {self.stage.subject} ran one statement {times}"
-                return Flaw(words, source or attempt.handler, attempt, fault=fault)
-        return None
+                flaws.append(Flaw(f"{on} {repeated[on]}", words, source or attempt.handler, attempt, fault=fault))
+        return flaws

@@ -1,10 +1,12 @@
 """Sends a request twice at once, and compares that with sending it twice in turn. It also runs its jobs twice."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from functools import partial
+from typing import NamedTuple
 
 from reticle.host.audit.attempts import Attempt, TrialStage, is_time
 from reticle.host.audit.faults import with_writes_held
@@ -49,6 +51,61 @@ def _crash_of(attempt: Attempt) -> tuple[str, str | None] | None:
     return None
 
 
+class _Difference(NamedTuple):
+    harm: str
+    words: str
+    source: str | None
+
+
+def _differences(together: Attempt, in_turn: Attempt) -> Iterator[_Difference]:
+    if crash := _crash_of(together):
+        if _IS_LOCKED.search(crash[0]):
+            raise Undecided("SQLite refused to let its transaction wait")
+        if not _crash_of(in_turn):
+            words = f"crashed with {crash[0].partition(':')[0] or 'a 500'}"
+            yield _Difference(words, words, crash[1])
+        return
+    # A table of history follows the one that the view itself writes.
+    view = (together.handler or "").partition(":")[0]
+    for (table, op), count in sorted(
+        together.counts.items(), key=lambda each: not (together.source_of(each[0][0]) or "").startswith(view)
+    ):
+        if op == "insert" and count > (usual := in_turn.counts[table, op]):
+            words = f"{rows_in_words(table, op, count)}, and {usual} when sent in turn"
+            yield _Difference(table, words, together.source_of(table))
+    raced, serial = _amounts(together), _amounts(in_turn)
+    for table, row, column in raced | serial:
+        cell = table, row, column
+        was = (raced.get(cell) or serial[cell])[0]
+        if (got := raced.get(cell, (was, was))[1]) != (due := serial.get(cell, (was, was))[1]):
+            words = f"left {table}.{column} at {got}, and at {due} when sent in turn"
+            yield _Difference(f"{table}.{column}", words, together.source_of(table))
+    usual_texts = _texts(in_turn)
+    for (table, row, column), text in _texts(together).items():
+        if usual_texts.get((table, row, column), text) != text:
+            words = f"left another text in {table}.{column} than when sent in turn"
+            yield _Difference(f"{table}.{column}", words, together.source_of(table))
+    for sent in together.sendings - in_turn.sendings:
+        yield _Difference(_kind_of(sent), f"sent {sent} more often than when sent in turn", None)
+
+
+def _kind_of(sending: str) -> str:
+    """Such as "the mail". Its subject or address may be reworded."""
+    return " ".join(sending.split()[:2])
+
+
+def _done_again(twice: Attempt, once: Attempt) -> Iterator[_Difference]:
+    for table, op in sorted(set().union(*map(once.written_only_by, once.jobs))):
+        if op == "insert" and (count := twice.counts[table, op]) > once.counts[table, op]:
+            words = f"{rows_in_words(table, op, count)}, and {once.counts[table, op]}"
+            yield _Difference(table, words, twice.source_of(table))
+    usual = _amounts(once)
+    for (table, row, column), (_, got) in _amounts(twice).items():
+        if got != (due := usual.get((table, row, column), (got, got))[1]) and not _COUNTS_RUNS.search(column):
+            words = f"left {table}.{column} at {got}, and at {due}"
+            yield _Difference(f"{table}.{column}", words, twice.source_of(table))
+
+
 @dataclass
 class RaceTrial:
     stage: TrialStage
@@ -80,61 +137,32 @@ class RaceTrial:
                 await with_writes_held(table, partial(stage.send, both, at_once=True), seconds)
             )
 
-    @staticmethod
-    def _difference(together: Attempt, in_turn: Attempt) -> tuple[str, str | None] | None:
-        if crash := _crash_of(together):
-            if _IS_LOCKED.search(crash[0]):
-                raise Undecided("SQLite refused to let its transaction wait")
-            return None if _crash_of(in_turn) else (f"crashed with {crash[0].partition(':')[0] or 'a 500'}", crash[1])
-        # A table of history follows the one that the view itself writes.
-        view = (together.handler or "").partition(":")[0]
-        for (table, op), count in sorted(
-            together.counts.items(), key=lambda each: not (together.source_of(each[0][0]) or "").startswith(view)
-        ):
-            if op == "insert" and count > (usual := in_turn.counts[table, op]):
-                return f"{rows_in_words(table, op, count)}, and {usual} when sent in turn", together.source_of(table)
-        raced, serial = _amounts(together), _amounts(in_turn)
-        for table, row, column in raced | serial:
-            cell = table, row, column
-            was = (raced.get(cell) or serial[cell])[0]
-            if (got := raced.get(cell, (was, was))[1]) != (due := serial.get(cell, (was, was))[1]):
-                return f"left {table}.{column} at {got}, and at {due} when sent in turn", together.source_of(table)
-        usual_texts = _texts(in_turn)
-        for (table, row, column), text in _texts(together).items():
-            if usual_texts.get((table, row, column), text) != text:
-                return f"left another text in {table}.{column} than when sent in turn", together.source_of(table)
-        twice = together.sendings - in_turn.sendings
-        return (f"sent {next(iter(twice))} more often than when sent in turn", None) if twice else None
-
-    async def run(self) -> Flaw | None:
+    async def run(self) -> list[Flaw]:
         together = await self._at_once()
         await self._lead_up()
-        difference = self._difference(together, in_turn := await self.stage.attempt(times=2))
-        if not difference:
-            return None
+        if not (differences := list(_differences(together, in_turn := await self.stage.attempt(times=2)))):
+            return []
         await self._lead_up()
-        if self._difference(await self.stage.attempt(times=2), in_turn):
+        if any(_differences(await self.stage.attempt(times=2), in_turn)):
             raise Undecided("it comes out differently each time, even when sent in turn")
-        words = f"sent twice at once, {self.stage.subject} {difference[0]}"
-        return Flaw(words, difference[1] or together.handler, together, fault="sent twice at once")
+        fault = "sent twice at once"
+        return [
+            Flaw(harm, f"{fault}, {self.stage.subject} {words}", source or together.handler, together, fault=fault)
+            for harm, words, source in differences
+        ]
 
-    async def run_jobs_twice(self) -> Flaw | None:
+    async def run_jobs_twice(self) -> list[Flaw]:
         """A queue gives a job out again if its worker dies before it has said that it is done."""
         twice, once = await self.stage.attempt_with("job-twice"), self.healthy
         job = once.jobs[0]
         assert job.job
         if len(twice.jobs) <= len(once.jobs):
             raise Undecided(f"the job {job.job.name} could not be made to run twice")
-        words = f"when the job {job.job.name} of {self.stage.subject} ran twice, it"
-        for table, op in set().union(*map(once.written_only_by, once.jobs)):
-            if op == "insert" and (count := twice.counts[table, op]) > once.counts[table, op]:
-                added = f"{words} {rows_in_words(table, op, count)}, and {once.counts[table, op]} when it ran once"
-                return Flaw(added, twice.source_of(table), twice, fault="a job ran twice")
-        usual = _amounts(once)
-        for (table, row, column), (_, got) in _amounts(twice).items():
-            if got != (due := usual.get((table, row, column), (got, got))[1]) and not _COUNTS_RUNS.search(column):
-                left = f"{words} left {table}.{column} at {got}, and at {due} when it ran once"
-                return Flaw(left, twice.source_of(table), twice, fault="a job ran twice")
-        if again := next(iter(twice.sendings - once.sendings), None):
-            raise Undecided(f"{words} sent {again} twice, which only its receiver could mind")
-        return None
+        lead, fault = f"when the job {job.job.name} of {self.stage.subject} ran twice, it", "a job ran twice"
+        flaws = [
+            Flaw(f"{fault}: {harm}", f"{lead} {words} when it ran once", source, twice, fault=fault)
+            for harm, words, source in _done_again(twice, once)
+        ]
+        if not flaws and (again := next(iter(twice.sendings - once.sendings), None)):
+            raise Undecided(f"{lead} sent {again} twice, which only its receiver could mind")
+        return flaws

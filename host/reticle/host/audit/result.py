@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from reticle.host.audit.audit import Audit
-from reticle.host.audit.findings import KINDS, AuditFinding
+from reticle.host.audit.findings import KINDS, AuditFinding, Identity
 from reticle.host.engine.row_report import rows_summary
 from reticle.host.errors import Json, compact
 from reticle.host.plurals import plural
@@ -26,11 +26,11 @@ def waterfall_of(finding: AuditFinding) -> Json:
     return view.to_json()
 
 
-def result_of(audit: Audit, accepted: Collection[str], at_the_base: Collection[str] = ()) -> Json:
+def result_of(audit: Audit, accepted: Collection[str], at_the_base: Collection[Identity]) -> Json:
     trials, known = audit.trials, {" ".join(each.split()).casefold() for each in accepted}
-    found = sorted(trials.findings.values(), key=lambda each: KINDS.index(each.kind))
+    found = sorted(trials.findings(at_the_base).values(), key=lambda each: KINDS.index(each.kind))
     excused = [each.name for each in found if each.name.casefold() in known]
-    older = [each for each in found if each.name in at_the_base and each.name not in excused]
+    older = [each for each in found if each.identity in at_the_base and each.name not in excused]
     new = [each for each in found if each.name not in excused and each not in older]
     count = sum(trials.counts.values())
     rest = [plural(len(trials.unknown), "undecided trial")] if trials.unknown else []

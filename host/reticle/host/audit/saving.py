@@ -35,7 +35,7 @@ async def audit_again(runner: Runner, played: Played) -> None:
         played.unmet = error.explained
         return
     trials = audit.trials
-    if finding := trials.findings.get(name):
+    if finding := trials.findings().get(name):
         played.cross_step = [{"kind": "audit", "counter": runner.redactor.text(finding.flaw.words)}]
         played.cross_status, played.cross_source = "error", finding.flaw.source
     elif why := trials.unknown.get(name) or next(iter(trials.not_tried.values()), None):

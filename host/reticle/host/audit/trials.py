@@ -8,7 +8,7 @@ from functools import partial
 from reticle.host.audit.access import AccessTrial
 from reticle.host.audit.attempts import READS, Attempt, TrialStage
 from reticle.host.audit.failure import FailureTrial
-from reticle.host.audit.findings import AuditFinding, Kind, Trial, Undecided, name_of
+from reticle.host.audit.findings import AuditFinding, Identity, Kind, Trial, Undecided, name_of
 from reticle.host.audit.growth import GrowthTrial
 from reticle.host.audit.own_pages import OwnPages
 from reticle.host.audit.race import RaceTrial
@@ -27,7 +27,8 @@ class Trials:
     only: Collection[str] | None
     """The names of the findings to look for."""
     lets_calls_time_out: bool
-    findings: dict[str, AuditFinding] = field(default_factory=dict)
+    finds_every_flaw: bool
+    found: dict[Identity, AuditFinding] = field(default_factory=dict)
     unknown: dict[str, str] = field(default_factory=dict)
     """By the name that a finding would have, why there is no telling."""
     not_tried: dict[str, str] = field(default_factory=dict)
@@ -35,9 +36,19 @@ class Trials:
     counts: Counter[Kind] = field(default_factory=Counter)
     _pages: dict[tuple[User, object], OwnPages] = field(default_factory=dict)
 
+    def findings(self, at_the_base: Collection[Identity] = ()) -> dict[str, AuditFinding]:
+        """One for each name: the first that the base does not have, or else the first."""
+        chosen: dict[str, AuditFinding] = {}
+        for each in sorted(self.found.values(), key=lambda each: each.identity in at_the_base):
+            chosen.setdefault(each.name, each)
+        return chosen
+
+    def _is_settled(self, name: str) -> bool:
+        return not self.finds_every_flaw and name in self.findings()
+
     def _wanted(self, subject: Subject) -> list[Kind]:
         names = {kind: name_of(kind, subject) for kind in self.kinds}
-        return [kind for kind, name in names.items() if name not in self.findings and name in (self.only or [name])]
+        return [kind for kind, name in names.items() if not self._is_settled(name) and name in (self.only or [name])]
 
     def _pages_of(self, user: User, subject: Subject) -> OwnPages:
         state = subject if subject.earlier else id(subject.before.snapshot)
@@ -65,19 +76,19 @@ class Trials:
             for table in trial.tables():
                 yield partial(trial.run, table)
 
-    async def _has_found(self, kind: Kind, subject: Subject, run: Trial) -> bool:
+    async def _try(self, kind: Kind, subject: Subject, run: Trial) -> None:
         name = name_of(kind, subject)
         self.counts[kind] += 1
         try:
-            if (flaw := await run()) and await run():
-                self.findings[name] = AuditFinding(kind, subject, flaw)
-                self.unknown.pop(name, None)
-                return True
-            if flaw:
-                self.unknown[name] = f"once, and not again: {flaw.words}"
+            if flaws := [each for each in await run() if (name, each.harm) not in self.found]:
+                again = {each.harm for each in await run()}
+                for finding in (AuditFinding(kind, subject, each) for each in flaws if each.harm in again):
+                    self.found.setdefault(finding.identity, finding)
+                self.unknown[name] = f"once, and not again: {flaws[0].words}"
         except (Undecided, OutOfReach, QueryFailed) as error:
             self.unknown[name] = str(error)
-        return False
+        if name in self.findings():
+            self.unknown.pop(name, None)
 
     async def _healthy(self, stage: TrialStage) -> Attempt:
         """It is sent as it was, since a trial says nothing if that comes to something else."""
@@ -104,5 +115,6 @@ class Trials:
         for kind in kinds if healthy.is_accepted else ():
             async for run in self._runs(kind, stage, healthy, owner, others):
                 self.tried.add(name_of(kind, subject))
-                if await self._has_found(kind, subject, run):
+                await self._try(kind, subject, run)
+                if self._is_settled(name_of(kind, subject)):
                     break

@@ -80,7 +80,7 @@ def _try_app(project: Project, file: SettingsFile, plan: Plan) -> None:
 def init(project: Project, options: Namespace) -> int:
     """An app that does not start is no failure of this command: a script may start its database later."""
     staged = _write_app(project, dry_run=options.dry_run)
-    print("\nTo watch a server that you start yourself:")
+    print(f"\n{'Optional: to' if staged else 'To'} watch a server that you start yourself:")
     print("\n".join(set_up_lines(project.root)), end="\n\n")
     status = _set_up_clients(project, options)
     if options.hooks and not staged:

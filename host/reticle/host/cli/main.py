@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -32,6 +33,21 @@ def _shard(text: str) -> tuple[int, int]:
     return int(part), int(parts)
 
 
+def _address(text: str) -> str:
+    if re.fullmatch(r"[\w-]+", text) and text != "localhost" and not text.isdecimal():
+        replay = f"""reticle call flow_replay '{{"flowName": "{text}"}}'"""
+        raise argparse.ArgumentTypeError(f"{text!r} is no URL or path, such as /{text}. To replay one flow: {replay}")
+    return text
+
+
+class _Version(argparse.Action):
+    """Unlike argparse's own, it reads the package's metadata only when it is asked."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        print(f"reticle {import_module('importlib.metadata').version('reticle-py')}")
+        parser.exit()
+
+
 def _label_option(command: argparse.ArgumentParser) -> None:
     words = "only the flows with this label; can be repeated"
     command.add_argument("--select", action="append", default=[], metavar="LABEL", help=words)
@@ -46,7 +62,7 @@ def _replay_options(command: argparse.ArgumentParser) -> None:
 
 def _verify_options(verify: argparse.ArgumentParser) -> None:
     option = verify.add_argument
-    option("url", nargs="?", help=_URL)
+    option("url", nargs="?", type=_address, help=_URL)
     option("--headed", action="store_true", help="show the browser")
     option("--storage-state", type=Path, metavar="FILE", help="load a login saved by Playwright")
     option(
@@ -136,6 +152,7 @@ def _audit_options(audit: argparse.ArgumentParser) -> None:
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="reticle", description=_ABOUT)
+    root.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = root.add_subparsers(required=True, metavar="command")
 
     def command(name: str, module: str, words: str) -> argparse.ArgumentParser:

@@ -18,6 +18,7 @@ from reticle.host.tools.runner import stage_field, stage_runner
 
 if TYPE_CHECKING:
     from reticle.host.audit.audit import Audit, AuditOptions
+    from reticle.host.audit.findings import Identity
 
 DEFAULT_SECONDS = 180
 _IN_THE_GATE = 10, 40
@@ -32,23 +33,24 @@ class AuditArgs(Strict):
     save: bool = False
 
 
-async def _found_at_the_base(call: Call, audit: "Audit", change: Change) -> list[str]:
+async def _found_at_the_base(call: Call, audit: "Audit", change: Change) -> list["Identity"]:
     """A base that does not start excuses nothing."""
     from reticle.host.audit.audit import Audit, AuditOptions
     from reticle.host.diff.base_commit import base_pool
 
     accepted = call.workspace.settings.audit.accept
-    if not (found := [each for name, each in audit.trials.findings.items() if name not in accepted]):
+    if not (found := [each for each in audit.trials.found.values() if each.name not in accepted]):
         return []
     flows = [each for each in audit.flows if any(each.name == finding.subject.flow for finding in found)]
-    options = AuditOptions(DEFAULT_SECONDS, {each.kind for each in found}, [each.name for each in found])
+    kinds, names = {each.kind for each in found}, [each.name for each in found]
+    options = AuditOptions(DEFAULT_SECONDS, kinds, names, finds_every_flaw=True)
     async with base_pool(call.workspace.stages, call.client.stages, change) as pool:
         base = Audit(replace(audit.runner, pool=pool), flows, options)
         try:
             await base.run()
         except ToolError:
             return []
-    return list(base.trials.findings)
+    return list(base.trials.found)
 
 
 async def audit_flows(
@@ -60,13 +62,13 @@ async def audit_flows(
     from reticle.host.audit.scope import ChangedCode
 
     workspace, runner = call.workspace, _runner(call)
-    audit = Audit(
-        runner, flows, replace(options, is_changed=ChangedCode(change).was_run) if change else options, call.progress
-    )
+    if change:
+        options = replace(options, is_changed=ChangedCode(change).was_run, finds_every_flaw=True)
+    audit = Audit(runner, flows, options, call.progress)
     await audit.run()
     older = await _found_at_the_base(call, audit, change) if change else []
     result = workspace.redactor.scrub(result_of(audit, workspace.settings.audit.accept, older)) | stage_field(runner)
-    return result, {name: waterfall_of(each) for name, each in audit.trials.findings.items()}
+    return result, {name: waterfall_of(each) for name, each in audit.trials.findings(older).items()}
 
 
 def _runner(call: Call) -> Runner:

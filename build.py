@@ -26,6 +26,8 @@ WORK = ROOT / ".build"
 MICROPIP = "micropip==0.11.1"
 PYODIDE_BUILD = "pyodide-build==0.39.2"
 PYODIDE_PYTHON = "3.14"
+HEADLESS_SHELL = "chromium-headless-shell"
+"""Chromium without a window's own parts. It does half the work, so the tests of the server side use it."""
 COMPILER = "RETICLE_BUILD_COMPILER"
 """Tells the packaging hook where pyodide-build is."""
 
@@ -134,11 +136,14 @@ def install_conda(folder: Path, *packages: str) -> bool:
     return bool(conda)
 
 
+def is_debian() -> bool:
+    return Path("/etc/os-release").exists() and "ID=debian" in Path("/etc/os-release").read_text()
+
+
 def install_browser() -> None:
     if subprocess.call([PYTHON, "-m", "reticle.host.browser.executable"]) == 0:
         return
-    is_debian = Path("/etc/os-release").exists() and "ID=debian" in Path("/etc/os-release").read_text()
-    if not (is_debian and install_debian("chromium", "fonts-liberation")):
+    if not (is_debian() and install_debian("chromium", "fonts-liberation")):
         run(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium")
 
 
@@ -170,6 +175,8 @@ def demo(_arguments: list[str]) -> None:
 
 def test(arguments: list[str]) -> None:
     install_npm(ROOT / "tests" / "apps")
+    if not arguments and is_debian() and not shutil.which(HEADLESS_SHELL):
+        install_debian(HEADLESS_SHELL)
     is_whole = arguments in ([], ["--quick"])
     # By default the modules with the fewest tests come last. Those are the slowest, and would leave a worker idle.
     # A third worker uses the time in which two both wait, on a machine with two cores.

@@ -10,6 +10,7 @@ from tests.support.servers import wait_for
 
 _FLAGS = (
     "--headless --no-sandbox --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    " --disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"
 )
 
 

@@ -32,8 +32,10 @@ _FEATURES_OFF = (
     "NetworkTimeServiceQuerying", "OptimizationHints", "PaintHolding", "PreconnectToSearch",
     "SuppressFullscreenFromUnfocusedView", "TcpPortRandomizationWin", "ThirdPartyStoragePartitioning",
     "msEdgeUpdateLaunchServicesPreferredVersion", "msForceBrowserSignIn",
-    # The address bar's popups, which it loads for each new window.
-    "WebUIOmniboxPopup", "WebUIOmniboxAimPopup",
+    # The address bar's popups, which it loads for each new window, and the menus that it loads ahead.
+    "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI",
+    # It builds a tab's frame anew for each page, which takes a quarter of a page load's work.
+    "RenderDocument",
 )  # fmt: skip
 FEATURES = f"--disable-features={','.join(_FEATURES_OFF)}"
 VIEWPORT = (1280, 720)

@@ -43,7 +43,7 @@ def _address(text: str) -> str:
 class _Version(argparse.Action):
     """Unlike argparse's own, it reads the package's metadata only when it is asked."""
 
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         print(f"reticle {import_module('importlib.metadata').version('reticle-py')}")
         parser.exit()
 

@@ -520,6 +520,7 @@ declare namespace Wire {
     isFirstTick?: boolean;
     idleTicks?: number;
     isHeard?: boolean;
+    isRunning?: boolean;
     lastOpacity?: string;
     hasText?: boolean;
     hasRuntime?: boolean;
@@ -841,6 +842,7 @@ declare namespace Wire {
     isFirstTick?: boolean;
     idleTicks?: number;
     isHeard?: boolean;
+    isRunning?: boolean;
     lastOpacity?: string;
     hasText?: boolean;
     hasRuntime?: boolean;

@@ -47,7 +47,7 @@ function expectEnd(animation, cause, kind, facts) {
   const left = (Number(animation.effect?.getComputedTiming().endTime) - Number(animation.currentTime)) / animation.playbackRate;
   if (listed.get(animation) === kind || !Number.isFinite(left)) return;
   listed.set(animation, kind);
-  const done = begin(cause, kind, Math.max(0, left), facts);
+  const done = begin(cause, kind, Math.max(0, left), () => ({ ...facts?.(), isRunning: animation.playState === "running" }));
   for (const type of ["finish", "cancel"]) listen(animation, type, () => nextTask(done));
 }
 

@@ -768,6 +768,7 @@ class Scheduled(TypedDict):
     isFirstTick: NotRequired[bool]
     idleTicks: NotRequired[int]
     isHeard: NotRequired[bool]
+    isRunning: NotRequired[bool]
     lastOpacity: NotRequired[str]
     hasText: NotRequired[bool]
     hasRuntime: NotRequired[bool]

@@ -66,6 +66,8 @@ def _patience(work: Scheduled) -> tuple[WorkKind, float]:
         return "task", FOR_EVER  # A body may be an endless stream, and its request is followed anyway.
     if work["kind"] == "socket answer" and not work["trail"]["traced"]:
         return "socket answer", _STRAY_FRAME_MS
+    if work.get("isRunning") and work["dueMs"] < 0:
+        return "browser job", FOR_EVER  # An animation is late, as in a tab with no frames. What follows is yet to come.
     if work["kind"] == "hydration" and not work.get("hasRuntime"):
         return "task", _NO_RUNTIME_MS
     return ("task", _OPEN_ENDED_MS) if api in _MAY_NEVER_END else _PATIENCE[work["kind"]]

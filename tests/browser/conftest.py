@@ -14,7 +14,7 @@ from tests.support.shop import Shop
 # These test what lies behind the page. All other modules drive a whole Chromium, as most users do.
 BEHIND_THE_PAGE = (
     "audit", "crawl", "diff", "environments", "explore", "first_login", "footprints", "gate", "gate_on_django", "jobs",
-    "libraries", "memory_caches", "node_corpus", "node_stage", "observed", "postgres_copy", "postgres_relay",
+    "libraries", "memory_caches", "node_corpus", "node_stage", "postgres_copy", "postgres_relay",
     "quiet_failures", "rows", "server_corpus", "servers", "stage", "stage_faults", "stage_life", "stage_users",
     "steadiness", "suite",
 )  # fmt: skip

@@ -101,7 +101,7 @@ def test_a_shared_header_is_shown_once_in_each_report_and_accepted(own, tmp_path
         assert change["flows"] == ["join", "order"]
         assert before == {name: stored(own, name).read_bytes() for name in JOURNEYS}
         accepted = cli(own.root, "accept", "join", **SECRETS)
-        assert accepted.returncode == 0 and '+ page gains link "Stall" /' in accepted.stdout
+        assert accepted.returncode == 0 and '+ page gains link "Stall" /' in accepted.stdout, accepted.stderr
         assert [each["flow"] for each in own.verify(action="flows")["failures"]] == ["order"]
     stored(own, "join").write_bytes(before["join"])
 

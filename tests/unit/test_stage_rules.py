@@ -2,7 +2,9 @@
 
 import base64
 import json
+import socket
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +17,7 @@ from reticle.host.stage.migrations import migrator_for
 from reticle.host.stage.network.calls import Call, Calls
 from reticle.host.stage.network.protocols import spoken_by_client, spoken_by_server
 from reticle.host.stage.network.trust import Trust
+from reticle.host.stage.ports import free_ports
 from reticle.host.stage.redis_servers import without_login
 from reticle.host.stage.resource import Address
 from reticle.inject._agent.stage.native import can_reach_out
@@ -239,3 +242,16 @@ DJANGO = ["web/manage.py", "web/shop/migrations/0001_initial.py"]
 def test_migrations_run_as_the_app_does(app, files, command):
     migrator = migrator_for(App(**app), files)
     assert (migrator and migrator.command) == command
+
+
+def test_a_stage_gets_no_port_that_is_taken_or_that_the_system_may_hand_out():
+    first, second = free_ports(2)
+    with ExitStack() as servers:
+        taken = {port for port in range(second + 1, second + 4) if listen_on(port, servers)}
+        later = free_ports(50)
+    assert len({first, second, *later}) == 52 and not taken.intersection(later) and max(later) < 32768
+
+
+def listen_on(port, servers):
+    with suppress(OSError):
+        return servers.enter_context(socket.create_server(("127.0.0.1", port)))

@@ -32,6 +32,7 @@ CASES = [
         Case("500-after-a-transition", f"{SAY}; $one('#box').ontransitionend = () => {WRITE}; $one('#box').style.opacity = 0", html=FADING, broken=vetoed("request-failed")),
         Case("500-after-a-css-animation", f"{SAY}; $one('#box').addEventListener('animationend', () => {WRITE}); $one('#box').style.animation = 'leave 300ms 100ms'", html=FADING, broken=vetoed("request-failed")),
         Case("500-after-a-web-animation", f"{SAY}; await $one('#box').animate({{opacity: 0}}, 400).finished; {WRITE}", html=BOX, broken=vetoed("request-failed")),
+        Case("stalled-animation-before-the-write", f"{SAY}; const fade = $one('#box').animate({{opacity: 0}}, 100), end = fade.finished; fade.playbackRate = BUG ? 0.001 : 1; await end; save()", html=BOX, options={"timeout_ms": 2500}, broken=doubted("work-pending")),
         Case("500-after-a-view-transition", f"await document.startViewTransition(() => {SAY}).finished; {WRITE}", broken=vetoed("request-failed")),
         Case("500-after-window-messages", f"{SAY}; let n = 0; onmessage = () => (++n < 200 ? postMessage(n) : {WRITE}); postMessage(0)", broken=doubted("request-failed")),
         Case("500-after-a-broadcast", f"{SAY}; new BroadcastChannel('c').postMessage(1)", setup=f"(window.kept = new BroadcastChannel('c')).onmessage = () => setTimeout(() => {WRITE}, 200)", broken=doubted("request-failed")),

@@ -26,6 +26,7 @@ _ALIKE_ON_EVERY_MACHINE = ("--disable-dev-shm-usage", "--enable-unsafe-swiftshad
 _NO_RELAUNCH = ("--do-not-de-elevate", "--edge-skip-compat-layer-relaunch")
 _A_MOUSE = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 _HEADLESS = ("--headless", "--hide-scrollbars", "--mute-audio", _A_MOUSE)
+# RenderDocument stays on, though it costs a quarter of a page load: without it a tab stops drawing after some pages.
 _FEATURES_OFF = (
     "AimEnabled", "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync",
     "DestroyProfileOnBrowserClose", "HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades", "LensOverlay", "MediaRouter",
@@ -34,8 +35,6 @@ _FEATURES_OFF = (
     "msEdgeUpdateLaunchServicesPreferredVersion", "msForceBrowserSignIn",
     # The address bar's popups, which it loads for each new window, and the menus that it loads ahead.
     "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI",
-    # It builds a tab's frame anew for each page, which takes a quarter of a page load's work.
-    "RenderDocument",
 )  # fmt: skip
 FEATURES = f"--disable-features={','.join(_FEATURES_OFF)}"
 VIEWPORT = (1280, 720)

@@ -23,6 +23,8 @@ class WorkFacts(Camel):
     """How often in a row an interval has run and led to no event."""
     is_heard: bool = False
     """The app listens for an animation's end."""
+    is_running: bool = False
+    """An animation is neither paused nor over."""
     last_opacity: str = ""
     has_text: bool = False
     has_runtime: bool = False

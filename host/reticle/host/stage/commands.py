@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import os
 import re
-import socket
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -21,21 +20,6 @@ _TAIL_LINES = 25
 _EXCEPTION = re.compile(r"^[\w.]+(Error|Exception): .{1,300}", re.MULTILINE)
 _SEARCHED_BYTES = 200_000
 _TAIL_BYTES = 3000
-
-
-def free_ports(count: int) -> list[int]:
-    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in listeners]
-    for each in listeners:
-        each.close()
-    return ports
-
-
-def listening_at(port: int) -> str | None:
-    for host in ("127.0.0.1", "::1"):
-        with suppress(OSError), socket.create_connection((host, port), 1):
-            return host
-    return None
 
 
 @dataclass

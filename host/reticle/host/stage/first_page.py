@@ -7,7 +7,7 @@ from http.cookies import CookieError, SimpleCookie
 from urllib.parse import urljoin
 
 from reticle.host.protocol.server import SERVER_TIMING_NAME
-from reticle.host.stage.commands import listening_at
+from reticle.host.stage.ports import listening_at
 
 _ANSWER_SECONDS = 120
 _MOST_REDIRECTS = 10

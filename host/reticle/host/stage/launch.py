@@ -10,8 +10,9 @@ from http import HTTPStatus
 from reticle.host.errors import Json
 from reticle.host.protocol.server import Process
 from reticle.host.settings import App
-from reticle.host.stage.commands import Command, Commands, listening_at
+from reticle.host.stage.commands import Command, Commands
 from reticle.host.stage.first_page import ask_for_page, landing_page
+from reticle.host.stage.ports import listening_at
 
 SEED_SECONDS = 600
 START_SECONDS = 120

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from reticle.host.errors import ToolError
-from reticle.host.stage.commands import Command, free_ports
+from reticle.host.stage.commands import Command
 from reticle.host.stage.network.streams import CHUNK, connect, pipe, stream_of
+from reticle.host.stage.ports import free_ports
 from reticle.host.stage.resource import Address
 
 Keys = dict[int, list[tuple[bytes, int, bytes]]]

@@ -18,7 +18,6 @@ from reticle.host.protocol.server import Database, Handled, KeepCaches, Process
 from reticle.host.session.tabs import Tabs
 from reticle.host.settings import App
 from reticle.host.stage.clock import can_hold, clock_stamp, load_clock
-from reticle.host.stage.commands import free_ports
 from reticle.host.stage.data import State
 from reticle.host.stage.files import kinds
 from reticle.host.stage.files.repository import repository_of
@@ -30,6 +29,7 @@ from reticle.host.stage.kept.store import DataStore
 from reticle.host.stage.launch import Launch
 from reticle.host.stage.layout import Layout
 from reticle.host.stage.migrations import migrate
+from reticle.host.stage.ports import free_ports
 from reticle.host.stage.sandbox import Sandbox
 from reticle.host.stage.taking_data import take
 from reticle.inject._agent.variables import LINES_VARIABLE

@@ -27,7 +27,7 @@ MICROPIP = "micropip==0.11.1"
 PYODIDE_BUILD = "pyodide-build==0.39.2"
 PYODIDE_PYTHON = "3.14"
 HEADLESS_SHELL = "chromium-headless-shell"
-"""Chromium without a window's own parts. It does half the work, so the tests of the server side use it."""
+"""Chromium without a window's own parts. It needs less processor time, so the tests of the server side use it."""
 COMPILER = "RETICLE_BUILD_COMPILER"
 """Tells the packaging hook where pyodide-build is."""
 

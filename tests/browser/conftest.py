@@ -1,31 +1,19 @@
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
-import build
 from tests.support import postgres, services
 from tests.support.agent import Agent, agent_in
+from tests.support.cheaper_browser import browser_for
 from tests.support.corpus import corpus_pages, write_page
 from tests.support.own_browser import attach, chromium_path, own_tab
 from tests.support.shop import Shop
 
-# These test what lies behind the page. All other modules drive a whole Chromium, as most users do.
-BEHIND_THE_PAGE = (
-    "audit", "crawl", "diff", "environments", "explore", "first_login", "footprints", "gate", "gate_on_django", "jobs",
-    "libraries", "memory_caches", "node_corpus", "node_stage", "postgres_copy", "postgres_relay",
-    "quiet_failures", "rows", "server_corpus", "servers", "stage", "stage_faults", "stage_life", "stage_users",
-    "steadiness", "suite",
-)  # fmt: skip
-
 
 @pytest.fixture(scope="module", autouse=True)
-def lighter_browser(request):
+def cheaper_browser(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        is_enough = request.path.stem.removeprefix("test_") in BEHIND_THE_PAGE
-        if is_enough and "RETICLE_BROWSER" not in os.environ and shutil.which(build.HEADLESS_SHELL):
-            patch.setenv("RETICLE_BROWSER", build.HEADLESS_SHELL)
+        if script := browser_for(request.path.stem.removeprefix("test_"), tmp_path_factory.getbasetemp()):
+            patch.setenv("RETICLE_BROWSER", str(script))
         yield
 
 

@@ -2,11 +2,13 @@
 
 import os
 import shlex
-import shutil
+from pathlib import Path
 
 import build
 from reticle.host.browser.executable import browser_to_run
 
+# Not Debian's script of that name, which leaves the browser running when it is ended.
+HEADLESS_SHELL = Path("/usr/lib/chromium", build.HEADLESS_SHELL)
 AS_A_USER_HAS_IT = ("doors", "readme", "spine", "tutorial")
 # These test what lies behind the page. All other modules drive a whole Chromium.
 BEHIND_THE_PAGE = (
@@ -22,8 +24,8 @@ def browser_for(module, folder):
     """A script that starts it. None if Reticle is to find the browser itself, or one was chosen."""
     if module in AS_A_USER_HAS_IT or "RETICLE_BROWSER" in os.environ or os.name == "nt":
         return None
-    browser = (module in BEHIND_THE_PAGE and shutil.which(build.HEADLESS_SHELL)) or browser_to_run(None)
+    browser = HEADLESS_SHELL if module in BEHIND_THE_PAGE and HEADLESS_SHELL.exists() else browser_to_run(None)
     script = folder / f"chromium-for-{module}"
-    script.write_text(f'#!/bin/sh\nexec {shlex.quote(browser)} {OPTIMIZES_LATE} "$@"\n')
+    script.write_text(f'#!/bin/sh\nexec {shlex.quote(str(browser))} {OPTIMIZES_LATE} "$@"\n')
     script.chmod(0o755)
     return script

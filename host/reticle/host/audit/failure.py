@@ -101,13 +101,11 @@ class FailureTrial:
         return claim and f"went on, and {claim}"
 
     def _flaw(self, attempt: Attempt, harm: str | None, fault: str, source: str | None) -> list[Flaw]:
+        if not harm:
+            return []
         words = f"when {fault}, {self.stage.subject} {harm}"
         # An address may hold an id that is drawn anew.
-        return (
-            [Flaw(_WITH_A_DIGIT.sub("#", fault), words, source or attempt.handler, attempt, fault=fault)]
-            if harm
-            else []
-        )
+        return [Flaw(_WITH_A_DIGIT.sub("#", fault), words, source or attempt.handler, attempt, fault=fault)]
 
     async def _fail_write(self, unit: Handled, write: Query, earlier: list[Query]) -> list[Flaw]:
         stage, loader = self.stage, self.stage.own_loader

@@ -79,7 +79,7 @@ class BrowserProcess:
 
     @classmethod
     def start_early(cls, host_port: int) -> None:
-        """The usual browser, before the host has loaded. `start` takes it over if it is the one that is wanted."""
+        """A headless browser, before the host has loaded. `start` takes it over if it is the one that is wanted."""
         chosen = os.environ.get("RETICLE_BROWSER")
         if executable := shutil.which(chosen) if chosen else installed_browser():
             cls._early = cls(executable, _command_lines(host_port, headed=False)[0])
